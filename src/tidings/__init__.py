@@ -1,0 +1,1 @@
+"""Tidings: seasonal temperature forecasts from the state of the ocean."""

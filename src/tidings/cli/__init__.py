@@ -1,0 +1,38 @@
+"""The command line. Each module declares its commands, and imports their work only when one runs."""
+
+import argparse
+import logging
+import os
+import sys
+from collections.abc import Sequence
+
+from tidings.errors import TidingsError
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="tidings",
+        description="Seasonal temperature forecasts that say when they can be trusted, and why.",
+    )
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    from tidings.cli import benchmark
+
+    for module in (benchmark,):
+        module.declare(commands)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("tidings").setLevel(logging.INFO)
+    try:
+        arguments = build_parser().parse_args(argv)
+        return arguments.work(arguments) or 0
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except (TidingsError, OSError) as error:
+        print(f"tidings: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130

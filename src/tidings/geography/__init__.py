@@ -1,0 +1,1 @@
+"""The 4° grid, the land on it, and the names of the oceans."""

@@ -1,0 +1,1 @@
+"""Sea-surface and land temperatures: fetched, read, checked and put on the grid."""

@@ -1,0 +1,1 @@
+"""Bulletins: their words, pictures, archive and delivery."""

@@ -1,0 +1,37 @@
+"""90% intervals for scores of forecasts that are correlated in time."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+LEVEL = 0.90
+RESAMPLES = 1000
+
+
+class Estimate(NamedTuple):
+    value: float
+    low: float
+    high: float
+
+
+def block_bootstrap(
+    sums: np.ndarray, statistic: Callable[[np.ndarray], np.ndarray], *, seed: int = 0
+) -> Estimate:
+    """A statistic of totals, with the percentile interval from resampling whole blocks.
+
+    `sums` is (block, term): each block, such as a year, holds its own totals. `statistic` maps totals as
+    (term, …) to a score. The interval is NaN with fewer than three blocks.
+    """
+    blocks = len(sums)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        value = float(statistic(sums.sum(0)))
+        if blocks < 3:
+            return Estimate(value, np.nan, np.nan)
+        draws = np.random.default_rng(seed).multinomial(blocks, np.full(blocks, 1 / blocks), RESAMPLES)
+        scores = statistic((draws @ sums).T)
+    scores = scores[np.isfinite(scores)]
+    if not scores.size:
+        return Estimate(value, np.nan, np.nan)
+    low, high = np.quantile(scores, [(1 - LEVEL) / 2, (1 + LEVEL) / 2])
+    return Estimate(value, float(low), float(high))

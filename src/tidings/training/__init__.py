@@ -1,0 +1,1 @@
+"""Fitting, calibrating and exporting models, and forecasting the past with them."""

@@ -1,0 +1,1 @@
+"""WeatherBench's scores and ladder of baselines, for any gridded series."""
