@@ -1,10 +1,14 @@
 """Files that appear whole or not at all."""
 
 import os
+import threading
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+# The netCDF library is not thread-safe, and web pages and flow tasks run in threads.
+NETCDF_LOCK = threading.RLock()
 
 
 @contextmanager
