@@ -15,8 +15,15 @@ _HERE = Path(__file__).parent
 @cache
 def land_share() -> np.ndarray:
     """The share of each 4° cell that is land, as (lat, lon). An atoll is enough to make it positive."""
-    with np.load(_HERE / "land_share.npz") as stored:
-        return stored["share"]
+    with np.load(_HERE / "masks.npz") as masks:
+        return masks["land_share"]
+
+
+@cache
+def ocean() -> np.ndarray:
+    """The 3,055 cells in which COBE-SST2 has some ocean, as (lat, lon)."""
+    with np.load(_HERE / "masks.npz") as masks:
+        return masks["ocean"]
 
 
 def land_cells() -> np.ndarray:

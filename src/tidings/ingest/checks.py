@@ -1,0 +1,104 @@
+"""Named checks that every SST map passes on its way to the 4° grid."""
+
+import numpy as np
+
+from tidings.errors import InputError
+from tidings.geography import grid, land
+from tidings.months import Month
+
+MAX_MISSING_SHARE = 0.16
+# COBE-SST2's mean over 30–50°N less that over 30–50°S, January to December. Years differ by 0.3 K.
+NORTH_LESS_SOUTH = (-3.3, -4.8, -4.7, -3.0, -0.1, 3.7, 7.4, 9.7, 9.1, 6.6, 3.0, -0.5)
+
+
+class SstChecker:
+    """Checks and regrids the maps of one file."""
+
+    def __init__(self, lat: np.ndarray, lon: np.ndarray, units: str, name: str) -> None:
+        self._area_mean = grid.AreaMean(lat, lon)
+        self._warm_rows = abs(lat) < 40
+        self._fahrenheit = units.lower().endswith(("f", "fahrenheit"))
+        self._name = name
+
+    def __call__(self, native: np.ndarray, month: Month) -> np.ndarray:
+        try:
+            celsius = self._celsius(native)
+            _check_zeros(native[self._warm_rows])
+            _check_land(self._area_mean(np.isfinite(celsius)))
+            values = np.where(land.ocean(), self._area_mean(celsius), np.nan)
+            _check_missing(values)
+            _check_temperatures(values)
+            _check_season(values, month)
+        except InputError as error:
+            raise InputError(f"{self._name}, {month}: {error}") from None
+        return values.round(4).astype(np.float32)
+
+    def _celsius(self, native: np.ndarray) -> np.ndarray:
+        """The values decide between K and °C, because files mislabel them."""
+        if not (np.isfinite(native) & (native > -90) & (native < 900)).any():
+            raise InputError("every value is a fill value, so the month is empty. Fetch it again later.")
+        kelvin = np.count_nonzero((native > 200) & (native < 320)) > native.size / 4
+        celsius = native.astype(float) - 273.15 * kelvin
+        if self._fahrenheit:
+            celsius = (celsius - 32) / 1.8
+        # Undeclared fills, such as -999, and the -1000 of ice cells.
+        return np.where(abs(celsius) < 70, celsius, np.nan)
+
+
+def _check_zeros(native: np.ndarray) -> None:
+    """Land that is set to 0 in a file of kelvins is a fill value, and harmless."""
+    present = native[np.isfinite(native)]
+    if present.size and (present == 0).mean() > 0.02 and not (present > 200).any():
+        raise InputError(
+            f"{(present == 0).mean():.0%} of the values within 40° of the equator are zeros. Failed OPeNDAP "
+            "reads do that, and so does writing land as 0. Download the file itself."
+        )
+
+
+def _check_land(covered: np.ndarray) -> None:
+    """The gaps in the map must match the continents better than any turned or mirrored copy does."""
+    rows = abs(grid.LAT) < 62
+    gaps, continents = (field[rows] - field[rows].mean() for field in (1 - covered, land.land_share()))
+    gaps = np.nan_to_num(gaps)
+    if gaps.std() < 0.01:
+        raise InputError("the map has values over land, so it is not SST alone. Mask the land first.")
+    spectrum = np.fft.rfft(continents)
+    turns = {
+        "": gaps,
+        "it is upside down": gaps[::-1],
+        "east and west are swapped": gaps[:, ::-1],
+    }
+    fits = np.array([np.fft.irfft((spectrum * np.fft.rfft(g).conj()).sum(0)) for g in turns.values()])
+    turn, shift = np.unravel_index(fits.argmax(), fits.shape)
+    degrees = min(shift, grid.LON.size - shift) * grid.STEP
+    cause = list(turns)[turn] or (f"its longitudes are off by about {degrees:.0f}°" if shift else "")
+    if fits.max() < 0.5 * gaps.size * gaps.std() * continents.std():
+        cause = "its missing values do not follow the coasts"
+    if cause:
+        raise InputError(f"the land does not lie where the coordinates say: {cause}.")
+
+
+def _check_missing(values: np.ndarray) -> None:
+    share = np.isnan(values[land.ocean()]).mean()
+    if share > MAX_MISSING_SHARE:
+        raise InputError(f"{share:.1%} of the ocean is missing, and the limit is {MAX_MISSING_SHARE:.0%}.")
+
+
+def _check_temperatures(values: np.ndarray) -> None:
+    tropics = np.nanmean(values[abs(grid.LAT) < 20])
+    if abs(tropics) < 10:
+        raise InputError(
+            f"the tropics average {tropics:.1f} °C, so these are anomalies. Give the temperatures themselves."
+        )
+    low, high = np.nanmin(values), np.nanmax(values)
+    if not (20 < tropics < 35 and low > -6 and high < 42):
+        raise InputError(
+            f"values from {low:.1f} to {high:.1f} °C, {tropics:.1f} in the tropics, are not sea temperatures. "
+            "Check the variable, its units and its fill value."
+        )
+
+
+def _check_season(values: np.ndarray, month: Month) -> None:
+    north, south = (np.nanmean(values[abs(grid.LAT - middle) <= 10]) for middle in (40, -40))
+    if abs(north - south - NORTH_LESS_SOUTH[month % 12]) > 8:
+        raise InputError("the map shows the opposite season, so it is the wrong month. Check its date.")

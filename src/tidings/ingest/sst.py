@@ -1,0 +1,210 @@
+"""Where SST comes from: a file, a folder, a URL, or the providers with their fallbacks."""
+
+import logging
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Protocol
+from urllib.parse import urlsplit
+
+import numpy as np
+
+from tidings import months as calendar
+from tidings.errors import InputError, NotPublishedError, TidingsError, UnavailableError
+from tidings.ingest import download
+from tidings.ingest.addresses import PSL_FILE_PATH, PSL_SUBSET_PATH, Addresses
+from tidings.ingest.records import SstMonth, SstRecord
+from tidings.ingest.sst_files import COBE2, OFFSET_HADISST, SstFiles
+from tidings.months import Month
+from tidings.progress import progress
+
+log = logging.getLogger(__name__)
+SAMPLE = Path(__file__).parent / "sample" / "hadisst_4deg_2021-2022.nc"
+TERMS = {
+    COBE2: "COBE-SST2: Japan Meteorological Agency (Hirahara et al. 2014), provided by NOAA PSL.",
+    OFFSET_HADISST: "HadISST: Met Office Hadley Centre (Rayner et al. 2003), Crown copyright, "
+    "Non-Commercial Government Licence.",
+}
+# Past this many months, one whole file is kinder to PSL than a burst of subsets.
+MOST_SUBSETS = 24
+MONTHS_SOUGHT = 4
+MAX_REPLY_BYTES = 2**26
+
+
+class SstSource(Protocol):
+    def newest(self) -> Month: ...
+
+    def read(self, months: Sequence[Month]) -> Iterator[SstMonth | TidingsError]:
+        """Each month's map, or the reason why there is none."""
+
+
+def open_source(source: str | None, addresses: Addresses, cache: Path) -> "SstFiles | Providers":
+    """A named source stands alone: it never falls back to the providers."""
+    if source is None:
+        return Providers(addresses, cache)
+    if not download.is_url(source):
+        return SstFiles(download.local_copy(source, cache))
+    if "/ncss/" in source:
+        return Providers(Addresses(source, (), ""), cache)
+    if not urlsplit(source).path.strip("/"):  # a mirror of PSL's host
+        root = source.rstrip("/")
+        return Providers(Addresses(root + PSL_SUBSET_PATH, (root + PSL_FILE_PATH,), ""), cache)
+    return Providers(Addresses("", (source,), ""), cache)
+
+
+def fetch_month(source: SstSource, month: Month) -> SstMonth:
+    (result,) = source.read([month])
+    if isinstance(result, TidingsError):
+        raise result
+    return result
+
+
+def read_record(source: "SstFiles | Providers", first: Month, last: Month | None) -> SstRecord:
+    """The months to train on. Bad months are left out, with a warning, while they are few."""
+    held = source.whole_file() if isinstance(source, Providers) else source
+    wanted = [month for month in held.months() if month >= first and (last is None or month <= last)]
+    results = list(progress(held.read(wanted), "Reading SST", len(wanted)))
+    good = [result for result in results if isinstance(result, SstMonth)]
+    bad = [result for result in results if isinstance(result, TidingsError)]
+    if len(bad) > 0.02 * len(results):
+        raise InputError(f"{len(bad)} of {len(results)} SST months are unusable. The first: {bad[0]}")
+    if not good:
+        raise InputError(f"{held.name} has no months from {first} to {last or 'now'}.")
+    for error in bad:
+        log.warning("Left out %s", error)
+    products = tuple(dict.fromkeys(product for month in good for product in month.products))
+    return SstRecord(
+        months=np.array([month.month for month in good]),
+        values=np.stack([month.values for month in good]),
+        products=products,
+        title=", continued with ".join(products) or Path(held.name).name,
+        terms=credit(products),
+    )
+
+
+def credit(products: Sequence[str]) -> str:
+    return " ".join(TERMS[product] for product in products if product in TERMS)
+
+
+class Providers:
+    """PSL's subset service, then its whole file on each host, then JMA. An empty address is skipped."""
+
+    def __init__(self, addresses: Addresses, cache: Path) -> None:
+        self._addresses, self._cache = addresses, cache
+        self._files: dict[str, SstFiles | TidingsError] = {}
+        self._found: dict[Month, SstMonth] = {}
+        self._psl_newest: Month | None = None
+
+    def newest(self) -> Month:
+        failure: TidingsError | None = None
+        for age in range(1, MONTHS_SOUGHT + 1):
+            month = Month.current().plus(-age)
+            try:
+                self._found[month] = self._fetch(month)
+            except NotPublishedError as error:
+                failure = error
+            else:
+                return month
+        if self._psl_newest is None:
+            raise NotPublishedError(
+                f"None of the last {MONTHS_SOUGHT} months is out. {failure} Name a month."
+            )
+        return self._psl_newest
+
+    def read(self, months: Sequence[Month]) -> Iterator[SstMonth | TidingsError]:
+        bulk: Iterator[SstMonth | TidingsError] = iter(())
+        if len(months) > MOST_SUBSETS and self._addresses.files:
+            try:
+                bulk = self.whole_file().read(months)
+            except TidingsError as error:
+                log.warning("%s Fetching month by month.", error)
+        for month in months:
+            result = next(bulk, None) or self._found.get(month)
+            try:
+                yield result if isinstance(result, SstMonth) else self._fetch(month)
+            except TidingsError as error:
+                yield error
+
+    def whole_file(self) -> SstFiles:
+        errors = []
+        for url in self._addresses.files:
+            try:
+                return self._file(url)
+            except TidingsError as error:
+                errors.append(str(error))
+        raise UnavailableError(" ".join(errors) or "This needs the whole SST file, not the subset service.")
+
+    def _fetch(self, month: Month) -> SstMonth:
+        """Try each route. One that says 'not out yet' is believed until the month is overdue."""
+        routes = [(self._subset, self._addresses.subset)]
+        routes += [(self._from_file, url) for url in self._addresses.files]
+        routes += [(self._jma, self._addresses.jma)]
+        errors: list[TidingsError] = []
+        for route, url in routes:
+            psl_lacks_it = self._psl_newest is not None and month > self._psl_newest
+            if not url or (route != self._jma and psl_lacks_it):
+                continue
+            try:
+                found = route(url, month)
+            except TidingsError as error:
+                errors.append(error)
+                if isinstance(error, NotPublishedError) and calendar.now() < month.overdue:
+                    raise
+            else:
+                for skipped in errors:
+                    log.warning("%s Used %s instead.", skipped, found.source)
+                return found
+        kinds = {type(error) for error in errors}
+        causes = " ".join(map(str, errors)) or f"The newest month there is {self._psl_newest}."
+        if InputError not in kinds and (NotPublishedError in kinds or psl_lacks_it):
+            raise NotPublishedError(f"SST for {month} is not out yet. {causes}")
+        raise (InputError if kinds == {InputError} else UnavailableError)(
+            f"No usable SST for {month}. {causes}"
+        )
+
+    def _subset(self, url: str, month: Month) -> SstMonth:
+        stamp = f"{month}-01T00:00:00Z"
+        query = {"var": "sst", "time_start": stamp, "time_end": stamp, "accept": "netcdf"}
+        return self._reply(url, month, query, absent=400)
+
+    def _jma(self, url: str, month: Month) -> SstMonth:
+        name = f"{month.year}/cobe2_sst_glb_M{month.year}{month.number:02d}.txt"
+        return self._reply(f"{url.rstrip('/')}/{name}", month, None, absent=404)
+
+    def _reply(self, url: str, month: Month, query: dict[str, str] | None, absent: int) -> SstMonth:
+        name = download.public_name(url)
+        with (
+            download.get(url, params=query, accept=(absent,)) as reply,
+            tempfile.TemporaryDirectory() as scratch,
+        ):
+            if reply.status_code == absent:
+                raise NotPublishedError(f"{name} does not have {month} (HTTP {absent}).")
+            path = Path(scratch) / "reply"
+            with path.open("wb") as file:
+                for chunk in reply.iter_content(download.CHUNK_BYTES):
+                    if file.write(chunk) + file.tell() > MAX_REPLY_BYTES:
+                        raise InputError(f"{name} sent far more than one month.")
+            held = SstFiles(path, name)
+            if (sent := held.newest()) != month and month not in held.months():
+                if query and sent < month:  # the subset service answers with its nearest month
+                    self._psl_newest = sent
+                    raise NotPublishedError(f"{name} does not have {month}: it sent {sent}.")
+                raise InputError(f"{name} sent the wrong month: {sent}, not {month}.")
+            return fetch_month(held, month)
+
+    def _from_file(self, url: str, month: Month) -> SstMonth:
+        held = self._file(url)
+        self._psl_newest = held.newest()
+        return fetch_month(held, month)
+
+    def _file(self, url: str) -> SstFiles:
+        if url not in self._files:
+            try:
+                held = SstFiles(download.local_copy(url, self._cache), download.public_name(url))
+                held.months()
+                self._files[url] = held
+            except TidingsError as error:
+                self._files[url] = error
+        if isinstance(result := self._files[url], TidingsError):
+            raise result
+        return result

@@ -1,0 +1,161 @@
+"""SST months from local files: netCDF in any layout, and JMA's text."""
+
+import logging
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from itertools import groupby
+from pathlib import Path
+
+import numpy as np
+
+from tidings.errors import InputError, NotPublishedError, TidingsError
+from tidings.ingest.checks import SstChecker
+from tidings.ingest.netcdf import Field, is_netcdf, open_field, refuse_non_data
+from tidings.ingest.records import SstMonth
+from tidings.months import Month
+
+log = logging.getLogger(__name__)
+COBE2 = "COBE-SST2"
+OFFSET_HADISST = "HadISST less its offset from COBE-SST2"
+VARIABLES = ("sst", "tos", "sea_surface_temperature", "analysed_sst")
+MAX_FILES = 10_000
+_JMA_LAT, _JMA_LON = np.arange(-89.5, 90), np.arange(0.5, 360)
+
+
+def products_named(description: str) -> tuple[str, ...]:
+    """The SST products in a file's description of itself."""
+    others = re.findall(
+        r"ERSST|OISST|OI SST|OSTIA|HadSST|Kaplan|ERA5|CMIP\d|GHRSST|MGDSST", description, re.I
+    )
+    others += ["ERSST"] * ("extended reconstructed" in description.lower())
+    others += ["OISST"] * ("optimum interpolation" in description.lower())
+    others += ["COBE-SST3"] * bool(re.search(r"COBE[- ]?(SST)?[- ]?3", description, re.I))
+    if "hadisst" in description.lower():
+        others.append(OFFSET_HADISST if re.search("offset from COBE", description) else "HadISST")
+    cobe = re.search(r"(?<!offset from )COBE[- ]?(SST)?[- ]?2", description, re.I)
+    return tuple(dict.fromkeys([COBE2] * bool(cobe) + others))
+
+
+@contextmanager
+def _open_sst(path: Path, name: str) -> Iterator[Field]:
+    with open_field(path, VARIABLES, name) as field:
+        faults = []
+        if field.is_climatology or field.months[:1] < [Month.of(1800, 1)] and field.months:
+            faults.append("a climatology (long-term means), not a series of months")
+        if re.search(r"\bCOBE(-SST)? Sea Surface", field.description):
+            faults.append("COBE version 1, not COBE-SST2")
+        if not field.is_global:
+            faults.append(f"a regional subset ({field.lat.size} × {field.lon.size} points), not a global map")
+        if faults:
+            raise InputError(f"{name} is {'; it is also '.join(faults)}. Use Datasets/COBE2/sst.mon.mean.nc.")
+        yield field
+
+
+def _read_jma(path: Path, name: str) -> tuple[Month, np.ndarray]:
+    refuse_non_data(path, name)
+    with path.open("rb") as file:
+        header, *rows = file.read(2**20).rstrip().splitlines()
+    if not (stamp := re.fullmatch(rb"\s*(\d{4}) *(0?[1-9]|1[0-2])\s*", header)):
+        raise InputError(f"{name} is neither netCDF nor JMA's SST text.")
+    try:
+        tenths = np.frombuffer(b"".join(row.rstrip() for row in rows), "S3").astype(int).reshape(180, 360)
+    except ValueError:
+        raise InputError(f"{name} is cut off or damaged: JMA's text has 180 rows of 360 values.") from None
+    return Month.of(int(stamp[1]), int(stamp[2])), np.where(tenths == 999, np.nan, tenths / 10)[::-1]
+
+
+class SstFiles:
+    """The months in a file or a folder. `name` stands in for the path of a download."""
+
+    def __init__(self, path: Path, name: str = "") -> None:
+        self.path, self.name = path, name or path.resolve().name
+        self._unreadable: list[InputError] = []
+
+    def _name_of(self, path: Path) -> str:
+        return self.name if path == self.path else path.name
+
+    def _paths(self) -> list[Path]:
+        if not self.path.is_dir():
+            return [self.path]
+        paths = [
+            path
+            for path in sorted(self.path.rglob("[!.]*"))
+            if re.fullmatch(r".*\.(nc4?|cdf|netcdf)|cobe.*\.txt", path.name.lower())
+        ]
+        if not 0 < len(paths) <= MAX_FILES:
+            raise InputError(f"{self.path} has {len(paths)} SST files (*.nc); it needs 1 to {MAX_FILES:,}.")
+        return paths
+
+    @cached_property
+    def _index(self) -> dict[Month, tuple[Path, ...]]:
+        index: dict[Month, tuple[Path, ...]] = {}
+        for path in self._paths():
+            try:
+                if is_netcdf(path):
+                    with _open_sst(path, self._name_of(path)) as field:
+                        months = field.months
+                else:
+                    months = [_read_jma(path, self._name_of(path))[0]]
+            except InputError as error:
+                self._unreadable.append(error)
+                continue
+            index |= {month: (*index.get(month, ()), path) for month in months}
+        if not index:
+            raise self._unreadable[0] if self._unreadable else InputError(f"{self.name} holds no months.")
+        return index
+
+    def months(self) -> list[Month]:
+        """All the months. An unreadable file might hold more, so it is an error."""
+        months = sorted(self._index)
+        if self._unreadable:
+            raise self._unreadable[0]
+        return months
+
+    def newest(self) -> Month:
+        return self.months()[-1]
+
+    def read(self, months: Sequence[Month]) -> Iterator[SstMonth | TidingsError]:
+        """Each month's map, or the reason why there is none. A file is opened once for a year of maps."""
+        for (paths, _), group in groupby(months, lambda month: (self._index.get(month), month.year)):
+            wanted = list(group)
+            if not paths:
+                yield from map(self._absent, wanted)
+                continue
+            for first, *others in zip(*(self._read_file(path, wanted) for path in paths), strict=True):
+                digests = {copy.digest for copy in (first, *others) if isinstance(copy, SstMonth)}
+                names = " and ".join(path.name for path in paths)
+                clash = InputError(f"{names} hold different maps of the same month. Remove one of them.")
+                yield clash if len(digests) > 1 else first
+
+    def _absent(self, month: Month) -> TidingsError:
+        held = sorted(self._index)
+        span = f"only {held[0]}" if len(held) == 1 else f"months from {held[0]} to {held[-1]}"
+        message = f"{self.name} does not have {month}: it holds {span}."
+        if self._unreadable:
+            return InputError(f"{message} {self._unreadable[0]}")
+        return NotPublishedError(message)
+
+    def _read_file(self, path: Path, months: list[Month]) -> list[SstMonth | TidingsError]:
+        name = self._name_of(path)
+        if not is_netcdf(path):
+            month, native = _read_jma(path, name)
+            try:
+                values = SstChecker(_JMA_LAT, _JMA_LON, "degC", name)(native, month)
+            except InputError as error:
+                return [error]
+            return [SstMonth(month, values, (COBE2,), name, fallback=True)]
+        results: list[SstMonth | TidingsError] = []
+        with _open_sst(path, name) as field:
+            check = SstChecker(field.lat, field.lon, str(field.attrs.get("units", "")), name)
+            products = products_named(field.description)
+            for month in months:
+                step = field.months.index(month)
+                try:
+                    results.append(
+                        SstMonth(month, check(field.read(slice(step, step + 1))[0], month), products, name)
+                    )
+                except InputError as error:
+                    results.append(error)
+        return results
