@@ -1,5 +1,6 @@
 """Files that appear whole or not at all."""
 
+import hashlib
 import os
 import threading
 import uuid
@@ -31,3 +32,8 @@ def write(path: Path, content: bytes | str) -> None:
     if not (path.is_file() and path.read_bytes() == data):
         with replacing(path) as scratch:
             scratch.write_bytes(data)
+
+
+def checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

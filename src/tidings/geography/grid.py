@@ -8,6 +8,10 @@ LON = np.arange(2.0, 360.0, STEP)
 SHAPE = (LAT.size, LON.size)
 CELL_LAT = np.repeat(LAT, LON.size)
 CELL_LON = np.tile(LON, LAT.size)
+COORDINATES = {
+    "lat": ("lat", LAT, {"standard_name": "latitude", "units": "degrees_north", "axis": "Y"}),
+    "lon": ("lon", LON, {"standard_name": "longitude", "units": "degrees_east", "axis": "X"}),
+}
 
 
 def area_weights(lat: np.ndarray) -> np.ndarray:

@@ -72,11 +72,6 @@ def local_copy(source: str, cache: Path) -> Path:
     return path
 
 
-def _checksum(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
 class _CachedFile:
     """A copy, its unfinished successor, and beside each a note of its Last-Modified date and checksum."""
 
@@ -108,7 +103,7 @@ class _CachedFile:
 
     def _transfer(self) -> None:
         note = self._note(self.path)
-        current = note.get("modified") if note and note.get("sha256") == _checksum(self.path) else None
+        current = note.get("modified") if note and note.get("sha256") == files.checksum(self.path) else None
         started = self._note(self.part).get("modified")
         headers = {"If-Modified-Since": current} if current else {}
         have = self.part.stat().st_size if started else 0
@@ -132,7 +127,7 @@ class _CachedFile:
             self._append(reply)
         self.part.replace(self.path)
         files.write(
-            Path(f"{self.path}.json"), json.dumps({"modified": modified, "sha256": _checksum(self.path)})
+            Path(f"{self.path}.json"), json.dumps({"modified": modified, "sha256": files.checksum(self.path)})
         )
 
     def _append(self, reply: requests.Response) -> None:

@@ -10,7 +10,7 @@ from tidings.errors import InputError
 from tidings.ingest.records import Observed, Units
 from tidings.months import Month
 
-MAX_SERIES = 10_000
+MAX_SERIES = 5_000
 OWN_SERIES = "own series"
 BERKELEY_TERMS = "Berkeley Earth (Rohde and Hausfather 2020), CC BY-NC 4.0."
 

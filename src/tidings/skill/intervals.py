@@ -1,6 +1,7 @@
 """90% intervals for scores of forecasts that are correlated in time."""
 
 from collections.abc import Callable
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
@@ -35,3 +36,11 @@ def block_bootstrap(
         return Estimate(value, np.nan, np.nan)
     low, high = np.quantile(scores, [(1 - LEVEL) / 2, (1 + LEVEL) / 2])
     return Estimate(value, float(low), float(high))
+
+
+def wilson(hits: int, count: int, independent: int) -> Estimate:
+    """A hit rate, with Wilson's interval for as many cases as are `independent`, such as one a year."""
+    z, share = NormalDist().inv_cdf((1 + LEVEL) / 2), hits / count
+    centre = share + z * z / (2 * independent)
+    reach = z * (share * (1 - share) / independent + z * z / (4 * independent**2)) ** 0.5
+    return Estimate(share, *((centre + side * reach) / (1 + z * z / independent) for side in (-1, 1)))

@@ -1,0 +1,90 @@
+"""A model's card: what it is, what it was trained on, and how well it did. Light to import."""
+
+import hashlib
+import json
+from importlib.resources import files
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from tidings.errors import ModelError
+from tidings.files import checksum
+from tidings.months import Month
+
+FORMAT_VERSION = 1
+CARD, NETWORK, STATISTICS = "card.json", "network.onnx", "statistics.nc"
+SHIPPED = ("global", "seattle")
+DEFAULT = "global"
+Recipe = Literal["outlook", "paper"]
+
+
+class Data(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    title: str
+    products: tuple[str, ...]
+    terms: str
+
+
+class Card(BaseModel):
+    """`starter` marks a model whose data is partly stand-in. `left_out` gives the reason for each series."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    format_version: int = FORMAT_VERSION
+    name: str
+    recipe: Recipe
+    architecture: str
+    seed: int
+    sst: Data
+    observed: Data
+    gridded: bool
+    starter: bool
+    trained_from: str
+    trained_until: str
+    normal: str
+    left_out: dict[str, str] = {}
+    hindcast: dict[str, str | int | list[float | None]] = {}
+    checksums: dict[str, str] = {}
+
+    @property
+    def id(self) -> str:
+        """The name and a digest of the weights, so that a retrained model is never taken for the old one."""
+        digest = hashlib.sha256(json.dumps(self.checksums, sort_keys=True).encode()).hexdigest()
+        return f"{self.name}-{digest[:8]}"
+
+    @property
+    def last_month(self) -> Month:
+        return Month.parse(self.trained_until)
+
+
+def model_folder(model: str, *places: Path) -> Path:
+    """The folder of a shipped model, or of one at this path or under one of `places`."""
+    if model.lower() in SHIPPED:
+        return Path(str(files("tidings.models") / model.lower()))
+    for folder in (Path(model).expanduser(), *(place / model for place in places)):
+        if folder.is_dir():
+            return folder
+    raise ModelError(f"There is no model {model!r}. Give {', '.join(SHIPPED)}, or a model's folder.")
+
+
+def read_card(folder: Path) -> Card:
+    try:
+        fields = json.loads((folder / CARD).read_bytes())
+        if fields["format_version"] > FORMAT_VERSION:
+            raise ModelError(f"The model in {folder} was made by a newer Tidings. Upgrade to use it.")
+        return Card.model_validate(fields)
+    except FileNotFoundError:
+        raise ModelError(f"{folder} is not a model: it has no {CARD}.") from None
+    except (ValueError, KeyError, TypeError):
+        raise ModelError(f"{folder / CARD} is damaged. Restore the model, or train it again.") from None
+
+
+def check_folder(folder: Path) -> Card:
+    """The card, once the files beside it are known to be the ones that it describes."""
+    card = read_card(folder)
+    for name in (NETWORK, STATISTICS):
+        if not (folder / name).is_file() or checksum(folder / name) != card.checksums.get(name):
+            raise ModelError(f"{folder / name} is missing or damaged. Restore the model, or train it again.")
+    return card

@@ -1,0 +1,67 @@
+"""Named places, as people type them. Light to import."""
+
+import math
+import re
+import unicodedata
+from typing import NamedTuple
+
+from tidings.errors import InputError
+
+MAX_NAME = 200
+_ANGLE = r"([-+]?\d+(?:[.,]\d+)?)\s*[°º]?\s*(?:(\d+(?:\.\d+)?)['′’]\s*(?:(\d+(?:\.\d+)?)[\"″”])?)?\s*([NSEW]?)"
+
+
+class Place(NamedTuple):
+    """`point` is (latitude, longitude); a series that is known only by its name has none."""
+
+    name: str
+    point: tuple[float, float] | None = None
+
+
+DEFAULT_PLACE = Place("Seattle", (47.61, -122.33))
+
+
+def clean_name(text: str) -> str:
+    name = unicodedata.normalize("NFC", " ".join(text.split()))
+    if not 0 < len(name) <= MAX_NAME or any(unicodedata.category(letter) in ("Cc", "Cs") for letter in name):
+        raise InputError(f"A site's name must be 1 to {MAX_NAME} printable characters, unlike {text[:40]!r}.")
+    return name
+
+
+def parse_point(text: str) -> tuple[float, float]:
+    """Read '47.6,-122.3', '47.6°N 122.3°W', '47,6; -122,3' or degrees and minutes."""
+    typed = text.strip().strip("()[]").upper().replace("−", "-").replace("–", "-")
+    match = re.fullmatch(rf"{_ANGLE}\s*(?:[,;/_\s]|(?<=[NSEW]))\s*{_ANGLE}", typed)
+    if not match or re.fullmatch(r"[-+]?\d+,\d+,\d+", typed):
+        raise InputError(f"{text!r} is not a position. Write latitude, then longitude: 47.6,-122.3.")
+    parts = [match.groups()[:4], match.groups()[4:]]
+    if parts[0][3] in ("E", "W") and parts[1][3] in ("N", "S"):
+        parts.reverse()
+    angles = []
+    for (degrees, minutes, seconds, side), sides in zip(parts, ("NS", "EW"), strict=True):
+        if side not in sides or (side and degrees.startswith("-")):
+            raise InputError(f"{text!r} is unclear. Write latitude, then longitude, with signs or with letters.")
+        size = abs(float(degrees.replace(",", "."))) + float(minutes or 0) / 60 + float(seconds or 0) / 3600
+        angles.append(-size if degrees.startswith("-") or side in ("S", "W") else size)
+    lat, lon = angles
+    if abs(lat) > 90 or not -180 <= lon <= 360:
+        raise InputError(f"{text!r} is off the globe. Latitude comes first, from -90 to 90; then longitude.")
+    return lat, round(lon - 360, 6) if lon > 180 else lon
+
+
+def parse_place(text: str) -> Place:
+    """Read 'NAME=LAT,LON', or a name alone. A name may itself begin with '=', or hold one."""
+    name, _, position = text.rpartition("=")
+    return Place(clean_name(name), parse_point(position)) if name.strip() else Place(clean_name(text))
+
+
+def describe_point(lat: float, lon: float) -> str:
+    east = (lon + 180) % 360 - 180
+    return f"{round(abs(lat), 2):g}°{'S' if lat < 0 else 'N'} {round(abs(east), 2):g}°{'W' if east < 0 else 'E'}"
+
+
+def kilometres(one: tuple[float, float], other: tuple[float, float]) -> float:
+    """The great-circle distance; NaN where a position is unknown."""
+    lat1, lon1, lat2, lon2 = map(math.radians, (*one, *other))
+    haversine = math.sin((lat2 - lat1) / 2) ** 2 + math.cos(lat1) * math.cos(lat2) * math.sin((lon2 - lon1) / 2) ** 2
+    return 2 * 6371 * math.asin(math.sqrt(min(haversine, 1)))

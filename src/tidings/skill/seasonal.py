@@ -1,0 +1,164 @@
+"""Scores of seasonal forecasts, for hindcasts and for the track record alike.
+
+`cases` maps names to arrays of one length: `departure`, `sd`, `opportunity`, `observed`, `trend`, `trend_sd`,
+`normal_sd`, `sst_month` and `weight`. Temperatures are departures from the normal. Intervals resample years.
+"""
+
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtr
+
+from tidings.forecast.predict import HALF_WIDTH_80, TERCILE, terciles
+from tidings.skill.intervals import Estimate, block_bootstrap
+
+Cases = Mapping[str, np.ndarray]
+BINS = 10
+
+
+class Bin(NamedTuple):
+    x: float
+    y: Estimate
+    size: int
+
+
+def crps(mean: np.ndarray, sd: np.ndarray, observed: np.ndarray) -> np.ndarray:
+    """The CRPS of a normal distribution (Gneiting et al. 2005)."""
+    z = (observed - mean) / sd
+    return sd * (z * (2 * ndtr(z) - 1) + np.sqrt(2 / np.pi) * np.exp(-z * z / 2) - np.pi**-0.5)
+
+
+def select(cases: Cases, where: np.ndarray) -> Cases:
+    return {name: values[where] for name, values in cases.items()}
+
+
+def _yearly(cases: Cases, values: np.ndarray, bins: np.ndarray | int = 0, count: int = 1) -> np.ndarray:
+    """Weighted totals as (year, bin), for the years that have cases."""
+    years = cases["sst_month"] // 12
+    years = years - years.min(initial=years.max(initial=0))
+    held = np.bincount(years) > 0
+    return np.bincount(years * count + bins, cases["weight"] * values, held.size * count).reshape(-1, count)[held]
+
+
+def _estimate(cases: Cases, statistic: Callable[[np.ndarray], np.ndarray], *terms: np.ndarray) -> Estimate:
+    return block_bootstrap(np.hstack([_yearly(cases, term) for term in terms]), statistic)
+
+
+def rate(cases: Cases, events: np.ndarray, among: np.ndarray | None = None) -> Estimate:
+    among = np.ones(events.shape, bool) if among is None else among
+    return _estimate(cases, lambda totals: totals[0] / totals[1], events & among, among)
+
+
+def _skill(cases: Cases, errors: np.ndarray, reference: np.ndarray) -> Estimate:
+    return _estimate(cases, lambda totals: 1 - totals[0] / totals[1], errors, reference)
+
+
+def p_warm(cases: Cases) -> np.ndarray:
+    return ndtr((cases["departure"] - cases["trend"]) / cases["sd"])
+
+
+def was_warm(cases: Cases) -> np.ndarray:
+    return cases["observed"] > cases["trend"]
+
+
+def was_right(cases: Cases) -> np.ndarray:
+    return (cases["departure"] > cases["trend"]) == was_warm(cases)
+
+
+def gain_terms(cases: Cases) -> tuple[np.ndarray, np.ndarray]:
+    """The CRPS of the forecast and of the trend, in units of the trend's sd."""
+    scale, observed = cases["trend_sd"], cases["observed"]
+    return crps(cases["departure"], cases["sd"], observed) / scale, crps(cases["trend"], scale, observed) / scale
+
+
+def ocean_gain(cases: Cases) -> Estimate:
+    return _skill(cases, *gain_terms(cases))
+
+
+def skill_scores(cases: Cases) -> dict[str, Estimate]:
+    """CRPS and Brier skill over the trend, RPSS and Heidke skill over the normal, and the hit rate."""
+    edge = TERCILE * cases["normal_sd"]
+    below, above = cases["observed"] < -edge, cases["observed"] > edge
+    shares = terciles(cases["departure"], cases["sd"], cases["normal_sd"])
+    ranked = (shares[0] - below) ** 2 + (shares[2] - above) ** 2
+    tied = shares > shares.max(0) - 1e-4  # climatology favours no tercile, and earns a third of a hit
+    credit = np.where(below, tied[0], np.where(above, tied[2], tied[1])) / tied.sum(0)
+    probability, warm, ones = p_warm(cases), was_warm(cases), np.ones(below.shape)
+    hits = np.where(probability == 0.5, 0.5, was_right(cases))
+    return {
+        "ocean_gain": ocean_gain(cases),
+        "brier_skill": _skill(cases, (probability - warm) ** 2, ones / 4),
+        "rpss": _skill(cases, ranked, (1 / 3 - below) ** 2 + (1 / 3 - above) ** 2),
+        "hss": _estimate(cases, lambda totals: 150 * (totals[0] / totals[1] - 1 / 3), credit, ones),
+        "hit_rate": _estimate(cases, lambda totals: totals[0] / totals[1], hits, ones),
+    }
+
+
+def references(cases: Cases) -> dict[str, Cases]:
+    """The same cases as each reference would have forecast them."""
+    means = {"Trend": "trend", "Mean of the last 15 years": "recent", "Persistence": "persistence"}
+    forecasts = {name: (cases[key], cases["trend_sd"]) for name, key in means.items() if key in cases}
+    forecasts = {"Climatology": (np.zeros_like(cases["trend"]), cases["normal_sd"])} | forecasts
+    return {name: {**cases, "departure": mean, "sd": sd} for name, (mean, sd) in forecasts.items()}
+
+
+def flag_scores(cases: Cases) -> dict[str, Estimate]:
+    flagged, right, warm = cases["opportunity"] > 0, was_right(cases), was_warm(cases)
+    return {
+        "flagged_share": rate(cases, flagged),
+        "flagged_hit_rate": rate(cases, right, flagged),
+        "unflagged_hit_rate": rate(cases, right, ~flagged),
+        "always_warm": rate(cases, warm),
+        "always_warm_when_flagged": rate(cases, warm, flagged),
+    }
+
+
+def calibration_scores(cases: Cases) -> dict[str, Estimate]:
+    probability = p_warm(cases)
+    gaps = _yearly(cases, probability - was_warm(cases), _bin(probability), BINS)
+    totals = np.hstack([gaps, _yearly(cases, np.ones(probability.shape))])
+    return {
+        "calibration_error": block_bootstrap(totals, lambda sums: abs(sums[:-1]).sum(0) / sums[-1]),
+        "cover_80": rate(cases, abs(cases["observed"] - cases["departure"]) < HALF_WIDTH_80 * cases["sd"]),
+    }
+
+
+def summary(cases: Cases) -> dict[str, Estimate]:
+    return skill_scores(cases) | flag_scores(cases) | calibration_scores(cases)
+
+
+def _bin(probability: np.ndarray, count: int = BINS) -> np.ndarray:
+    return np.minimum((probability * count).astype(int), count - 1)
+
+
+def reliability(cases: Cases) -> list[Bin]:
+    """How often it was warm, against the mean `p_warm`, in each tenth of probability that has cases."""
+    probability, warm = p_warm(cases), was_warm(cases)
+    members = [_bin(probability) == index for index in range(BINS)]
+    return [
+        Bin(float(np.average(probability[own], weights=cases["weight"][own])), rate(select(cases, own), warm[own]), int(own.sum()))
+        for own in members
+        if own.any()
+    ]
+
+
+def accuracy_by_confidence(cases: Cases) -> list[Bin]:
+    """The hit rate of the most confident tenth, fifth and so on."""
+    confidence, right = abs(p_warm(cases) - 0.5), was_right(cases)
+    members = {share: confidence >= np.quantile(confidence, 1 - share) for share in np.arange(1, 11) / 10}
+    return [Bin(float(share), rate(cases, right, own), int(own.sum())) for share, own in members.items()]
+
+
+def roc(cases: Cases, steps: int = 200) -> tuple[np.ndarray, np.ndarray, Estimate]:
+    """False-alarm and hit rates for a warm season as the threshold falls, and the area under that curve."""
+    bins, warm = steps - 1 - _bin(p_warm(cases), steps), was_warm(cases)
+    totals = np.hstack([_yearly(cases, outcome, bins, steps) for outcome in (~warm, warm)])
+
+    def curve(sums: np.ndarray) -> list[np.ndarray]:
+        return [np.insert(part.cumsum(0) / part.sum(0), 0, 0, 0) for part in (sums[:steps], sums[steps:])]
+
+    area = block_bootstrap(totals, lambda sums: np.trapezoid(*curve(sums)[::-1], axis=0))
+    with np.errstate(invalid="ignore"):
+        false_alarms, hits = curve(totals.sum(0))
+    return false_alarms, hits, area
