@@ -1,0 +1,84 @@
+"""A benchmark's result as a table and as JSON."""
+
+import json
+import math
+from collections.abc import Sequence
+
+from tidings.skill.intervals import LEVEL, Estimate
+from tidings.weatherbench import published
+from tidings.weatherbench.benchmark import Result
+from tidings.weatherbench.clock import years_name
+from tidings.weatherbench.scoring import Row, block_length
+from tidings.weatherbench.series import Series
+
+
+def as_json(result: Result) -> str:
+    """{baseline: {score: value}}, under the name of each lead if there are several."""
+    leads = {
+        result.experiment.clock.span_name(lead): {
+            row.name: {key: s.value if math.isfinite(s.value) else None for key, s in row.scores.items()}
+            for row in result.rows
+            if row.lead == lead
+        }
+        for lead in result.experiment.leads
+    }
+    return json.dumps(leads if len(leads) > 1 else leads.popitem()[1], indent=2)
+
+
+def title(result: Result) -> str:
+    truth, experiment = result.truth, result.experiment
+    level = f" at {truth.level:g} hPa" if truth.level else ""
+    span = experiment.clock.span_name(experiment.window * experiment.step)
+    means = f", {span} means" if experiment.window > 1 else ""
+    years = f"trained on {_years(experiment.train)}, tested on {_years(experiment.test)}"
+    return f"{truth.variable}{level}{means}: {years}"
+
+
+def as_table(result: Result) -> str:
+    experiment, request = result.experiment, result.request
+    name = experiment.clock.span_name
+    units = f", in {result.truth.units}" if result.truth.units else ""
+    lines = [title(result), f"Grid {experiment.test.grid}, every {name(experiment.step)}{units}"]
+    for lead in experiment.leads:
+        head = [f"Lead {name(lead)}", "RMSE", "MAE", "ACC", "Forecasts", "Cells"]
+        lines += ["", *_aligned([head, *(_cells(row) for row in result.rows if row.lead == lead)])]
+    lines += ["", f"In brackets: {LEVEL:.0%} intervals, from blocks of {name(block_length(experiment))}."]
+    if experiment.forecasts:
+        lines.append("All rows of a lead are scored on the same starts and cells.")
+    if request.rmse == "per-forecast":
+        lines.append("RMSE is the mean of each forecast's own, unlike WeatherBench's table.")
+    if request.acc == "seasonal":
+        lines.append(
+            f"ACC is of anomalies from the {experiment.period}ly climatology, unlike WeatherBench's."
+        )
+    if figures := result.published:
+        digits = 2 if figures.units == "K" else 0
+        head = [f"{figures.field} RMSE, {figures.units}", *map(name, published.LEADS)]
+        rows = [
+            [f"{key} (published)", *(f"{x:.{digits}f}" for x in pair)] for key, pair in figures.rmse.items()
+        ]
+        lines += ["", f"Published, not computed here ({published.SOURCE})", *_aligned([head, *rows])]
+    return "\n".join(lines)
+
+
+def _years(series: Series) -> str:
+    return years_name(range(series.clock.year(series.ticks[0]), series.clock.year(series.ticks[-1]) + 1))
+
+
+def _cells(row: Row) -> list[str]:
+    return [row.name, *map(_estimate, row.scores.values()), f"{row.forecasts:,}", f"{row.cells:,}"]
+
+
+def _estimate(estimate: Estimate) -> str:
+    """Three decimals, or fewer as the figure grows. Precipitation in metres needs an exponent."""
+    size = max(abs(x) for x in (*estimate, 0) if math.isfinite(x))
+    style = ".2e" if 0 < size < 0.01 or size >= 1e6 else f".{3 - (size >= 10) - (size >= 100)}f"
+    value, low, high = (format(x, f"z{style}") for x in estimate)
+    if math.isnan(estimate.value):
+        return "undefined"
+    return value if math.isnan(estimate.low) else f"{value} [{low}, {high}]"
+
+
+def _aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
+    return ["  ".join([name.ljust(first), *map(str.rjust, rest, widths)]) for name, *rest in rows]

@@ -1,0 +1,144 @@
+"""Finding a variable in netCDF files, and joining their maps into one series."""
+
+import logging
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import netCDF4
+import numpy as np
+
+from tidings.errors import InputError
+from tidings.files import NETCDF_LOCK
+from tidings.ingest.netcdf import Field, open_field
+from tidings.progress import progress
+from tidings.weatherbench.clock import Clock
+from tidings.weatherbench.series import Grid, Series
+
+log = logging.getLogger(__name__)
+MAX_CELLS = 1_100_000  # a global grid of 0.25° has 1,038,240
+_SUFFIXES = (".nc", ".nc4", ".cdf", ".netcdf")
+_LEVELS = ("level", "lev", "plev", "pressure_level", "isobaricinhpa")
+
+
+@dataclass(frozen=True)
+class Source:
+    """Maps in a file. `positions` are along its time axis, and `indices` fix its other dimensions."""
+
+    path: Path
+    variable: str
+    indices: dict[str, int]
+    ticks: np.ndarray
+    positions: np.ndarray
+
+    def read(self, positions: np.ndarray) -> np.ndarray:
+        wanted, order = np.unique(positions, return_inverse=True)
+        runs = np.split(wanted, np.flatnonzero(np.diff(wanted) > 1) + 1)
+        # Opened anew each time: a library cache for each of many open files would outgrow the data read.
+        with open_field(self.path, [self.variable]) as field:
+            return np.concatenate([field.read(slice(r[0], r[-1] + 1), self.indices) for r in runs])[order]
+
+
+def fields_in(path: Path, variables: Sequence[str]) -> Iterator[tuple[Path, Field]]:
+    """Open, one by one, the files at or below `path` that have one of `variables`. All share one grid."""
+    if not path.exists():
+        raise InputError(f"{path} does not exist.")
+    files = [path]
+    if path.is_dir():
+        files = sorted(f for f in path.rglob("[!.]*") if f.suffix.lower() in _SUFFIXES and f.is_file())
+    if not files:
+        raise InputError(f"{path} holds no netCDF (.nc) files. Unpack any archives first.")
+    wanted, others = {name.lower() for name in variables}, set()
+    first: tuple[Path, Grid] | None = None
+    for file in progress(files, f"Looking through {path.name}", len(files)):
+        if (names := _map_names(file)) and not wanted & {name.lower() for name in names}:
+            others |= names
+            continue
+        with open_field(file, variables) as field:
+            grid = Grid(field.lat, field.lon)
+            if grid.cells > MAX_CELLS:
+                raise InputError(f"{file.name} has {grid.cells:,} cells, and the limit is {MAX_CELLS:,}.")
+            first = first or (file, grid)
+            if not grid.matches(first[1]):
+                raise InputError(
+                    f"The grids differ: {first[0].name} is {first[1]}, and {file.name} is {grid}."
+                )
+            if field.times.size:
+                yield file, field
+    if not first:
+        raise InputError(f"{path} has no variable {variables[0]!r}. It has: {', '.join(sorted(others))}.")
+
+
+def _map_names(path: Path) -> set[str]:
+    """Empty for a file that cannot be read, which `open_field` then explains."""
+    try:
+        with NETCDF_LOCK, netCDF4.Dataset(path) as dataset:
+            bounds = {vars(variable).get("bounds") for variable in dataset.variables.values()}
+            return {name for name, variable in dataset.variables.items() if variable.ndim > 1} - bounds
+    except OSError:
+        return set()
+
+
+def coordinate(field: Field, names: Sequence[str]) -> netCDF4.Variable | None:
+    """A coordinate by one of these names: along a dimension of the maps, or else a scalar."""
+    found = [
+        variable
+        for name, variable in field.dataset.variables.items()
+        if name.lower() in names
+        and variable.ndim < 2
+        and {*variable.dimensions} <= {*field.variable.dimensions}
+    ]
+    return max(found, key=lambda variable: variable.ndim, default=None)
+
+
+def levels_in(field: Field) -> tuple[np.ndarray, tuple[str, ...]]:
+    """The pressure levels in hPa, and their dimension if any. A WeatherBench file's name gives its level."""
+    if (levels := coordinate(field, _LEVELS)) is None:
+        return np.array(re.findall(r"_(\d+)hPa_", field.name), float), ()
+    in_pascals = str(vars(levels).get("units", "")).lower() == "pa"
+    return np.ravel(levels[...]) / (100 if in_pascals else 1), levels.dimensions
+
+
+def level_index(field: Field, level: float | None) -> dict[str, int]:
+    """Where the file keeps `level`. A file that names no level is taken at its word."""
+    levels, dimensions = levels_in(field)
+    if not levels.size or (level is None and levels.size == 1):
+        return {}
+    if level is None or not np.isclose(levels, level).any():
+        problem = "several levels" if level is None else f"no level {level:g}"
+        listed = ", ".join(f"{value:g}" for value in levels)
+        raise InputError(f"{field.name} has {problem}. It has {listed}: choose one with --level.")
+    return dict.fromkeys(dimensions, int(np.isclose(levels, level).argmax()))
+
+
+def warn_of_units(units: dict[str, str]) -> None:
+    """`units` maps each spelling to a file. Only a warning, because anomalies in K and in °C are alike."""
+    kinds = {
+        re.sub(r"[\s*^]", "", unit.lower()): f"{name} is in {unit}" for unit, name in units.items() if unit
+    }
+    if len(kinds) > 1:
+        log.warning("The units differ, and nothing is converted: %s.", "; ".join(kinds.values()))
+
+
+def join(sources: Sequence[Source], clock: Clock, grid: Grid) -> Series:
+    ticks = np.concatenate([source.ticks for source in sources])
+    order = np.argsort(ticks, kind="stable")
+    ticks = ticks[order]
+    owners = np.repeat(np.arange(len(sources)), [source.ticks.size for source in sources])[order]
+    positions = np.concatenate([source.positions for source in sources])[order]
+    for twice in np.flatnonzero(np.diff(ticks) == 0)[:1]:
+        paths = dict.fromkeys(str(sources[owner].path) for owner in owners[twice : twice + 2])
+        raise InputError(
+            f"{clock.time_name(ticks[twice])} is there twice, in {' and '.join(paths)}. Keep one."
+        )
+
+    def fetch(wanted: np.ndarray) -> np.ndarray:
+        at = np.searchsorted(ticks, wanted)
+        maps = np.empty((wanted.size, *grid.shape), np.float32)
+        for owner in np.unique(owners[at]):
+            own = owners[at] == owner
+            maps[own] = sources[owner].read(positions[at[own]])
+        return maps
+
+    return Series(clock, grid, ticks, fetch)
