@@ -6,7 +6,7 @@ import pytest
 import xarray as xr
 
 from tests.weatherbench.generated import AMPLITUDE, rmse, save, save_years, wave, weather
-from tidings.weatherbench import series
+from tidings.weatherbench import series, sources
 
 SIMPLE = "persistence,climatology"
 
@@ -35,6 +35,17 @@ LAYOUTS = {
 def test_the_layout_does_not_change_the_scores(scores, tmp_path, layout):
     plain = scores(save(weather(), tmp_path / "z.nc"))
     assert scores(save_years(LAYOUTS[layout](weather()), tmp_path / "z")) == plain
+
+
+def test_deep_compressed_chunks_are_unpacked_once_a_pass(scores, tmp_path, monkeypatch):
+    for module in (series, sources):
+        monkeypatch.setattr(module, "VALUES_AT_ONCE", 32 * 10)
+    plain = scores(save(weather(), tmp_path / "z.nc"), baselines=SIMPLE)
+    weather().to_netcdf(tmp_path / "packed.nc", encoding={"z": {"zlib": True, "chunksizes": (300, 2, 4)}})
+    spans, read = [], sources.Source.read_spans
+    monkeypatch.setattr(sources.Source, "read_spans", lambda self, at: spans.extend(at) or read(self, at))
+    assert scores(tmp_path / "packed.nc", baselines=SIMPLE) == plain
+    assert [span.start for span in spans] == [0, 300, 600, 900]
 
 
 def test_the_variable_is_found_in_a_tree_of_others(scores, refusal, tmp_path):

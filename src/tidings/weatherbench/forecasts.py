@@ -72,8 +72,7 @@ def _sources(path: Path, field: Field, truth: Truth, leads: list[int]) -> Iterat
     if not clock.monthly and calendar_of(field.times) != clock.calendar:
         raise InputError(f"{path.name} has a {calendar_of(field.times)} calendar, unlike the data.")
     ticks = np.array(field.months) if clock.monthly else minutes(field.times)
-    level = sources.level_index(field, truth.level)
-    whole = Source(path, field.variable.name, level, ticks, np.arange(ticks.size))
+    whole = Source.of(path, field, truth.level, ticks)
     axis = sources.coordinate(field, _LEADS)
     # Beside a scalar `forecast_period`, CF's `time` is the valid time.
     if axis is None or (axis.name == "forecast_period" and not axis.ndim):
@@ -87,7 +86,7 @@ def _sources(path: Path, field: Field, truth: Truth, leads: list[int]) -> Iterat
         if by_valid_time:
             yield lead, replace(whole, ticks=ticks[[index]] - lead, positions=np.array([index]))
         else:
-            yield lead, replace(whole, indices=level | dict.fromkeys(axis.dimensions, index))
+            yield lead, replace(whole, indices=whole.indices | dict.fromkeys(axis.dimensions, index))
 
 
 def _only_dated_along(field: Field, dimensions: tuple[str, ...]) -> bool:

@@ -66,16 +66,20 @@ def _years(series: Series) -> str:
 
 
 def _cells(row: Row) -> list[str]:
-    return [row.name, *map(_estimate, row.scores.values()), f"{row.forecasts:,}", f"{row.cells:,}"]
+    style = _style(row.scores["rmse"].value)
+    scores = [_estimate(estimate, ".3f" if key == "acc" else style) for key, estimate in row.scores.items()]
+    return [row.name, *scores, f"{row.forecasts:,}", f"{row.cells:,}"]
 
 
-def _estimate(estimate: Estimate) -> str:
-    """Three decimals, or fewer as the figure grows. Precipitation in metres needs an exponent."""
-    size = max(abs(x) for x in (*estimate, 0) if math.isfinite(x))
-    style = ".2e" if 0 < size < 0.01 or size >= 1e6 else f".{3 - (size >= 10) - (size >= 100)}f"
-    value, low, high = (format(x, f"z{style}") for x in estimate)
+def _style(error: float) -> str:
+    """Three decimals, or fewer as the error grows. Precipitation in metres needs an exponent."""
+    return ".2e" if 0 < error < 0.01 or error >= 1e6 else f".{3 - (error >= 10) - (error >= 100)}f"
+
+
+def _estimate(estimate: Estimate, style: str) -> str:
     if math.isnan(estimate.value):
         return "undefined"
+    value, low, high = (format(x, f"z{style}") for x in estimate)
     return value if math.isnan(estimate.low) else f"{value} [{low}, {high}]"
 
 

@@ -1,9 +1,11 @@
 """Finding a variable in netCDF files, and joining their maps into one series."""
 
 import logging
+import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 import netCDF4
@@ -14,30 +16,55 @@ from tidings.files import NETCDF_LOCK
 from tidings.ingest.netcdf import Field, open_field
 from tidings.progress import progress
 from tidings.weatherbench.clock import Clock
-from tidings.weatherbench.series import Grid, Series
+from tidings.weatherbench.series import VALUES_AT_ONCE, Grid, Series
 
 log = logging.getLogger(__name__)
 MAX_CELLS = 1_100_000  # a global grid of 0.25° has 1,038,240
+_BLOCK_VALUES = 2**25
 _SUFFIXES = (".nc", ".nc4", ".cdf", ".netcdf")
 _LEVELS = ("level", "lev", "plev", "pressure_level", "isobaricinhpa")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Source:
-    """Maps in a file. `positions` are along its time axis, and `indices` fix its other dimensions."""
+    """Maps in a file. `positions` are along its time axis, and `indices` fix its other dimensions.
+
+    `block` is how many maps to read and keep together, or 0 to read just those that are asked for.
+    """
 
     path: Path
     variable: str
     indices: dict[str, int]
     ticks: np.ndarray
     positions: np.ndarray
+    block: int
+
+    @classmethod
+    def of(cls, path: Path, field: Field, level: float | None, ticks: np.ndarray) -> "Source":
+        indices = _level_index(field, level)
+        return cls(path, field.variable.name, indices, ticks, np.arange(ticks.size), _block(field))
 
     def read(self, positions: np.ndarray) -> np.ndarray:
         wanted, order = np.unique(positions, return_inverse=True)
         runs = np.split(wanted, np.flatnonzero(np.diff(wanted) > 1) + 1)
+        return np.concatenate(self.read_spans([slice(run[0], run[-1] + 1) for run in runs]))[order]
+
+    def read_spans(self, spans: Sequence[slice]) -> list[np.ndarray]:
         # Opened anew each time: a library cache for each of many open files would outgrow the data read.
         with open_field(self.path, [self.variable]) as field:
-            return np.concatenate([field.read(slice(r[0], r[-1] + 1), self.indices) for r in runs])[order]
+            return [field.read(span, self.indices).astype(np.float32, copy=False) for span in spans]
+
+
+def _block(field: Field) -> int:
+    """A compressed chunk may hold months of maps, and is unpacked whole however few of them are read."""
+    chunks, cells = field.variable.chunking(), field.lat.size * field.lon.size
+    if not isinstance(chunks, list):
+        return 0
+    along = zip(chunks, field.variable.shape, strict=True)
+    depth = max((chunk for chunk, size in along if size == field.times.size), default=0)
+    return (
+        math.ceil(depth / math.ceil(depth * cells / _BLOCK_VALUES)) if depth * cells > VALUES_AT_ONCE else 0
+    )
 
 
 def fields_in(path: Path, variables: Sequence[str]) -> Iterator[tuple[Path, Field]]:
@@ -100,7 +127,7 @@ def levels_in(field: Field) -> tuple[np.ndarray, tuple[str, ...]]:
     return np.ravel(levels[...]) / (100 if in_pascals else 1), levels.dimensions
 
 
-def level_index(field: Field, level: float | None) -> dict[str, int]:
+def _level_index(field: Field, level: float | None) -> dict[str, int]:
     """Where the file keeps `level`. A file that names no level is taken at its word."""
     levels, dimensions = levels_in(field)
     if not levels.size or (level is None and levels.size == 1):
@@ -133,12 +160,25 @@ def join(sources: Sequence[Source], clock: Clock, grid: Grid) -> Series:
             f"{clock.time_name(ticks[twice])} is there twice, in {' and '.join(paths)}. Keep one."
         )
 
+    @lru_cache(2)  # a start and its valid time may lie in neighbouring blocks
+    def block(source: Source, number: int) -> np.ndarray:
+        return source.read_spans([slice(number * source.block, (number + 1) * source.block)])[0]
+
+    def read(source: Source, wanted: np.ndarray) -> np.ndarray:
+        if not source.block:
+            return source.read(wanted)
+        maps = np.empty((wanted.size, *grid.shape), np.float32)
+        numbers, offsets = np.divmod(wanted, source.block)
+        for number in np.unique(numbers):
+            maps[numbers == number] = block(source, number)[offsets[numbers == number]]
+        return maps
+
     def fetch(wanted: np.ndarray) -> np.ndarray:
         at = np.searchsorted(ticks, wanted)
         maps = np.empty((wanted.size, *grid.shape), np.float32)
         for owner in np.unique(owners[at]):
             own = owners[at] == owner
-            maps[own] = sources[owner].read(positions[at[own]])
+            maps[own] = read(sources[owner], positions[at[own]])
         return maps
 
     return Series(clock, grid, ticks, fetch)

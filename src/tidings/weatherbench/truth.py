@@ -35,8 +35,7 @@ def open_truth(path: Path, variable: str, level: float | None) -> Truth:
             levels, _ = sources.levels_in(field)
             level = float(levels[0]) if levels.size == 1 else USUAL_LEVELS.get(variable.lower())
         ticks, grid = minutes(field.times), Grid(field.lat, field.lon)
-        variable, indices = field.variable.name, sources.level_index(field, level)
-        found.append(sources.Source(file, variable, indices, ticks, np.arange(ticks.size)))
+        found.append(sources.Source.of(file, field, level, ticks))
         if _months_apart(ticks):
             months.append(np.array(field.months))
         calendars.add(calendar_of(field.times))
@@ -51,4 +50,4 @@ def open_truth(path: Path, variable: str, level: float | None) -> Truth:
     else:
         raise InputError(f"The files in {path} differ in calendar: {', '.join(sorted(calendars))}.")
     sources.warn_of_units(units)
-    return Truth(sources.join(found, clock, grid), variable, level, max(units))
+    return Truth(sources.join(found, clock, grid), found[0].variable, level, max(units))
