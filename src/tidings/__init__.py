@@ -1,1 +1,1 @@
-"""Tidings: seasonal temperature forecasts from the state of the ocean."""
+"""Tidings: seasonal temperature forecasts from the state of the ocean. See `tidings.api`."""

@@ -11,6 +11,10 @@ class InputError(TidingsError):
     """A file, setting or argument cannot be used as it is."""
 
 
+class NotFoundError(InputError):
+    """The site, month or model that was asked for is not stored."""
+
+
 class NotPublishedError(TidingsError):
     """The source works, and does not have the month."""
 

@@ -73,6 +73,11 @@ class Month(int):
         return re.sub(r"([A-Z][a-z]{2})[a-z]*", r"\1", self.season)
 
     @property
+    def season_name(self) -> str:
+        """'Feb–Apr', of any year."""
+        return re.sub(r" \d+", "", self.short_season)
+
+    @property
     def due(self) -> datetime:
         """When this month's data is usually out."""
         return self.plus(1).day(DUE_DAY)

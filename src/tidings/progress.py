@@ -2,6 +2,7 @@
 
 import logging
 import sys
+import threading
 import time
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
@@ -13,7 +14,7 @@ LOG_EVERY_SECONDS = 5
 
 def progress(items: Iterable[T], description: str, total: int) -> Iterator[T]:
     """Yield `items` under a bar on a terminal, and with a line now and then in a log."""
-    if sys.stderr.isatty():
+    if threading.current_thread() is threading.main_thread() and sys.stderr.isatty():
         from rich.console import Console
         from rich.progress import track
 

@@ -43,7 +43,9 @@ def without_warming(statistics: xr.Dataset, maps: np.ndarray) -> np.ndarray:
 
     The result is the same after adding any uniform warming, or any multiple of the pattern of the trend.
     """
-    detectors, patterns = (statistics[f"warming_{part}"].values.reshape(2, -1) for part in ("detector", "pattern"))
+    detectors, patterns = (
+        statistics[f"warming_{part}"].values.reshape(2, -1) for part in ("detector", "pattern")
+    )
     return maps - np.nan_to_num(maps) @ detectors.T @ patterns
 
 

@@ -4,7 +4,7 @@ import hashlib
 import json
 from importlib.resources import files
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
@@ -45,7 +45,7 @@ class Card(BaseModel):
     trained_until: str
     normal: str
     left_out: dict[str, str] = {}
-    hindcast: dict[str, str | int | list[float | None]] = {}
+    hindcast: dict[str, Any] = {}
     checksums: dict[str, str] = {}
 
     @property
@@ -57,6 +57,22 @@ class Card(BaseModel):
     @property
     def last_month(self) -> Month:
         return Month.parse(self.trained_until)
+
+    @property
+    def normal_years(self) -> range:
+        return range(int(self.normal[:4]), int(self.normal[-4:]) + 1)
+
+    @property
+    def skill(self) -> str:
+        """The hindcast in a sentence. Its scores are stored as [value, low, high]."""
+        scores = self.hindcast
+        if None in scores.get("ocean_gain", [None]):
+            return "No hindcast."
+        gain, low, high = scores["ocean_gain"]
+        return (
+            f"Hindcast {scores['from']} to {scores['to']}: gain over the trend {gain:.3f} "
+            f"(90% interval {low:.3f} to {high:.3f}; {scores['forecasts']:,} forecasts)."
+        )
 
 
 def model_folder(model: str, *places: Path) -> Path:

@@ -37,7 +37,9 @@ def propagate(layers: Sequence[Layer], inputs: np.ndarray, *, rule: Rule = "z") 
     return Relevance(relevance, biases, output[:, 0])
 
 
-def _z(layers: Sequence[Layer], activations: list[np.ndarray], output: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _z(
+    layers: Sequence[Layer], activations: list[np.ndarray], output: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     # An active ReLU equals its own denominator, so R_j / z_j passes down with no division to stabilise.
     ratio, biases = np.ones_like(output), np.zeros_like(output[:, 0])
     for depth in reversed(range(len(layers))):

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import xarray as xr
 
-from tidings.files import NETCDF_LOCK
+from tidings.forecast import cf
 from tidings.forecast.card import NETWORK, STATISTICS, Card, check_folder
 
 # From (case, cell) anomalies and their months to (case, site, lead) scores.
@@ -34,7 +34,10 @@ class Model:
 
 def network_inputs(maps: np.ndarray, months: np.ndarray) -> dict[str, np.ndarray]:
     """Land and gaps count as no anomaly; the calendar month is one-hot."""
-    return {"anomaly": np.nan_to_num(maps).astype(np.float32), "month": np.eye(12, dtype=np.float32)[months % 12]}
+    return {
+        "anomaly": np.nan_to_num(maps).astype(np.float32),
+        "month": np.eye(12, dtype=np.float32)[months % 12],
+    }
 
 
 class OnnxNetwork:
@@ -57,7 +60,9 @@ class OnnxNetwork:
     def weights(self) -> dict[str, np.ndarray]:
         import onnx
 
-        return {held.name: onnx.numpy_helper.to_array(held) for held in onnx.load(self.path).graph.initializer}
+        return {
+            held.name: onnx.numpy_helper.to_array(held) for held in onnx.load(self.path).graph.initializer
+        }
 
     def __call__(self, maps: np.ndarray, months: np.ndarray) -> np.ndarray:
         return self._run(network_inputs(maps, months))
@@ -65,6 +70,4 @@ class OnnxNetwork:
 
 def load_model(folder: Path) -> Model:
     card = check_folder(folder)
-    with NETCDF_LOCK:
-        statistics = xr.load_dataset(folder / STATISTICS, engine="netcdf4")
-    return Model(card, statistics, OnnxNetwork(folder / NETWORK))
+    return Model(card, cf.load(folder / STATISTICS), OnnxNetwork(folder / NETWORK))

@@ -29,16 +29,19 @@ def sure_confidence(signal: np.ndarray, steady: np.ndarray) -> np.ndarray:
     return ndtr(np.minimum(abs(signal), abs(steady)) * (signal * steady > 0))
 
 
-def withheld(model: Model, maps: np.ndarray, products: Sequence[str]) -> list[str]:
-    """For each map, why it may raise no flag; empty where it may."""
+def withheld(model: Model, extent: np.ndarray, products: Sequence[str]) -> str:
+    """Why a map of this extent may raise no flag; empty if it may."""
     if foreign := [product for product in products if product not in model.card.sst.products]:
-        return [f"the input is {foreign[0]}, which this model was not trained on"] * len(maps)
-    beyond = anomalies.extent(maps) > RANGE_LIMITS * model.statistics["sst_extent"].values
-    return ["the ocean is far outside the range that this model was trained on" * bool(b.any()) for b in beyond]
+        return f"the input is {foreign[0]}, which this model was not trained on"
+    if (extent > RANGE_LIMITS * model.statistics["sst_extent"].values).any():
+        return "the ocean is far outside the range that this model was trained on"
+    return ""
 
 
-def predict(model: Model, sst: np.ndarray, months: np.ndarray, products: Sequence[str]) -> xr.Dataset:
-    """Forecasts over (sst_month, site, lead) from (month, lat, lon) maps.
+def predict(
+    model: Model, sst: np.ndarray, months: np.ndarray, products: Sequence[Sequence[str]]
+) -> xr.Dataset:
+    """Forecasts over (sst_month, site, lead) from (month, lat, lon) maps, and the products that each names.
 
     `departure` = `trend` + `ocean`, in °C from the normal. `mean` is on the scale of the observed series.
     """
@@ -52,12 +55,14 @@ def predict(model: Model, sst: np.ndarray, months: np.ndarray, products: Sequenc
         return statistics[name].values[months % 12]
 
     maps = anomalies.anomalies(statistics, sst, months)
-    scores = model.network(np.concatenate([maps, anomalies.without_warming(statistics, maps)]), np.tile(months, 2))
+    scores = model.network(
+        np.concatenate([maps, anomalies.without_warming(statistics, maps)]), np.tile(months, 2)
+    )
     scale, normal, normal_sd = by_season("scale"), by_season("normal"), by_season("normal_sd")
     ocean, steady = scores.reshape(2, *scale.shape) * statistics["gain"].values * scale
     sd = by_sst_month("spread") * scale
     trend = anomalies.Trend.stored(statistics, "baseline").at(centres).swapaxes(1, 2) - normal
-    reasons = withheld(model, maps, products)
+    reasons = [withheld(model, *case) for case in zip(anomalies.extent(maps), products, strict=True)]
     opportunity = sure_confidence(ocean / sd, steady / sd) > statistics["threshold"].values
     opportunity &= by_sst_month("skilled") & (np.array(reasons) == "")[:, None, None]
     p_below, p_near, p_above = terciles(trend + ocean, sd, normal_sd)
@@ -78,5 +83,10 @@ def predict(model: Model, sst: np.ndarray, months: np.ndarray, products: Sequenc
     }
     return xr.Dataset(
         {name: (("sst_month", "site", "lead"), values) for name, values in fields.items()},
-        {"sst_month": months, "withheld": ("sst_month", reasons), "lead": model.leads, "site": statistics["site"]},
+        {
+            "sst_month": months,
+            "withheld": ("sst_month", reasons),
+            "lead": model.leads,
+            "site": statistics["site"],
+        },
     )

@@ -23,20 +23,27 @@ def layers(weights: dict[str, np.ndarray], site: int, lead: int, month: int) -> 
         direction = weights["patterns"] @ (core[:, :, lead] @ loadings @ harmonics)
         return [lrp.Layer(direction[:, None], np.zeros(1, np.float32))]
     *hidden, last = (
-        lrp.Layer(weights[f"weights{depth}"][site, lead], weights[f"bias{depth}"][site, lead, 0]) for depth in (1, 2, 3)
+        lrp.Layer(weights[f"weights{depth}"][site, lead], weights[f"bias{depth}"][site, lead, 0])
+        for depth in (1, 2, 3)
     )
     return [*hidden, lrp.Layer(np.diff(last.weights), np.diff(last.bias))]
 
 
-def explain(model: Model, sst: np.ndarray, month: Month, site: int, lead: int, rule: lrp.Rule = "z") -> xr.DataArray:
+def explain(
+    model: Model, sst: np.ndarray, month: Month, site: int, lead: int, rule: lrp.Rule = "z"
+) -> xr.DataArray:
     """Each cell's share of the ocean signal, in °C. With the attribute `bias`, the shares add up to it."""
     if lead not in model.leads:
         raise InputError(f"This model has no lead {lead}: it has {', '.join(map(str, model.leads))}.")
     assert isinstance(model.network, OnnxNetwork)
     statistics, position = model.statistics, model.leads.index(lead)
     maps = anomalies.anomalies(statistics, sst[None], np.array([month]))
-    found = lrp.propagate(layers(model.network.weights, site, position, month), np.nan_to_num(maps), rule=rule)
-    degrees = statistics["gain"].values[site, position] * statistics["scale"].values[(month + lead) % 12, site]
+    found = lrp.propagate(
+        layers(model.network.weights, site, position, month), np.nan_to_num(maps), rule=rule
+    )
+    degrees = (
+        statistics["gain"].values[site, position] * statistics["scale"].values[(month + lead) % 12, site]
+    )
     return xr.DataArray(
         np.where(np.isnan(maps), np.nan, found.inputs * degrees).reshape(grid.SHAPE),
         grid.COORDINATES,

@@ -44,7 +44,7 @@ def _cell(model: Model, place: Place) -> int:
         if place.name.upper() in model.sites:
             return model.sites.index(place.name.upper())
         raise InputError(f"Where is {place.name}? Give it as '{place.name}=LAT,LON'.")
-    cell = grid.cell_at(*place.point)
+    cell = int(grid.cells_at(*place.point))
     name = grid.cell_name(grid.CELL_LAT[cell], grid.CELL_LON[cell])
     if place.point[0] < land.SOUTHERN_LIMIT:
         reason = "it is south of 60°S"
@@ -69,7 +69,9 @@ def _series(model: Model, place: Place, lat: np.ndarray, lon: np.ndarray) -> int
     if (distances <= REACH_KM).any():
         return int(np.nanargmin(distances))
     held = ", ".join(model.sites[:8]) + ", …" * (len(model.sites) > 8)
-    raise InputError(f"There is no forecast for {place.name}: the model {model.card.name} covers only {held}.")
+    raise InputError(
+        f"There is no forecast for {place.name}: the model {model.card.name} covers only {held}."
+    )
 
 
 def covered(model: Model, places: Sequence[Place]) -> list[Site]:
@@ -84,11 +86,15 @@ def covered(model: Model, places: Sequence[Place]) -> list[Site]:
 
 
 def choose(model: Model, named: Sequence[Place], configured: Sequence[Place]) -> list[Site]:
-    """The sites of a bulletin: those named for the run; else a model's own series; else the configured ones."""
+    """A bulletin's sites: those named for the run; else a model's own series; else the configured ones."""
     if named or (configured and model.card.gridded):
         return [locate(model, place) for place in named or configured]
     if model.card.gridded:
         spread_out = model.sites[:: -(-len(model.sites) // CELLS_SHOWN)]
         return covered(model, [DEFAULT_PLACE]) or [locate(model, Place(name)) for name in spread_out]
-    known = {site.position: site for site in covered(model, [DEFAULT_PLACE, *configured]) if site.name == model.sites[site.position]}
+    known = {
+        site.position: site
+        for site in covered(model, [DEFAULT_PLACE, *configured])
+        if site.name == model.sites[site.position]
+    }
     return [known.get(position) or locate(model, Place(name)) for position, name in enumerate(model.sites)]

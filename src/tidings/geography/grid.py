@@ -1,6 +1,7 @@
 """The 4° grid that everything shares, and area means onto it."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 STEP = 4.0
 LAT = np.arange(-88.0, 90.0, STEP)
@@ -19,10 +20,10 @@ def area_weights(lat: np.ndarray) -> np.ndarray:
     return np.nan_to_num(np.cos(np.deg2rad(lat)), nan=1.0)
 
 
-def cell_at(lat: float, lon: float) -> int:
-    """The flat index of the cell that holds a point. An edge belongs to the cell north or east of it."""
-    row = min(int((lat + 90) // STEP), LAT.size - 1)
-    return row * LON.size + int(lon % 360 // STEP) % LON.size
+def cells_at(lat: ArrayLike, lon: ArrayLike) -> np.ndarray:
+    """Flat indices of the cells that hold these points. An edge belongs to the cell north or east of it."""
+    rows = np.minimum(np.add(lat, 90) // STEP, LAT.size - 1)
+    return (rows * LON.size + np.floor_divide(lon, STEP) % LON.size).astype(int)
 
 
 def cell_name(lat: float, lon: float) -> str:

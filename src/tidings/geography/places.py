@@ -8,7 +8,9 @@ from typing import NamedTuple
 from tidings.errors import InputError
 
 MAX_NAME = 200
-_ANGLE = r"([-+]?\d+(?:[.,]\d+)?)\s*[°º]?\s*(?:(\d+(?:\.\d+)?)['′’]\s*(?:(\d+(?:\.\d+)?)[\"″”])?)?\s*([NSEW]?)"
+_ANGLE = (
+    r"([-+]?\d+(?:[.,]\d+)?)\s*[°º]?\s*(?:(\d+(?:\.\d+)?)['′’]\s*(?:(\d+(?:\.\d+)?)[\"″”])?)?\s*([NSEW]?)"
+)
 
 
 class Place(NamedTuple):
@@ -40,7 +42,9 @@ def parse_point(text: str) -> tuple[float, float]:
     angles = []
     for (degrees, minutes, seconds, side), sides in zip(parts, ("NS", "EW"), strict=True):
         if side not in sides or (side and degrees.startswith("-")):
-            raise InputError(f"{text!r} is unclear. Write latitude, then longitude, with signs or with letters.")
+            raise InputError(
+                f"{text!r} is unclear. Write latitude, then longitude, with signs or with letters."
+            )
         size = abs(float(degrees.replace(",", "."))) + float(minutes or 0) / 60 + float(seconds or 0) / 3600
         angles.append(-size if degrees.startswith("-") or side in ("S", "W") else size)
     lat, lon = angles
@@ -57,11 +61,15 @@ def parse_place(text: str) -> Place:
 
 def describe_point(lat: float, lon: float) -> str:
     east = (lon + 180) % 360 - 180
-    return f"{round(abs(lat), 2):g}°{'S' if lat < 0 else 'N'} {round(abs(east), 2):g}°{'W' if east < 0 else 'E'}"
+    return (
+        f"{round(abs(lat), 2):g}°{'S' if lat < 0 else 'N'} {round(abs(east), 2):g}°{'W' if east < 0 else 'E'}"
+    )
 
 
 def kilometres(one: tuple[float, float], other: tuple[float, float]) -> float:
     """The great-circle distance; NaN where a position is unknown."""
     lat1, lon1, lat2, lon2 = map(math.radians, (*one, *other))
-    haversine = math.sin((lat2 - lat1) / 2) ** 2 + math.cos(lat1) * math.cos(lat2) * math.sin((lon2 - lon1) / 2) ** 2
+    haversine = (
+        math.sin((lat2 - lat1) / 2) ** 2 + math.cos(lat1) * math.cos(lat2) * math.sin((lon2 - lon1) / 2) ** 2
+    )
     return 2 * 6371 * math.asin(math.sqrt(min(haversine, 1)))

@@ -19,12 +19,16 @@ class SstChecker:
         self._warm_rows = abs(lat) < 40
         self._fahrenheit = units.lower().endswith(("f", "fahrenheit"))
         self._name = name
+        self._passed = np.empty(0, bool)
 
     def __call__(self, native: np.ndarray, month: Month) -> np.ndarray:
         try:
             celsius = self._celsius(native)
             _check_zeros(native[self._warm_rows])
-            _check_land(self._area_mean(np.isfinite(celsius)))
+            present = np.isfinite(celsius)
+            if not np.array_equal(present, self._passed):  # most files have one mask throughout
+                _check_land(self._area_mean(present))
+                self._passed = present
             values = np.where(land.ocean(), self._area_mean(celsius), np.nan)
             _check_missing(values)
             _check_temperatures(values)
@@ -93,7 +97,8 @@ def _check_temperatures(values: np.ndarray) -> None:
     low, high = np.nanmin(values), np.nanmax(values)
     if not (20 < tropics < 35 and low > -6 and high < 42):
         raise InputError(
-            f"values from {low:.1f} to {high:.1f} °C, {tropics:.1f} in the tropics, are not sea temperatures. "
+            f"values from {low:.1f} to {high:.1f} °C, {tropics:.1f} in the tropics, "
+            "are not sea temperatures. "
             "Check the variable, its units and its fill value."
         )
 

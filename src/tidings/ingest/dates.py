@@ -39,10 +39,10 @@ def _read(text: str, day_first: bool, decimal_years: bool) -> Month | None:
         return Month.of(day.year, day.month)
     elif match := re.fullmatch(r"(\d{4})[-/. ]*m?(\d\d?|[a-z]{3,})(?:[-/. ]*\d\d?\.?)?", text):
         year, number = match[1], match[2]
-    elif match := re.fullmatch(r"(\d\d?)[-/. ](\d{4})", text):
-        number, year = match[1], match[2]
-    elif match := re.fullmatch(
-        r"(?:[a-z]+day,? )?(?:\d\d?\w*[-/. ]+)?([a-z]{3,})[-/.,' ]*(?:\d\d?\w*,? )?(\d{4}|\d\d)", text
+    elif (match := re.fullmatch(r"(\d\d?)[-/. ](\d{4})", text)) or (
+        match := re.fullmatch(
+            r"(?:[a-z]+day,? )?(?:\d\d?\w*[-/. ]+)?([a-z]{3,})[-/.,' ]*(?:\d\d?\w*,? )?(\d{4}|\d\d)", text
+        )
     ):
         number, year = match[1], match[2]
     found = month_number(number)

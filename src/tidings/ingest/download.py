@@ -40,9 +40,12 @@ def public_name(url: str) -> str:
 
 @contextmanager
 def get(
-    url: str, *, params: dict[str, str] | None = None, headers: dict[str, str] | None = None,
+    url: str,
+    *,
+    params: dict[str, str] | None = None,
+    headers: dict[str, str] | None = None,
     accept: tuple[int, ...] = (),
-) -> Iterator[requests.Response]:  # fmt: skip
+) -> Iterator[requests.Response]:
     """A streamed reply with status 200 or one in `accept`. Anything else is an UnavailableError."""
     with requests.Session() as session:
         for scheme in ("http://", "https://"):

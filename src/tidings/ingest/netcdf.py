@@ -175,7 +175,9 @@ class Field:
             return 12 in self.variable.shape
         said = f"{self.attrs.get('statistic')} {self.attrs.get('cell_methods')} {self.attrs.get('long_name')}"
         named = any(word in said.lower() for word in ("long term mean", "over years", "climatology"))
-        return named or "climatology" in vars(time)
+        # Long-term means are often dated in the year 1.
+        first_year = any(date.year < 100 for date in self._dates(self._decoded(time).ravel()[:1]))
+        return named or first_year or "climatology" in vars(time)
 
     @cached_property
     def times(self) -> np.ndarray:

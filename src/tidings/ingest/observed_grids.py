@@ -19,9 +19,12 @@ POINTS_AT_ONCE = 4_000_000
 
 
 def read(
-    paths: list[Path], name: str, first: Month, places: Mapping[str, tuple[float, float]] | None,
+    paths: list[Path],
+    name: str,
+    first: Month,
+    places: Mapping[str, tuple[float, float]] | None,
     variable: str | None,
-) -> Observed:  # fmt: skip
+) -> Observed:
     if places:
         sites, (lat, lon) = tuple(places), np.transpose(list(places.values()))
     else:
@@ -46,7 +49,9 @@ def read(
     if not rows:
         raise InputError(f"{name} has no temperatures from {first} on.")
     months = np.arange(min(rows), max(rows) + 1)
-    values, cover = np.stack([rows.get(month, np.full((2, len(sites)), np.nan)) for month in months], 1)
+    values, cover = np.stack(
+        [rows.get(month, np.full((2, len(sites)), np.nan)) for month in months.tolist()], 1
+    )
     if np.isnan(values).all():
         raise InputError(f"{name} has no values {'at ' + ', '.join(sites) if places else 'over land'}.")
     if not re.fullmatch(r"[kcf]?|.*(deg|kelvin|celsius|fahrenheit|°).*", stated):

@@ -51,7 +51,8 @@ class _Table:
         except ValueError as error:
             line = self.lines[self.columns[column].index(error.args[0])]
             raise InputError(
-                f"{self.name}, line {line}: {error.args[0]!r} under {self.header[column]!r} is not a temperature."
+                f"{self.name}, line {line}: {error.args[0]!r} under {self.header[column]!r} is not a "
+                "temperature."
             ) from None
 
     def months(self, *columns: int, suffix: str = "") -> np.ndarray:
@@ -160,7 +161,7 @@ def read(text: str, name: str, units: Units | None) -> list[Series]:
         months = table.months(*dates)
         columns = _value_columns(table, {*dates, year, site}, long=site is not None)
     stated = {(m[1] or m[2]).upper() for title in columns if (m := _UNITS.search(title))}
-    stated |= {"F"} if re.search(r"\d ?[°º]F", text) else set()
+    stated |= {"F"} if "°F" in text or "ºF" in text else set()
     if len(stated - {"K"} | ({units} if units else set())) > 1:
         raise InputError(f"{name} is said to be in both °C and °F. Give every series in the same unit.")
     if site is None:
@@ -195,8 +196,10 @@ def _value_columns(table: _Table, taken: set[int | None], long: bool) -> dict[st
     ]  # fmt: skip
     if long and len(found) > 1:
         if (value := table.find(_VALUE)) is None:
-            titles = ", ".join(table.header[at] for at in found)
-            raise InputError(f"{table.name}: which of {titles} is the temperature? Call that column 'value'.")
+            choices = ", ".join(table.header[at] for at in found)
+            raise InputError(
+                f"{table.name}: which of {choices} is the temperature? Call that column 'value'."
+            )
         found = [value]
     titles = [table.header[at] for at in found]
     if not found or "" in titles:

@@ -28,11 +28,16 @@ TERMS = {
 # Past this many months, one whole file is kinder to PSL than a burst of subsets.
 MOST_SUBSETS = 24
 MONTHS_SOUGHT = 4
+# After this many months in a row with no host answering, the rest of a batch is not asked for.
+OUTAGE_AFTER = 3
 MAX_REPLY_BYTES = 2**26
 
 
 class SstSource(Protocol):
     def newest(self) -> Month: ...
+
+    def for_many(self, months: Sequence[Month]) -> "SstSource":
+        """The source, made ready once to be read in batches, here or by other workers."""
 
     def read(self, months: Sequence[Month]) -> Iterator[SstMonth | TidingsError]:
         """Each month's map, or the reason why there is none."""
@@ -91,9 +96,10 @@ class Providers:
 
     def __init__(self, addresses: Addresses, cache: Path) -> None:
         self._addresses, self._cache = addresses, cache
-        self._files: dict[str, SstFiles | TidingsError] = {}
+        self._files: dict[str, SstFiles] = {}
         self._found: dict[Month, SstMonth] = {}
         self._psl_newest: Month | None = None
+        self._bulk: SstFiles | None = None
 
     def newest(self) -> Month:
         failure: TidingsError | None = None
@@ -111,19 +117,25 @@ class Providers:
             )
         return self._psl_newest
 
-    def read(self, months: Sequence[Month]) -> Iterator[SstMonth | TidingsError]:
-        bulk: Iterator[SstMonth | TidingsError] = iter(())
+    def for_many(self, months: Sequence[Month]) -> "Providers":
         if len(months) > MOST_SUBSETS and self._addresses.files:
             try:
-                bulk = self.whole_file().read(months)
+                self._bulk = self.whole_file()
             except TidingsError as error:
                 log.warning("%s Fetching month by month.", error)
-        for month in months:
-            result = next(bulk, None) or self._found.get(month)
-            try:
-                yield result if isinstance(result, SstMonth) else self._fetch(month)
-            except TidingsError as error:
-                yield error
+        return self
+
+    def read(self, months: Sequence[Month]) -> Iterator[SstMonth | TidingsError]:
+        bulk = self._bulk.read(months) if self._bulk else map(self._found.get, months)
+        outage: list[UnavailableError] = []
+        for month, result in zip(months, bulk, strict=True):
+            if not isinstance(result, SstMonth):
+                try:
+                    result = outage[-1] if len(outage) >= OUTAGE_AFTER else self._fetch(month)
+                except TidingsError as error:
+                    result = error
+                outage = [*outage, result] if isinstance(result, UnavailableError) else []
+            yield result
 
     def whole_file(self) -> SstFiles:
         errors = []
@@ -159,7 +171,7 @@ class Providers:
         if InputError not in kinds and (NotPublishedError in kinds or psl_lacks_it):
             raise NotPublishedError(f"SST for {month} is not out yet. {causes}")
         raise (InputError if kinds == {InputError} else UnavailableError)(
-            f"No usable SST for {month}. {causes}"
+            f"No source gave usable SST. {causes}"
         )
 
     def _subset(self, url: str, month: Month) -> SstMonth:
@@ -199,12 +211,7 @@ class Providers:
 
     def _file(self, url: str) -> SstFiles:
         if url not in self._files:
-            try:
-                held = SstFiles(download.local_copy(url, self._cache), download.public_name(url))
-                held.months()
-                self._files[url] = held
-            except TidingsError as error:
-                self._files[url] = error
-        if isinstance(result := self._files[url], TidingsError):
-            raise result
-        return result
+            held = SstFiles(download.local_copy(url, self._cache), download.public_name(url))
+            held.months()
+            self._files[url] = held
+        return self._files[url]

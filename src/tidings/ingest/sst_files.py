@@ -1,6 +1,5 @@
 """SST months from local files: netCDF in any layout, and JMA's text."""
 
-import logging
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -16,7 +15,6 @@ from tidings.ingest.netcdf import Field, is_netcdf, open_field, refuse_non_data
 from tidings.ingest.records import SstMonth
 from tidings.months import Month
 
-log = logging.getLogger(__name__)
 COBE2 = "COBE-SST2"
 OFFSET_HADISST = "HadISST less its offset from COBE-SST2"
 VARIABLES = ("sst", "tos", "sea_surface_temperature", "analysed_sst")
@@ -42,7 +40,7 @@ def products_named(description: str) -> tuple[str, ...]:
 def _open_sst(path: Path, name: str) -> Iterator[Field]:
     with open_field(path, VARIABLES, name) as field:
         faults = []
-        if field.is_climatology or field.months[:1] < [Month.of(1800, 1)] and field.months:
+        if field.is_climatology:
             faults.append("a climatology (long-term means), not a series of months")
         if re.search(r"\bCOBE(-SST)? Sea Surface", field.description):
             faults.append("COBE version 1, not COBE-SST2")
@@ -64,6 +62,10 @@ def _read_jma(path: Path, name: str) -> tuple[Month, np.ndarray]:
     except ValueError:
         raise InputError(f"{name} is cut off or damaged: JMA's text has 180 rows of 360 values.") from None
     return Month.of(int(stamp[1]), int(stamp[2])), np.where(tenths == 999, np.nan, tenths / 10)[::-1]
+
+
+def _differ(one: SstMonth | TidingsError, other: SstMonth | TidingsError) -> bool:
+    return isinstance(one, SstMonth) and isinstance(other, SstMonth) and one.digest != other.digest
 
 
 class SstFiles:
@@ -89,8 +91,9 @@ class SstFiles:
         return paths
 
     @cached_property
-    def _index(self) -> dict[Month, tuple[Path, ...]]:
-        index: dict[Month, tuple[Path, ...]] = {}
+    def _index(self) -> dict[Month, dict[Path, int]]:
+        """For each month, the files that have it and its step in each."""
+        index: dict[Month, dict[Path, int]] = {}
         for path in self._paths():
             try:
                 if is_netcdf(path):
@@ -101,7 +104,8 @@ class SstFiles:
             except InputError as error:
                 self._unreadable.append(error)
                 continue
-            index |= {month: (*index.get(month, ()), path) for month in months}
+            for step, month in enumerate(months):
+                index.setdefault(month, {})[path] = step
         if not index:
             raise self._unreadable[0] if self._unreadable else InputError(f"{self.name} holds no months.")
         return index
@@ -116,18 +120,25 @@ class SstFiles:
     def newest(self) -> Month:
         return self.months()[-1]
 
+    def for_many(self, months: Sequence[Month]) -> "SstFiles":
+        _ = self._index
+        return self
+
     def read(self, months: Sequence[Month]) -> Iterator[SstMonth | TidingsError]:
-        """Each month's map, or the reason why there is none. A file is opened once for a year of maps."""
-        for (paths, _), group in groupby(months, lambda month: (self._index.get(month), month.year)):
+        """Each month's map, or the reason why there is none. A file is opened once for many maps."""
+        for (holders, _), group in groupby(
+            months, lambda month: (tuple(self._index.get(month, ())), month // 120)
+        ):
             wanted = list(group)
-            if not paths:
+            if not holders:
                 yield from map(self._absent, wanted)
                 continue
-            for first, *others in zip(*(self._read_file(path, wanted) for path in paths), strict=True):
-                digests = {copy.digest for copy in (first, *others) if isinstance(copy, SstMonth)}
-                names = " and ".join(path.name for path in paths)
-                clash = InputError(f"{names} hold different maps of the same month. Remove one of them.")
-                yield clash if len(digests) > 1 else first
+            for first, *others in zip(*(self._read_file(path, wanted) for path in holders), strict=True):
+                if any(_differ(first, other) for other in others):
+                    names = " and ".join(path.name for path in holders)
+                    yield InputError(f"{names} hold different maps of the same month. Remove one of them.")
+                else:
+                    yield first
 
     def _absent(self, month: Month) -> TidingsError:
         held = sorted(self._index)
@@ -151,7 +162,7 @@ class SstFiles:
             check = SstChecker(field.lat, field.lon, str(field.attrs.get("units", "")), name)
             products = products_named(field.description)
             for month in months:
-                step = field.months.index(month)
+                step = self._index[month][path]
                 try:
                     results.append(
                         SstMonth(month, check(field.read(slice(step, step + 1))[0], month), products, name)

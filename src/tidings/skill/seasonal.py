@@ -38,7 +38,9 @@ def _yearly(cases: Cases, values: np.ndarray, bins: np.ndarray | int = 0, count:
     years = cases["sst_month"] // 12
     years = years - years.min(initial=years.max(initial=0))
     held = np.bincount(years) > 0
-    return np.bincount(years * count + bins, cases["weight"] * values, held.size * count).reshape(-1, count)[held]
+    return np.bincount(years * count + bins, cases["weight"] * values, held.size * count).reshape(-1, count)[
+        held
+    ]
 
 
 def _estimate(cases: Cases, statistic: Callable[[np.ndarray], np.ndarray], *terms: np.ndarray) -> Estimate:
@@ -69,7 +71,9 @@ def was_right(cases: Cases) -> np.ndarray:
 def gain_terms(cases: Cases) -> tuple[np.ndarray, np.ndarray]:
     """The CRPS of the forecast and of the trend, in units of the trend's sd."""
     scale, observed = cases["trend_sd"], cases["observed"]
-    return crps(cases["departure"], cases["sd"], observed) / scale, crps(cases["trend"], scale, observed) / scale
+    return crps(cases["departure"], cases["sd"], observed) / scale, crps(
+        cases["trend"], scale, observed
+    ) / scale
 
 
 def ocean_gain(cases: Cases) -> Estimate:
@@ -137,7 +141,11 @@ def reliability(cases: Cases) -> list[Bin]:
     probability, warm = p_warm(cases), was_warm(cases)
     members = [_bin(probability) == index for index in range(BINS)]
     return [
-        Bin(float(np.average(probability[own], weights=cases["weight"][own])), rate(select(cases, own), warm[own]), int(own.sum()))
+        Bin(
+            float(np.average(probability[own], weights=cases["weight"][own])),
+            rate(select(cases, own), warm[own]),
+            int(own.sum()),
+        )
         for own in members
         if own.any()
     ]
@@ -158,7 +166,10 @@ def roc(cases: Cases, steps: int = 200) -> tuple[np.ndarray, np.ndarray, Estimat
     def curve(sums: np.ndarray) -> list[np.ndarray]:
         return [np.insert(part.cumsum(0) / part.sum(0), 0, 0, 0) for part in (sums[:steps], sums[steps:])]
 
-    area = block_bootstrap(totals, lambda sums: np.trapezoid(*curve(sums)[::-1], axis=0))
+    def area(sums: np.ndarray) -> np.ndarray:
+        false_alarms, hits = curve(sums)
+        return np.asarray(np.trapezoid(hits, false_alarms, axis=0))
+
     with np.errstate(invalid="ignore"):
         false_alarms, hits = curve(totals.sum(0))
-    return false_alarms, hits, area
+    return false_alarms, hits, block_bootstrap(totals, area)

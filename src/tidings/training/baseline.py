@@ -31,15 +31,19 @@ def hinge_trend(months: np.ndarray, values: np.ndarray, weights: np.ndarray | No
 
     With `weights`, each slope is drawn halfway to the weighted mean slope, and further for a short record.
     """
-    years = np.where(np.isfinite(values), years_since(HINGE_YEAR, months)[:, None], np.nan)
-    mean_years = monthly_means(months, years)
-    centred = years - mean_years[months % 12]
-    leverage = np.nansum(centred**2, 0) + 1e-9
-    slope = np.nansum(centred * values, 0) / leverage
+    years, present = years_since(HINGE_YEAR, months), np.isfinite(values)
+    by_month = np.eye(12)[months % 12].T
+    moments = np.stack([by_month, by_month * years, by_month * years**2])
+    count, sum_x, sum_xx = moments @ present.astype(float)
+    sum_y, sum_xy = moments[:2] @ np.where(present, values, 0.0)
+    with np.errstate(invalid="ignore"):
+        mean_years, means = sum_x / count, sum_y / count
+    leverage = np.nansum(sum_xx - mean_years * sum_x, 0).clip(1e-6)
+    slope = np.nansum(sum_xy - mean_years * sum_y, 0) / leverage
     if weights is not None:
         common = np.average(slope, weights=weights * leverage)
         slope = common + (slope - common) * (1 - SLOPE_POOLING) * leverage / leverage.max()
-    return Trend(monthly_means(months, values) - slope * mean_years, slope, HINGE_YEAR)
+    return Trend(means - slope * mean_years, slope, HINGE_YEAR)
 
 
 def paper_trend(months: np.ndarray, values: np.ndarray, weights: np.ndarray | None = None) -> Trend:
@@ -85,7 +89,7 @@ def normal_sd(months: np.ndarray, values: np.ndarray, otherwise: np.ndarray, yea
 def warming_fingerprints(maps: np.ndarray, slope: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Two patterns of warming, uniform and shaped like the trend, and the weights that measure each in a map.
 
-    They are regressed together with the leading mode of the maps, so that an El Niño is not taken for warming.
+    They are regressed together with the maps' leading mode, so that an El Niño is not taken for warming.
     """
     root = np.sqrt(OPEN_OCEAN_WEIGHTS)
     weighted = (np.nan_to_num(maps) * root)[:, OPEN_OCEAN].astype(np.float32)

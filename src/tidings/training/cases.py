@@ -28,9 +28,22 @@ class Cases(NamedTuple):
         """(fitted, held out) positions: consecutive blocks, each a year clear of what is fitted for it."""
         known = np.flatnonzero(np.isfinite(self.targets).any((1, 2)))
         return [
-            (known[(self.months[known] < self.months[block[0]] - GAP_MONTHS) | (self.months[known] > self.months[block[-1]] + GAP_MONTHS)], block)
+            (
+                known[
+                    (self.months[known] < self.months[block[0]] - GAP_MONTHS)
+                    | (self.months[known] > self.months[block[-1]] + GAP_MONTHS)
+                ],
+                block,
+            )
             for block in np.array_split(known, count)
         ]
+
+
+class FlagRule(NamedTuple):
+    """The threshold is the lowest at which held-out flags reach `hit_rate`."""
+
+    lowest_threshold: float
+    hit_rate: float
 
 
 class Fit(NamedTuple):
@@ -43,6 +56,7 @@ class Fit(NamedTuple):
     held_out: np.ndarray
     architecture: str
     dead: np.ndarray
+    rule: FlagRule
 
     def network(self, maps: np.ndarray, months: np.ndarray) -> np.ndarray:
         with torch.no_grad():

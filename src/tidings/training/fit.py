@@ -46,7 +46,9 @@ def usable_series(observed: Observed, months: np.ndarray) -> tuple[Observed, dic
     return observed.only(np.flatnonzero([site not in reasons for site in observed.sites])), reasons
 
 
-def prepare(sst: SstRecord, observed: Observed, recipe: Recipe, leads: Sequence[int]) -> tuple[xr.Dataset, Cases]:
+def prepare(
+    sst: SstRecord, observed: Observed, recipe: Recipe, leads: Sequence[int]
+) -> tuple[xr.Dataset, Cases]:
     """The statistics that need no network, and the cases for one."""
     months, fit_trend = sst.months, RECIPES[recipe][1]
     years = baseline.normal_years(Month(months[-1]))
@@ -92,9 +94,15 @@ def prepare(sst: SstRecord, observed: Observed, recipe: Recipe, leads: Sequence[
 
 
 def fit_model(
-    sst: SstRecord, observed: Observed, until: Month, *, recipe: Recipe, leads: Sequence[int], seed: int = 0,
+    sst: SstRecord,
+    observed: Observed,
+    until: Month,
+    *,
+    recipe: Recipe,
+    leads: Sequence[int],
+    seed: int = 0,
     name: str = "hindcast",
-) -> Trained:  # fmt: skip
+) -> Trained:
     """Fit to the months through `until` that both records have."""
     last = min(until, observed.months[-1], sst.months[-1])
     sst = sst.until(last)
@@ -106,7 +114,7 @@ def fit_model(
     observed, left_out = usable_series(observed.until(last), sst.months)
     statistics, cases = prepare(sst, observed, recipe, leads)
     fit = RECIPES[recipe][0](cases, seed)
-    statistics.update(calibrate(cases, fit.held_out, fit.dead, grid.area_weights(observed.lat)))
+    statistics.update(calibrate(cases, fit, grid.area_weights(observed.lat)))
     years = baseline.normal_years(Month(sst.months[-1]))
     card = Card(
         name=name,

@@ -26,9 +26,16 @@ _KEPT = ["mean", "sd", "opportunity", "p_warm", "departure", "normal_sd"]
 
 
 def hindcast(
-    sst: SstRecord, observed: Observed, first: Month, last: Month, *, recipe: Recipe, leads: Sequence[int],
-    refit_years: int = REFIT_YEARS, mapper: Callable[..., Iterable[Any]] = map,
-) -> xr.Dataset:  # fmt: skip
+    sst: SstRecord,
+    observed: Observed,
+    first: Month,
+    last: Month,
+    *,
+    recipe: Recipe,
+    leads: Sequence[int],
+    refit_years: int = REFIT_YEARS,
+    mapper: Callable[..., Iterable[Any]] = map,
+) -> xr.Dataset:
     """Forecasts over (sst_month, site, lead); NaN for a site whose record was still too short at a refit."""
     months = sst.months[(sst.months >= first) & (sst.months <= last)]
     if first > last or first < sst.months[0] or last > sst.months[-1] or not months.size:
@@ -42,8 +49,12 @@ def hindcast(
     parts = list(progress(results, "Refitting", len(blocks)))
     sites = [site for site in observed.sites if any(site in part.indexes["site"] for part in parts)]
     if missing := [site for site in observed.sites if site not in parts[0].indexes["site"]]:
-        log.warning("%d series are too short or constant at the first refit, such as %s.", len(missing), missing[0])
-    return xr.concat([part.reindex(site=sites, fill_value={"opportunity": False}) for part in parts], "sst_month")
+        log.warning(
+            "%d series are too short or constant at the first refit, such as %s.", len(missing), missing[0]
+        )
+    return xr.concat(
+        [part.reindex(site=sites, fill_value={"opportunity": False}) for part in parts], "sst_month"
+    )
 
 
 def _block(
@@ -51,7 +62,7 @@ def _block(
 ) -> xr.Dataset:
     refit, months = block
     model = fit_model(sst, observed, refit.plus(-1), recipe=recipe, leads=leads).model
-    forecasts = predict(model, sst.values[np.isin(sst.months, months)], months, ())
+    forecasts = predict(model, sst.values[np.isin(sst.months, months)], months, [()] * months.size)
     return forecasts[_KEPT].assign_coords(refit=("sst_month", np.full(months.size, refit)))
 
 
@@ -62,7 +73,8 @@ def with_outcomes(forecasts: xr.Dataset, observed: Observed) -> xr.Dataset:
     trend its own last error, damped by the lagged regression of the training years. It and the recent mean
     see land temperatures through the SST month, which the network does not.
     """
-    observed = observed.only(np.array([observed.sites.index(site) for site in forecasts["site"].values]))
+    positions = np.flatnonzero(np.isin(observed.sites, forecasts["site"].values))
+    observed = observed.only(positions)
     months, leads = forecasts["sst_month"].values, forecasts["lead"].values
     weights = grid.area_weights(observed.lat)
     centres = months[:, None] + leads
@@ -91,13 +103,14 @@ def with_outcomes(forecasts: xr.Dataset, observed: Observed) -> xr.Dataset:
     }
     departures = {name: xr.DataArray(values, dims=dims) - normal for name, values in absolute.items()}
     scored = forecasts.assign(departures | {"trend_sd": (dims, trend_sd)})
-    return scored.assign_coords(site_lat=("site", observed.lat), site_lon=("site", observed.lon)).transpose("sst_month", "site", "lead")
+    return scored.assign_coords(
+        site_lat=("site", observed.lat), site_lon=("site", observed.lon), position=("site", positions)
+    ).transpose("sst_month", "site", "lead")
 
 
 def as_cases(scored: xr.Dataset) -> seasonal.Cases:
     """The forecasts that have an outcome, flattened for scoring."""
     kept = np.isfinite((scored["observed"] + scored["mean"]).values)
-    extra = {"weight": grid.area_weights(scored["site_lat"].values), "position": np.arange(scored.sizes["site"])}
-    scored = scored.assign({name: ("site", values) for name, values in extra.items()})
-    names = [*map(str, scored.data_vars), "sst_month", "lead", "refit", "site_lat"]
+    scored = scored.assign(weight=("site", grid.area_weights(scored["site_lat"].values)))
+    names = [*map(str, scored.data_vars), "sst_month", "lead", "refit", "site_lat", "site_lon", "position"]
     return {name: scored[name].variable.set_dims(scored["mean"].sizes).values[kept] for name in names}

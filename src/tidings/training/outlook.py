@@ -11,12 +11,13 @@ import torch
 
 from tidings.forecast.anomalies import OPEN_OCEAN
 from tidings.geography import grid
-from tidings.training.cases import Cases, Fit
+from tidings.training.cases import Cases, Fit, FlagRule
 
 SST_PATTERNS = 96
 SITE_PATTERNS = 192
 PENALTY = 15.0
 FOLDS = 10
+FLAG_RULE = FlagRule(lowest_threshold=0.65, hit_rate=0.82)
 TROPICS_DEGREES = 25.0
 SMOOTHING_DEGREES = 18.0
 SD_FLOOR = 0.15
@@ -30,7 +31,8 @@ class OutlookNetwork(torch.nn.Module):
     def __init__(self, patterns: torch.Tensor, core: torch.Tensor, loadings: torch.Tensor) -> None:
         super().__init__()
         self.patterns, self.harmonics, self.core, self.loadings = (
-            torch.nn.Parameter(weights.float().contiguous()) for weights in (patterns, _harmonics(), core, loadings)
+            torch.nn.Parameter(weights.float().contiguous())
+            for weights in (patterns, _harmonics(), core, loadings)
         )
 
     def forward(self, anomaly: torch.Tensor, month: torch.Tensor) -> torch.Tensor:
@@ -49,7 +51,11 @@ def _at_sites(amplitudes: torch.Tensor, loadings: torch.Tensor) -> torch.Tensor:
 def _harmonics() -> torch.Tensor:
     angle = torch.arange(12) * torch.pi / 6
     mean, annual, semiannual = (share**0.5 for share in SEASONAL_SHARES)
-    waves = [size * wave(cycles * angle) for cycles, size in ((1, annual), (2, semiannual)) for wave in (torch.cos, torch.sin)]
+    waves = [
+        size * wave(cycles * angle)
+        for cycles, size in ((1, annual), (2, semiannual))
+        for wave in (torch.cos, torch.sin)
+    ]
     return torch.stack([torch.full((12,), mean), *waves], 1)
 
 
@@ -85,19 +91,26 @@ def _sst_patterns(maps: torch.Tensor) -> torch.Tensor:
     local = area / (ocean.std(0) + SD_FLOOR)
     views = [ocean @ broad, ocean * local]
     sizes = [(2 * view.square().sum(1).mean()).sqrt() for view in views]
-    basis = _leading(torch.hstack([view / size for view, size in zip(views, sizes, strict=True)]), SST_PATTERNS)
+    basis = _leading(
+        torch.hstack([view / size for view, size in zip(views, sizes, strict=True)]), SST_PATTERNS
+    )
     patterns = torch.zeros(maps.shape[1], basis.shape[1])
-    patterns[OPEN_OCEAN] = broad @ basis[: broad.shape[1]] / sizes[0] + local[:, None] * basis[broad.shape[1] :] / sizes[1]
+    patterns[OPEN_OCEAN] = (
+        broad @ basis[: broad.shape[1]] / sizes[0] + local[:, None] * basis[broad.shape[1] :] / sizes[1]
+    )
     return patterns
 
 
 def fit(cases: Cases, seed: int) -> Fit:
     """The fit draws no random numbers, so `seed` changes nothing."""
     maps, steady, targets, seasons = (
-        torch.from_numpy(values).float().nan_to_num() for values in (cases.maps, cases.steady, cases.targets, cases.seasons)
+        torch.from_numpy(values).float().nan_to_num()
+        for values in (cases.maps, cases.steady, cases.targets, cases.seasons)
     )
     patterns, sites = _sst_patterns(maps), _leading(seasons, SITE_PATTERNS)
-    features = torch.stack([_features(view @ patterns, _harmonics()[cases.months % 12]) for view in (maps, steady)])
+    features = torch.stack(
+        [_features(view @ patterns, _harmonics()[cases.months % 12]) for view in (maps, steady)]
+    )
     goals = (targets.transpose(1, 2) @ sites).flatten(1)
     folds = cases.folds(FOLDS)
     known = np.concatenate([held for _, held in folds])
@@ -106,7 +119,9 @@ def fit(cases: Cases, seed: int) -> Fit:
 
     def ridge(without: np.ndarray) -> torch.Tensor:
         rows = features[0, without]
-        return torch.cholesky_solve(moments - rows.T @ goals[without], torch.linalg.cholesky(gram - rows.T @ rows))
+        return torch.cholesky_solve(
+            moments - rows.T @ goals[without], torch.linalg.cholesky(gram - rows.T @ rows)
+        )
 
     held_out = torch.zeros(2, *goals.shape)
     for fitted, held in folds:
@@ -117,7 +132,9 @@ def fit(cases: Cases, seed: int) -> Fit:
     return Fit(
         OutlookNetwork(patterns, ridge(known[:0]), loadings),
         _at_sites(held_out.flatten(0, 1), loadings).unflatten(0, (2, -1)).numpy(),
-        f"linear: {patterns.shape[1]} SST patterns × 5 harmonics of the month → {sites.shape[1]} site patterns "
+        f"linear: {patterns.shape[1]} SST patterns × 5 harmonics of the month → {sites.shape[1]} site "
+        "patterns "
         f"for each lead → {len(sites)} sites",
         np.zeros(targets.shape[1:], bool),
+        FLAG_RULE,
     )

@@ -1,14 +1,14 @@
 """The recipe of Barnes et al. 2020, with many networks trained as one batched computation."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 
 from tidings.errors import ModelError
 from tidings.progress import progress
-from tidings.training.cases import Cases, Fit
+from tidings.training.cases import Cases, Fit, FlagRule
 
 HIDDEN = 8
 BATCH = 32
@@ -16,6 +16,8 @@ MOMENTUM = 0.9
 RATES = [0.01] * 50 + [0.005] * 250
 L2 = (10.0, 0.01, 0.01)
 FOLDS = 4
+# Calibrated, this network is seldom surer than two in three, so a flag promises less than the outlook's does.
+FLAG_RULE = FlagRule(lowest_threshold=0.6, hit_rate=0.7)
 MAX_NETWORKS = 2000
 # Up to this many networks are each tried from several seeds, in the whole span of the training maps. More
 # are tried once, on the leading patterns: the L2 of 10 leaves little weight on the others.
@@ -58,7 +60,9 @@ class PaperNetwork(torch.nn.Module):
         self.bias1, self.bias2, self.bias3 = map(torch.nn.Parameter, networks.biases)
 
     def forward(self, anomaly: torch.Tensor, month: torch.Tensor) -> torch.Tensor:
-        networks = Networks((self.weights1, self.weights2, self.weights3), (self.bias1, self.bias2, self.bias3))
+        networks = Networks(
+            (self.weights1, self.weights2, self.weights3), (self.bias1, self.bias2, self.bias3)
+        )
         return networks.scores(anomaly).permute(2, 0, 1)
 
 
@@ -72,7 +76,13 @@ def span(maps: torch.Tensor) -> torch.Tensor:
 
 
 def train(
-    inputs: torch.Tensor, targets: torch.Tensor, rows: Sequence[np.ndarray], seed: int, *, cells: int
+    inputs: torch.Tensor,
+    targets: torch.Tensor,
+    rows: Sequence[np.ndarray],
+    seed: int,
+    *,
+    cells: int,
+    rates: Sequence[float] = RATES,
 ) -> Networks:
     """A (group, target) batch of networks. Group g learns from the cases `rows[g]`, in its own order.
 
@@ -82,24 +92,34 @@ def train(
     random = torch.Generator().manual_seed(seed)
     groups, count, width = len(rows), targets.shape[1], inputs.shape[1]
 
-    def uniform(fan_in: int, *shape: int) -> torch.Tensor:
-        return (2 * torch.rand(groups * count, *shape, generator=random) - 1) / fan_in**0.5
+    def glorot(fan_in: int, outputs: int, kept: int) -> torch.Tensor:
+        """With torch's smaller default start, L2 wins the first epochs and most networks collapse."""
+        return (2 * torch.rand(groups * count, outputs, kept, generator=random) - 1) * (
+            6 / (fan_in + outputs)
+        ) ** 0.5
 
-    shapes = ((cells, HIDDEN, width), (HIDDEN, HIDDEN, HIDDEN), (HIDDEN, 2, HIDDEN))
-    weights = [uniform(*shape) for shape in shapes]
-    biases = [uniform(fan_in, outputs, 1) for fan_in, outputs, _ in shapes]
-    decay = [{"params": [w], "weight_decay": 2 * l2} for w, l2 in zip(weights, L2, strict=True)]
+    weights = [glorot(cells, HIDDEN, width), glorot(HIDDEN, HIDDEN, HIDDEN), glorot(HIDDEN, 2, HIDDEN)]
+    biases = [torch.zeros(*layer.shape[:2], 1) for layer in weights]
+    decay: list[dict[str, Any]] = [
+        {"params": [w], "weight_decay": 2 * l2} for w, l2 in zip(weights, L2, strict=True)
+    ]
     descent = torch.optim.SGD([*decay, {"params": biases}], RATES[0], MOMENTUM, nesterov=True, fused=True)
     first = weights[0].view(groups, -1, width)
     known, warm = targets.isfinite().float(), (targets > 0).float()
     sign = torch.tensor([[-1.0], [1.0]])
     used = min(map(len, rows))
-    for rate in progress(RATES, f"Training {groups * count} networks", len(RATES)):
+    for rate in progress(rates, f"Training {groups * count} networks", len(rates)):
         for settings in descent.param_groups:
             settings["lr"] = rate
-        order = torch.stack([torch.from_numpy(own)[torch.randperm(len(own), generator=random)[:used]] for own in rows])
-        weighed, wanted = (values[order].transpose(1, 2).reshape(groups * count, 1, used) for values in (known, warm))
-        for batch, weight, goal in zip(*(part.split(BATCH, -1) for part in (order, weighed, wanted)), strict=True):
+        order = torch.stack(
+            [torch.from_numpy(own)[torch.randperm(len(own), generator=random)[:used]] for own in rows]
+        )
+        weighed, wanted = (
+            values[order].transpose(1, 2).reshape(groups * count, 1, used) for values in (known, warm)
+        )
+        for batch, weight, goal in zip(
+            *(part.split(BATCH, -1) for part in (order, weighed, wanted)), strict=True
+        ):
             x = inputs.index_select(0, batch.flatten()).view(groups, -1, width)
             below = (first @ x.mT).view(groups * count, HIDDEN, -1).add_(biases[0]).relu_()
             above = torch.baddbmm(biases[1], weights[1], below).relu_()
@@ -112,7 +132,9 @@ def train(
             weights[0].grad = (error.view(groups, count * HIDDEN, -1) @ x).view_as(weights[0])
             biases[0].grad = error.sum(2, keepdim=True)
             descent.step()
-    return Networks(*(tuple(p.mT.unflatten(0, (groups, count)).contiguous() for p in ps) for ps in (weights, biases)))
+    return Networks(
+        *(tuple(p.mT.unflatten(0, (groups, count)).contiguous() for p in ps) for ps in (weights, biases))
+    )
 
 
 def collapsed(scores: torch.Tensor) -> torch.Tensor:
@@ -138,7 +160,8 @@ def fit(cases: Cases, seed: int) -> Fit:
     targets = torch.from_numpy(cases.targets).float().flatten(1)
     if targets.shape[1] > MAX_NETWORKS:
         raise ModelError(
-            f"The paper's recipe would need {targets.shape[1]:,} networks, one for each site and lead, and the "
+            f"The paper's recipe would need {targets.shape[1]:,} networks, one for each site and lead, "
+            "and the "
             f"limit is {MAX_NETWORKS:,}. Use fewer, or --recipe outlook."
         )
     maps, steady = (torch.from_numpy(values).float().nan_to_num() for values in (cases.maps, cases.steady))
@@ -147,12 +170,24 @@ def fit(cases: Cases, seed: int) -> Fit:
     inputs = maps @ basis
     folds = cases.folds(FOLDS)
     known = np.concatenate([held for _, held in folds])
-    trained = train(inputs, targets, [rows for rows, _ in folds for _ in range(tries)], seed, cells=len(basis))
+    trained = train(
+        inputs, targets, [rows for rows, _ in folds for _ in range(tries)], seed, cells=len(basis)
+    )
     held_out = torch.zeros(2, *targets.shape)
     for fold, (fitted, held) in enumerate(folds):
-        best, _ = _best(trained.pick(slice(fold * tries, (fold + 1) * tries)), inputs[fitted], targets[fitted])
+        best, _ = _best(
+            trained.pick(slice(fold * tries, (fold + 1) * tries)), inputs[fitted], targets[fitted]
+        )
         held_out[:, held] = torch.stack([best.scores(view[held] @ basis).T for view in (maps, steady)])
-    best, dead = _best(train(inputs, targets, [known] * tries, seed, cells=len(basis)), inputs[known], targets[known])
+    best, dead = _best(
+        train(inputs, targets, [known] * tries, seed, cells=len(basis)), inputs[known], targets[known]
+    )
     by_site = Networks(*(tuple(part.unflatten(0, shape) for part in parts) for parts in best.in_cells(basis)))
     architecture = f"4050 → {HIDDEN} ReLU → {HIDDEN} ReLU → 2, for each site and lead"
-    return Fit(PaperNetwork(by_site), held_out.unflatten(2, shape).numpy(), architecture, dead.view(shape).numpy())
+    return Fit(
+        PaperNetwork(by_site),
+        held_out.unflatten(2, shape).numpy(),
+        architecture,
+        dead.view(shape).numpy(),
+        FLAG_RULE,
+    )

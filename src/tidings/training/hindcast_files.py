@@ -1,0 +1,54 @@
+"""A hindcast as CSV or netCDF, on the scale and in the units of the observed file."""
+
+import csv
+import io
+from pathlib import Path
+
+import numpy as np
+import xarray as xr
+
+from tidings import files
+from tidings.forecast import cf
+from tidings.geography import grid
+from tidings.ingest.records import Observed
+from tidings.ingest.series import from_celsius
+from tidings.months import Month
+from tidings.text import spreadsheet_text
+
+
+def write(forecasts: xr.Dataset, observed: Observed, path: Path) -> None:
+    table = forecasts[["mean", "sd", "opportunity"]].copy()
+    table["mean"].values = from_celsius(table["mean"].values, observed.units)
+    table["sd"].values = table["sd"].values * (1.8 if observed.units == "F" else 1)
+    if path.suffix.lower() == ".nc":
+        kept = np.isin(observed.sites, table["site"].values)
+        cells = grid.cells_at(observed.lat[kept], observed.lon[kept]) if observed.gridded else None
+        dataset = cf.as_cf(table, cells, title=f"Hindcast of {observed.title}")
+        if observed.units == "F":
+            dataset["mean"].attrs["units"] = dataset["sd"].attrs["units"] = "degF"
+        files.write(path, cf.encode(dataset))
+    else:
+        _write_csv(table, path)
+
+
+def _write_csv(table: xr.Dataset, path: Path) -> None:
+    """Only the names need quoting, so each passes through the CSV writer once, and not once a row."""
+    names = io.StringIO()
+    csv.writer(names, lineterminator="\n").writerows(
+        [spreadsheet_text(site)] for site in table["site"].values.tolist()
+    )
+    keys = [(site, lead) for site in names.getvalue().splitlines() for lead in table["lead"].values.tolist()]
+    columns = [
+        table[name].values.reshape(table.sizes["sst_month"], -1) for name in ("mean", "sd", "opportunity")
+    ]
+    with files.replacing(path) as scratch, scratch.open("w", encoding="utf-8") as file:
+        file.write("site,sst_month,lead,mean,sd,opportunity\n")
+        for number, *values in zip(table["sst_month"].values, *columns, strict=True):
+            month = str(Month(number))
+            file.writelines(
+                f"{site},{month},{lead},{mean:.7g},{sd:.5g},{flag:d}\n"
+                for (site, lead), mean, sd, flag in zip(
+                    keys, *(column.tolist() for column in values), strict=True
+                )
+                if sd > 0
+            )
