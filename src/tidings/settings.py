@@ -1,0 +1,224 @@
+"""tidings.toml. Secrets are not settings: the file names the environment variables that hold them."""
+
+import difflib
+import re
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
+
+from tidings.errors import InputError
+from tidings.geography.places import Place, clean_name, parse_point
+from tidings.ingest.addresses import LIVE, Addresses
+from tidings.months import OVERDUE_DAY
+
+MAX_BYTES = 2**20
+MAX_SITES = 1000
+LOOPBACK = ("localhost", "127.0.0.1", "::1")
+
+
+def _unit_letter(typed: Any) -> Any:
+    word = re.sub(r"^(°|º|deg(rees)?)\s*", "", str(typed).strip().lower())
+    return {"c": "C", "celsius": "C", "f": "F", "fahrenheit": "F"}.get(word, typed)
+
+
+def _address(typed: str) -> str:
+    """A bare address, or one after a name: 'Tidings <tidings@example.org>'."""
+    bare = r"[^\s@<>,;\"]+@[^\s@<>,;\"]+"
+    if not re.fullmatch(rf"{bare}|[^<>\r\n]*<{bare}>", typed):
+        raise ValueError(f"{typed!r} is not one email address")
+    return typed
+
+
+def _variable_name(typed: str) -> str:
+    if not re.fullmatch(r"\$?[A-Za-z_]\w*", typed):
+        raise ValueError("give the name of an environment variable that holds the URL, not the URL")
+    return typed.lstrip("$")
+
+
+def _one_or_many(typed: Any) -> Any:
+    return typed if isinstance(typed, list | tuple) else [typed]
+
+
+DisplayUnits = Annotated[Literal["C", "F"], BeforeValidator(_unit_letter)]
+Email = Annotated[str, AfterValidator(_address)]
+Name = Annotated[str, AfterValidator(clean_name)]
+Port = Annotated[int, Field(ge=1, le=65535)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(
+        frozen=True,
+        str_strip_whitespace=True,
+        coerce_numbers_to_str=True,
+        allow_inf_nan=False,
+        defer_build=True,
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, typed: Any) -> Any:
+        if not isinstance(typed, dict):
+            return typed
+        fields = {key.lower().replace("-", "_"): value for key, value in typed.items()}
+        if len(fields) < len(typed):
+            raise ValueError("a setting is given twice, in different letter case")
+        for key in fields.keys() - cls.model_fields.keys():
+            raise ValueError(f"there is no setting {key!r}. {_suggestion(key, cls)}")
+        return fields
+
+
+def _suggestion(key: str, section: type[Section]) -> str:
+    if "password" in key:
+        return "The mail password belongs in the environment variable TIDINGS_SMTP_PASSWORD"
+    if section is not Settings and key in Settings.model_fields:
+        return "Move it to the top of the file, above the first [section]"
+    known = list(section.model_fields)
+    close = [name for name in known if key.startswith(name)] or difflib.get_close_matches(key, known, 1)
+    return f"Did you mean {close[0]!r}?" if close else f"The settings here are {', '.join(known)}"
+
+
+class Site(Section):
+    """`normals` are the monthly normal temperatures, January first, in the file's units."""
+
+    name: Name
+    lat: str | None = None
+    lon: str | None = None
+    normals: Annotated[tuple[float, ...], Field(min_length=12, max_length=12)] | None = None
+
+    @property
+    def place(self) -> Place:
+        return Place(self.name, parse_point(f"{self.lat}; {self.lon}") if self.lat else None)
+
+    @model_validator(mode="after")
+    def _has_a_position(self) -> Self:
+        if (self.lat is None) != (self.lon is None):
+            raise ValueError(f"{self.name} needs both lat and lon")
+        _ = self.place
+        return self
+
+
+class Sources(Section):
+    sst: str | None = None
+    observed: str | None = None
+    observed_units: DisplayUnits | None = None
+    observed_variable: str | None = None
+    psl_subset: str = LIVE.subset
+    psl_files: Annotated[tuple[str, ...], BeforeValidator(_one_or_many)] = LIVE.files
+    jma: str = LIVE.jma
+
+    @property
+    def addresses(self) -> Addresses:
+        return Addresses(self.psl_subset, self.psl_files, self.jma)
+
+
+class Schedule(Section):
+    cron: str = "17 6 * * *"
+    timezone: str = "UTC"
+    overdue_day: Annotated[int, Field(ge=1, le=28)] = OVERDUE_DAY
+    retrain: bool = True
+
+
+class Mail(Section):
+    host: str
+    sender: Email
+    port: Port | None = None
+    security: Annotated[
+        Literal["starttls", "tls", "none"] | None, BeforeValidator(lambda s: str(s).lower())
+    ] = None
+    username: str | None = None
+    ca_file: str | None = None
+
+    @model_validator(mode="after")
+    def _private(self) -> Self:
+        if self.security == "none" and self.host not in LOOPBACK:
+            raise ValueError("security = 'none' is only for a mail server on this machine")
+        return self
+
+
+class Contact(Section):
+    """An email address, or the environment variable that holds an apprise URL."""
+
+    email: Email | None = None
+    url_env: Annotated[str, AfterValidator(_variable_name)] | None = None
+
+    @property
+    def label(self) -> str:
+        return self.email.rpartition("<")[2].rstrip(">").lower() if self.email else f"${self.url_env}"
+
+    @model_validator(mode="after")
+    def _one_way(self) -> Self:
+        if (self.email is None) == (self.url_env is None):
+            raise ValueError("give either email or url_env")
+        return self
+
+
+class Recipient(Contact):
+    sites: Annotated[tuple[Name, ...], BeforeValidator(_one_or_many)] = ()
+    only_opportunities: bool = False
+    units: DisplayUnits | None = None
+
+
+class Settings(Section):
+    units: DisplayUnits = "C"
+    model: str | None = None
+    database: str | None = None
+    archive_url: str | None = None
+    dask: str | None = None
+    sites: Annotated[tuple[Site, ...], BeforeValidator(_one_or_many), Field(max_length=MAX_SITES)] = ()
+    sources: Sources = Field(default_factory=Sources.model_construct)
+    schedule: Schedule = Field(default_factory=Schedule.model_construct)
+    mail: Mail | None = None
+    recipients: Annotated[tuple[Recipient, ...], BeforeValidator(_one_or_many)] = ()
+    operator: Contact | None = None
+
+    @property
+    def places(self) -> list[Place]:
+        return [site.place for site in self.sites]
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        names = [site.name.casefold() for site in self.sites]
+        for kind, labels in (("site", names), ("recipient", [one.label for one in self.recipients])):
+            if len(set(labels)) < len(labels):
+                raise ValueError(f"the {kind} {max(labels, key=labels.count)!r} is listed twice")
+        for recipient in self.recipients:
+            for name in recipient.sites:
+                if names and name.casefold() not in names:
+                    raise ValueError(f"{recipient.label} asks for {name!r}, which is not among the [[sites]]")
+        if not self.mail and any(one and one.email for one in (*self.recipients, self.operator)):
+            raise ValueError("email addresses need a [mail] section, with host and sender")
+        return self
+
+
+def read_settings(path: Path) -> Settings:
+    if not path.exists():
+        return Settings.model_construct()
+    if path.stat().st_size > MAX_BYTES:
+        raise InputError(f"{path} is over 1 MB, which is too large for settings.")
+    try:
+        return Settings.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(
+            f"{path} is not valid TOML: {error}. Text needs straight quotes, and numbers a decimal point."
+        ) from None
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    except ValidationError as error:
+        fault = error.errors()[0]
+        where = " ".join(f"no. {part + 1}" if isinstance(part, int) else part for part in fault["loc"])
+        message = fault["msg"].removeprefix("Value error, ")
+        raise InputError(
+            f"{path}: {where + ': ' if where else ''}{message}{'' if message[-1] == '?' else '.'}"
+        ) from None

@@ -1,0 +1,70 @@
+"""Rows of forecasts as CSV, JSON or a table for a terminal."""
+
+import csv
+import io
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime
+from typing import Any
+
+from tidings.store.queries import FIELDS
+from tidings.text import aligned, spreadsheet_text
+
+Rows = Iterable[Sequence[Any]]
+
+
+def _plain(value: Any) -> Any:
+    return value.isoformat(timespec="seconds") if isinstance(value, datetime) else value
+
+
+def as_csv(rows: Rows) -> Iterator[str]:
+    line = io.StringIO()
+    writer = csv.writer(line, lineterminator="\n")
+    yield ",".join(FIELDS) + "\n"
+    for row in rows:
+        writer.writerow([spreadsheet_text(_plain(value)) for value in row])
+        yield line.getvalue()
+        line.seek(line.truncate(0))
+
+
+def as_json(rows: Rows) -> Iterator[str]:
+    opening = "["
+    for row in rows:
+        yield f"{opening}\n" + json.dumps(
+            dict(zip(FIELDS, row, strict=True)), default=_plain, ensure_ascii=False
+        )
+        opening = ","
+    yield "[]\n" if opening == "[" else "\n]\n"
+
+
+def as_table(rows: Iterable[Any]) -> Iterator[str]:
+    lines = [
+        (
+            "site",
+            "SST month",
+            "season",
+            "below/near/above",
+            "departure °C",
+            "p_warm",
+            "flag",
+            "observed",
+            "kind",
+            "rev",
+        )
+    ]
+    lines += [
+        (
+            row.site,
+            row.sst_month,
+            row.season,
+            f"{row.p_below:4.0%} {row.p_near:4.0%} {row.p_above:4.0%}",
+            f"{row.departure:+.2f}",
+            f"{row.p_warm:.2f}",
+            ("warm" if row.p_warm > 0.5 else "cool") if row.opportunity else "",
+            "" if row.observed is None else f"{row.observed:+.2f}",
+            row.kind + ", in training" * row.in_training,
+            str(row.revision),
+        )
+        for row in rows
+    ]
+    yield from (f"{line}\n" for line in (aligned(lines) if len(lines) > 1 else ["No forecasts match."]))

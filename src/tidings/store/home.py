@@ -1,0 +1,58 @@
+"""The home: one folder with the settings, database, grids, models, bulletins and cache."""
+
+import os
+from contextlib import AbstractContextManager
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from tidings.errors import InputError
+from tidings.settings import Settings, read_settings
+
+if TYPE_CHECKING:
+    from tidings.store.database import Database
+
+SAMPLE_MARK = "SAMPLE.txt"
+
+
+class Home:
+    def __init__(self, path: Path | str | None = None) -> None:
+        if not (path := path or os.environ.get("TIDINGS_HOME")):
+            import platformdirs
+
+            path = platformdirs.user_data_path("tidings", appauthor=False)
+        self.path = Path(path).expanduser().absolute()
+        if self.path.is_file():
+            raise InputError(f"The home must be a folder, and {self.path} is a file.")
+        self.is_sample = (self.path / SAMPLE_MARK).exists()
+        self.cache, self.models, self.bulletins = (
+            self.path / name for name in ("cache", "models", "bulletins")
+        )
+
+    @cached_property
+    def settings(self) -> Settings:
+        return read_settings(self.path / "tidings.toml")
+
+    @cached_property
+    def database(self) -> "Database":
+        from tidings.store.database import Database
+
+        self.path.mkdir(parents=True, exist_ok=True)
+        # The sample never reaches the live database that the environment may name.
+        named = None if self.is_sample else os.environ.get("TIDINGS_DATABASE_URL") or self.settings.database
+        if named and named.startswith("sqlite:///"):
+            return Database(self.path / named.removeprefix("sqlite:///"))
+        return Database(named or self.path / "tidings.db")
+
+    def locate(self, setting: str | None) -> str | None:
+        """A URL or path from the settings. A relative path starts at the home, wherever the command runs."""
+        if not setting or "://" in setting:
+            return setting or None
+        return str(self.path / Path(setting).expanduser())
+
+    def lock(self, name: str = "store") -> AbstractContextManager[Any]:
+        """Held while writing, so that two runs take turns. The system releases it if the holder dies."""
+        from filelock import FileLock
+
+        self.path.mkdir(parents=True, exist_ok=True)
+        return FileLock(self.path / f".{name}.lock", is_singleton=True)

@@ -1,0 +1,153 @@
+"""Issued forecasts: a month's grid file, its revision, and the rows of the named sites."""
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import xarray as xr
+from sqlalchemy import Connection, insert, select
+
+from tidings import files, months
+from tidings.errors import ModelError
+from tidings.forecast import cf, sites
+from tidings.forecast.card import check_folder
+from tidings.forecast.model import Model, load_model
+from tidings.ingest.records import SstMonth
+from tidings.months import Month
+from tidings.store import queries, registry, schema
+from tidings.store.home import Home
+from tidings.store.queries import Revision
+
+
+class Scored(NamedTuple):
+    """One month, ready to store."""
+
+    sst: SstMonth
+    grid: xr.Dataset
+
+
+@lru_cache(maxsize=4)
+def _load(folder: Path, model_id: str) -> Model:
+    return load_model(folder)
+
+
+def model_in(folder: Path) -> Model:
+    """An id stands for its weights, so a model that is in memory is never stale."""
+    return _load(folder, check_folder(folder).id)
+
+
+def model_of(home: Home, model_id: str) -> Model:
+    try:
+        return _load(home.models / model_id, model_id)
+    except ModelError:
+        return model_in(registry.kept(home, model_id))
+
+
+def grid_of(home: Home, revision: Revision) -> xr.Dataset:
+    return cf.load(home.path / revision.grid)
+
+
+def as_grid(model: Model, sst: SstMonth, forecasts: xr.Dataset) -> Scored:
+    """`forecasts` is over (site, lead)."""
+    if forecasts["temperature"].isnull().all():
+        forecasts = forecasts.drop_vars("temperature")
+    card = model.card
+    grid = cf.as_cf(
+        forecasts.assign(sst=(("lat", "lon"), sst.values)),
+        cf.cells(model.statistics) if card.gridded else None,
+        title=f"Seasonal temperature forecast from the SST of {sst.month.name}",
+        model=card.id,
+        normal=card.normal,
+        withheld=str(forecasts["withheld"].item()),
+        sst_source=sst.source,
+        license=f"{card.sst.terms} {card.observed.terms}",
+    )
+    return Scored(sst, grid)
+
+
+def forecast_rows(
+    model: Model, month: Month, grid: xr.Dataset, at: Sequence[sites.Site]
+) -> Iterator[dict[str, Any]]:
+    names = [name for name in (*schema.MEASURES, "temperature", "opportunity") if name in grid]
+    positions = [site.position for site in at]
+    values = np.stack([cf.at_sites(grid[name], model.statistics)[:, positions] for name in names], -1)
+    for lead, by_site in zip(model.leads, values.astype(float).round(6).tolist(), strict=True):
+        season = {
+            "sst_month": str(month),
+            "lead": lead,
+            "season": month.plus(lead).season,
+            "centre": str(month.plus(lead)),
+        }
+        for site, numbers in zip(at, by_site, strict=True):
+            row = {
+                name: None if np.isnan(number) else number
+                for name, number in zip(names, numbers, strict=True)
+            }
+            yield (
+                {"temperature": None}
+                | row
+                | season
+                | {"site": site.name, "cell": site.cell, "opportunity": bool(row["opportunity"])}
+            )
+
+
+def insert_rows(connection: Connection, rows: Iterator[dict[str, Any]], revision: int) -> None:
+    if numbered := [row | {"revision": revision} for row in rows]:
+        connection.execute(insert(schema.forecasts), numbered)
+
+
+def already_stored(stored: Sequence[Revision], sst: SstMonth, model_id: str) -> Revision | None:
+    """The revision that makes this input redundant, if any. `stored` are those of its month."""
+    own = [revision for revision in stored if revision.model == model_id]
+    same = [revision for revision in own if revision.digest == sst.digest]
+    from_psl = [revision for revision in own + list(stored) if sst.fallback and not revision.fallback]
+    return next(iter(same + from_psl), None)
+
+
+def store(home: Home, model: Model, scored: Scored) -> tuple[Revision, bool]:
+    """The month's revision, and whether it is new. The model must be registered.
+
+    The grid file is in place before the transaction that points to it, and is named by its content, so a
+    run that dies between the two leaves nothing that the next one does not replace.
+    """
+    sst, month, model_id = scored.sst, scored.sst.month, model.card.id
+    with home.lock():
+        stored = queries.revisions(home.database, month, month)
+        if existing := already_stored(stored, sst, model_id):
+            return existing, False
+        now, number = months.now().replace(microsecond=0), len(stored) + 1
+        path = f"grids/{month.year}/{month}_{model_id}_{sst.digest[:12]}.nc"
+        files.write(home.path / path, cf.encode(scored.grid.assign_attrs(issued_at=now.isoformat())))
+        rows = forecast_rows(model, month, scored.grid, sites.covered(model, queries.places(home.database)))
+        with home.database.writing() as connection:
+            revision = {
+                "sst_month": str(month),
+                "revision": number,
+                "sst_id": _sst_id(connection, sst),
+                "model": model_id,
+                "kind": "live" if now < month.plus(1).due else "backfill",
+                "in_training": month <= model.card.last_month,
+                "withheld": scored.grid.attrs["withheld"] or None,
+                "issued_at": now,
+                "grid": path,
+            }
+            connection.execute(insert(schema.revisions), revision)
+            insert_rows(connection, rows, number)
+        return next(r for r in queries.revisions(home.database, month, month) if r.number == number), True
+
+
+def _sst_id(connection: Connection, sst: SstMonth) -> int | None:
+    table = schema.sst_months
+    known = connection.scalar(
+        select(table.c.id).where(table.c.month == str(sst.month), table.c.digest == sst.digest)
+    )
+    new = {
+        "month": str(sst.month),
+        "digest": sst.digest,
+        "source": sst.source,
+        "products": "; ".join(sst.products),
+        "fallback": sst.fallback,
+    }
+    return known or connection.scalar(insert(table).values(new).returning(table.c.id))

@@ -1,0 +1,99 @@
+"""The named sites. Every stored site has rows for every stored revision whose model covers it."""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+from sqlalchemy import Connection, delete, insert, select, update
+
+from tidings.errors import InputError
+from tidings.geography.places import Place, describe_point
+from tidings.progress import progress
+from tidings.store import queries, schema
+from tidings.store.home import Home
+
+
+def add(home: Home, places: Sequence[Place]) -> list[Place]:
+    """Store those of the places that are new, with their past. Returns each under its stored name."""
+    if _new(home, places):
+        with home.lock(), home.database.writing() as connection:
+            _add(home, connection, _new(home, places))
+    stored = {place.name.casefold(): place.name for place in queries.places(home.database)}
+    _set_normals(home, stored)
+    return [Place(stored[place.name.casefold()], place.point) for place in places]
+
+
+def _new(home: Home, places: Sequence[Place]) -> list[Place]:
+    """Unknown names, and known names that had no position until now."""
+    known = {place.name.casefold(): place for place in queries.places(home.database)}
+    new = {}
+    for place in places:
+        key = place.name.casefold()
+        stored = known.get(key)
+        if stored is None or (place.point and not stored.point):
+            new[key] = known[key] = Place(stored.name if stored else place.name, place.point)
+        elif place.point and stored.point and place.point != stored.point:
+            from tidings.geography.grid import cells_at
+
+            if cells_at(*place.point) != cells_at(*stored.point):
+                raise InputError(
+                    f"The site {stored.name} is stored at {describe_point(*stored.point)}, "
+                    "in another cell than "
+                    f"{describe_point(*place.point)}. Choose another name, "
+                    "or first run `tidings sites forget` on it."
+                )
+    return list(new.values())
+
+
+def _add(home: Home, connection: Connection, places: list[Place]) -> None:
+    from tidings.forecast.sites import covered
+    from tidings.store import issued, outcomes
+
+    revisions = sorted(queries.revisions(home.database), key=lambda revision: revision.model)
+    known = set(connection.scalars(select(schema.sites.c.name)))
+    table = schema.forecasts.c
+    named = table.site.in_([place.name for place in places if place.name in known])
+    have = set(connection.execute(select(table.site, table.sst_month, table.revision).where(named)))
+    for place in places:
+        lat, lon = place.point or (None, None)
+        change = (
+            update(schema.sites).where(schema.sites.c.name == place.name)
+            if place.name in known
+            else insert(schema.sites)
+        )
+        connection.execute(change.values(name=place.name, lat=lat, lon=lon))
+    for model_id, group in groupby(revisions, lambda revision: revision.model):
+        model, own = issued.model_of(home, model_id), list(group)
+        sites = covered(model, places)
+        for revision in progress(own, "Filling in the past of new sites", len(own)):
+            if lacking := [
+                site for site in sites if (site.name, str(revision.month), revision.number) not in have
+            ]:
+                rows = issued.forecast_rows(model, revision.month, issued.grid_of(home, revision), lacking)
+                issued.insert_rows(connection, rows, revision.number)
+        outcomes.fill(home, connection, model, sites)
+
+
+def _set_normals(home: Home, stored: dict[str, str]) -> None:
+    """Three-month means, in °C, of the monthly normals in the settings."""
+    wanted = set()
+    for site in home.settings.sites:
+        if site.normals and site.name.casefold() in stored:
+            monthly = [(t - 32) / 1.8 if home.settings.units == "F" else t for t in site.normals]
+            for at in range(12):
+                mean = (monthly[at - 1] + monthly[at] + monthly[(at + 1) % 12]) / 3
+                wanted.add((stored[site.name.casefold()], f"{at + 1:02d}", round(mean, 4)))
+    if wanted != set(map(tuple, home.database.rows(select(schema.normals)))):
+        with home.lock(), home.database.writing() as connection:
+            connection.execute(delete(schema.normals))
+            for row in wanted:
+                connection.execute(insert(schema.normals).values(row))
+
+
+def forget(home: Home, name: str) -> str:
+    """Drop a site's rows. The grids stay, so naming it again brings them back."""
+    name = queries.find_place(queries.places(home.database), name).name
+    with home.lock(), home.database.writing() as connection:
+        for table in (schema.forecasts, schema.observations, schema.normals):
+            connection.execute(delete(table).where(table.c.site == name))
+        connection.execute(delete(schema.sites).where(schema.sites.c.name == name))
+    return name

@@ -1,0 +1,85 @@
+"""The models that a home has used. Each is copied in, so that old forecasts keep theirs."""
+
+import logging
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import Row, insert, select, update
+
+from tidings import files, months
+from tidings.errors import InputError, ModelError
+from tidings.forecast import card
+from tidings.store.home import Home
+from tidings.store.schema import models
+
+log = logging.getLogger(__name__)
+
+
+def listed(home: Home) -> list[Row[Any]]:
+    return home.database.rows(select(models).order_by(models.c.added_at, models.c.id))
+
+
+def find(home: Home, model: str) -> Path:
+    """The folder for a shipped name, a path, or the id or name of a model in this home."""
+    if model.lower() not in card.SHIPPED and not Path(model).is_dir():
+        for row in reversed(listed(home)):
+            if model in (row.id, row.name):
+                return kept(home, row.id)
+    return card.model_folder(model, home.path)
+
+
+def in_service(home: Home, *, checked: bool = True) -> Path:
+    """The model that the settings name; else the one last chosen or promoted; else the default."""
+    if pinned := home.settings.model:
+        return home.path / pinned if (home.path / pinned / card.CARD).is_file() else find(home, pinned)
+    chosen = [row.id for row in listed(home) if row.in_service]
+    if not chosen:
+        return card.model_folder(card.DEFAULT)
+    return kept(home, chosen[0]) if checked else home.models / chosen[0]
+
+
+def kept(home: Home, model_id: str) -> Path:
+    """The home's copy of a model. A damaged copy of a shipped model is replaced from the installation."""
+    folder = home.models / model_id
+    try:
+        card.check_folder(folder)
+    except ModelError:
+        for shipped in map(card.model_folder, card.SHIPPED):
+            if card.read_card(shipped).id == model_id:
+                log.warning("Restoring the damaged copy of the model %s.", model_id)
+                _copy(shipped, folder)
+                return folder
+        raise
+    return folder
+
+
+def _copy(source: Path, target: Path) -> None:
+    for name in (card.NETWORK, card.STATISTICS, card.CARD):
+        files.write(target / name, (source / name).read_bytes())
+
+
+def register(home: Home, folder: Path, *, serving: bool = False) -> str:
+    """Keep a copy of the model, and return its id."""
+    found = card.check_folder(folder)
+    with home.lock(), home.database.writing() as connection:
+        _copy(folder, home.models / found.id)
+        if not connection.scalar(select(models.c.id).where(models.c.id == found.id)):
+            described = found.model_dump(include={"name", "recipe", "trained_until", "normal", "starter"})
+            new = {"id": found.id, "added_at": months.now(), "in_service": False, "has_served": False}
+            connection.execute(insert(models), described | new)
+        if serving:
+            connection.execute(
+                update(models).where(models.c.id == found.id, ~models.c.has_served), {"has_served": True}
+            )
+    return found.id
+
+
+def use(home: Home, folder: Path) -> str:
+    if home.settings.model:
+        raise InputError(
+            f"tidings.toml pins the model to {home.settings.model!r}. Change or remove that line."
+        )
+    model_id = register(home, folder, serving=True)
+    with home.database.writing() as connection:
+        connection.execute(update(models).values(in_service=models.c.id == model_id))
+    return model_id
