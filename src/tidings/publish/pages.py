@@ -1,0 +1,49 @@
+"""The Jinja2 environment of every page."""
+
+import base64
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoescape
+
+from tidings.geography.places import describe_point
+from tidings.months import HEADLINE_LEAD, LEADS, Month
+from tidings.publish import wording
+from tidings.skill.track_record import FEWEST_TO_JUDGE, was_right
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=FileSystemLoader(str(files("tidings.templates"))),
+        autoescape=select_autoescape(),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(
+        chance=wording.chance,
+        tally=wording.tally,
+        estimate=wording.estimate,
+        month=Month.parse,
+        thousands="{:,}".format,
+    )
+    environment.globals.update(
+        wording=wording,
+        was_right=was_right,
+        describe_point=describe_point,
+        FEWEST_TO_JUDGE=FEWEST_TO_JUDGE,
+        HEADLINE_LEAD=HEADLINE_LEAD,
+        LEADS=LEADS,
+    )
+    return environment
+
+
+def render(template: str, **context: Any) -> str:
+    return _environment().get_template(template).render(context)
+
+
+def inline(png: bytes) -> str:
+    """A picture as a URL that needs no request."""
+    return f"data:image/png;base64,{base64.b64encode(png).decode()}"

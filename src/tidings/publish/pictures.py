@@ -1,0 +1,28 @@
+"""What every picture shares: its colours, and its way to PNG."""
+
+import io
+import threading
+
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from PIL import Image
+
+# Blue against red-orange, with lightness carrying the size, is safe for the common colour blindnesses.
+COOL, WARM, INK, GREY = "#2166ac", "#b2182b", "#1c2733", "#6b7580"
+SERIES = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
+DPI = 120
+_DRAWING = threading.Lock()  # matplotlib's font caches are not thread-safe
+
+
+def png(figure: Figure) -> bytes:
+    """With a palette, which makes it a third of the size and quicker to encode."""
+    figure.set_dpi(DPI)
+    canvas = FigureCanvasAgg(figure)
+    with _DRAWING:
+        canvas.draw()
+    image = Image.frombuffer("RGBA", canvas.get_width_height(), canvas.buffer_rgba()).convert("RGB")
+    encoded = io.BytesIO()
+    image.quantize(method=Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE).save(
+        encoded, "PNG", compress_level=4
+    )
+    return encoded.getvalue()

@@ -1,0 +1,71 @@
+"""The paper's experiment as a table and as a page of figures."""
+
+from pathlib import Path
+
+from tidings import files
+from tidings.geography.oceans import leading_regions
+from tidings.publish import charts, maps, pages, wording
+from tidings.skill.reproduction import PUBLISHED, Reproduction, Trial
+from tidings.skill.seasonal import Bin
+from tidings.text import aligned
+
+_BASELINES = {"always_warm": "Always warm", "persistence": "Persistence", "linear": "Linear (ridge)"}
+_KEY = "← against the forecast     Relevance, % of the largest     for the forecast →"
+
+
+def _table(result: Reproduction) -> list[list[str]]:
+    def row(name: str, trial: Trial) -> list[str]:
+        return [name, *(wording.estimate(score, ".0%") for score in result.scores(trial).values())]
+
+    tests = len(result.test_months)
+    return [
+        [
+            "Accuracy",
+            f"Training ({len(result.training_months)})",
+            f"Test ({tests})",
+            f"Surest half ({tests // 2})",
+            f"Surest tenth ({tests // 10})",
+        ],
+        ["Paper, as published", *(f"{figure:.0%}" for figure in PUBLISHED.values())],
+        row(f"Ours, median of {len(result.network.test)} seeds", result.network),
+        *(row(_BASELINES[name], trial) for name, trial in result.baselines.items()),
+    ]
+
+
+def as_text(result: Reproduction) -> str:
+    table = _table(result)
+    notes = f"In brackets: cases, and 90% intervals. Collapsed networks, kept in: {result.collapsed}."
+    return "\n".join([*aligned(table), "", notes, f"Data: {result.data}"])
+
+
+def write(result: Reproduction, folder: Path) -> Path:
+    def curve(trial: Trial) -> list[Bin]:
+        return [Bin(tenths / 10, result.test_accuracy(trial, tenths / 10), 0) for tenths in range(1, 11)]
+
+    curves = {"The paper's network": curve(result.network)}
+    curves |= {_BASELINES[name]: curve(result.baselines[name]) for name in ("linear", "persistence")}
+    published = {
+        1.0: PUBLISHED["test_accuracy"],
+        0.5: PUBLISHED["top50_accuracy"],
+        0.1: PUBLISHED["top10_accuracy"],
+    }
+    pictures = {
+        "accuracy": charts.accuracy(curves, {"Always warm": float(result.test_warm.mean())}, published),
+        "relevance-mean": maps.relevance(result.mean_relevance, (), _KEY),
+        **{
+            f"relevance-{number}": maps.relevance(one.relevance, (), _KEY)
+            for number, one in enumerate(result.examples, 1)
+        },
+    }
+    for name, png in pictures.items():
+        files.write(folder / f"{name}.png", png)
+    page = pages.render(
+        "reproduction.html",
+        result=result,
+        table=_table(result),
+        pictures=pictures,
+        regions_of=leading_regions,
+        source_of=pages.inline,
+    )
+    files.write(folder / "index.html", page)
+    return folder / "index.html"
