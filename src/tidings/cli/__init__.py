@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Sequence
 
+from tidings.cli import benchmark, forecasting, modelling, operating, options
 from tidings.errors import TidingsError
 
 
@@ -15,9 +16,8 @@ def build_parser() -> argparse.ArgumentParser:
         description="Seasonal temperature forecasts that say when they can be trusted, and why.",
     )
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    from tidings.cli import benchmark
-
-    for module in (benchmark,):
+    options.home_option(parser)
+    for module in (forecasting, modelling, benchmark, operating):
         module.declare(commands)
     return parser
 
@@ -27,6 +27,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     logging.getLogger("tidings").setLevel(logging.INFO)
     try:
         arguments = build_parser().parse_args(argv)
+        if arguments.one_thread:
+            # The matrices are small. Spinning BLAS threads gain little, and on a busy machine cost fivefold.
+            os.environ.setdefault("OMP_NUM_THREADS", "1")
         return arguments.work(arguments) or 0
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -3,8 +3,16 @@
 import argparse
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
+from tidings.errors import InputError
+from tidings.geography.places import parse_place
+from tidings.months import LEADS, Month
+
+if TYPE_CHECKING:
+    from tidings.store.home import Home
+
+T = TypeVar("T")
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 Work = Callable[[argparse.Namespace], int | None]
 
@@ -13,12 +21,104 @@ def command(commands: Commands, name: str, work: Work) -> argparse.ArgumentParse
     """Declare a command, with the docstring of `work` as its help."""
     text = work.__doc__ or ""
     parser = commands.add_parser(name, help=text.partition("\n")[0], description=text)
+    home_option(parser)
+    parser.set_defaults(work=work, one_thread=name != "benchmark")
+    return parser
+
+
+def home_option(parser: argparse.ArgumentParser) -> None:
+    """Accepted before or after the command's name."""
     parser.add_argument(
         "--home",
         type=Path,
+        default=argparse.SUPPRESS,
         metavar="DIR",
         help="the folder with the database, bulletins and tidings.toml "
         "(default: TIDINGS_HOME, or the user data folder)",
     )
-    parser.set_defaults(work=work)
-    return parser
+
+
+def group(commands: Commands, name: str, text: str) -> Commands:
+    parser = commands.add_parser(name, help=text, description=text)
+    home_option(parser)
+    return parser.add_subparsers(metavar="ACTION", required=True)
+
+
+def home(arguments: argparse.Namespace) -> "Home":
+    """The home, whose settings are read at once so that a fault in them is never passed over."""
+    from tidings.store.home import Home
+
+    opened = Home(getattr(arguments, "home", None))
+    _ = opened.settings
+    return opened
+
+
+def _typed(parse: Callable[[str], T]) -> Callable[[str], T]:
+    def convert(text: str) -> T:
+        try:
+            return parse(text)
+        except InputError as error:
+            raise argparse.ArgumentTypeError(str(error)) from None
+
+    return convert
+
+
+month, place = _typed(Month.parse), _typed(parse_place)
+
+
+def whole(low: int, high: int) -> Callable[[str], int]:
+    def convert(text: str) -> int:
+        if not (text.strip().isdecimal() and low <= int(text) <= high):
+            raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from {low} to {high}.")
+        return int(text)
+
+    return convert
+
+
+lead = whole(LEADS[0], LEADS[-1])
+
+
+def _lead_list(text: str) -> list[int]:
+    ends = [[lead(end) for end in part.split("-", 1)] for part in text.split(",")]
+    return [one for pair in ends for one in range(min(pair), max(pair) + 1)]
+
+
+def leads(parser: argparse.ArgumentParser, default: str = "") -> None:
+    text = f"months from the SST month to the middle of the season: 3, 2,4 or 2-7 {default}"
+    parser.add_argument("--lead", type=_lead_list, action="extend", default=[], metavar="L", help=text)
+
+
+def span(parser: argparse.ArgumentParser, *, required: bool = False) -> None:
+    for option, end in (("--from", "first"), ("--to", "last")):
+        parser.add_argument(
+            option, dest=end, type=month, required=required, metavar="YYYY-MM", help=f"{end} SST month"
+        )
+
+
+def sst(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--sst", metavar="S", help="a file, folder or URL of SST (default: NOAA PSL)")
+
+
+def observed(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--observed", metavar="O", help="a file, folder or URL of temperatures (default: NASA GISTEMP)"
+    )
+    parser.add_argument("--units", type=str.upper, choices=("C", "F"), help="of a CSV file that does not say")
+    parser.add_argument(
+        "--variable", metavar="V", help="the temperature in a netCDF file that has several maps"
+    )
+
+
+def model(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--model", metavar="M", help="global, seattle, or a model's id or folder")
+
+
+def sites(parser: argparse.ArgumentParser, text: str) -> None:
+    parser.add_argument(
+        "--site",
+        type=place,
+        action="append",
+        default=[],
+        metavar="'NAME=LAT,LON'",
+        help=f"{text}; repeatable",
+    )

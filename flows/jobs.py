@@ -1,0 +1,57 @@
+"""The flows. Each works in the home that TIDINGS_HOME names, so no path or secret is a parameter."""
+
+from prefect import flow
+
+from tidings.errors import TidingsError
+from tidings.flows.steps import as_task
+from tidings.months import Month
+from tidings.service import alerts, polling, retraining, sources
+from tidings.service import backfill as backfills
+from tidings.service import monthly as steps
+from tidings.store.home import Home
+
+
+@flow(name="tidings-monthly")
+def monthly(month: str | None = None) -> str:
+    """Issue, verify and send whatever is due. With a month, issue just that one, and send nothing.
+
+    Args:
+        month: An SST month, as YYYY-MM.
+    """
+    home = Home()
+    if month:
+        return str(
+            steps.issue_month(steps.prepare(home), sources.sst_source(home), Month.parse(month), as_task)[1]
+        )
+    try:
+        return polling.poll(home, as_task)
+    finally:
+        if retraining.is_due(home):
+            retrain(return_state=True)
+
+
+@flow(name="tidings-backfill")
+def backfill(first: str, last: str, bulletins: bool = False) -> str:
+    """Forecast from a range of months. Months that are there are skipped, and nothing is sent.
+
+    Args:
+        first: The first SST month, as YYYY-MM.
+        last: The last SST month, as YYYY-MM.
+        bulletins: Also write each month's bulletin.
+    """
+    home, months = Home(), backfills.month_range(Month.parse(first), Month.parse(last))
+    with alerts.on_failure(home, "A backfill"):
+        outcome = as_task(backfills.backfill)(
+            steps.prepare(home), sources.sst_source(home), months, bulletins=bulletins
+        )
+        if outcome.failed:
+            raise TidingsError(str(outcome))
+    return str(outcome)
+
+
+@flow(name="tidings-retrain")
+def retrain() -> str:
+    """Fit a new model to the current records, and promote it if its hindcast earns that."""
+    home = Home()
+    with alerts.on_failure(home, "Retraining"):
+        return as_task(retraining.retrain)(home)

@@ -1,0 +1,46 @@
+"""The whole monthly job on the bundled sample, in a home of its own."""
+
+import shutil
+from pathlib import Path
+
+from tidings import files
+from tidings.errors import InputError
+from tidings.ingest.sst import SAMPLE
+from tidings.ingest.sst_files import SstFiles
+from tidings.service import backfill, monthly
+from tidings.store.home import SAMPLE_MARK, Home
+
+_SETTINGS = """\
+[[sites]]
+name = "Seattle"
+lat = 47.61
+lon = -122.33
+
+[[sites]]
+name = "Singapore"
+lat = 1.35
+lon = 103.82
+
+[[sites]]
+name = "Lima"
+lat = -12.05
+lon = -77.04
+"""
+
+
+def demo(parent: Home, model: str | None = None) -> tuple[Home, Path]:
+    """Returns the demo's home and its newest bulletin."""
+    folder = parent.path / "demo"
+    if (folder / SAMPLE_MARK).exists():
+        shutil.rmtree(folder)
+    elif folder.exists() and any(folder.iterdir()):
+        raise InputError(f"{folder} holds something other than the demo. Move it, or choose another --home.")
+    files.write(
+        folder / SAMPLE_MARK, "`tidings demo` made this folder from sample data, and replaces it each time.\n"
+    )
+    files.write(folder / "tidings.toml", _SETTINGS)
+    home, sample = Home(folder), SstFiles(SAMPLE, "the bundled HadISST sample")
+    job = monthly.prepare(home, model)
+    *earlier, newest = sample.months()
+    backfill.backfill(job, sample, earlier)
+    return home, monthly.issue_month(job, sample, newest)[1]

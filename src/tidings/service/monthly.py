@@ -1,0 +1,112 @@
+"""The steps of a month, in order. The command line calls them directly; the flows wrap them as tasks."""
+
+import logging
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import NamedTuple, ParamSpec, Protocol, TypeVar
+
+import numpy as np
+
+from tidings.forecast import sites
+from tidings.forecast.model import Model
+from tidings.forecast.predict import predict
+from tidings.geography.places import Place
+from tidings.ingest.records import SstMonth
+from tidings.ingest.sst import SstSource, fetch_month
+from tidings.months import Month
+from tidings.publish import archive
+from tidings.publish.bulletin import Bulletin
+from tidings.publish.outlooks import Issue
+from tidings.store import issued, named_sites, registry
+from tidings.store.home import Home
+from tidings.store.queries import Revision
+
+log = logging.getLogger(__name__)
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+class Step(Protocol):
+    """How a step is run."""
+
+    def __call__(self, function: Callable[P, T], /) -> Callable[P, T]: ...
+
+
+def directly(function: Callable[P, T]) -> Callable[P, T]:
+    return function
+
+
+class Job(NamedTuple):
+    """A model and the sites to report. `serving` is false for a model that is only being tried."""
+
+    home: Home
+    folder: Path
+    model: Model
+    sites: list[sites.Site]
+    serving: bool
+
+
+def prepare(home: Home, model_name: str | None = None, places: Sequence[Place] = ()) -> Job:
+    """Check the model and the sites. Nothing is stored yet."""
+    folder = registry.find(home, model_name) if model_name else registry.in_service(home)
+    model = issued.model_in(folder)
+    return Job(home, folder, model, sites.choose(model, places, home.settings.places), serving=not model_name)
+
+
+def enrol(job: Job) -> Job:
+    """Store the model and the sites, so that the months to come get their rows."""
+    home, model = job.home, job.model
+    also = (
+        sites.covered(model, home.settings.places)
+        if model.card.gridded
+        else sites.choose(model, (), home.settings.places)
+    )
+    stored = named_sites.add(home, [site.place for site in (*job.sites, *also)])
+    registry.register(home, job.folder, serving=job.serving)
+    return job._replace(
+        sites=list({place.name: sites.locate(model, place) for place in stored[: len(job.sites)]}.values())
+    )
+
+
+def score(model: Model, months: Sequence[SstMonth]) -> list[issued.Scored]:
+    """One batch through the network."""
+    maps, numbers = np.stack([sst.values for sst in months]), np.array([sst.month for sst in months])
+    forecasts = predict(model, maps, numbers, [sst.products for sst in months])
+    return [issued.as_grid(model, sst, forecasts.isel(sst_month=at)) for at, sst in enumerate(months)]
+
+
+def write_bulletin(job: Job, revision: Revision) -> Path:
+    issue = Issue(job.home, revision)
+    # Input that PSL's copy made redundant can leave a revision by another model.
+    shown = sites.covered(issue.model, [site.place for site in job.sites]) or sites.choose(
+        issue.model, (), ()
+    )
+    return Bulletin(issue, shown).save()
+
+
+def store_month(job: Job, sst: SstMonth, step: Step = directly) -> tuple[Job, Revision]:
+    (scored,) = step(score)(job.model, [sst])
+    job = step(enrol)(job)
+    revision, new = step(issued.store)(job.home, job.model, scored)
+    log.info(
+        "%s %s as revision %d (%s).",
+        sst.month,
+        "is stored" if new else "was already stored",
+        revision.number,
+        revision.kind,
+    )
+    if revision.withheld:
+        log.warning("No flags are raised, because %s.", revision.withheld)
+    return job, revision
+
+
+def publish(job: Job, revision: Revision, step: Step = directly) -> Path:
+    bulletin = step(write_bulletin)(job, revision)
+    step(archive.write)(job.home)
+    return bulletin
+
+
+def issue_month(job: Job, source: SstSource, month: Month, step: Step = directly) -> tuple[Revision, Path]:
+    """Fetch and check, score and flag, store, and write the bulletin."""
+    job, revision = store_month(job, step(fetch_month)(source, month), step)
+    return revision, publish(job, revision, step)

@@ -1,0 +1,94 @@
+"""The daily poll: work out what is missing, do it, and tell the operator what could not be done."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from tidings.errors import NotPublishedError, TidingsError, UnavailableError
+from tidings.ingest.sst import SstSource, fetch_month
+from tidings.months import Month
+from tidings.service import alerts, backfill, delivery, monthly, sources, verification
+from tidings.service.monthly import Job, Step
+from tidings.store import issued, queries, runs
+from tidings.store.home import Home
+
+
+def poll(home: Home, step: Step = monthly.directly) -> str:
+    """Each stage runs even if one before it failed. What to do is read from the store, so a rerun resumes."""
+    try:
+        with (
+            alerts.on_failure(home, "The daily poll"),
+            home.lock("poll"),
+            runs.recorded(home.database, "poll") as notes,
+        ):
+            _poll(home, step, notes)
+    finally:
+        alerts.heartbeat()
+    return " ".join(notes)
+
+
+def _poll(home: Home, step: Step, notes: list[str]) -> None:
+    failures: list[str] = []
+
+    @contextmanager
+    def stage() -> Iterator[None]:
+        try:
+            yield
+        except NotPublishedError as error:
+            notes.append(str(error))
+        except (TidingsError, OSError) as error:
+            failures.append(str(error))
+
+    job = step(monthly.enrol)(monthly.prepare(home))
+    with stage():
+        source = sources.sst_source(home)
+        newest = step(find_newest)(source)
+        span = queries.month_span(home.database)
+        missed = span[1].plus(1).through(newest - 1) if span else []
+        for month in [*missed, newest]:
+            with stage():
+                _issue(job, source, month, step, notes, bulletin=month != newest)
+        with stage():
+            _fill_history(job, source, newest, step, notes)
+        if span and newest.plus(-1) not in missed:
+            with stage():
+                _issue(job, source, newest.plus(-1), step, notes, bulletin=True)
+    if span := queries.month_span(home.database):
+        with stage():
+            notes.append(step(verification.verify)(home))
+        with stage():
+            step(backfill.write_missing_bulletins)(job, [span[1]])
+        with stage():
+            if sent := step(delivery.deliver)(home, span[1]):
+                notes.append(f"Sent {span[1]} to {len(sent)}.")
+    alerts.if_overdue(home)
+    if failures:
+        raise UnavailableError(" ".join(dict.fromkeys(failures)))
+
+
+def find_newest(source: SstSource) -> Month:
+    return source.newest()
+
+
+def _issue(
+    job: Job, source: SstSource, month: Month, step: Step, notes: list[str], *, bulletin: bool
+) -> None:
+    """The newest month's bulletin waits for the verification, so that it shows the latest record."""
+    sst = step(fetch_month)(source, month)
+    stored = queries.revisions(job.home.database, month, month)
+    # A model that was just trained on a month has nothing to add to its forecast.
+    seen = month <= job.model.card.last_month and any(revision.digest == sst.digest for revision in stored)
+    if seen or issued.already_stored(stored, sst, job.model.card.id):
+        return
+    _, revision = monthly.store_month(job, sst, step)
+    notes.append(f"{'Revised' if stored else 'Issued'} {month}.")
+    if bulletin:
+        monthly.publish(job, revision, step)
+
+
+def _fill_history(job: Job, source: SstSource, newest: Month, step: Step, notes: list[str]) -> None:
+    """Every month since the model's training, so that there is a track record from the first day."""
+    outcome = step(backfill.backfill)(job, source, job.model.card.last_month.plus(1).through(newest - 1))
+    if outcome.stored:
+        notes.append(f"Backfilled {len(outcome.stored)} months.")
+    if faults := [error for error in outcome.failed.values() if not isinstance(error, NotPublishedError)]:
+        raise UnavailableError(f"{len(faults)} past months could not be done. The first: {faults[0]}")

@@ -1,0 +1,63 @@
+"""The inputs of a job: what the command names, or else the settings, or else the providers."""
+
+from collections.abc import Sequence
+
+from tidings.forecast.card import Recipe
+from tidings.geography.places import Place
+from tidings.ingest import addresses, sst
+from tidings.ingest.observed import read_observed
+from tidings.ingest.records import Observed, SstRecord, Units
+from tidings.ingest.sst_files import SstFiles
+from tidings.months import Month
+from tidings.store.home import Home
+
+# Both records reach further back, but ships measured little of the ocean before this.
+FIRST_TRAINING_MONTH = Month.of(1950, 1)
+PAPER_SITE = Place("Seattle", (50.0, -120.0))
+
+
+def sst_source(home: Home, source: str | None = None) -> SstFiles | sst.Providers:
+    settings = home.settings.sources
+    return sst.open_source(source or home.locate(settings.sst), settings.addresses, home.cache)
+
+
+def observed_record(
+    home: Home,
+    source: str | None = None,
+    *,
+    first: Month = FIRST_TRAINING_MONTH,
+    places: Sequence[Place] = (),
+    units: Units | None = None,
+    variable: str | None = None,
+) -> Observed:
+    settings = home.settings.sources
+    if source is None:
+        units, variable = units or settings.observed_units, variable or settings.observed_variable
+    return read_observed(
+        source or home.locate(settings.observed) or addresses.GISTEMP,
+        home.cache,
+        first=first,
+        places={place.name: place.point for place in places if place.point},
+        units=units,
+        variable=variable,
+    )
+
+
+def training_records(
+    home: Home,
+    recipe: Recipe,
+    *,
+    sst_named: str | None = None,
+    observed_named: str | None = None,
+    since: Month = FIRST_TRAINING_MONTH,
+    until: Month | None = None,
+    places: Sequence[Place] = (),
+    units: Units | None = None,
+    variable: str | None = None,
+) -> tuple[SstRecord, Observed]:
+    """From a grid, the paper's recipe takes the paper's site unless others are named."""
+    places = places or ([PAPER_SITE] if recipe == "paper" else [])
+    observed = observed_record(
+        home, observed_named, first=since, places=places, units=units, variable=variable
+    )
+    return sst.read_record(sst_source(home, sst_named), since, until), observed
