@@ -1,0 +1,174 @@
+"""The HTML pages. Every view is a plain URL, and works without scripts."""
+
+from dataclasses import replace
+from typing import Any
+from urllib.parse import urlencode
+
+from fastapi import APIRouter, Request
+from fastapi.responses import HTMLResponse
+
+from tidings.errors import InputError, NotFoundError
+from tidings.forecast import sites
+from tidings.geography.oceans import leading_regions
+from tidings.publish import charts, maps, pages, scorecard
+from tidings.publish.bulletin import Bulletin
+from tidings.publish.outlooks import Issue
+from tidings.publish.wording import Degrees
+from tidings.service import lookup
+from tidings.store import queries, registry
+from tidings.store.home import Home
+from tidings.web.parameters import OpenHome, Selection, SelectionQuery, ViewQuery
+
+router = APIRouter(include_in_schema=False)
+PAGE_ROWS = 60
+
+
+def url(path: str, **parameters: Any) -> str:
+    query = urlencode({name: value for name, value in parameters.items() if value}, doseq=True, safe=",")
+    return f"{path}?{query}" if query else path
+
+
+def page(request: Request, name: str, status: int = 200, **context: Any) -> HTMLResponse:
+    home: Home = request.app.state.home
+    asked = {key: [v for v in request.query_params.getlist(key) if v] for key in request.query_params}
+
+    def here(path: str = request.url.path, **changes: Any) -> str:
+        """This view's parameters, with some changed."""
+        return url(path, **(asked | changes))
+
+    shared = {
+        "url": url,
+        "here": here,
+        "path": request.url.path,
+        "sample": home.is_sample,
+        "degrees": Degrees(home.settings.units),
+    }
+    return HTMLResponse(pages.render(f"web/{name}.html", **shared, **context), status)
+
+
+def shown_sites(issue: Issue) -> list[sites.Site]:
+    """The configured sites; with none, those that have been named so far."""
+    home = issue.home
+    places = home.settings.places if issue.model.card.gridded else ()
+    return sites.covered(issue.model, places or queries.places(home.database))
+
+
+def _month_view(issue: Issue, view: ViewQuery) -> dict[str, Any]:
+    revision, lead = issue.revision, issue.lead(view.lead)
+    return {
+        "revision": revision,
+        "card": issue.model.card,
+        "leads": issue.model.leads,
+        "lead": lead,
+        "view": view,
+        "months": queries.stored_months(issue.home.database),
+        "fixed": {"month": str(revision.month), "revision": revision.number, "lead": lead},
+    }
+
+
+@router.get("/")
+def front(request: Request, home: OpenHome, view: ViewQuery) -> HTMLResponse:
+    if not queries.month_span(home.database):
+        return page(request, "empty")
+    issue = Issue(home, queries.revision(home.database, view.sst_month, view.revision))
+    shown, lead = shown_sites(issue), issue.lead(view.lead)
+    rows = issue.rows(shown)
+    return page(
+        request,
+        "front",
+        **_month_view(issue, view),
+        rows=[rows[site.name, lead] for site in shown],
+        world=issue.world_summary(lead) if issue.model.card.gridded else None,
+        frame=maps.LAND_FRAME,
+    )
+
+
+@router.get("/place")
+def place(request: Request, home: OpenHome, view: ViewQuery) -> HTMLResponse:
+    issue, site = lookup.issue_at(home, view.place, view.sst_month, view.revision)
+    known = queries.places(home.database)
+    # A click in a named site's cell shows that site's record too: it is the same forecast.
+    twin = (
+        next((one for one in sites.covered(issue.model, known) if one.position == site.position), None)
+        if view.at
+        else site
+    )
+    (outlook,) = issue.outlooks([site._replace(place=twin.place) if twin else site])
+    lead = issue.lead(view.lead)
+    regions = leading_regions(issue.relevance(site, lead).values)
+    named = twin.name if twin and twin.name in {one.name for one in known} else None
+    return page(
+        request, "place", **_month_view(issue, view), site=site, outlook=outlook, regions=regions, named=named
+    )
+
+
+def _listing(home: Home, selection: Selection) -> dict[str, Any]:
+    """One row more than a page shows tells whether there is a next one, without counting them all."""
+    where, offset = selection.filter(home), (selection.page - 1) * PAGE_ROWS
+    rows = list(
+        queries.forecasts(home.database, where, newest_first=True, limit=PAGE_ROWS + 1, offset=offset)
+    )
+    return {"rows": rows[:PAGE_ROWS], "more": len(rows) > PAGE_ROWS, "selection": selection, "where": where}
+
+
+@router.get("/forecasts")
+def forecasts(request: Request, home: OpenHome, selection: SelectionQuery) -> HTMLResponse:
+    listing = _listing(home, selection)
+    return page(
+        request,
+        "forecasts",
+        **listing,
+        places=queries.places(home.database),
+        models=registry.listed(home),
+        history=False,
+    )
+
+
+@router.get("/history")
+def history(request: Request, home: OpenHome, selection: SelectionQuery) -> HTMLResponse:
+    places = queries.places(home.database)
+    if len(selection.site) != 1:
+        raise InputError("A history is of one site. Choose it on the front page.")
+    queries.find_place(places, selection.site[0])
+    return page(
+        request,
+        "forecasts",
+        **_listing(home, selection),
+        places=places,
+        models=registry.listed(home),
+        history=True,
+    )
+
+
+@router.get("/scorecard")
+def scores(request: Request, home: OpenHome, selection: SelectionQuery) -> HTMLResponse:
+    where = replace(selection.filter(home), opportunities=False)
+    cards = scorecard.by_kind(home.database, where)
+    diagrams = {kind: pages.inline(charts.reliability(card.reliability)) for kind, card in cards.items()}
+    return page(
+        request,
+        "scorecard",
+        cards=cards,
+        diagrams=diagrams,
+        selection=selection,
+        where=where,
+        places=queries.places(home.database),
+        models=registry.listed(home),
+    )
+
+
+@router.get("/bulletin")
+def bulletin(home: OpenHome, view: ViewQuery) -> HTMLResponse:
+    """As it was written; a backfill that has none gets one made on request, and not saved."""
+    revision = queries.revision(home.database, view.sst_month, view.revision)
+    if (path := home.bulletins / revision.bulletin).exists():
+        return HTMLResponse(path.read_bytes())
+    issue = Issue(home, revision)
+    if not (shown := shown_sites(issue)):
+        raise NotFoundError(f"The forecast of {revision.month} covers none of the sites.")
+    return HTMLResponse(Bulletin(issue, shown).html())
+
+
+@router.get("/data")
+def data(request: Request) -> HTMLResponse:
+    return page(request, "data", api=request.app.openapi()["paths"])

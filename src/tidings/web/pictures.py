@@ -1,0 +1,58 @@
+"""The maps and charts of the pages: the bulletin's own figures."""
+
+from dataclasses import replace
+
+from fastapi import APIRouter, Response
+
+from tidings.errors import NotFoundError
+from tidings.months import HEADLINE_LEAD
+from tidings.publish import charts
+from tidings.publish.outlooks import Issue
+from tidings.publish.wording import Degrees
+from tidings.service import lookup
+from tidings.store import queries
+from tidings.web.pages import shown_sites
+from tidings.web.parameters import OpenHome, SelectionQuery, ViewQuery
+
+router = APIRouter(prefix="/pictures", include_in_schema=False)
+CHARTED_MONTHS = 120
+
+
+def _png(content: bytes) -> Response:
+    return Response(content, media_type="image/png", headers={"Cache-Control": "private, max-age=60"})
+
+
+@router.get("/world.png")
+def world(home: OpenHome, view: ViewQuery) -> Response:
+    issue = Issue(home, queries.revision(home.database, view.sst_month, view.revision))
+    if not issue.model.card.gridded:
+        raise NotFoundError(
+            f"The model {issue.revision.model} forecasts single series, so it has no world map."
+        )
+    return _png(issue.world_map(view.layer, issue.lead(view.lead), shown_sites(issue)))
+
+
+@router.get("/relevance.png")
+def relevance(home: OpenHome, view: ViewQuery) -> Response:
+    issue, site = lookup.issue_at(home, view.place, view.sst_month, view.revision)
+    return _png(issue.explanation(site, issue.lead(view.lead)).png)
+
+
+@router.get("/history.png")
+def history(home: OpenHome, selection: SelectionQuery) -> Response:
+    """One site and lead: the range that was asked for, or else the last ten years."""
+    where = selection.filter(home)
+    where = replace(
+        where,
+        sites=where.sites[:1],
+        leads=where.leads[:1] or [HEADLINE_LEAD],
+        all_revisions=False,
+        opportunities=False,
+    )
+    limit = None if where.first else CHARTED_MONTHS
+    rows = (
+        list(queries.forecasts(home.database, where, newest_first=True, limit=limit)) if where.sites else []
+    )
+    if not rows:
+        raise NotFoundError("There are no forecasts to chart. Name a site.")
+    return _png(charts.history(rows, Degrees(home.settings.units)))

@@ -1,0 +1,40 @@
+// Turns a click, or the arrow keys and Enter, into a position for the form below the map.
+const map = document.getElementById("map");
+if (map) {
+  const [west, south, north, share] = ["west", "south", "north", "share"].map((name) => Number(map.dataset[name]));
+  const form = document.getElementById("where");
+  const marker = document.getElementById("marker");
+  const wrapped = (lon) => ((((lon + 180) % 360) + 360) % 360) - 180;
+  const steps = { ArrowUp: [4, 0], ArrowDown: [-4, 0], ArrowLeft: [0, -4], ArrowRight: [0, 4] };
+  let [lat, lon] = [0, 22];
+
+  const open = () => {
+    form.elements.at.value = `${lat.toFixed(1)},${wrapped(lon).toFixed(1)}`;
+    form.submit();
+  };
+  const mark = () => {
+    marker.hidden = false;
+    marker.style.left = `${((lon - west + 360) % 360) / 3.6}%`;
+    marker.style.top = `${(100 * share * (north - lat)) / (north - south)}%`;
+    document.getElementById("position").textContent =
+      `${Math.abs(lat)}°${lat < 0 ? "S" : "N"} ${Math.abs(lon)}°${lon < 0 ? "W" : "E"}. Arrow keys move; Enter opens.`;
+  };
+
+  map.addEventListener("click", (event) => {
+    const box = map.getBoundingClientRect();
+    const down = (event.clientY - box.top) / (box.height * share);
+    if (down > 1) return; // the colour key
+    [lat, lon] = [north - down * (north - south), west + (360 * (event.clientX - box.left)) / box.width];
+    open();
+  });
+  map.addEventListener("focus", () => map.matches(":focus-visible") && mark());
+  map.addEventListener("keydown", (event) => {
+    if (event.key === "Enter") open();
+    if (!(event.key in steps)) return;
+    event.preventDefault();
+    const [up, east] = steps[event.key];
+    lat = Math.min(north - 2, Math.max(south + 2, Math.round(lat) + up));
+    lon = wrapped(Math.round(lon) + east);
+    mark();
+  });
+}
