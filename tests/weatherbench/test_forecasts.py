@@ -119,3 +119,12 @@ def test_of_revisions_the_first_issued_is_scored(scores, refusal, hindcast, tmp_
     assert error() == pytest.approx(np.sqrt((3 * 3**2 + 12**2) / 4), abs=1e-4)
     save(months[3] + 9, rival)
     assert "different forecasts from 2016-04" in refusal("z.nc", "--regrid", forecast="grids", **MONTHLY)
+
+
+def test_starts_that_the_model_was_trained_on_are_left_out(scores, refusal, hindcast, tmp_path, caplog):
+    hindcast["mean"].loc[{"forecast_reference_time": slice("2016-04")}] -= 3
+    path = save(hindcast, tmp_path / "f.nc", trained_until="2016-04")
+    assert scores("z.nc", "--regrid", forecast=path, **MONTHLY)["f"]["rmse"] == pytest.approx(3, abs=1e-4)
+    assert "4 starts are left out" in caplog.text
+    save(hindcast, path, trained_until="2020-12")
+    assert "no start in the test years" in refusal("z.nc", "--regrid", forecast=path, **MONTHLY)

@@ -11,9 +11,10 @@ from tests.weatherbench.generated import rmse, save, save_years, weather
 from tidings.weatherbench import baselines, chart
 
 
-def test_the_table_gives_the_scores_with_intervals_and_counts(benchmark, scores, tmp_path):
+def test_the_table_gives_the_scores_with_intervals_and_counts(benchmark, scores, tmp_path, home_path):
     path = save(weather(), tmp_path / "z.nc")
     table = benchmark(path).out
+    assert (home_path / "benchmark.png").is_file()
     for name, expected in scores(path).items():
         line = next(line for line in table.splitlines() if line.startswith(f"{name} "))
         *figures, forecasts, cells = map(float, re.findall(r"-?\d[\d.e-]*", line))
@@ -21,6 +22,12 @@ def test_the_table_gives_the_scores_with_intervals_and_counts(benchmark, scores,
         assert value == pytest.approx(list(expected.values()), abs=6e-4)
         assert (low < value).all() and (value < high).all()
         assert (forecasts, cells) == (366 if "climatology" in name else 363, 32)
+
+
+def test_one_year_of_months_has_no_intervals(benchmark, tmp_path):
+    out = benchmark(save(weather(step="MS"), tmp_path / "z.nc"), lead="1mo").out
+    assert "too short for intervals" in out
+    assert "[" not in out
 
 
 def test_several_leads_are_scored_as_each_is_alone(scores, tmp_path):

@@ -116,7 +116,6 @@ def test_gistemp_as_it_comes(scores, data):
         ({"level": 850}, "no level 850. It has 500"),
         ({"mean": 2}, "odd number"),
         ({"mean": 7}, "has begun already"),
-        ({"epochs": 0}, "at least 1"),
         ({"chart": "chart.docx"}, ".png, .svg or .pdf"),
     ],
 )

@@ -5,11 +5,11 @@ import dataclasses
 import logging
 from pathlib import Path
 
-from tidings.cli.options import Commands, command
+from tidings.cli.options import Commands, command, home, whole
 from tidings.errors import InputError
 
 log = logging.getLogger(__name__)
-DEFAULT_CHART = Path("benchmark.png")
+DEFAULT_CHART = "benchmark.png"
 
 
 def declare(commands: Commands) -> None:
@@ -42,7 +42,13 @@ def declare(commands: Commands) -> None:
         metavar="STEPS",
         help="score means of this many steps, centred on the lead (default: 1; 3 with Tidings's forecasts)",
     )
-    add("--epochs", type=int, default=20, metavar="N", help="the most that a CNN trains for (default: 20)")
+    add(
+        "--epochs",
+        type=whole(1, 1000),
+        default=20,
+        metavar="N",
+        help="the most that a CNN trains for (default: 20)",
+    )
     add(
         "--rmse",
         choices=("pooled", "per-forecast"),
@@ -60,7 +66,8 @@ def declare(commands: Commands) -> None:
         "--chart",
         type=Path,
         metavar="FILE",
-        help=f"error against lead, as .png, .svg or .pdf (default: {DEFAULT_CHART}; none with --json)",
+        help="where to draw error against lead: a .png, .svg or .pdf "
+        f"(default: {DEFAULT_CHART} in the home, and none with --json)",
     )
     add("--json", action="store_true", help="print the scores as JSON instead of a table")
 
@@ -70,7 +77,7 @@ def benchmark(arguments: argparse.Namespace) -> None:
     from tidings.weatherbench import report
     from tidings.weatherbench.benchmark import Request, run
 
-    path = arguments.chart or (None if arguments.json else DEFAULT_CHART)
+    path = arguments.chart or (None if arguments.json else home(arguments).path / DEFAULT_CHART)
     if path and path.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise InputError(f"The chart cannot be saved as {path.name!r}. End its name in .png, .svg or .pdf.")
     request = Request(**{field.name: getattr(arguments, field.name) for field in dataclasses.fields(Request)})

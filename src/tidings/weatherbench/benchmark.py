@@ -48,8 +48,6 @@ class Result:
 def run(request: Request, *, for_chart: bool) -> Result:
     train, test = parse_years(request.train), parse_years(request.test)
     check_years(train, test)
-    if request.epochs < 1:
-        raise InputError("--epochs must be at least 1.")
     truth = open_truth(request.data, request.variable, request.level)
     leads = truth.series.clock.parse_leads(request.lead)
     forecasts = [

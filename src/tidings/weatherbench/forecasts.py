@@ -1,5 +1,6 @@
 """Forecast files from elsewhere: by start and lead, like WeatherBench's and Tidings's, or by valid time."""
 
+import logging
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -11,12 +12,14 @@ import numpy as np
 
 from tidings.errors import InputError
 from tidings.ingest.netcdf import Field
+from tidings.months import Month
 from tidings.weatherbench import sources
 from tidings.weatherbench.clock import Clock, calendar_of, minutes
 from tidings.weatherbench.series import FOUR_DEGREES, Grid, Series
 from tidings.weatherbench.sources import Source
 from tidings.weatherbench.truth import Truth
 
+log = logging.getLogger(__name__)
 TIDINGS_VARIABLE = "mean"
 _LEADS = ("lead", "lead_time", "leadtime", "step", "prediction_timedelta", "forecast_period")
 
@@ -35,12 +38,15 @@ def open_forecasts(name: str, path: Path, truth: Truth, leads: list[int], *, reg
     clock = truth.series.clock
     found: dict[int, list[Source]] = defaultdict(list)
     issued: dict[Path, datetime | None] = {}
+    in_training: set[int] = set()
     units, seasonal = {truth.units: "the data"}, False
     for file, field in sources.fields_in(path, [truth.variable, TIDINGS_VARIABLE]):
         grid = Grid(field.lat, field.lon)
         _check_grid(name, grid, truth.series.grid, regrid)
+        first_unseen = _first_unseen(field, clock)
         for lead, source in _sources(file, field, truth, leads):
-            found[lead].append(source)
+            found[lead].append(source.only(source.ticks >= first_unseen))
+            in_training.update(source.ticks[source.ticks < first_unseen].tolist())
         issued[file] = _issued(field)
         units.setdefault(str(field.attrs.get("units", "")), name)
         seasonal |= (
@@ -51,6 +57,8 @@ def open_forecasts(name: str, path: Path, truth: Truth, leads: list[int], *, reg
     if lacking := [clock.span_name(lead) for lead in leads if lead not in found]:
         there = ", ".join(map(clock.span_name, sorted(found))) or "none"
         raise InputError(f"{name} has no forecasts at lead {', '.join(lacking)}. Its leads are: {there}.")
+    if in_training:
+        log.warning("%s: %d starts are left out, which its model was trained on.", name, len(in_training))
     sources.warn_of_units(units)
     by_lead = {}
     for lead in found:
@@ -107,6 +115,17 @@ def _leads(axis: netCDF4.Variable, clock: Clock, path: Path) -> list[int]:
     return [round(float(value) * size) for value in values]
 
 
+def _first_unseen(field: Field, clock: Clock) -> float:
+    """The first tick after the month that the file says its model was `trained_until`."""
+    if (said := vars(field.dataset).get("trained_until")) is None:
+        return -np.inf
+    try:
+        month = Month.parse(str(said)).plus(1)
+    except InputError as error:
+        raise InputError(f"{field.name}, attribute 'trained_until': {error}") from None
+    return clock.start(month.year, month.number)
+
+
 def _issued(field: Field) -> datetime | None:
     try:
         when = datetime.fromisoformat(str(vars(field.dataset).get("issued_at")))
@@ -137,4 +156,4 @@ def _first_issues(found: list[Source], issued: dict[Path, datetime | None], cloc
             )
         for owner, at in copies:
             kept[owner][at] = (owner, at) == first[0]
-    return [replace(s, ticks=s.ticks[k], positions=s.positions[k]) for s, k in zip(found, kept, strict=True)]
+    return list(map(Source.only, found, kept))

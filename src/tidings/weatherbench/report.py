@@ -42,7 +42,11 @@ def as_table(result: Result) -> str:
     for lead in experiment.leads:
         head = [f"Lead {name(lead)}", "RMSE", "MAE", "ACC", "Forecasts", "Cells"]
         lines += ["", *_aligned([head, *(_cells(row) for row in result.rows if row.lead == lead)])]
-    lines += ["", f"In brackets: {LEVEL:.0%} intervals, from blocks of {name(block_length(experiment))}."]
+    blocks = f"blocks of {name(block_length(experiment))}"
+    if any(math.isfinite(row.scores["rmse"].low) for row in result.rows):
+        lines += ["", f"In brackets: {LEVEL:.0%} intervals, from {blocks}."]
+    else:
+        lines += ["", f"The test period is too short for intervals, which need three {blocks}."]
     if experiment.forecasts:
         lines.append("All rows of a lead are scored on the same starts and cells.")
     if request.rmse == "per-forecast":

@@ -4,7 +4,7 @@ import logging
 import math
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -43,6 +43,9 @@ class Source:
     def of(cls, path: Path, field: Field, level: float | None, ticks: np.ndarray) -> "Source":
         indices = _level_index(field, level)
         return cls(path, field.variable.name, indices, ticks, np.arange(ticks.size), _block(field))
+
+    def only(self, kept: np.ndarray) -> "Source":
+        return replace(self, ticks=self.ticks[kept], positions=self.positions[kept])
 
     def read(self, positions: np.ndarray) -> np.ndarray:
         wanted, order = np.unique(positions, return_inverse=True)
