@@ -1,12 +1,25 @@
+import json
+import logging
 import os
+import socket
 import subprocess
 import sys
+import textwrap
+import uuid
+from datetime import UTC, datetime
 from pathlib import Path
 from types import SimpleNamespace
 
-import pytest
+os.environ.setdefault("OMP_NUM_THREADS", "1")
 
+import pytest
+import sqlalchemy
+
+from tests import servers, world
+from tidings import months
 from tidings.cli import main
+from tidings.ingest import download
+from tidings.settings import LOOPBACK
 
 SHARED = Path(__file__).parents[2] / "shared"
 
@@ -21,21 +34,123 @@ def data():
 
 @pytest.fixture(autouse=True)
 def home_path(tmp_path, monkeypatch):
+    for name in [name for name in os.environ if name.startswith("TIDINGS_") and "_TEST_" not in name]:
+        monkeypatch.delenv(name)
     monkeypatch.setenv("TIDINGS_HOME", str(tmp_path / "home"))
     return tmp_path / "home"
 
 
+@pytest.fixture(autouse=True)
+def loopback_only(monkeypatch):
+    """A test that would reach a real provider fails before any packet leaves; retries do not wait."""
+    resolve = socket.getaddrinfo
+
+    def guarded(host, *arguments, **options):
+        if host not in (*LOOPBACK, None, socket.gethostname()):
+            pytest.fail(f"the test tried to reach {host}")
+        return resolve(host, *arguments, **options)
+
+    monkeypatch.setattr(socket, "getaddrinfo", guarded)
+    monkeypatch.setattr(download, "RETRY", download.RETRY.new(backoff_factor=0))
+
+
 @pytest.fixture
-def tidings(capsys):
+def tidings(capsys, caplog):
     """Run a command in this process. It must succeed, unless `fails` is set: then it must not."""
+    caplog.set_level(logging.INFO, "tidings")
 
     def run(*arguments, fails=False):
-        code = main([str(argument) for argument in arguments])
+        caplog.clear()
+        try:
+            code = main([str(argument) for argument in arguments])
+        except SystemExit as refusal:
+            code = refusal.code
         out, err = capsys.readouterr()
         assert bool(code) == fails, err or out
-        return SimpleNamespace(code=code, out=out, err=err)
+        return SimpleNamespace(code=code, out=out, err=err, log=caplog.text)
 
     return run
+
+
+@pytest.fixture
+def stored(tidings):
+    return lambda *options: json.loads(tidings("forecasts", "--format", "json", *options).out)
+
+
+@pytest.fixture
+def configure(home_path):
+    def write(*parts):
+        home_path.mkdir(exist_ok=True)
+        (home_path / "tidings.toml").write_text("\n".join(map(textwrap.dedent, parts)), encoding="utf-8")
+
+    return write
+
+
+@pytest.fixture
+def today(monkeypatch):
+    def set_date(date):
+        moment = datetime.fromisoformat(date).replace(tzinfo=UTC)
+        monkeypatch.setattr(months, "now", lambda: moment)
+
+    return set_date
+
+
+@pytest.fixture
+def providers():
+    running = servers.Providers()
+    yield running
+    running.close()
+
+
+@pytest.fixture
+def mail(request, tmp_path, monkeypatch):
+    monkeypatch.setenv("TIDINGS_SMTP_PASSWORD", servers.PASSWORD)
+    running = servers.MailServer(tmp_path, getattr(request, "param", "starttls"))
+    yield running
+    running.stop()
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database(request, monkeypatch, home_path):
+    """The URL of the home's database, which is of each kind in turn."""
+    if request.param == "sqlite":
+        yield f"sqlite:///{home_path}/tidings.db"
+        return
+    if not (server := os.environ.get("TIDINGS_TEST_POSTGRES")):
+        pytest.skip("needs the URL of a PostgreSQL server in TIDINGS_TEST_POSTGRES")
+    url, name = sqlalchemy.make_url(server).set(drivername="postgresql+psycopg"), f"test_{uuid.uuid4().hex}"
+    with sqlalchemy.create_engine(
+        url, isolation_level="AUTOCOMMIT", poolclass=sqlalchemy.NullPool
+    ).connect() as admin:
+        admin.exec_driver_sql(f"CREATE DATABASE {name}")
+        monkeypatch.setenv("TIDINGS_DATABASE_URL", url.set(database=name).render_as_string(False))
+        yield os.environ["TIDINGS_DATABASE_URL"]
+        admin.exec_driver_sql(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@pytest.fixture(scope="session")
+def sst_record(tmp_path_factory):
+    """Invented SST from 1960 to 2023."""
+    return world.write_sst(tmp_path_factory.mktemp("sst") / "sst.nc", "1960-01", "2023-12")
+
+
+@pytest.fixture(scope="session")
+def own_model(sst_record, tmp_path_factory):
+    """A model of three invented series, trained through 2010; their CSV, which runs to 2020, is beside it."""
+    folder = tmp_path_factory.mktemp("own")
+    world.series().to_csv(folder / "series.csv")
+    options = [
+        "--sst",
+        sst_record,
+        "--observed",
+        folder / "series.csv",
+        "--until",
+        "2010-12",
+        "--home",
+        folder,
+    ]
+    assert not main(["train", "--out", *map(str, [folder / "own", *options])])
+    return folder / "own"
 
 
 @pytest.fixture

@@ -75,7 +75,7 @@ class Month(int):
     @property
     def season_name(self) -> str:
         """'Feb–Apr', of any year."""
-        return re.sub(r" \d+", "", self.short_season)
+        return f"{NAMES[(self - 1) % 12][:3]}–{NAMES[(self + 1) % 12][:3]}"
 
     @property
     def due(self) -> datetime:

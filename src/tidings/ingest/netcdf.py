@@ -172,7 +172,7 @@ class Field:
     def is_climatology(self) -> bool:
         time = self._coordinates.get("time")
         if time is None:
-            return 12 in self.variable.shape
+            return self.variable.size == 12 * self.lat.size * self.lon.size
         said = f"{self.attrs.get('statistic')} {self.attrs.get('cell_methods')} {self.attrs.get('long_name')}"
         named = any(word in said.lower() for word in ("long term mean", "over years", "climatology"))
         # Long-term means are often dated in the year 1.

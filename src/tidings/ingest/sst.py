@@ -160,7 +160,12 @@ class Providers:
                 found = route(url, month)
             except TidingsError as error:
                 errors.append(error)
-                if isinstance(error, NotPublishedError) and calendar.now() < month.overdue:
+                skipped_over = month < (self._psl_newest or month)
+                if (
+                    isinstance(error, NotPublishedError)
+                    and calendar.now() < month.overdue
+                    and not skipped_over
+                ):
                     raise
             else:
                 for skipped in errors:

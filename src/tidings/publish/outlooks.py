@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import xarray as xr
 
-from tidings.errors import NotFoundError
+from tidings.errors import TidingsError
 from tidings.forecast import cf, lrp, relevance
 from tidings.forecast.model import Model
 from tidings.forecast.sites import Site, covered
@@ -104,7 +104,7 @@ class Issue:
         """The record stops at the seasons that had ended by the SST month, as it did on the day."""
         month, database = self.revision.month, self.home.database
         rows, before = self.rows(sites), {}
-        with suppress(NotFoundError):
+        with suppress(TidingsError):  # last month may be absent or damaged, and this one does not wait for it
             previous = Issue(self.home, queries.revision(database, month.plus(-1)))
             before = previous.rows(covered(previous.model, [site.place for site in sites]))
         named = Filter(sites=[site.name for site in sites])

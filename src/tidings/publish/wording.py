@@ -150,5 +150,5 @@ def age(months: int) -> str:
 
 def estimate(score: Estimate, form: str = ".3f") -> str:
     """'0.068 (0.051 to 0.084)'."""
-    value, low, high = (format(number, form).replace("-", "−") for number in score)
+    value, low, high = (format(number, f"z{form}").replace("-", "−") for number in score)
     return "–" if "nan" in value else value if "nan" in low else f"{value} ({low} to {high})"

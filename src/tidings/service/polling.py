@@ -8,7 +8,7 @@ from tidings.ingest.sst import SstSource, fetch_month
 from tidings.months import Month
 from tidings.service import alerts, backfill, delivery, monthly, sources, verification
 from tidings.service.monthly import Job, Step
-from tidings.store import issued, queries, runs
+from tidings.store import queries, runs
 from tidings.store.home import Home
 
 
@@ -76,12 +76,12 @@ def _issue(
     sst = step(fetch_month)(source, month)
     stored = queries.revisions(job.home.database, month, month)
     # A model that was just trained on a month has nothing to add to its forecast.
-    seen = month <= job.model.card.last_month and any(revision.digest == sst.digest for revision in stored)
-    if seen or issued.already_stored(stored, sst, job.model.card.id):
+    if month <= job.model.card.last_month and any(revision.digest == sst.digest for revision in stored):
         return
     _, revision = monthly.store_month(job, sst, step)
-    notes.append(f"{'Revised' if stored else 'Issued'} {month}.")
-    if bulletin:
+    if revision not in stored:
+        notes.append(f"{'Revised' if stored else 'Issued'} {month}.")
+    if bulletin and revision not in stored:
         monthly.publish(job, revision, step)
 
 

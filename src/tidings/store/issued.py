@@ -1,6 +1,7 @@
 """Issued forecasts: a month's grid file, its revision, and the rows of the named sites."""
 
 from collections.abc import Iterator, Sequence
+from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,7 +11,7 @@ import xarray as xr
 from sqlalchemy import Connection, insert, select
 
 from tidings import files, months
-from tidings.errors import ModelError
+from tidings.errors import InputError, ModelError
 from tidings.forecast import cf, sites
 from tidings.forecast.card import check_folder
 from tidings.forecast.model import Model, load_model
@@ -46,7 +47,22 @@ def model_of(home: Home, model_id: str) -> Model:
 
 
 def grid_of(home: Home, revision: Revision) -> xr.Dataset:
-    return cf.load(home.path / revision.grid)
+    try:
+        return cf.load(home.path / revision.grid)
+    except InputError as error:
+        again = f"tidings run --month {revision.month} --model {revision.model}"
+        raise InputError(f"{error} With the same SST, `{again}` also makes it again.") from None
+
+
+def _write_grid(path: Path, grid: xr.Dataset, issued_at: datetime) -> None:
+    files.write(path, cf.encode(grid.assign_attrs(issued_at=issued_at.isoformat())))
+
+
+def _mend_grid(home: Home, revision: Revision, grid: xr.Dataset) -> None:
+    try:
+        grid_of(home, revision)
+    except InputError:
+        _write_grid(home.path / revision.grid, grid, revision.issued_at)
 
 
 def as_grid(model: Model, sst: SstMonth, forecasts: xr.Dataset) -> Scored:
@@ -59,6 +75,7 @@ def as_grid(model: Model, sst: SstMonth, forecasts: xr.Dataset) -> Scored:
         cf.cells(model.statistics) if card.gridded else None,
         title=f"Seasonal temperature forecast from the SST of {sst.month.name}",
         model=card.id,
+        trained_until=card.trained_until,
         normal=card.normal,
         withheld=str(forecasts["withheld"].item()),
         sst_source=sst.source,
@@ -98,7 +115,7 @@ def insert_rows(connection: Connection, rows: Iterator[dict[str, Any]], revision
         connection.execute(insert(schema.forecasts), numbered)
 
 
-def already_stored(stored: Sequence[Revision], sst: SstMonth, model_id: str) -> Revision | None:
+def _already_stored(stored: Sequence[Revision], sst: SstMonth, model_id: str) -> Revision | None:
     """The revision that makes this input redundant, if any. `stored` are those of its month."""
     own = [revision for revision in stored if revision.model == model_id]
     same = [revision for revision in own if revision.digest == sst.digest]
@@ -115,11 +132,13 @@ def store(home: Home, model: Model, scored: Scored) -> tuple[Revision, bool]:
     sst, month, model_id = scored.sst, scored.sst.month, model.card.id
     with home.lock():
         stored = queries.revisions(home.database, month, month)
-        if existing := already_stored(stored, sst, model_id):
+        if existing := _already_stored(stored, sst, model_id):
+            if (existing.digest, existing.model) == (sst.digest, model_id):
+                _mend_grid(home, existing, scored.grid)
             return existing, False
         now, number = months.now().replace(microsecond=0), len(stored) + 1
         path = f"grids/{month.year}/{month}_{model_id}_{sst.digest[:12]}.nc"
-        files.write(home.path / path, cf.encode(scored.grid.assign_attrs(issued_at=now.isoformat())))
+        _write_grid(home.path / path, scored.grid, now)
         rows = forecast_rows(model, month, scored.grid, sites.covered(model, queries.places(home.database)))
         with home.database.writing() as connection:
             revision = {

@@ -1,0 +1,68 @@
+import signal
+
+import pytest
+import requests
+
+from tests import servers
+from tidings.months import Month
+
+EVERY_MINUTE = '[schedule]\ncron = "* * * * *"\nretrain = false\n[[recipients]]\nemail = "reader@example.org"'
+
+
+def test_the_schedule_fires_on_a_real_server(
+    start, providers, mail, configure, stored, tmp_path, home_path, monkeypatch
+):
+    monkeypatch.delenv("PREFECT_API_URL", raising=False)
+    newest = Month.current().plus(-1)
+    providers.first, providers.last = newest.plus(-30), newest.plus(-1)
+    configure(providers.settings, mail.settings, EVERY_MINUTE)
+    web, prefect = servers.free_port(), servers.free_port()
+    with (tmp_path / "log").open("w") as log:
+        service = start("serve", "--port", web, "--prefect-port", prefect, stderr=log)
+
+    def until(condition):
+        servers.wait_for(lambda: condition() or service.poll() is not None, 400)
+        assert service.poll() is None, (tmp_path / "log").read_text()
+
+    def runs():
+        return requests.post(f"{api}/flow_runs/filter", json={}, timeout=30).json()
+
+    api = f"http://127.0.0.1:{prefect}/api"
+    until(lambda: mail.messages)
+    assert "Temperature outlook" in requests.get(f"http://127.0.0.1:{web}", timeout=30).text
+    assert "already running" in start("serve", "--port", servers.free_port()).communicate()[1]
+
+    providers.last = newest
+    until(
+        lambda: (
+            len(mail.messages) == 2
+            and any(run["auto_scheduled"] and run["state_type"] == "COMPLETED" for run in runs())
+        )
+    )
+
+    providers.first = Month.of(2019, 1)
+    deployment = requests.get(f"{api}/deployments/name/tidings-backfill/manual", timeout=30).json()
+    order = {"parameters": {"first": "2019-01", "last": "2019-03"}, "state": {"type": "SCHEDULED"}}
+    requests.post(
+        f"{api}/deployments/{deployment['id']}/create_flow_run", json=order, timeout=30
+    ).raise_for_status()
+    until(lambda: len(stored("--to", "2019-12")) == 18)
+
+    assert servers.PASSWORD not in str(runs())
+    service.send_signal(signal.SIGTERM)
+    assert service.wait(90) == 0
+    assert not servers.listening(web) and not servers.listening(prefect)
+    assert len(mail.messages) == 2
+    assert servers.PASSWORD not in (tmp_path / "log").read_text()
+
+
+@pytest.mark.parametrize("schedule", ['cron = "daily"', 'timezone = "Mars/Olympus"'])
+def test_a_bad_schedule_is_refused_at_once(start, configure, schedule):
+    configure("[schedule]", schedule)
+    assert "needs a cron line" in start("serve").communicate()[1]
+
+
+def test_a_port_that_is_taken(start, providers):
+    assert (
+        "Choose another --port" in start("web", "--port", providers.url.rpartition(":")[2]).communicate()[1]
+    )

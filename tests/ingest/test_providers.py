@@ -1,0 +1,150 @@
+import numpy as np
+import pytest
+
+from tests import world
+from tidings.errors import UnavailableError
+from tidings.ingest import download
+from tidings.ingest.addresses import PSL_FILE_PATH, PSL_SUBSET_PATH
+from tidings.months import Month
+from tidings.store import queries
+from tidings.store.home import Home
+
+HTML = b"<html><body>Down for maintenance</body></html>"
+
+
+@pytest.fixture(autouse=True)
+def in_july(providers, configure, today):
+    configure(providers.settings)
+    today("2021-07-12")
+
+
+def routes(providers):
+    return list(dict.fromkeys(request.route for request in providers.requests))
+
+
+def spoiled(factor):
+    return lambda dataset: dataset.assign(
+        sst=dataset.sst.copy(data=np.nan_to_num(dataset.sst.values) * factor)
+    )
+
+
+def test_one_month_takes_one_small_request(providers, tidings, stored):
+    tidings("run")
+    (request,) = providers.requests
+    assert "time_start=2021-06-01T00%3A00%3A00Z" in request.path
+    assert request.size < 1e6
+    assert {(row["sst_month"], row["kind"]) for row in stored()} == {("2021-06", "live")}
+    tidings("run")
+    assert len(stored("--all")) == 6, "replies differ in their bytes, not in their values"
+
+
+@pytest.mark.parametrize("nearest", [False, True])
+def test_a_month_that_is_not_out(providers, tidings, stored, today, nearest):
+    providers.nearest = nearest
+    today("2021-08-05")
+    assert "does not have 2021-07" in tidings("run", "--month", "2021-07", fails=True).err
+    tidings("run")
+    assert stored()[0]["sst_month"] == "2021-06"
+    assert routes(providers) == ["subset"]
+
+
+@pytest.mark.parametrize("nearest", [False, True])
+def test_a_long_stalled_source_gives_its_newest_month(providers, tidings, stored, today, nearest):
+    providers.nearest = nearest
+    today("2023-01-05")
+    tidings("run")
+    assert stored()[0]["sst_month"] == "2021-06"
+
+
+@pytest.mark.parametrize("fault", [429, 502, 503, "cut"])
+def test_a_passing_fault(providers, tidings, stored, fault):
+    providers.faults["subset"] = [fault, fault]
+    tidings("run")
+    assert len(stored()) == 6
+    assert routes(providers) == ["subset", "file1"][: 1 + (fault == "cut")]
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [403, 404, 503, HTML, b"", b"CDF\x01", spoiled(0), spoiled(np.nan), lambda d: d.isel(time=[]),
+     lambda _: world.sst_dataset(world.span("2021-09", "2021-09"))],
+    ids=["403", "404", "503", "html", "empty", "stub", "zeros", "fill", "no months", "later month"],
+)  # fmt: skip
+def test_each_fault_falls_through_every_route(providers, tidings, stored, home_path, fault):
+    providers.faults = {"subset": fault, "file1": fault}
+    tidings("run", "--month", "2021-06")
+    assert queries.revision(Home().database).source.endswith(PSL_FILE_PATH)
+    providers.faults |= {"file2": 503}
+    tidings("run", "--month", "2021-05")
+    assert queries.revision(Home().database, Month.of(2021, 5)).fallback
+    providers.faults |= {"jma": 503}
+    error = tidings("run", "--month", "2021-04", fails=True).err
+    assert all(part in error for part in (PSL_SUBSET_PATH, "/downloads/", PSL_FILE_PATH, "/jma/"))
+    assert {row["sst_month"] for row in stored()} == {"2021-05", "2021-06"}
+
+
+def test_jma_stands_in_once_psl_is_overdue_and_never_revises_it(providers, tidings, stored, today):
+    providers.jma_last = Month.of(2021, 7)
+    today("2021-08-26")
+    tidings("run")
+    assert stored()[0]["sst_month"] == "2021-07"
+    providers.last = Month.of(2021, 7)
+    tidings("run")
+    assert [row["revision"] for row in stored("--all", "--lead", 3)] == [1, 2]
+    providers.faults, providers.revised = dict.fromkeys(["subset", "file1", "file2"], 503), {"2021-07": 0.3}
+    tidings("run")
+    assert [row["revision"] for row in stored("--all", "--lead", 3)] == [1, 2]
+
+
+@pytest.mark.parametrize("path", ["", PSL_SUBSET_PATH, PSL_FILE_PATH])
+def test_a_named_url_stands_alone(providers, tidings, configure, home_path, path):
+    configure("")
+    url = providers.url.replace("//", "//user:hunter2@") + path
+    tidings("run", "--sst", url, "--month", "2021-03")
+    assert not [file for file in home_path.rglob("*.*") if file.is_file() and b"hunter2" in file.read_bytes()]
+    providers.faults = dict.fromkeys(["subset", "file2"], 403)
+    error = tidings("run", "--sst", url, "--month", "2021-04", fails=True).err
+    assert "403" in error and "hunter2" not in error
+
+
+@pytest.fixture
+def fetch(providers, tmp_path):
+    providers.last = Month.of(2026, 12)
+    return lambda cache="cache": download.local_copy(providers.url + PSL_FILE_PATH, tmp_path / cache)
+
+
+def test_a_cut_transfer_resumes_and_is_then_cached(providers, fetch):
+    providers.faults["file2"] = ["cut", "cut"]
+    content = fetch().read_bytes()
+    fetch()
+    assert [request.status for request in providers.requests] == [200, 206, 206, 304]
+    assert providers.sent() < 1.15 * len(content)
+    assert content == fetch("other").read_bytes()
+
+
+def test_a_server_without_ranges_starts_again(providers, fetch):
+    providers.faults["file2"], providers.ranges = ["cut"], False
+    assert fetch().read_bytes() == fetch("other").read_bytes()
+
+
+def test_a_file_that_changes_between_attempts_is_not_spliced(providers, fetch):
+    providers.faults["file2"] = ["cut", *[403] * 3]
+    with pytest.raises(UnavailableError):
+        fetch()
+    providers.revised = {"2021-01": 1}
+    assert fetch().read_bytes() == fetch("other").read_bytes()
+
+
+def test_a_changed_or_damaged_copy_is_fetched_again(providers, fetch):
+    first = fetch().read_bytes()
+    fetch().write_bytes(first[:5000] + b"x" + first[5001:])
+    assert fetch().read_bytes() == first
+    providers.revised = {"2021-01": 1}
+    assert fetch().read_bytes() != first
+
+
+def test_a_long_backfill_takes_the_whole_file_once(providers, tidings, today):
+    providers.last = Month.of(2023, 12)
+    today("2024-02-20")
+    assert "Stored 36 months" in tidings("backfill", "2021-01", "2023-12").out
+    assert [request.route for request in providers.requests] == ["file1"]

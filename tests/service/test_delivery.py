@@ -1,0 +1,128 @@
+import email
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+from tests import servers, world
+
+SITES = """
+    [[sites]]
+    name = "Quito"
+    lat = -0.2
+    lon = -78.5
+    [[sites]]
+    name = "Łódź"
+    lat = 51.8
+    lon = 19.5
+"""
+READERS = """
+    [[recipients]]
+    email = "ana@example.org"
+    sites = "quito"
+    only_opportunities = true
+    units = "F"
+    [[recipients]]
+    email = "Bo <bo@example.org>"
+    [[recipients]]
+    email = "cy@example.org"
+    sites = ["Łódź"]
+    only_opportunities = true
+"""
+
+
+@pytest.fixture
+def issued(tidings, configure, mail, tmp_path):
+    configure(SITES, mail.settings, READERS)
+    tidings("run", "--sst", world.write_sst(tmp_path / "sst.nc", "2021-05", el_nino=1.8))
+    assert not mail.messages
+
+
+@pytest.mark.parametrize("mail", ["starttls", "tls"], indirect=True)
+def test_each_reader_gets_their_own_message_once(database, issued, tidings, mail):
+    tidings("send")
+    assert "Nobody is waiting" in tidings("send").out
+    assert [recipients for recipients, _ in mail.messages] == [["ana@example.org"], ["bo@example.org"]]
+    (ana,), (bo,) = mail.to("ana@example.org"), mail.to("bo@example.org")
+    assert "bo@" not in ana.as_string() and "an opportunity at Quito" in ana["Subject"]
+    text, page = (ana.get_body([kind]).get_content() for kind in ("plain", "html"))
+    assert "Quito" in text and "°F" in text and "Łódź" not in text + page
+    assert "Łódź" in bo.get_body(["plain"]).get_content()
+    attached = {
+        part["Content-ID"].strip("<>") for part in ana.walk() if part.get_content_type() == "image/png"
+    }
+    assert set(re.findall(r'src="cid:([^"]+)"', page)) == attached and len(attached) == 3
+    assert "data:" not in page and "<script" not in page
+
+
+def test_a_failure_spares_the_others_and_is_retried(issued, tidings, mail):
+    mail.refuse = {"ana@example.org"}
+    assert "ana@example.org" in tidings("send", fails=True).err
+    assert "ana@example.org: failed" in tidings("status", fails=True).out
+    mail.refuse = set()
+    tidings("send")
+    assert [recipients for recipients, _ in mail.messages] == [["bo@example.org"], ["ana@example.org"]]
+
+
+def test_a_message_that_may_have_arrived_is_not_sent_again(issued, tidings, mail):
+    mail.hang_up = True
+    tidings("send", fails=True)
+    mail.hang_up = False
+    tidings("send")
+    assert len(mail.messages) == 2
+    assert "unconfirmed" in tidings("status", fails=True).out
+
+
+def test_preview_and_resend(issued, tidings, mail):
+    lines = tidings("send", "--dry-run").out.splitlines()
+    assert lines[0].startswith("Would send to ana@") and lines[4].startswith(
+        "Would not send (no opportunity)"
+    )
+    assert email.message_from_bytes(Path(lines[1]).read_bytes())["To"] == "ana@example.org"
+    assert not mail.messages
+    tidings("send")
+    with mail.away():
+        tidings("send", "--again", fails=True)
+    tidings("send")
+    tidings("send", "--to", "BO@example.org", "--to", "new@example.org")
+    assert [len(mail.to(f"{name}@example.org")) for name in ("ana", "bo", "new")] == [1, 2, 1]
+    assert "one email address" in tidings("send", "--to", "a@example.org\nBcc: x@example.org", fails=True).err
+
+
+def test_an_untrusted_server_gets_nothing(issued, tidings, mail, configure):
+    configure(SITES, re.sub("ca_file.*", "", mail.settings), READERS)
+    assert "certificate" in tidings("send", fails=True).err
+    assert not mail.messages
+
+
+def test_webhooks_and_secrets(issued, tidings, mail, providers, configure, monkeypatch, home_path):
+    configure(SITES, mail.settings, READERS, '[[recipients]]\nurl_env = "TEAM_CHAT"')
+    monkeypatch.setenv("TEAM_CHAT", providers.url.replace("http", "json") + "/hook/t0ps3cret")
+    monkeypatch.setenv("TIDINGS_SMTP_PASSWORD", "wr0ng-word")
+    providers.faults["hook"] = 500
+    failed, status = tidings("send", fails=True), tidings("status", fails=True)
+    assert "refused the login" in failed.err and "TEAM_CHAT did not accept" in failed.err
+    monkeypatch.setenv("TIDINGS_SMTP_PASSWORD", servers.PASSWORD)
+    providers.faults.clear()
+    sent = tidings("send")
+    tidings("send")
+    (post,) = map(json.loads, providers.posts)
+    assert "Quito" in post["title"] and "confidently warmer than the recent trend" in post["message"]
+    ours = "".join(line for line in (failed.log + sent.log).splitlines() if "mail.log" not in line)
+    seen = (ours + failed.err + status.out + sent.out).encode() + b"".join(
+        path.read_bytes() for path in home_path.rglob("*.*") if path.is_file()
+    )
+    assert not any(secret.encode() in seen for secret in ("t0ps3cret", "wr0ng-word", servers.PASSWORD))
+
+
+def test_a_plain_run_sends_only_a_live_bulletin(tidings, mail, providers, configure, today):
+    configure(providers.settings, mail.settings, '[[recipients]]\nemail = "bo@example.org"')
+    today("2021-07-12")
+    tidings("run", "--month", "2021-02")
+    assert not mail.messages
+    tidings("run")
+    tidings("run")
+    assert [message["Subject"].partition(":")[0] for _, message in mail.messages] == [
+        "Tidings outlook for August–October 2021"
+    ]

@@ -1,0 +1,104 @@
+import pytest
+
+from tidings.errors import UnavailableError
+from tidings.months import Month
+from tidings.service.polling import poll
+from tidings.store.home import Home
+
+pytestmark = pytest.mark.usefixtures("service")
+
+
+def issued(stored, *options):
+    return [(row["sst_month"], row["revision"], row["kind"]) for row in stored("--lead", 3, *options)]
+
+
+def test_the_first_day(stored, mail, tidings, database):
+    poll(Home())
+    assert issued(stored) == [(f"2021-0{n}", 1, "live" if n == 6 else "backfill") for n in range(1, 7)]
+    (message,) = mail.to("reader@example.org")
+    assert "How earlier forecasts turned out" in message.get_body(["html"]).get_content()
+    assert len(mail.messages) == 1
+    status = tidings("status", "--probe").out
+    assert all(
+        words in status
+        for words in ("newest month is 2021-06", "starter model", "1 of 1", "127.0.0.1 answers")
+    )
+
+
+def test_not_out_yet_is_quiet_until_overdue(stored, mail, tidings, today):
+    poll(Home())
+    before = stored("--all")
+    today("2021-08-24")
+    poll(Home())
+    assert len(mail.messages) == 1 and stored("--all") == before
+    tidings("status")
+    for day in ("2021-08-25", "2021-08-26"):
+        today(day)
+        poll(Home())
+    (alert,) = mail.to("ops@example.org")
+    assert "2021-07 was due by 2021-08-25" in alert.get_content()
+    assert "ATTENTION  SST" in tidings("status", fails=True).out
+
+
+def test_after_downtime_every_month_is_issued_and_the_newest_sent(stored, mail, providers, today, home_path):
+    poll(Home())
+    providers.last = Month.of(2021, 10)
+    today("2021-11-15")
+    assert "Issued 2021-07. Issued 2021-08. Issued 2021-09. Issued 2021-10." in poll(Home())
+    assert [kind for _, _, kind in issued(stored, "--from", "2021-07")] == ["backfill"] * 3 + ["live"]
+    assert ["December 2021–February 2022" in message["Subject"] for _, message in mail.messages] == [
+        False,
+        True,
+    ]
+    assert len(list(home_path.glob("bulletins/2021*"))) == 5
+
+
+def test_revisions_of_the_last_two_months_are_stored_and_not_sent(stored, mail, providers):
+    poll(Home())
+    providers.revised = dict.fromkeys(["2021-04", "2021-05", "2021-06"], 0.1)
+    poll(Home())
+    poll(Home())
+    assert [row[:2] for row in issued(stored, "--all", "--from", "2021-04")] == [
+        ("2021-04", 1),
+        ("2021-05", 1),
+        ("2021-05", 2),
+        ("2021-06", 1),
+        ("2021-06", 2),
+    ]
+    assert len(mail.messages) == 1
+
+
+def test_one_failing_stage_does_not_hold_up_the_bulletin(mail, providers, tidings, monkeypatch):
+    monkeypatch.setenv("TIDINGS_HEARTBEAT_URL", f"{providers.url}/beat")
+    providers.faults["observed"] = 404
+    for _ in range(2):
+        with pytest.raises(UnavailableError, match="404"):
+            poll(Home())
+    assert len(mail.to("reader@example.org")) == len(mail.to("ops@example.org")) == 1
+    assert "ATTENTION  Last poll" in tidings("status", fails=True).out
+    assert [request.path for request in providers.requests].count("/beat") == 2
+    providers.faults.clear()
+    poll(Home())
+    tidings("status")
+
+
+def test_a_failed_delivery_is_retried_while_the_providers_are_down(mail, providers):
+    with mail.away(), pytest.raises(UnavailableError, match="mail server"):
+        poll(Home())
+    providers.faults = dict.fromkeys(["subset", "file1", "file2", "jma", "observed"], 503)
+    with pytest.raises(UnavailableError):
+        poll(Home())
+    assert len(mail.to("reader@example.org")) == 1
+
+
+def test_a_model_that_was_only_tried_is_not_what_readers_get(tidings, mail):
+    tidings("run", "--model", "seattle")
+    poll(Home())
+    assert "Model global-" in mail.to("reader@example.org")[0].get_body(["plain"]).get_content()
+
+
+def test_status_notices_an_empty_home_and_a_dead_service(tidings, today):
+    assert "No month is stored" in tidings("status", fails=True).out
+    poll(Home())
+    today("2021-07-20")
+    assert "Is `tidings serve` running?" in tidings("status", fails=True).out

@@ -1,0 +1,141 @@
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+import xarray as xr
+
+from tests import world
+from tidings.training import paper
+
+
+@pytest.fixture
+def hindcast(tidings, sst_record, tmp_path):
+    def run(table, *options, sst=sst_record, span=("2000-01", "2014-12")):
+        table.to_csv(tmp_path / "observed.csv")
+        files = ["--sst", sst, "--observed", tmp_path / "observed.csv", "--out", tmp_path / "out.csv"]
+        tidings("hindcast", "--from", span[0], "--to", span[1], *files, *options)
+        return pd.read_csv(tmp_path / "out.csv")
+
+    return run
+
+
+@pytest.mark.parametrize("recipe", ["outlook", "paper"])
+def test_changing_data_after_a_date_changes_no_forecast_before_it(
+    hindcast, tmp_path, sst_record, monkeypatch, recipe
+):
+    monkeypatch.setitem(paper.train.__kwdefaults__, "rates", paper.RATES[:10])
+    options, table = {"span": ("2000-01", "2009-12")}, world.series()
+    before = hindcast(table, "--recipe", recipe, **options)
+    sst = xr.load_dataset(sst_record, decode_coords=False)
+    sst.sst.loc["2002-07":] += (
+        np.random.default_rng(0).normal(0, 0.3, sst.sst.loc["2002-07":].shape).astype("f4")
+    )
+    sst.to_netcdf(tmp_path / "changed.nc")
+    table.loc["2000-01":] = 5 - table.loc["2000-01":]
+    after = hindcast(table, "--recipe", recipe, sst=tmp_path / "changed.nc", **options)
+    early = before.sst_month < "2002-07"
+    pd.testing.assert_frame_equal(before[early], after[early], check_exact=True)
+    assert (before["mean"] != after["mean"])[~early].mean() > 0.6
+
+
+@pytest.mark.parametrize("sites", [1, 5, 300])
+def test_noise_is_hardly_ever_flagged(hindcast, sites):
+    assert hindcast(world.series(**{f"noise {n}": 0.0 for n in range(sites)})).opportunity.mean() < 0.02
+
+
+def test_flags_go_where_the_skill_is(hindcast):
+    flagged = hindcast(world.series(), "--lead", "3").groupby("site").opportunity.mean()
+    assert flagged["Warm Bay"] > 0.3 and flagged["Cool Cove"] > 0.3
+    assert flagged["Nowhere"] == 0
+
+
+def test_the_result_is_on_the_scale_of_the_file(hindcast):
+    celsius = hindcast(world.series() + 10, "--lead", "3")
+    fahrenheit = hindcast(((world.series() + 10) * 1.8 + 32).add_suffix(" (°F)"), "--lead", "3")
+    np.testing.assert_allclose(fahrenheit["mean"], celsius["mean"] * 1.8 + 32, atol=1e-3)
+    np.testing.assert_allclose(fahrenheit["sd"], celsius["sd"] * 1.8, rtol=1e-3)
+
+
+def test_a_lead_does_not_depend_on_the_others_asked_for(hindcast):
+    every, one = hindcast(world.series()), hindcast(world.series(), "--lead", "5")
+    np.testing.assert_allclose(every[every.lead == 5]["mean"], one["mean"], atol=0.02)
+
+
+def test_a_short_series_joins_at_a_later_refit(hindcast):
+    table = world.series().rename(columns={"Nowhere": 'New, "late"'})
+    table.loc[:"1983-12", 'New, "late"'] = np.nan
+    assert hindcast(table, "--lead", "3").groupby("site").sst_month.min()['New, "late"'] == "2005-01"
+
+
+def test_a_dask_cluster_gives_the_same_hindcast(hindcast, configure):
+    alone = hindcast(world.series())
+    configure('dask = "local"')
+    pd.testing.assert_frame_equal(hindcast(world.series()), alone, check_exact=True)
+
+
+def test_the_report_and_the_grid(tidings, sst_record, tmp_path):
+    world.gistemp("1975-01", "2009-12").sel(lat=slice(30, 60), lon=slice(-130, -80)).to_netcdf(
+        tmp_path / "land.nc"
+    )
+    files = [
+        "--sst",
+        sst_record,
+        "--observed",
+        tmp_path / "land.nc",
+        "--out",
+        tmp_path / "out.nc",
+        "--report",
+        tmp_path / "report",
+    ]
+    tidings("hindcast", "--from", "2000-01", "--to", "2009-12", "--lead", "3,6", *files)
+    assert dict(xr.load_dataset(tmp_path / "out.nc")["mean"].sizes) == {
+        "forecast_reference_time": 120,
+        "lead": 2,
+        "lat": 45,
+        "lon": 90,
+    }
+    page = (tmp_path / "report/index.html").read_text()
+    for part in (
+        "Climatology",
+        "Trend",
+        "last 15 years",
+        "Persistence",
+        "Always warm",
+        "Brier",
+        "RPSS",
+        "Heidke",
+        "ROC",
+        "Lead 6",
+        "Dec–Feb",
+    ):
+        assert part in page
+    assert page.count("<img") == 3 + 2 + 4
+
+
+@pytest.mark.parametrize(("name", "must"), [("pnw", 0.100), ("us", -0.005), ("globe", 0.063)])
+def test_the_independent_scorer_confirms_the_skill(tidings, data, tmp_path, name, must):
+    observed, out = data / f"skill/{name}.csv", tmp_path / "out.csv"
+    files = ["--sst", data / "sst/spliced_4deg_1950-2020.nc", "--observed", observed, "--out", out]
+    tidings(
+        "hindcast",
+        "--from",
+        "1995-01",
+        "--to",
+        "2019-12",
+        "--lead",
+        "2-7" if name == "globe" else "3",
+        *files,
+        "--report",
+        tmp_path,
+    )
+    scorer = [sys.executable, data.parent / "tools/score_hindcast.py", out, observed, "--json"]
+    scores = {row["lead"]: row for row in json.loads(subprocess.check_output(scorer))}
+    assert scores[3]["ocean_gain"] >= must
+    assert f"Tidings</th><td>{scores[3]['ocean_gain']:.3f}" in (tmp_path / "index.html").read_text()
+    if name == "globe":
+        assert scores[3]["flagged_share"] >= 0.10 and scores[3]["flagged_hit_rate"] >= 0.80
+        assert scores[3]["calibration_error"] <= 0.03 and 0.77 <= scores[3]["cover_80"] <= 0.83
+        assert all(scores[lead]["ocean_gain"] > 0 for lead in range(2, 8))

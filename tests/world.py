@@ -1,0 +1,109 @@
+"""An invented, seeded world with a known answer: El Niño warms the land three months later."""
+
+from functools import cache
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from tidings.forecast.anomalies import Trend
+from tidings.forecast.card import model_folder
+from tidings.forecast.model import load_model
+from tidings.geography import grid
+from tidings.months import Month
+
+COBE2 = "COBE-SST2 Sea Surface Temperature"
+FIRST = Month.of(1900, 1)
+EL_NINO = np.exp(-(((grid.CELL_LON - 235) / 45) ** 2) - (grid.CELL_LAT / 9) ** 2).reshape(grid.SHAPE)
+
+
+def span(first, last):
+    return Month.parse(first).through(Month.parse(last))
+
+
+@cache
+def shipped(name="global"):
+    return load_model(model_folder(name))
+
+
+@cache
+def _index():
+    index = np.random.default_rng(1).normal(0, 0.33, 12 * 200)
+    for at in range(1, index.size):
+        index[at] += 0.94 * index[at - 1]
+    return index.clip(-2.5, 2.8)
+
+
+def nino(months):
+    return _index()[np.asarray(months) - FIRST]
+
+
+def sst_map(month, *, el_nino=None, warming=0.0):
+    usual = Trend.stored(shipped().statistics, "sst").at(np.array([month])).reshape(grid.SHAPE)
+    noise = np.random.default_rng(month).normal(0, 0.25, (9, 15)).repeat(5, 0).repeat(6, 1)
+    return usual + (nino(month) if el_nino is None else el_nino) * EL_NINO + noise + warming
+
+
+def sst_dataset(months, *, fine=False, product=COBE2, **options):
+    """Laid out like PSL's file; `fine` makes it 1°."""
+    maps, lat, lon = np.array([sst_map(month, **options) for month in months], "f4"), grid.LAT, grid.LON
+    if fine:
+        maps, lat, lon = maps.repeat(4, 1).repeat(4, 2), np.arange(-89.5, 90), np.arange(0.5, 360)
+    attributes = {"units": "degC"} | ({"dataset": product} if product else {})
+    coordinates = {"time": pd.to_datetime([f"{month}-01" for month in months]), "lat": lat[::-1], "lon": lon}
+    dataset = xr.Dataset({"sst": (("time", "lat", "lon"), maps[:, ::-1], attributes)}, coordinates)
+    dataset.sst.encoding = {"missing_value": np.float32(1e20), "_FillValue": None}
+    dataset.time.encoding = {"units": "days since 1891-1-1"}
+    return dataset
+
+
+def write_sst(path, first, last=None, **options):
+    sst_dataset(span(first, last or first), **options).to_netcdf(path)
+    return path
+
+
+def land(months, responses, seed=0):
+    """(month, site) anomalies: a response to El Niño, warming since 1975, and weather."""
+    months = np.asarray(months)
+    weather = np.array([np.random.default_rng([seed, m]).normal(0, 1, len(responses)) for m in months])
+    return np.outer(nino(months - 3), responses) + 0.02 * (months / 12 - 1975).clip(0)[:, None] + weather
+
+
+def series(first="1960-01", last="2020-12", **responses):
+    months = span(first, last)
+    responses = responses or {"Warm Bay": 1.0, "Cool Cove": -1.0, "Nowhere": 0.0}
+    index = pd.Index([str(month) for month in months], name="month")
+    return pd.DataFrame(land(months, list(responses.values())), index, list(responses)).round(2)
+
+
+def gistemp(first, last, *, shift=0.0):
+    """A grid laid out like NASA's, at 4°, on the scale of the shipped model."""
+    months, statistics = np.array(span(first, last)), shipped().statistics
+    cells = grid.cells_at(statistics.site_lat.values, statistics.site_lon.values)
+    values = np.full((months.size, grid.CELL_LAT.size), np.nan)
+    weather = land(months, np.full(cells.size, 0.5)) - 0.02 * (months / 12 - 1975).clip(0)[:, None]
+    values[:, cells] = Trend.stored(statistics, "baseline").at(months) + weather + shift
+    times = pd.to_datetime([f"{Month(month)}-15" for month in months])
+    dataset = xr.Dataset(
+        {"tempanomaly": (("time", "lat", "lon"), values.reshape(-1, *grid.SHAPE), {"units": "K"})},
+        {"time": times, "lat": grid.LAT, "lon": (grid.LON + 180) % 360 - 180},
+        {"title": "GISTEMP Surface Temperature Analysis"},
+    ).sortby("lon")
+    dataset.tempanomaly.encoding = {"dtype": "int16", "scale_factor": 0.01, "_FillValue": 32767}
+    return dataset
+
+
+def as_bytes(dataset, form="NETCDF3_CLASSIC"):
+    from tidings.files import NETCDF_LOCK
+
+    with NETCDF_LOCK:
+        if form == "NETCDF3_CLASSIC":
+            return bytes(dataset.to_netcdf(engine="scipy", format=form))
+        return bytes(dataset.to_netcdf(engine="netcdf4"))
+
+
+def jma_text(dataset):
+    month = pd.Timestamp(dataset.time.values[0])
+    tenths = np.nan_to_num(dataset.sst.values[0] * 10, nan=999).round().astype(int)
+    rows = ["".join(f"{value:3d}" for value in row) for row in tenths]
+    return "\n".join([f"{month.year:4d}{month.month:4d}", *rows, ""])
