@@ -76,11 +76,21 @@ def test_ten_years_with_faults_end_as_ten_clean_years_do(
         return dataset.assign(sst=dataset.sst * 0)
 
     faults = [
-        {"subset": [429, 503]}, {"subset": 403, "file1": 502}, {"subset": b"<html>", "file1": ["cut"]},
-        {"subset": zeros}, {"observed": 503}, dict.fromkeys(["subset", "file1", "file2", "jma"], 503),
-        "kill before step", "kill before commit", "largest file", "twice", "mail", "cache", "model", "
-        ""database",
-    ]  # fmt: skip
+        {"subset": [429, 503]},
+        {"subset": 403, "file1": 502},
+        {"subset": b"<html>", "file1": ["cut"]},
+        {"subset": zeros},
+        {"observed": 503},
+        dict.fromkeys(["subset", "file1", "file2", "jma"], 503),
+        "kill before step",
+        "kill before commit",
+        "largest file",
+        "twice",
+        "mail",
+        "cache",
+        "model",
+        "database",
+    ]
     months = world.span("2021-01", "2030-12")
     plan = dict(zip(draw.sample(months[1:], 3 * len(faults)), faults * 3, strict=True))
     for providers.last in months:

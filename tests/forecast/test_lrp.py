@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import numpy as np
 import pytest
 import torch
@@ -16,8 +18,7 @@ def network(seed, *, biased=True):
     random = np.random.default_rng(seed)
     sizes = [12, *random.integers(2, 8, seed % 3), 1]
     layers = [
-        Layer(random.normal(size=shape), biased * random.normal(size=shape[1]))
-        for shape in zip(sizes, sizes[1:], strict=False)
+        Layer(random.normal(size=shape), biased * random.normal(size=shape[1])) for shape in pairwise(sizes)
     ]
     return layers, random.normal(size=(9, 12))
 

@@ -8,9 +8,20 @@ from tidings.geography.places import Place, describe_point, parse_place, parse_p
 
 @pytest.mark.parametrize(
     "typed",
-    ["47.6,-122.3", " 47.6 , −122.3 ", "47.6 -122.3", "(47.6, 237.7)", "47,6; -122,3", "47,6, -122,3",
-     "47.6N 122.3W", "47.6° n, 122.3° w", "122.3W 47.6N", "47°36'N 122°18'W", "47°36′0″N 122°18′0″W"],
-)  # fmt: skip
+    [
+        "47.6,-122.3",
+        " 47.6 , −122.3 ",
+        "47.6 -122.3",
+        "(47.6, 237.7)",
+        "47,6; -122,3",
+        "47,6, -122,3",
+        "47.6N 122.3W",
+        "47.6° n, 122.3° w",
+        "122.3W 47.6N",
+        "47°36'N 122°18'W",
+        "47°36′0″N 122°18′0″W",
+    ],
+)
 def test_spellings(typed):
     assert parse_point(typed) == pytest.approx((47.6, -122.3))
 

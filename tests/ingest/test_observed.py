@@ -54,18 +54,40 @@ FORMS = {
     "fahrenheit": (TABLE * 1.8 + 32).add_suffix(" (°F)").to_csv(),
     "kelvin": (TABLE + 273.15).to_csv(),
     "newest first": TABLE[::-1].to_csv(),
-    "year and month": TABLE.set_axis(pd.MultiIndex.from_arrays([STAMPS.year, STAMPS.month], names=["Year", "Month"])).to_csv(),
-    "year and month name": TABLE.set_axis(pd.MultiIndex.from_arrays([STAMPS.strftime("%b"), STAMPS.year], names=["month", "year"])).to_csv(),
+    "year and month": TABLE.set_axis(
+        pd.MultiIndex.from_arrays([STAMPS.year, STAMPS.month], names=["Year", "Month"])
+    ).to_csv(),
+    "year and month name": TABLE.set_axis(
+        pd.MultiIndex.from_arrays([STAMPS.strftime("%b"), STAMPS.year], names=["month", "year"])
+    ).to_csv(),
     "serial days": dated([(stamp.date() - date(1899, 12, 30)).days for stamp in STAMPS]),
     "decimal years": dated((STAMPS.year + (STAMPS.month - 0.5) / 12).round(3)),
     "month ends": dated((STAMPS + pd.offsets.MonthEnd()).strftime("%d/%m/%Y")),
     "long": LONG.to_csv(index=False),
-    "long, shuffled": LONG.sample(frac=1, random_state=3)[["Site", "Value", "month"]].assign(quality="ok").to_csv(index=False),
+    "long, shuffled": LONG.sample(frac=1, random_state=3)[["Site", "Value", "month"]]
+    .assign(quality="ok")
+    .to_csv(index=False),
 } | {
     form: dated(STAMPS.strftime(form))
-    for form in ["%Y-%m-%d", "%Y/%m", "%Y%m", "%Y%m%d", "%m/%Y", "%m/%d/%Y", "%d/%m/%Y", "%d.%m.%y", "%b-%y", "%B %Y",
-                 "%d %b %Y", "%B %d, %Y", "%Y-%m-%dT00:00:00Z", "%m/%d/%Y 0:00", "%YM%m", "%Y.%m"]
-}  # fmt: skip
+    for form in [
+        "%Y-%m-%d",
+        "%Y/%m",
+        "%Y%m",
+        "%Y%m%d",
+        "%m/%Y",
+        "%m/%d/%Y",
+        "%d/%m/%Y",
+        "%d.%m.%y",
+        "%b-%y",
+        "%B %Y",
+        "%d %b %Y",
+        "%B %d, %Y",
+        "%Y-%m-%dT00:00:00Z",
+        "%m/%d/%Y 0:00",
+        "%YM%m",
+        "%Y.%m",
+    ]
+}
 
 
 @pytest.mark.parametrize("form", FORMS)

@@ -66,10 +66,20 @@ def test_a_passing_fault(providers, tidings, stored, fault):
 
 @pytest.mark.parametrize(
     "fault",
-    [403, 404, 503, HTML, b"", b"CDF\x01", spoiled(0), spoiled(np.nan), lambda d: d.isel(time=[]),
-     lambda _: world.sst_dataset(world.span("2021-09", "2021-09"))],
+    [
+        403,
+        404,
+        503,
+        HTML,
+        b"",
+        b"CDF\x01",
+        spoiled(0),
+        spoiled(np.nan),
+        lambda d: d.isel(time=[]),
+        lambda _: world.sst_dataset(world.span("2021-09", "2021-09")),
+    ],
     ids=["403", "404", "503", "html", "empty", "stub", "zeros", "fill", "no months", "later month"],
-)  # fmt: skip
+)
 def test_each_fault_falls_through_every_route(providers, tidings, stored, home_path, fault):
     providers.faults = {"subset": fault, "file1": fault}
     tidings("run", "--month", "2021-06")

@@ -58,8 +58,17 @@ def test_the_page_stands_alone_and_carries_its_warnings(bulletin, today):
     page = bulletin("2026-12", el_nino=2.5)
     assert not re.search(r'<script|<link|(src|href)="(?!data:|#)', page.source)
     assert len(page.pictures) == page.source.count("<img") == 3
-    for words in ("February–April 2027", "Relevance is not causation", "testing for your own use", "starter model",
-                  "6 years and 1 month old", "4° cell around 48°N 122°W", "Hirahara", "Non-Commercial", "1991–2020"):  # fmt: skip
+    for words in (
+        "February–April 2027",
+        "Relevance is not causation",
+        "testing for your own use",
+        "starter model",
+        "6 years and 1 month old",
+        "4° cell around 48°N 122°W",
+        "Hirahara",
+        "Non-Commercial",
+        "1991–2020",
+    ):
         assert words in page.text
     assert re.search(r"Past flags here.*?: \d+ of \d+ \(\d+%; 90% interval \d+–\d+%\)", page.text)
 

@@ -14,10 +14,16 @@ def cases():
     random, size = np.random.default_rng(0), 6000
     ocean, ones = random.normal(0, 0.6, size), np.ones(size)
     return {
-        "departure": 0.4 + ocean, "observed": 0.4 + ocean + random.normal(0, 0.8, size), "sd": 0.8 * ones,
-        "trend": 0.4 * ones, "trend_sd": ones, "normal_sd": ones, "opportunity": abs(ocean) > 0.8,
-        "sst_month": 24000 + np.arange(size) // 20, "weight": ones,
-    }  # fmt: skip
+        "departure": 0.4 + ocean,
+        "observed": 0.4 + ocean + random.normal(0, 0.8, size),
+        "sd": 0.8 * ones,
+        "trend": 0.4 * ones,
+        "trend_sd": ones,
+        "normal_sd": ones,
+        "opportunity": abs(ocean) > 0.8,
+        "sst_month": 24000 + np.arange(size) // 20,
+        "weight": ones,
+    }
 
 
 def test_scores_agree_with_other_libraries(cases):

@@ -81,12 +81,7 @@ def backfill(
 
 
 def write_missing_bulletins(job: monthly.Job, months: Sequence[Month]) -> None:
-    wanted = set(months)
-    revisions = [
-        one
-        for one in queries.revisions(job.home.database)
-        if one.month in wanted and one.model == job.model.card.id
-    ]
+    revisions = queries.revisions(job.home.database, months[0], months[-1])
     missing = [revision for revision in revisions if not (job.home.bulletins / revision.bulletin).exists()]
     for revision in progress(missing, "Writing bulletins", len(missing)):
         monthly.write_bulletin(job, revision)

@@ -46,17 +46,17 @@ def _poll(home: Home, step: Step, notes: list[str]) -> None:
         missed = span[1].plus(1).through(newest - 1) if span else []
         for month in [*missed, newest]:
             with stage():
-                _issue(job, source, month, step, notes, bulletin=month != newest)
+                _issue(job, source, month, step, notes)
         with stage():
             _fill_history(job, source, newest, step, notes)
         if span and newest.plus(-1) not in missed:
             with stage():
-                _issue(job, source, newest.plus(-1), step, notes, bulletin=True)
+                _issue(job, source, newest.plus(-1), step, notes)
     if span := queries.month_span(home.database):
         with stage():
             notes.append(step(verification.verify)(home))
         with stage():
-            step(backfill.write_missing_bulletins)(job, [span[1]])
+            step(backfill.write_missing_bulletins)(job, _awaiting_bulletins(home, span[1]))
         with stage():
             if sent := step(delivery.deliver)(home, span[1]):
                 notes.append(f"Sent {span[1]} to {len(sent)}.")
@@ -65,14 +65,25 @@ def _poll(home: Home, step: Step, notes: list[str]) -> None:
         raise UnavailableError(" ".join(dict.fromkeys(failures)))
 
 
+def _awaiting_bulletins(home: Home, newest: Month) -> list[Month]:
+    """From the last month that has one; from the month before the newest, if that has one to revise."""
+    written = [
+        one.month for one in queries.revisions(home.database) if (home.bulletins / one.bulletin).exists()
+    ]
+    return (newest.plus(-1) if newest - 1 in written else max(written, default=newest)).through(newest)
+
+
 def find_newest(source: SstSource) -> Month:
     return source.newest()
 
 
 def _issue(
-    job: Job, source: SstSource, month: Month, step: Step, notes: list[str], *, bulletin: bool
+    job: Job,
+    source: SstSource,
+    month: Month,
+    step: Step,
+    notes: list[str],
 ) -> None:
-    """The newest month's bulletin waits for the verification, so that it shows the latest record."""
     sst = step(fetch_month)(source, month)
     stored = queries.revisions(job.home.database, month, month)
     # A model that was just trained on a month has nothing to add to its forecast.
@@ -81,8 +92,6 @@ def _issue(
     _, revision = monthly.store_month(job, sst, step)
     if revision not in stored:
         notes.append(f"{'Revised' if stored else 'Issued'} {month}.")
-    if bulletin and revision not in stored:
-        monthly.publish(job, revision, step)
 
 
 def _fill_history(job: Job, source: SstSource, newest: Month, step: Step, notes: list[str]) -> None:

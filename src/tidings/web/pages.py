@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 from urllib.parse import urlencode
 
-from fastapi import APIRouter, Request
+from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse
 
 from tidings.errors import InputError, NotFoundError
@@ -172,3 +172,8 @@ def bulletin(home: OpenHome, view: ViewQuery) -> HTMLResponse:
 @router.get("/data")
 def data(request: Request) -> HTMLResponse:
     return page(request, "data", api=request.app.openapi()["paths"])
+
+
+@router.get("/favicon.ico")
+def no_icon() -> Response:
+    return Response(status_code=204)
