@@ -1,3 +1,4 @@
-from tidings.cli import main
+from tidings.cli import entry
 
-raise SystemExit(main())
+if __name__ == "__main__":
+    raise SystemExit(entry())

@@ -1,6 +1,7 @@
 """The command line. Each module declares its commands, and imports their work only when one runs."""
 
 import argparse
+import gc
 import logging
 import os
 import sys
@@ -39,3 +40,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 1
     except KeyboardInterrupt:
         return 130
+
+
+def entry() -> int:
+    """The process's entry point. Imports make many long-lived objects, and sweeping them is wasted time."""
+    gc.set_threshold(200_000)
+    code = main()
+    gc.freeze()
+    return code

@@ -1,7 +1,9 @@
 """Forecasts and observations as CF netCDF: maps for a gridded model, and series for the others."""
 
 from pathlib import Path
+from typing import Any
 
+import netCDF4
 import numpy as np
 import xarray as xr
 
@@ -27,6 +29,8 @@ _DESCRIPTIONS = {
     "observed": ("observed departure from the normal", "K"),
     "sst": ("monthly mean sea-surface temperature", "degC"),
 }
+_TIMES = {"sst_month": "forecast_reference_time", "centre": "time"}
+_DAYS = {"units": "days since 1970-01-01", "calendar": "standard"}
 _LEAD = {"long_name": "months from the SST month to the centre of the three-month season"}
 
 
@@ -40,7 +44,7 @@ def months_of(times: np.ndarray) -> np.ndarray:
 
 def cells(statistics: xr.Dataset) -> np.ndarray:
     """The flat grid index of each site of a gridded model."""
-    return grid.cells_at(statistics["site_lat"].values, statistics["site_lon"].values)
+    return grid.cells_at(statistics.variables["site_lat"].values, statistics.variables["site_lon"].values)
 
 
 def on_map(values: np.ndarray, on_cells: np.ndarray) -> np.ndarray:
@@ -53,7 +57,7 @@ def on_map(values: np.ndarray, on_cells: np.ndarray) -> np.ndarray:
 def as_cf(by_site: xr.Dataset, on_cells: np.ndarray | None, **attributes: str) -> xr.Dataset:
     """Name and describe the variables; with `on_cells`, spread the sites over the map."""
     variables = {}
-    for name, values in by_site.data_vars.items():
+    for name, values in by_site.data_vars.variables.items():
         dims, data = values.dims, values.values.astype(np.float32)
         if "site" in dims:
             dims, data = (
@@ -63,22 +67,26 @@ def as_cf(by_site: xr.Dataset, on_cells: np.ndarray | None, **attributes: str) -
         if "site" in dims and on_cells is not None:
             dims, data = (*dims[:-1], "lat", "lon"), on_map(data, on_cells)
         long_name, units = _DESCRIPTIONS[str(name)]
-        variables[name] = (dims, data, {"long_name": long_name, "units": units})
-    dataset = xr.Dataset(variables, attrs={"Conventions": "CF-1.8", "source": "Tidings", **attributes})
-    coordinates: dict[str, object] = dict(grid.COORDINATES) if "lat" in dataset.dims else {}
-    if "site" in dataset.dims:
+        variables[name] = (
+            [_TIMES.get(str(dim), dim) for dim in dims],
+            data,
+            {"long_name": long_name, "units": units},
+        )
+    coordinates: dict[str, object] = (
+        dict(grid.COORDINATES) if on_cells is not None or "sst" in variables else {}
+    )
+    if on_cells is None:
         coordinates["site"] = by_site["site"].values
     if "lead" in by_site.coords:
-        coordinates["lead"] = (by_site["lead"].dims, by_site["lead"].values.astype(np.int32), _LEAD)
-    for ours, standard in (("sst_month", "forecast_reference_time"), ("centre", "time")):
+        coordinates["lead"] = ("lead", by_site["lead"].values.astype(np.int32), _LEAD)
+    for ours, standard in _TIMES.items():
         if ours in by_site.coords:
-            dims = (standard,) * by_site[ours].ndim
-            dataset = dataset.rename_dims({ours: standard}) if dims else dataset
-            coordinates[standard] = (dims, stamps(by_site[ours].values), {"standard_name": standard})
-    return dataset.assign_coords(coordinates)
+            months = by_site.variables[ours].values
+            coordinates[standard] = ((standard,) * months.ndim, stamps(months), {"standard_name": standard})
+    return xr.Dataset(variables, coordinates, {"Conventions": "CF-1.8", "source": "Tidings", **attributes})
 
 
-def at_sites(values: xr.DataArray, statistics: xr.Dataset) -> np.ndarray:
+def at_sites(values: xr.Variable, statistics: xr.Dataset) -> np.ndarray:
     """The reverse of `as_cf` for one variable: (…, site), in the order of the model's sites."""
     if "site" in values.dims:
         return values.values
@@ -86,19 +94,32 @@ def at_sites(values: xr.DataArray, statistics: xr.Dataset) -> np.ndarray:
 
 
 def encode(dataset: xr.Dataset) -> bytes:
-    """Made in memory, so that a full disk is an ordinary write error and not one inside the library."""
-    encoding: dict[object, dict[str, object]] = {
-        name: {"zlib": True, "complevel": 1}
-        for name, values in dataset.data_vars.items()
-        if values.dtype.kind in "fiub"
-    }
-    for name, values in dataset.coords.items():
-        if values.dtype.kind == "M":
-            encoding[name] = {"units": "days since 1800-01-01", "calendar": "standard", "dtype": "int32"}
-        elif values.dtype.kind == "f":
-            encoding[name] = {"_FillValue": None}
+    """Made in memory, so that a full disk is an ordinary write error and not one inside the library.
+
+    xarray's own writer takes 60% longer, and writing grids is most of a backfill.
+    """
+    scalars = " ".join(str(name) for name, values in dataset.coords.items() if not values.ndim)
     with files.NETCDF_LOCK:
-        return bytes(dataset.to_netcdf(engine="netcdf4", encoding=encoding))
+        file = netCDF4.Dataset("memory", "w", memory=1)
+        file.setncatts(dataset.attrs)
+        for dimension, size in dataset.sizes.items():
+            file.createDimension(str(dimension), size)
+        for name, variable in dataset.variables.items():
+            values, attributes = variable.values, dict(variable.attrs)
+            if values.dtype.kind == "M":
+                values, attributes = values.astype("datetime64[D]").astype(np.int32), attributes | _DAYS
+            elif values.dtype.kind == "b":
+                values, attributes = values.astype(np.int8), attributes | {"dtype": "bool"}
+            is_data = name in dataset.data_vars
+            fill = np.nan if is_data and values.dtype.kind == "f" else None
+            kind: Any = str if values.dtype.kind in "OU" else values.dtype
+            dimensions = tuple(map(str, variable.dims))
+            stored = file.createVariable(
+                str(name), kind, dimensions, zlib=is_data, complevel=1, shuffle=False, fill_value=fill
+            )
+            stored.setncatts(attributes | ({"coordinates": scalars} if is_data and scalars else {}))
+            stored[...] = values
+        return bytes(file.close())
 
 
 def load(path: Path) -> xr.Dataset:

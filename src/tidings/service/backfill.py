@@ -16,7 +16,7 @@ from tidings.service import monthly
 from tidings.service.cluster import workers
 from tidings.store import issued, queries
 
-BATCH_MONTHS = 24
+BATCH_MONTHS = 12
 FIRST_MONTH = Month.of(1850, 1)  # where COBE-SST2 begins
 
 

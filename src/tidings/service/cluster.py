@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 from tidings.errors import UnavailableError, require_extra
@@ -14,39 +15,45 @@ from tidings.store.home import Home
 REFIT_THREADS = {"outlook": 2, "paper": 1}
 
 
+def _in_order(submit: Callable[[Any], Any], items: Iterable[Any], ahead: int) -> Iterator[Any]:
+    pending: deque[Any] = deque()
+    for item in items:
+        pending.append(submit(item))
+        if len(pending) > ahead:
+            yield pending.popleft().result()
+    while pending:
+        yield pending.popleft().result()
+
+
 @contextmanager
 def workers(home: Home, *, threads: int = 1) -> Iterator[Callable[..., Iterable[Any]]]:
     """Yield a function like `map`: results come in order, and only a few wait in memory.
 
-    Without a cluster, more than one of `threads` starts every item at once, which suits a few refits.
+    Without a cluster the work runs in `threads` beside the caller, which is free to store each result.
     """
     address = home.settings.dask
     if not address:
-        with ThreadPoolExecutor(threads) as pool:
-            yield map if threads == 1 else pool.map
+        pool = ThreadPoolExecutor(threads)
+        try:
+            yield lambda function, items: _in_order(partial(pool.submit, function), items, threads)
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
         return
     require_extra("dask", "The setting `dask`")
     from distributed import Client
 
     try:
-        local = address.lower() == "local"
-        client = (
-            Client(threads_per_worker=1, dashboard_address=None, host="127.0.0.1")
-            if local
-            else Client(address)
-        )
+        if address.lower() == "local":
+            client = Client(threads_per_worker=1, dashboard_address=None, host="127.0.0.1")
+        else:
+            client = Client(address)
     except (OSError, ValueError) as error:
         raise UnavailableError(f"The Dask scheduler at {address} did not answer.") from error
 
     def on_cluster(function: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Any]:
-        (shared,) = client.scatter([function], hash=False)
-        pending: deque[Any] = deque()
-        for item in items:
-            pending.append(client.submit(operator.call, shared, item, pure=False))
-            if len(pending) > 2 * len(client.nthreads()):
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
+        (shared,) = client.scatter([function], hash=False)  # its records travel once, not with every item
+        submit = partial(client.submit, operator.call, shared, pure=False)
+        return _in_order(submit, items, 2 * len(client.nthreads()))
 
     with client:
         yield on_cluster

@@ -23,10 +23,12 @@ from tidings.store.queries import Revision
 
 
 class Scored(NamedTuple):
-    """One month, ready to store."""
+    """One month, ready to store. `file` is the grid as netCDF."""
 
     sst: SstMonth
     grid: xr.Dataset
+    file: bytes
+    issued_at: datetime
 
 
 @lru_cache(maxsize=4)
@@ -54,26 +56,24 @@ def grid_of(home: Home, revision: Revision) -> xr.Dataset:
         raise InputError(f"{error} With the same SST, `{again}` also makes it again.") from None
 
 
-def _write_grid(path: Path, grid: xr.Dataset, issued_at: datetime) -> None:
-    files.write(path, cf.encode(grid.assign_attrs(issued_at=issued_at.isoformat())))
-
-
 def _mend_grid(home: Home, revision: Revision, grid: xr.Dataset) -> None:
     try:
         grid_of(home, revision)
     except InputError:
-        _write_grid(home.path / revision.grid, grid, revision.issued_at)
+        as_issued = grid.assign_attrs(issued_at=revision.issued_at.isoformat())
+        files.write(home.path / revision.grid, cf.encode(as_issued))
 
 
 def as_grid(model: Model, sst: SstMonth, forecasts: xr.Dataset) -> Scored:
     """`forecasts` is over (site, lead)."""
-    if forecasts["temperature"].isnull().all():
+    if np.isnan(forecasts.variables["temperature"].values).all():
         forecasts = forecasts.drop_vars("temperature")
-    card = model.card
+    card, now = model.card, months.now().replace(microsecond=0)
     grid = cf.as_cf(
         forecasts.assign(sst=(("lat", "lon"), sst.values)),
         cf.cells(model.statistics) if card.gridded else None,
         title=f"Seasonal temperature forecast from the SST of {sst.month.name}",
+        issued_at=now.isoformat(),
         model=card.id,
         trained_until=card.trained_until,
         normal=card.normal,
@@ -81,7 +81,7 @@ def as_grid(model: Model, sst: SstMonth, forecasts: xr.Dataset) -> Scored:
         sst_source=sst.source,
         license=f"{card.sst.terms} {card.observed.terms}",
     )
-    return Scored(sst, grid)
+    return Scored(sst, grid, cf.encode(grid), now)
 
 
 def forecast_rows(
@@ -89,7 +89,9 @@ def forecast_rows(
 ) -> Iterator[dict[str, Any]]:
     names = [name for name in (*schema.MEASURES, "temperature", "opportunity") if name in grid]
     positions = [site.position for site in at]
-    values = np.stack([cf.at_sites(grid[name], model.statistics)[:, positions] for name in names], -1)
+    values = np.stack(
+        [cf.at_sites(grid.variables[name], model.statistics)[:, positions] for name in names], -1
+    )
     for lead, by_site in zip(model.leads, values.astype(float).round(6).tolist(), strict=True):
         season = {
             "sst_month": str(month),
@@ -136,9 +138,9 @@ def store(home: Home, model: Model, scored: Scored) -> tuple[Revision, bool]:
             if (existing.digest, existing.model) == (sst.digest, model_id):
                 _mend_grid(home, existing, scored.grid)
             return existing, False
-        now, number = months.now().replace(microsecond=0), len(stored) + 1
+        now, number = scored.issued_at, len(stored) + 1
         path = f"grids/{month.year}/{month}_{model_id}_{sst.digest[:12]}.nc"
-        _write_grid(home.path / path, scored.grid, now)
+        files.write(home.path / path, scored.file)
         rows = forecast_rows(model, month, scored.grid, sites.covered(model, queries.places(home.database)))
         with home.database.writing() as connection:
             revision = {

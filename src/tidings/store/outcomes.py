@@ -27,7 +27,7 @@ def _path(home: Home, model: Model) -> Path:
 
 def _load(home: Home, model: Model) -> tuple[xr.DataArray, str]:
     stored = cf.load(_path(home, model))
-    values = cf.at_sites(stored["observed"], model.statistics)
+    values = cf.at_sites(stored.variables["observed"], model.statistics)
     centres = cf.months_of(stored["time"].values)
     return xr.DataArray(values, {"centre": centres, "site": model.sites}), stored.attrs["observed_source"]
 

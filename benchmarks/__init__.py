@@ -1,0 +1,1 @@
+"""Speed and skill, measured side by side. Run `python -m benchmarks`; docs/benchmarks.md has the figures."""

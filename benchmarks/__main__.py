@@ -1,0 +1,37 @@
+"""Print every benchmark as Markdown. The exit status is 1 if a target is missed."""
+
+import argparse
+import tempfile
+from pathlib import Path
+
+from benchmarks import commands, networks, pages, skill, survey
+from benchmarks.harness import Inputs, header
+
+TARGETS = {
+    "run": commands.monthly_run,
+    "light": commands.light_commands,
+    "backfill": commands.backfill,
+    "hindcast": networks.hindcast,
+    "paper": networks.papers_network,
+    "scores": networks.field_scoring,
+    "web": pages.web_pages,
+}
+TABLES = {"survey": survey.table, "ageing": skill.ageing, "relu": skill.relu}
+
+parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+parser.add_argument("data", type=Path, help="the folder of observations that docs/method.md lists")
+parser.add_argument("--only", nargs="+", choices=[*TARGETS, *TABLES], default=[*TARGETS, *TABLES])
+arguments = parser.parse_args()
+missed = False
+with tempfile.TemporaryDirectory() as scratch:
+    inputs = Inputs(arguments.data.resolve(), Path(scratch))
+    if chosen := [name for name in arguments.only if name in TARGETS]:
+        print(header("Ratio or figure", "Measured", "Result", "Target", "Met"))
+    for name in chosen:
+        for target in TARGETS[name](inputs):
+            print(target, flush=True)
+            missed |= not target.met
+    for name in arguments.only:
+        for line in TABLES[name](inputs) if name in TABLES else ():
+            print(line, flush=True)
+raise SystemExit(missed)

@@ -1,0 +1,81 @@
+"""The monthly run, the light commands and the backfill, each beside its limit."""
+
+from collections.abc import Iterator
+
+from benchmarks.harness import Inputs, Target, in_turns, python, tidings
+from tests.servers import Providers
+
+_IMPORTS = "import xarray, netCDF4, onnxruntime, sqlalchemy, matplotlib.pyplot"
+_COARSEN = """
+import pathlib, sys, xarray
+for path in sorted(pathlib.Path(sys.argv[1]).glob("*.nc")):
+    xarray.load_dataset(path).sst.coarsen(lat=4, lon=4).mean()
+"""
+
+
+def monthly_run(inputs: Inputs) -> Iterator[Target]:
+    homes = [inputs.home(name) for name in ("small_file", "large_file")]
+    files = [inputs.sst_file(2026, 2026), inputs.sst_file(1850, 2026)]
+    for home, file in zip(homes, files, strict=True):
+        tidings(home, "run", "--sst", file, "--month", "2026-01")
+    imports, small, large = in_turns(
+        [
+            lambda _: python("-c", _IMPORTS),
+            lambda turn: tidings(homes[0], "run", "--sst", files[0], "--month", f"2026-{turn + 2}"),
+            lambda turn: tidings(homes[1], "run", "--sst", files[1], "--month", f"2026-{turn + 2}"),
+        ]
+    )
+    yield Target(
+        "`run` over the five imports", f"{small}; imports {imports}", small.seconds / imports.seconds, 3
+    )
+    yield Target("`run`, peak MB", "as above", small.megabytes, 500)
+    size = files[1].stat().st_size / 1e6
+    yield Target(
+        f"`run` from a {size:.0f} MB file over a one-year file",
+        str(large),
+        large.seconds / small.seconds,
+        1.2,
+    )
+    providers = Providers()
+    tidings(inputs.home("fetching", settings=providers.settings), "run", "--month", "2021-03")
+    providers.close()
+    yield Target(
+        "`run`, MB of SST downloaded", "from a loopback copy of PSL's service", providers.sent() / 1e6, 1
+    )
+
+
+def light_commands(inputs: Inputs) -> Iterator[Target]:
+    home, commands = inputs.stored_home(1, 10), ("--help", "forecasts", "status")
+    works = [lambda _, command=command: tidings(home, command) for command in commands]
+    orm, *costs = in_turns([lambda _: python("-c", "import sqlalchemy.orm"), *works], 15)
+    for command, cost in zip(commands, costs, strict=True):
+        yield Target(
+            f"`{command}` over importing sqlalchemy.orm",
+            f"{cost}; import {orm}",
+            cost.seconds / orm.seconds,
+            2,
+        )
+
+
+def backfill(inputs: Inputs) -> Iterator[Target]:
+    reading, short, long = in_turns(
+        [
+            lambda _: python("-c", _COARSEN, inputs.cobe),
+            lambda turn: tidings(
+                inputs.home(f"short{turn}"), "backfill", "1950-01", "1955-12", "--sst", inputs.cobe
+            ),
+            lambda turn: tidings(
+                inputs.home(f"long{turn}"), "backfill", "1950-01", "2009-12", "--sst", inputs.cobe
+            ),
+        ],
+        3,
+    )
+    yield Target(
+        "`backfill` of 720 months over xarray's read and coarsen",
+        f"{long}; xarray {reading}",
+        long.seconds / reading.seconds,
+        10,
+    )
+    yield Target(
+        "Its peak memory over that of 72 months", f"72 months: {short}", long.megabytes / short.megabytes, 1.1
+    )

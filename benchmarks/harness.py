@@ -1,0 +1,157 @@
+"""Timing of commands and calls, and the inputs that the benchmarks share."""
+
+import os
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+import netCDF4
+import numpy as np
+
+from tidings.geography import grid, land
+
+# A child inherits its parent's peak memory, so a small go-between starts each command and measures it.
+_GO_BETWEEN = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+code = subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)
+sys.exit(code)
+"""
+
+
+def row(*cells: object) -> str:
+    return f"| {' | '.join(map(str, cells))} |"
+
+
+def header(*titles: str) -> str:
+    return f"\n{row(*titles)}\n|{'---|' * len(titles)}"
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.3g} s, {self.megabytes:.0f} MB"
+
+
+class Target(NamedTuple):
+    work: str
+    measured: str
+    figure: float
+    at_most: float | None = None
+    at_least: float | None = None
+
+    @property
+    def met(self) -> bool:
+        return (self.at_least or 0) <= self.figure <= (self.at_most or np.inf)
+
+    def __str__(self) -> str:
+        bound = f"≤ {self.at_most:g}" if self.at_most else f"≥ {self.at_least:g}"
+        figure = f"{self.figure:.3g}" if self.figure < 100 else f"{self.figure:.0f}"
+        return row(self.work, self.measured, figure, bound, "yes" if self.met else "**no**")
+
+
+def python(*arguments: object, may_fail: bool = False) -> Cost:
+    command = [sys.executable, "-c", _GO_BETWEEN, sys.executable, *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, text=True, env=os.environ)
+    if done.returncode and not may_fail:
+        raise RuntimeError(done.stderr)
+    return Cost(*map(float, done.stdout.split()))
+
+
+def tidings(home: Path, *arguments: object) -> Cost:
+    return python("-m", "tidings", "--home", home, *arguments, may_fail=arguments[0] == "status")
+
+
+def in_turns(works: Sequence[Callable[[int], Cost]], turns: int = 7) -> list[Cost]:
+    """The median of each, taken in alternation so that a slow spell hits them all. Each is told the turn."""
+    costs = [[work(turn) for work in works] for turn in range(turns)]
+    return [Cost(*map(statistics.median, zip(*own, strict=True))) for own in zip(*costs, strict=True)]
+
+
+def seconds(work: Callable[[], object], turns: int = 1) -> float:
+    spans = []
+    for _ in range(turns):
+        start = time.perf_counter()
+        work()
+        spans.append(time.perf_counter() - start)
+    return statistics.median(spans)
+
+
+@dataclass
+class Inputs:
+    """Real observations in `data`, and what is made from them in `scratch`."""
+
+    data: Path
+    scratch: Path
+
+    def __post_init__(self) -> None:
+        self.cobe, self.spliced = self.data / "sst/cobe2", self.data / "sst/spliced_4deg_1950-2020.nc"
+        self.gistemp = self.data / "observed/gistemp_2deg_clipped_1950-2020.nc"
+        self.globe, self.us, self.pnw = (self.data / f"skill/{name}.csv" for name in ("globe", "us", "pnw"))
+
+    def sst_file(self, first_year: int, last_year: int) -> Path:
+        """A file like PSL's, uncompressed at 1°. Years outside 1950–2009 repeat those inside."""
+        path = self.scratch / f"sst_{first_year}_{last_year}.nc"
+        with netCDF4.Dataset(self.cobe / "year1950.nc") as model, netCDF4.Dataset(path, "w") as made:
+            for name, variable in model.variables.items():
+                if name in model.dimensions:
+                    made.createDimension(name, None if name == "time" else variable.size)
+                attributes = {key: value for key, value in vars(variable).items() if key != "_FillValue"}
+                made.createVariable(name, variable.dtype, variable.dimensions).setncatts(attributes)
+            made["lat"][:], made["lon"][:] = model["lat"][:], model["lon"][:]
+            months = np.arange(f"{first_year}-01", f"{last_year + 1}-01", dtype="datetime64[M]")
+            made["time"][:] = (months.astype("datetime64[D]") - np.datetime64("1891-01-01")).astype(float)
+            for at, year in enumerate(range(first_year, last_year + 1)):
+                with netCDF4.Dataset(self.cobe / f"year{1950 + (year - 1950) % 60}.nc") as real:
+                    made["sst"][12 * at : 12 * at + 12] = real["sst"][:]
+        return path
+
+    def sources(self, observed: Path) -> str:
+        return f"[schedule]\nretrain = false\n[sources]\nsst = '{self.spliced}'\nobserved = '{observed}'"
+
+    def home(self, name: str, sites: int = 0, settings: str = "") -> Path:
+        cells = land.land_cells()[100::15][:sites]
+        lines = [
+            f'[[sites]]\nname = "Site {n}"\nlat = {grid.CELL_LAT[c]}\nlon = {grid.CELL_LON[c]}'
+            for n, c in enumerate(cells)
+        ]
+        (self.scratch / name).mkdir()
+        (self.scratch / name / "tidings.toml").write_text("\n".join([settings, *lines]))
+        return self.scratch / name
+
+    @cached_property
+    def early_model(self) -> Path:
+        """Trained through 1970, so that most later months count in a track record."""
+        folder = self.scratch / "early"
+        tidings(
+            self.scratch / "trainer",
+            "train",
+            "--sst",
+            self.spliced,
+            "--observed",
+            self.gistemp,
+            "--until",
+            "1970-12",
+            "--out",
+            folder,
+        )
+        return folder
+
+    def stored_home(self, years: int, sites: int) -> Path:
+        """Verified forecasts through 2019. Made once."""
+        home = self.scratch / f"stored_{years}_{sites}"
+        if not home.exists():
+            self.home(home.name, sites, self.sources(self.gistemp))
+            tidings(home, "models", "use", self.early_model)
+            tidings(home, "backfill", f"{2020 - years}-01", "2019-12")
+            tidings(home, "verify")
+        return home

@@ -1,0 +1,132 @@
+"""Hindcasts, training and relevance, each beside its peer."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import torch
+from captum.attr import LRP
+
+from benchmarks import field_scores
+from benchmarks.harness import Inputs, Target, in_turns, python, seconds, tidings
+from tidings.forecast import lrp
+from tidings.ingest.records import Observed, SstRecord
+from tidings.months import Month
+from tidings.service import sources
+from tidings.store.home import Home
+from tidings.training import fit, paper
+
+SEEDS = 20
+
+
+def records(inputs: Inputs, observed: Path) -> tuple[SstRecord, Observed]:
+    home = Home(inputs.scratch / "reader")
+    return sources.training_records(
+        home, "outlook", sst_named=str(inputs.spliced), observed_named=str(observed)
+    )
+
+
+def hindcast(inputs: Inputs) -> Iterator[Target]:
+    command = [
+        "hindcast",
+        "--sst",
+        inputs.spliced,
+        "--observed",
+        inputs.globe,
+        "--from",
+        "1995-01",
+        "--to",
+        "2019-12",
+    ]
+    command += ["--out", inputs.scratch / "hindcast.csv"]
+    home = inputs.home("hindcast")
+    theirs = python("-m", "benchmarks.cca", inputs.spliced, inputs.globe, inputs.scratch / "cca.csv")
+    ours, every = in_turns(
+        [lambda _: tidings(home, *command, "--lead", 3), lambda _: tidings(home, *command)], 3
+    )
+    yield Target(
+        "africas2s's CCA over `hindcast`, globe.csv, lead 3",
+        f"{ours}; CCA {theirs}",
+        theirs.seconds / ours.seconds,
+        at_least=5,
+    )
+    yield Target("`hindcast` of all six leads, peak MB", str(every), every.megabytes, 2000)
+
+
+def _plain_loop(maps: torch.Tensor, warm: torch.Tensor, seed: int) -> torch.nn.Sequential:
+    torch.manual_seed(seed)
+    dense = [torch.nn.Linear(*shape) for shape in ((maps.shape[1], 8), (8, 8), (8, 2))]
+    for layer in dense:
+        torch.nn.init.xavier_uniform_(layer.weight)
+        torch.nn.init.zeros_(layer.bias)
+    network = torch.nn.Sequential(dense[0], torch.nn.ReLU(), dense[1], torch.nn.ReLU(), dense[2])
+    descent = torch.optim.SGD(network.parameters(), paper.RATES[0], paper.MOMENTUM, nesterov=True)
+    for rate in paper.RATES:
+        descent.param_groups[0]["lr"] = rate
+        for batch in torch.randperm(len(maps)).split(paper.BATCH):
+            descent.zero_grad()
+            penalty = sum(l2 * layer.weight.square().sum() for l2, layer in zip(paper.L2, dense, strict=True))
+            (torch.nn.functional.cross_entropy(network(maps[batch]), warm[batch]) + penalty).backward()
+            descent.step()
+    return network
+
+
+def papers_network(inputs: Inputs) -> Iterator[Target]:
+    sst, observed = records(inputs, inputs.pnw)
+    _, cases = fit.prepare(sst.until(Month.of(2019, 12)), observed, "paper", [3])
+    known = np.isfinite(cases.targets[:, 0, 0])
+    maps, targets = (
+        torch.tensor(np.nan_to_num(values[known])).float() for values in (cases.maps, cases.targets[:, 0])
+    )
+    split, warm = 668, targets[:, 0] > 0
+    trained: dict[str, object] = {}
+    plain: list[torch.nn.Sequential] = []
+
+    def batched() -> None:
+        basis = paper.span(maps[:split])
+        networks = paper.train(
+            maps[:split] @ basis, targets[:split], [np.arange(split)] * SEEDS, 0, cells=len(basis)
+        )
+        trained["scores"] = networks.in_cells(basis).scores(maps[split:])[:, 0]
+
+    def one_by_one() -> None:
+        plain.extend(_plain_loop(maps[:split], warm[:split].long(), seed) for seed in range(SEEDS))
+
+    ours, theirs = seconds(batched, 3), seconds(one_by_one)
+    calls = [trained["scores"] > 0, torch.stack([network(maps[split:]).argmax(1) > 0 for network in plain])]
+    accuracy = [float((own == warm[split:]).float().mean(1).median()) for own in calls]
+    measured = (
+        f"{ours:.3g} s; plain {theirs:.3g} s. Held-out accuracy {accuracy[0]:.3f}; plain {accuracy[1]:.3f}"
+    )
+    yield Target("A plain PyTorch loop over ours, 20 seeds", measured, theirs / ours, at_least=10)
+
+    network, batch = plain[0], maps[torch.arange(1000) % len(maps)]
+    layers = [
+        lrp.Layer(dense.weight.detach().numpy().T, dense.bias.detach().numpy()) for dense in network[::2]
+    ]
+    layers[-1] = lrp.Layer(layers[-1].weights[:, 1:], layers[-1].bias[1:])
+
+    def with_captum() -> np.ndarray:
+        return LRP(network).attribute(batch.detach().requires_grad_(), target=1).detach().numpy()
+
+    def with_ours() -> np.ndarray:
+        return lrp.propagate(layers, batch.numpy()).inputs
+
+    np.testing.assert_allclose(with_ours(), with_captum(), atol=1e-6, rtol=1e-3)
+    ours, theirs = seconds(with_ours, 21), seconds(with_captum, 21)
+    yield Target(
+        "captum over our LRP, 1,000 maps, same values",
+        f"{1e3 * ours:.3g} ms; captum {1e3 * theirs:.3g} ms",
+        theirs / ours,
+        at_least=3,
+    )
+
+
+def field_scoring(_: Inputs) -> Iterator[Target]:
+    for case, ours, theirs in field_scores.measure():
+        yield Target(
+            f"xskillscore over our scores: {case.lower()}",
+            f"{ours:.2g} s; xskillscore {theirs:.2g} s",
+            theirs / ours,
+            at_least=10,
+        )

@@ -1,0 +1,107 @@
+"""Two questions of skill: how a model ages, and whether ReLU layers would earn their place."""
+
+from collections.abc import Iterator
+from unittest import mock
+
+import numpy as np
+import torch
+
+from benchmarks.harness import Inputs, header, row
+from benchmarks.networks import records
+from tidings.forecast import anomalies
+from tidings.months import Month
+from tidings.publish.wording import estimate
+from tidings.skill import seasonal
+from tidings.skill.intervals import block_bootstrap
+from tidings.training import fit, hindcast, outlook
+from tidings.training.cases import Cases
+
+
+def ageing(inputs: Inputs) -> Iterator[str]:
+    """Fits in 1990, 1995, 2000 and 2005, each used for 15 years; lead 3 on globe.csv."""
+    sst, observed = records(inputs, inputs.globe)
+
+    def cases() -> seasonal.Cases:
+        runs = [
+            hindcast.hindcast(
+                sst,
+                observed,
+                Month.of(year, 1),
+                Month.of(year + 14, 12),
+                recipe="outlook",
+                leads=[3],
+                refit_years=15,
+            )
+            for year in (1990, 1995, 2000, 2005)
+        ]
+        parts = [hindcast.as_cases(hindcast.with_outcomes(run, observed)) for run in runs]
+        return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+    guarded = cases()
+    with mock.patch.object(anomalies, "without_warming", lambda _, maps: maps):
+        unguarded = cases()
+    yield header(
+        "Years after the fit",
+        "Forecasts",
+        "Gain",
+        "Flagged",
+        "Flags right",
+        "Always warm, on those",
+        "Calibration error",
+        "80% range held",
+    )
+    for note, every in (("", guarded), (", without the warming guard", unguarded)):
+        for age in (5, 10, 15):
+            own = seasonal.select(every, (every["sst_month"] - every["refit"]) // 60 == age // 5 - 1)
+            scores = seasonal.summary(own)
+            forms = {
+                "ocean_gain": ".3f",
+                "flagged_share": ".0%",
+                "flagged_hit_rate": ".0%",
+                "always_warm_when_flagged": ".0%",
+                "calibration_error": ".3f",
+                "cover_80": ".0%",
+            }
+            figures = (estimate(scores[name], form) for name, form in forms.items())
+            yield row(f"{age - 5} to {age}{note}", f"{len(own['sd']):,}", *figures)
+
+
+def _relu_branch(cases: Cases, linear: np.ndarray, decay: float) -> np.ndarray:
+    """Held-out scores with a ReLU layer of 32 beside the linear network, trained on what that one misses."""
+    maps, missed = (
+        torch.tensor(np.nan_to_num(values)).float() for values in (cases.maps, cases.targets[..., 0] - linear)
+    )
+    angle = torch.tensor(cases.months * np.pi / 6).float()[:, None]
+    features = torch.hstack([maps @ outlook.sst_patterns(maps), angle.cos() / 2, angle.sin() / 2])
+    scores = linear.copy()
+    for fitted, held in cases.folds(outlook.FOLDS):
+        torch.manual_seed(0)
+        branch = torch.nn.Sequential(
+            torch.nn.Linear(features.shape[1], 32),
+            torch.nn.ReLU(),
+            torch.nn.Linear(32, missed.shape[1], bias=False),
+        )
+        descent = torch.optim.Adam(branch.parameters(), 0.01)
+        for _ in range(300):
+            descent.zero_grad()
+            penalty = branch[0].weight.square().sum() + branch[2].weight.square().sum() / missed.shape[1]
+            ((branch(features[fitted]) - missed[fitted]).square().mean() + decay * penalty).backward()
+            descent.step()
+        scores[held] += branch(features[held]).detach().numpy()
+    return scores
+
+
+def relu(inputs: Inputs) -> Iterator[str]:
+    """Blocked cross-validation in 1950–1994, before any test year; lead 3 on globe.csv."""
+    sst, observed = (record.until(Month.of(1994, 12)) for record in records(inputs, inputs.globe))
+    _, cases = fit.prepare(sst, observed, "outlook", [3])
+    linear = outlook.fit(cases, 0).held_out[0, ..., 0]
+
+    def yearly_errors(scores: np.ndarray) -> np.ndarray:
+        return np.nansum((scores - cases.targets[..., 0]) ** 2, 1).reshape(-1, 12).sum(1)
+
+    count = np.isfinite(cases.targets).sum()
+    yield header("L2 of the ReLU branch", f"Change in held-out squared error, {count:,} cases")
+    for decay in (0.003, 0.01, 0.03, 0.1):
+        errors = np.c_[yearly_errors(_relu_branch(cases, linear, decay)), yearly_errors(linear)]
+        yield row(decay, estimate(block_bootstrap(errors, lambda sums: sums[0] / sums[1] - 1), "+.1%"))
