@@ -66,42 +66,44 @@ def ageing(inputs: Inputs) -> Iterator[str]:
             yield row(f"{age - 5} to {age}{note}", f"{len(own['sd']):,}", *figures)
 
 
-def _relu_branch(cases: Cases, linear: np.ndarray, decay: float) -> np.ndarray:
-    """Held-out scores with a ReLU layer of 32 beside the linear network, trained on what that one misses."""
-    maps, missed = (
-        torch.tensor(np.nan_to_num(values)).float() for values in (cases.maps, cases.targets[..., 0] - linear)
-    )
-    angle = torch.tensor(cases.months * np.pi / 6).float()[:, None]
-    features = torch.hstack([maps @ outlook.sst_patterns(maps), angle.cos() / 2, angle.sin() / 2])
-    scores = linear.copy()
-    for fitted, held in cases.folds(outlook.FOLDS):
-        torch.manual_seed(0)
-        branch = torch.nn.Sequential(
-            torch.nn.Linear(features.shape[1], 32),
-            torch.nn.ReLU(),
-            torch.nn.Linear(32, missed.shape[1], bias=False),
-        )
-        descent = torch.optim.Adam(branch.parameters(), 0.01)
-        for _ in range(300):
-            descent.zero_grad()
-            penalty = branch[0].weight.square().sum() + branch[2].weight.square().sum() / missed.shape[1]
-            ((branch(features[fitted]) - missed[fitted]).square().mean() + decay * penalty).backward()
-            descent.step()
-        scores[held] += branch(features[held]).detach().numpy()
-    return scores
+def _relu_branch(features: torch.Tensor, missed: torch.Tensor, decay: float) -> torch.nn.Module:
+    """A ReLU layer of 32 beside the linear network, trained on what that one misses."""
+    torch.manual_seed(0)
+    missed = missed - missed.mean(0)  # the baseline is not the branch's to refit
+    hidden, last = torch.nn.Linear(features.shape[1], 32), torch.nn.Linear(32, missed.shape[1], bias=False)
+    branch = torch.nn.Sequential(hidden, torch.nn.ReLU(), last)
+    descent = torch.optim.Adam(branch.parameters(), 0.01)
+    for _ in range(300):
+        descent.zero_grad()
+        penalty = hidden.weight.square().sum() + last.weight.square().sum() / missed.shape[1]
+        ((branch(features) - missed).square().mean() + decay * penalty).backward()
+        descent.step()
+    return branch
 
 
 def relu(inputs: Inputs) -> Iterator[str]:
     """Blocked cross-validation in 1950–1994, before any test year; lead 3 on globe.csv."""
     sst, observed = (record.until(Month.of(1994, 12)) for record in records(inputs, inputs.globe))
     _, cases = fit.prepare(sst, observed, "outlook", [3])
-    linear = outlook.fit(cases, 0).held_out[0, ..., 0]
-
-    def yearly_errors(scores: np.ndarray) -> np.ndarray:
-        return np.nansum((scores - cases.targets[..., 0]) ** 2, 1).reshape(-1, 12).sum(1)
-
-    count = np.isfinite(cases.targets).sum()
-    yield header("L2 of the ReLU branch", f"Change in held-out squared error, {count:,} cases")
-    for decay in (0.003, 0.01, 0.03, 0.1):
-        errors = np.c_[yearly_errors(_relu_branch(cases, linear, decay)), yearly_errors(linear)]
-        yield row(decay, estimate(block_bootstrap(errors, lambda sums: sums[0] / sums[1] - 1), "+.1%"))
+    targets, angle = cases.targets[..., 0], torch.tensor(cases.months * np.pi / 6).float()[:, None]
+    maps = torch.tensor(np.nan_to_num(cases.maps)).float()
+    decays = (0.003, 0.01, 0.03, 0.1)
+    errors = np.zeros((1 + len(decays), len(maps)))
+    for fitted, held in cases.folds(outlook.FOLDS):
+        linear = outlook.fit(Cases(*(part[fitted] for part in cases)), 0)
+        missed = torch.tensor(
+            np.nan_to_num(targets - linear.network(cases.maps, cases.months)[..., 0])
+        ).float()
+        features = torch.hstack([maps @ linear.module.patterns.detach(), angle.cos() / 2, angle.sin() / 2])
+        extras = [
+            _relu_branch(features[fitted], missed[fitted], decay)(features[held]).detach() for decay in decays
+        ]
+        errors[:, held] = [(missed[held] - extra).square().sum(1).numpy() for extra in (0, *extras)]
+    alone, *with_branch = errors.reshape(len(errors), -1, 12).sum(2)
+    yield header(
+        "L2 of the ReLU branch", f"Change in held-out squared error, {np.isfinite(targets).sum():,} cases"
+    )
+    for decay, yearly in zip(decays, with_branch, strict=True):
+        yield row(
+            decay, estimate(block_bootstrap(np.c_[yearly, alone], lambda sums: sums[0] / sums[1] - 1), ".1%")
+        )

@@ -100,7 +100,7 @@ class Providers:
         key = (route == "observed", self.first, self.last, str(self.revised), self.observed_shift, change)
         if key not in self._files:
             if route == "observed":
-                dataset = world.gistemp("2021-01", str(self.last), shift=self.observed_shift)
+                dataset = world.gistemp(str(self.first), str(self.last), shift=self.observed_shift)
                 body = gzip.compress(world.as_bytes(dataset), 1)
             else:
                 body = world.as_bytes(change(self._dataset(self.first.through(self.last))))

@@ -80,3 +80,8 @@ def test_wilson_agrees_with_scipy():
         assert wilson(hits, count, count)[1:] == pytest.approx(
             binomtest(hits, count).proportion_ci(0.9, "wilson"), abs=1e-9
         )
+
+
+def test_a_few_hits_in_a_row_are_not_certainty(cases):
+    few = np.arange(6000) % 1000 == 0
+    assert seasonal.rate(cases, few, few)[:2] == pytest.approx((1, 0.69), abs=0.01)

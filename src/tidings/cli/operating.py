@@ -37,9 +37,15 @@ def send(arguments: argparse.Namespace) -> None:
 
 def serve(arguments: argparse.Namespace) -> None:
     """Run the scheduled service, with Prefect's server and the web pages."""
-    from tidings.service import supervisor
+    from tidings.flows import supervisor
 
-    supervisor.serve(options.home(arguments), arguments.host, arguments.port, arguments.prefect_port)
+    supervisor.serve(
+        options.home(arguments),
+        arguments.host,
+        arguments.port,
+        arguments.prefect_host,
+        arguments.prefect_port,
+    )
 
 
 def web(arguments: argparse.Namespace) -> None:
@@ -90,6 +96,7 @@ def declare(commands: options.Commands) -> None:
         parser.add_argument(
             "--port", type=port, default=8000, metavar="N", help="of the web pages (default: 8000)"
         )
+    service.add_argument("--prefect-host", default="127.0.0.1", help="it has no login (default: 127.0.0.1)")
     service.add_argument("--prefect-port", type=port, default=4200, metavar="N", help="(default: 4200)")
 
     parser = options.command(commands, "status", status)

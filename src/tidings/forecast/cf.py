@@ -22,8 +22,6 @@ _DESCRIPTIONS = {
     "sd": ("standard deviation of the forecast; the 80% interval is 1.28 of it either way", "K"),
     "trend": ("departure of the baseline from the normal", "K"),
     "ocean": ("ocean signal: departure of the forecast from the baseline", "K"),
-    "trend_sd": ("standard deviation of seasons about the baseline", "K"),
-    "normal_sd": ("standard deviation of the seasons of the normal", "K"),
     "mean": ("forecast on the scale of the observed record", "K"),
     "temperature": ("expected temperature", "degC"),
     "observed": ("observed departure from the normal", "K"),

@@ -21,6 +21,9 @@ from tidings.store import queries, registry, schema
 from tidings.store.home import Home
 from tidings.store.queries import Revision
 
+# Measures that are the same every year, and the statistics that hold them. Grids leave them out.
+_IN_THE_MODEL = {"trend_sd": "scale", "normal_sd": "normal_sd"}
+
 
 class Scored(NamedTuple):
     """One month, ready to store. `file` is the grid as netCDF."""
@@ -66,8 +69,8 @@ def _mend_grid(home: Home, revision: Revision, grid: xr.Dataset) -> None:
 
 def as_grid(model: Model, sst: SstMonth, forecasts: xr.Dataset) -> Scored:
     """`forecasts` is over (site, lead)."""
-    if np.isnan(forecasts.variables["temperature"].values).all():
-        forecasts = forecasts.drop_vars("temperature")
+    unknown = ["temperature"] * bool(np.isnan(forecasts.variables["temperature"].values).all())
+    forecasts = forecasts.drop_vars([*_IN_THE_MODEL, *unknown])
     card, now = model.card, months.now().replace(microsecond=0)
     grid = cf.as_cf(
         forecasts.assign(sst=(("lat", "lon"), sst.values)),
@@ -87,11 +90,12 @@ def as_grid(model: Model, sst: SstMonth, forecasts: xr.Dataset) -> Scored:
 def forecast_rows(
     model: Model, month: Month, grid: xr.Dataset, at: Sequence[sites.Site]
 ) -> Iterator[dict[str, Any]]:
-    names = [name for name in (*schema.MEASURES, "temperature", "opportunity") if name in grid]
-    positions = [site.position for site in at]
-    values = np.stack(
-        [cf.at_sites(grid.variables[name], model.statistics)[:, positions] for name in names], -1
-    )
+    statistics, centres = model.statistics, (month + np.array(model.leads)) % 12
+    fields = {name: statistics.variables[stored].values[centres] for name, stored in _IN_THE_MODEL.items()}
+    for name in {*schema.MEASURES, "temperature", "opportunity"} & grid.variables.keys():
+        fields[str(name)] = cf.at_sites(grid.variables[name], statistics)
+    names = sorted(fields)
+    values = np.stack([fields[name][:, [site.position for site in at]] for name in names], -1)
     for lead, by_site in zip(model.leads, values.astype(float).round(6).tolist(), strict=True):
         season = {
             "sst_month": str(month),

@@ -79,7 +79,7 @@ def _leading(rows: torch.Tensor, count: int) -> torch.Tensor:
     return rows.T @ (vectors[:, kept] / variances[kept].sqrt())
 
 
-def sst_patterns(maps: torch.Tensor) -> torch.Tensor:
+def _sst_patterns(maps: torch.Tensor) -> torch.Tensor:
     """(cell, pattern) weights that keep two views of the ocean in equal parts.
 
     One is the smoothed tropics, in kelvins. The other is every cell in units of its own variability.
@@ -107,7 +107,7 @@ def fit(cases: Cases, seed: int) -> Fit:
         torch.from_numpy(values).float().nan_to_num()
         for values in (cases.maps, cases.steady, cases.targets, cases.seasons)
     )
-    patterns, sites = sst_patterns(maps), _leading(seasons, SITE_PATTERNS)
+    patterns, sites = _sst_patterns(maps), _leading(seasons, SITE_PATTERNS)
     features = torch.stack(
         [_features(view @ patterns, _harmonics()[cases.months % 12]) for view in (maps, steady)]
     )

@@ -15,7 +15,6 @@ import requests
 from filelock import FileLock, Timeout
 
 from tidings.errors import InputError, UnavailableError
-from tidings.flows import QUIET
 from tidings.ingest.download import public_name
 from tidings.service import monthly
 from tidings.service.ports import check_port
@@ -63,13 +62,15 @@ def _answers(api: str) -> bool:
         return False
 
 
-def serve(home: Home, host: str, port: int, prefect_port: int) -> None:
+def serve(home: Home, host: str, port: int, prefect_host: str, prefect_port: int) -> None:
     """Run until SIGINT or SIGTERM. If a part dies the rest stop too, for a service manager to restart."""
     external = os.environ.get("PREFECT_API_URL")
-    api = external or f"http://127.0.0.1:{prefect_port}/api"
-    os.environ.update(QUIET, TIDINGS_HOME=str(home.path))
+    api = external or f"http://{prefect_host.replace('0.0.0.0', '127.0.0.1')}:{prefect_port}/api"
+    os.environ["TIDINGS_HOME"] = str(home.path)
     if not external:
         os.environ.update(PREFECT_API_URL=api, PREFECT_HOME=str(home.path / "prefect"))
+        # Prefect would unpack its UI into the installation, which a service account cannot write to.
+        os.environ["PREFECT_SERVER_UI_STATIC_DIRECTORY"] = str(home.path / "prefect" / "ui")
     monthly.prepare(home)
     _check_schedule(home)
     stopping = threading.Event()
@@ -106,14 +107,14 @@ def serve(home: Home, host: str, port: int, prefect_port: int) -> None:
             raise InputError(f"`tidings serve` is already running in {home.path}.") from None
         check_port(host, port, "--port")
         if not external:
-            check_port("127.0.0.1", prefect_port, "--prefect-port")
+            check_port(prefect_host, prefect_port, "--prefect-port")
             start(
                 "Prefect's server",
                 "prefect",
                 "server",
                 "start",
                 "--host",
-                "127.0.0.1",
+                prefect_host,
                 "--port",
                 prefect_port,
             )

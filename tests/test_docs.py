@@ -1,0 +1,110 @@
+"""The commands, code, SQL and settings in the docs are run, page by page, against loopback providers."""
+
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests import servers, world
+from tidings.cli import build_parser
+from tidings.months import Month
+from tidings.settings import Settings, read_settings
+from tidings.store import schema
+from tidings.store.home import Home
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def blocks(page, language):
+    """(code, whether to run it) for each block."""
+    found = re.findall(rf"(<!-- not run here.*?-->\n)?```{language}\n(.*?)```", page.read_text(), re.S)
+    return [(code, not excuse) for excuse, code in found]
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "sh")], ids=lambda page: page.name)
+def test_the_commands_run(
+    page, request, tidings, providers, configure, start, sst_record, tmp_path, monkeypatch
+):
+    script = "".join(code for code, run in blocks(page, "sh") if run)
+    if "$DATA" in script:
+        monkeypatch.setenv("DATA", str(request.getfixturevalue("data")))
+    if "sqlite3" in script and not shutil.which("sqlite3"):
+        pytest.skip("needs sqlite3 on the PATH")
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}:{os.environ['PATH']}")
+    monkeypatch.delenv("PREFECT_API_URL", raising=False)
+    monkeypatch.chdir(tmp_path)
+    providers.last = Month.current().plus(-1)
+    if "train" in script:
+        providers.first = Month.of(1990, 1)
+    configure(providers.settings, "[schedule]\nretrain = false")
+    world.series().to_csv("stations.csv")
+    tidings("backfill", "2021-06", "2022-04", "--sst", sst_record)
+    for command in re.findall(r"^tidings (serve|web)\b", script, re.M):
+        port = servers.free_port()
+        service = start(
+            command,
+            "--port",
+            port,
+            *["--prefect-port", servers.free_port()] * (command == "serve"),
+            stderr=None,
+        )
+        servers.wait_for(lambda port=port: servers.listening(port))
+        if command == "serve":
+            servers.wait_for(lambda: (Home().bulletins / f"{providers.last}.html").exists(), 400)
+        service.terminate()
+        service.wait()
+    rest = re.sub(r"^tidings (serve|web)\b.*", "", script, flags=re.M)
+    done = subprocess.run(["bash", "-eu", "-c", rest], capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_commands_that_are_not_run_at_least_parse():
+    lines = [
+        line
+        for page in PAGES
+        for code, run in blocks(page, "sh")
+        if not run
+        for line in code.replace("\\\n", "").splitlines()
+    ]
+    commands = [shlex.split(line, comments=True)[1:] for line in lines if line.startswith("tidings ")]
+    assert commands and all(build_parser().parse_args(command).work for command in commands)
+
+
+def test_the_python_and_sql_run(database, tidings, sst_record, tmp_path):
+    world.gistemp("2021-01", "2022-12").to_netcdf(tmp_path / "land.nc")
+    tidings("backfill", "2021-06", "2022-04", "--sst", sst_record)
+    tidings("verify", "--observed", tmp_path / "land.nc")
+    page, names = ROOT / "docs/database.md", {}
+    exec(blocks(page, "python")[0][0], names)
+    assert len(names["table"]) == 11 and len(names["scores"])
+    with Home().database.reading() as connection:
+        assert all(connection.exec_driver_sql(query).all() for query, _ in blocks(page, "sql"))
+    for name in (*schema.metadata.tables, *schema.forecast_view.c.keys()):
+        assert f"`{name}`" in page.read_text()
+
+
+def test_the_settings_are_valid_and_all_described(tmp_path):
+    page = ROOT / "docs/configuration.md"
+    (tmp_path / "tidings.toml").write_text(blocks(page, "toml")[0][0])
+    assert len(read_settings(tmp_path / "tidings.toml").recipients) == 3
+    described = Settings.model_json_schema()
+    for section in (described, *described["$defs"].values()):
+        assert [
+            name for name in section["properties"] if not re.search(rf"\b{name}\b", page.read_text())
+        ] == []
+
+
+def test_links_lead_somewhere():
+    for page in PAGES:
+        for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+            linked = page.parent / target if target else page
+            assert linked.exists(), (page.name, target)
+            assert not anchor or re.search(
+                f"^#+ {anchor.replace('-', '.+')}", linked.read_text(), re.I | re.M
+            )
