@@ -30,7 +30,10 @@ def test_the_schedule_fires_on_a_real_server(
     api = f"http://127.0.0.1:{prefect}/api"
     until(lambda: mail.messages)
     assert "Temperature outlook" in requests.get(f"http://127.0.0.1:{web}", timeout=30).text
-    assert "<html" in requests.get(f"http://127.0.0.1:{prefect}/deployments", timeout=30).text
+    assert (
+        "<html"
+        in requests.get(f"http://127.0.0.1:{prefect}/", headers={"Accept": "text/html"}, timeout=30).text
+    )
     assert "already running" in start("serve", "--port", servers.free_port()).communicate()[1]
 
     providers.last = newest

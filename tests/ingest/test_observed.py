@@ -52,6 +52,9 @@ FORMS = {
     "minus signs": TABLE.map(lambda v: str(v).replace("-", "−")).to_csv(),
     "units in titles": CLEAN.replace("Oslo", "Oslo (°C)"),
     "fahrenheit": (TABLE * 1.8 + 32).add_suffix(" (°F)").to_csv(),
+    "a row of units": (TABLE * 1.8 + 32).to_csv().replace("\n", "\nYYYY-MM,°F,°F\n", 1),
+    "remarks": TABLE.assign(Remarks="checked").to_csv(),
+    "long, spelled unevenly": LONG.to_csv(index=False).replace("2-03,São", "2-03,SA\u0303O"),
     "kelvin": (TABLE + 273.15).to_csv(),
     "newest first": TABLE[::-1].to_csv(),
     "year and month": TABLE.set_axis(

@@ -33,7 +33,7 @@ def refuse_non_data(path: Path, name: str) -> None:
     with path.open("rb") as file:
         head = file.read(512).strip().lower()
     if not head:
-        raise InputError(f"{name} is empty. Download it again.")
+        raise InputError(f"{name} is empty. Save or download it again.")
     if head.startswith(b"<") or b"<html" in head:
         raise InputError(f"{name} is an HTML page, not data. Download the file itself.")
 

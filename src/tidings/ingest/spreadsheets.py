@@ -8,6 +8,8 @@ import csv
 import io
 import math
 import re
+import unicodedata
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
@@ -16,6 +18,7 @@ from pathlib import Path
 import numpy as np
 
 from tidings.errors import InputError
+from tidings.geography.places import clean_name
 from tidings.ingest.dates import is_date, month_number, read_dates
 from tidings.ingest.records import Units
 from tidings.ingest.series import Series
@@ -30,6 +33,9 @@ _ASIDE = {"day", "note", "notes", "comment", "comments", "lat", "latitude", "lon
           "index", "unit", "units", "source"}  # fmt: skip
 _GAPS = re.compile(r"|n/?a|nan|null|none|missing|m|#n/a|[-–—.*?]+")
 _UNITS = re.compile(r"\s*[(\[]\s*(?:°|º|deg\.?|degrees)?\s*([CFK])\s*[)\]]$|\s*[°º]([CF])$", re.I)
+_UNIT_CELL = re.compile(
+    r"[(\[]?\s*(?:°|º|deg\.?|degrees)?\s*([CFK])(?:elsius|ahrenheit|elvin)?\s*[)\]]?", re.I
+)
 _SUMMARY = re.compile(r"#.*|(grand )?totals?|sum|mean|average|(source|note)s?\b.*", re.I)
 
 
@@ -119,6 +125,16 @@ def _is_header(row: list[str]) -> bool:
     )
 
 
+def _is_units(row: list[str]) -> bool:
+    """A row under the header, such as 'YYYY-MM,°F,°F'."""
+    cells = [cell.strip().lower() for cell in row]
+    return (
+        all(_UNIT_CELL.fullmatch(cell) or _GAPS.fullmatch(cell) for cell in cells[1:])
+        and not is_date(cells[0])
+        and _key(cells[0]) not in ("month", "date")
+    )
+
+
 def _table(text: str, name: str) -> _Table:
     """The header is the row that names a date column, or else the row above the first data."""
     rows = list(_rows(text, _delimiter(text), name))
@@ -129,8 +145,16 @@ def _table(text: str, name: str) -> _Table:
         raise InputError(f"{name} has no rows with a month and a temperature. See docs/your-own-data.md.")
     if start == 0:
         raise InputError(f"{name} has no header. Add a first row that names the month column and each site.")
+    marks = [_UNIT_CELL.fullmatch(cell.strip()) for cell in rows[start - 1][1]]
+    if start > 1 and _is_units(rows[start - 1][1]):
+        del rows[start - 1]
+        start -= 1
+    else:
+        marks = []
     top = next((at for at in reversed(range(start)) if _is_header(rows[at][1])), start - 1)
     header = [" ".join(title.split()) for title in rows[top][1]]
+    for at, mark in enumerate(marks[: len(header)]):
+        header[at] += f" (°{mark[1]})" if mark else ""
     body = []
     for line, row in rows[top + 1 :]:
         if (_SUMMARY.fullmatch(row[0].strip()) or row == rows[top][1]) and not _is_data(row[1:]):
@@ -191,9 +215,12 @@ def _value_columns(table: _Table, taken: set[int | None], long: bool) -> dict[st
     found = [
         at
         for at, title in enumerate(table.header)
-        if at not in taken and _key(title) not in {*_ASIDE, *_SITE, *_DATE} and any(table.columns[at])
-        and not re.fullmatch(r"Unnamed: \d+", title) and (title or at > 0)
-    ]  # fmt: skip
+        if at not in taken
+        and _key(title) not in {*_ASIDE, *_SITE, *_DATE}
+        and any(_is_number(cell) and cell.strip() for cell in table.columns[at])
+        and not re.fullmatch(r"Unnamed: \d+", title)
+        and (title or at > 0)
+    ]
     if long and len(found) > 1:
         if (value := table.find(_VALUE)) is None:
             choices = ", ".join(table.header[at] for at in found)
@@ -210,13 +237,13 @@ def _value_columns(table: _Table, taken: set[int | None], long: bool) -> dict[st
 
 
 def _groups(sites: np.ndarray, lines: np.ndarray, name: str) -> Iterator[tuple[str, list[int]]]:
-    """The rows of each site. Spellings that differ only in case are one site."""
+    """The rows of each site. Spellings that differ only in case, Unicode form or a full stop are one site."""
     groups: dict[str, list[int]] = {}
     for at, label in enumerate(sites.tolist()):
         if not label:
             raise InputError(f"{name}, line {lines[at]}: the site is missing.")
-        groups.setdefault(label.casefold(), []).append(at)
-    return ((str(sites[rows[0]]), rows) for rows in groups.values())
+        groups.setdefault(unicodedata.normalize("NFKC", label).casefold().rstrip("."), []).append(at)
+    return ((Counter(sites[rows].tolist()).most_common(1)[0][0], rows) for rows in groups.values())
 
 
 def _series(
@@ -233,4 +260,4 @@ def _series(
     if months.size and months[-1] > Month.current():
         raise InputError(f"{name}, line {lines[-1]}: {Month(months[-1])} is in the future.")
     kelvin = values.size and values.min() > 150
-    return Series(label, months, values, "K" if kelvin else "F" if units == "F" else "C")
+    return Series(clean_name(label), months, values, "K" if kelvin else "F" if units == "F" else "C")

@@ -16,6 +16,7 @@ from tidings.geography import grid, land
 from tidings.publish.pictures import INK, png
 
 Point = tuple[float, float]
+NEUTRAL = "#eeeeee"  # white is for no forecast
 WIDTH_INCHES, KEY_INCHES = 9.0, 0.85
 
 
@@ -54,6 +55,7 @@ class Key(NamedTuple):
 def _diverging(name: str, steps: Sequence[float], title: str) -> Key:
     edges = [*(-step for step in reversed(steps)), *steps]
     colours = colormaps[name](np.linspace(0.04, 0.96, len(edges) + 1))
+    colours[len(steps)] = to_rgba(NEUTRAL)
     return Key(list(colours), edges, [f"{edge:+g}".replace("-", "−") for edge in edges], title)
 
 
@@ -68,12 +70,12 @@ def _draw(values: np.ndarray, key: Key, frame: Frame, sites: Sequence[Point]) ->
     edges = frame.west + grid.STEP * np.arange(grid.LON.size + 1), np.arange(-90, 91, grid.STEP)
     axes.pcolormesh(*edges, turned, cmap=colours, norm=norm, zorder=1)
     outlines = [outline + np.array([turn, 0]) for outline in land.coastlines() for turn in (0, 360)]
-    fill = "#d9dcdf" if frame is OCEAN_FRAME else "none"
+    fill = "#c9ced3" if frame is OCEAN_FRAME else "none"
     axes.add_collection(
         PolyCollection(outlines, facecolors=fill, edgecolors="#4d5761", linewidths=0.5, zorder=2),
         autolim=False,
     )
-    axes.add_patch(Rectangle((frame.west, -90), 360, 180, facecolor="#e4e9ed", zorder=0))
+    axes.add_patch(Rectangle((frame.west, -90), 360, 180, facecolor="white", zorder=0))
     if sites:
         lat, lon = np.transpose(sites)
         size = 17 if len(sites) < 20 else 9
@@ -164,7 +166,7 @@ def ocean_signal(p_warm: np.ndarray, flagged: np.ndarray, sites: Sequence[Point]
 
 def hit_rate(share: np.ndarray, sites: Sequence[Point]) -> bytes:
     edges = (55, 60, 65, 70, 75, 80)
-    colours = ["#fafafa", *colormaps["YlGnBu"](np.linspace(0.15, 0.95, len(edges)))]
+    colours = [NEUTRAL, *colormaps["YlGnBu"](np.linspace(0.15, 0.95, len(edges)))]
     key = Key(
         [to_rgba(colour) for colour in colours],
         edges,

@@ -22,7 +22,7 @@ def png(figure: Figure) -> bytes:
         canvas.draw()
     image = Image.frombuffer("RGBA", canvas.get_width_height(), canvas.buffer_rgba()).convert("RGB")
     encoded = io.BytesIO()
-    image.quantize(method=Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE).save(
+    image.quantize(method=Image.Quantize.FASTOCTREE, dither=Image.Dither.NONE).save(
         encoded, "PNG", compress_level=4
     )
     return encoded.getvalue()

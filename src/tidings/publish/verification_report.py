@@ -25,7 +25,10 @@ def _breakdown(groups: dict[str, Cases]) -> list[dict[str, object]]:
             "name": name,
             "forecasts": len(cases["sd"]),
             "flagged": int(cases["opportunity"].sum()),
-            "trend": seasonal.skill_scores(seasonal.references(cases)["Trend"]),
+            **{
+                f"trend_{key}": score
+                for key, score in seasonal.skill_scores(seasonal.references(cases)["Trend"]).items()
+            },
             **seasonal.skill_scores(cases),
             **seasonal.flag_scores(cases),
         }
