@@ -24,10 +24,17 @@ def monthly(month: str | None = None) -> str:
             steps.issue_month(steps.prepare(home), sources.sst_source(home), Month.parse(month), as_task)[1]
         )
     try:
-        return polling.poll(home, as_task)
-    finally:
-        if retraining.is_due(home):
-            retrain(return_state=True)
+        outcome = polling.poll(home, as_task)
+    except TidingsError:  # not `finally`: a service that is being stopped starts nothing new
+        _retrain_if_due(home)
+        raise
+    _retrain_if_due(home)
+    return outcome
+
+
+def _retrain_if_due(home: Home) -> None:
+    if retraining.is_due(home):
+        retrain(return_state=True)
 
 
 @flow(name="tidings-backfill")

@@ -56,7 +56,7 @@ class Providers:
         self.faults, self.revised, self.requests, self.posts = {}, {}, [], []
         self.observed_shift, self.modified = 0.0, 1_700_000_000
         self.source = lambda months, fine: world.sst_dataset(months, fine=fine)
-        self._files = {}
+        self._files, self.hook_seconds = {}, 0
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), self._handler())
         self.url = f"http://127.0.0.1:{self._server.server_port}"
         threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
@@ -157,6 +157,7 @@ class Providers:
                 body = self.rfile.read(int(self.headers["Content-Length"]))
                 if not providers.faults.get("hook"):
                     providers.posts.append(body.decode())
+                time.sleep(providers.hook_seconds)
                 self.do_GET()
 
             def log_message(self, *_):

@@ -11,6 +11,7 @@ from tests.faults import start_poll
 from tidings import api
 from tidings.flows import jobs, steps
 from tidings.months import Month
+from tidings.service import polling
 from tidings.service.polling import poll
 from tidings.store.home import Home
 
@@ -117,3 +118,15 @@ def test_ten_years_with_faults_end_as_ten_clean_years_do(
     assert len(clean) == 720 and (clean.kind == "live").all() and clean.observed.count() > 680
     pd.testing.assert_frame_equal(api.forecasts(all_revisions=True), clean, check_exact=True)
     assert len({message["Subject"] for _, message in mail.messages}) == len(mail.messages) == 120
+
+
+def test_a_poll_that_is_stopped_starts_no_retraining(configure, tidings, sst_record, monkeypatch):
+    def stop(*_):
+        raise SystemExit
+
+    configure(f'[sources]\nsst = "{sst_record}"')
+    monkeypatch.setattr(polling, "find_newest", stop)
+    with pytest.raises(SystemExit):
+        jobs.monthly()
+    status = tidings("status", fails=True).out
+    assert "interrupted" in status and "Last retrain" not in status

@@ -55,6 +55,8 @@ FORMS = {
     "a row of units": (TABLE * 1.8 + 32).to_csv().replace("\n", "\nYYYY-MM,°F,°F\n", 1),
     "remarks": TABLE.assign(Remarks="checked").to_csv(),
     "long, spelled unevenly": LONG.to_csv(index=False).replace("2-03,São", "2-03,SA\u0303O"),
+    "a column of units": LONG.assign(Value=LONG.Value * 1.8 + 32, unit="F").to_csv(index=False),
+    "temp_F": LONG.assign(temp_F=LONG.Value * 1.8 + 32).drop(columns="Value").to_csv(index=False),
     "kelvin": (TABLE + 273.15).to_csv(),
     "newest first": TABLE[::-1].to_csv(),
     "year and month": TABLE.set_axis(
@@ -100,6 +102,11 @@ def test_csv_as_people_save_it(read, form):
     pd.testing.assert_frame_equal(found, TABLE, check_like=True, check_names=False, atol=1e-9)
 
 
+def test_places_that_are_spelled_like_other_columns(read):
+    table = world.series("1990-01", "1994-12", KS=0, MO=0, LON=0, ID=0, Site_F=0)
+    assert read(table.assign(day=1, lat=38.5).to_csv()).sites == tuple(table)
+
+
 def test_a_row_for_each_year(read):
     wide = pd.DataFrame(
         TABLE["Oslo"].values.reshape(5, 12),
@@ -137,6 +144,8 @@ def test_gaps_of_every_spelling_stay_gaps(read):
         ("month,site,low,high\n1990-01,a,1,2\n", "which of low, high"),
         (CLEAN.encode("cp1252"), "CSV UTF-8"),
         ("month,a\n", "no rows"),
+        (CLEAN + "1995-01,99,1\n", "line 62: 99 is too far"),
+        (CLEAN.replace("Oslo", "Oslo (Fahrenheit)"), "only some columns"),
         ("", "empty"),
     ],
 )

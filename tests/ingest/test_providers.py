@@ -158,3 +158,10 @@ def test_a_long_backfill_takes_the_whole_file_once(providers, tidings, today):
     today("2024-02-20")
     assert "Stored 36 months" in tidings("backfill", "2021-01", "2023-12").out
     assert [request.route for request in providers.requests] == ["file1"]
+
+
+def test_a_stalled_host_does_not_hide_the_other_once_the_month_is_overdue(providers, tidings, stored, today):
+    providers.faults = {"subset": 503, "file1": lambda dataset: dataset.isel(time=slice(-1)), "jma": 404}
+    today("2021-07-26")
+    tidings("run")
+    assert stored()[0]["sst_month"] == "2021-06"

@@ -6,7 +6,8 @@ import xarray as xr
 
 from tests import world
 from tidings.geography import grid, land
-from tidings.ingest.sst import SAMPLE, fetch_month
+from tidings.ingest.records import fetch_month
+from tidings.ingest.sst import SAMPLE
 from tidings.ingest.sst_files import SstFiles
 from tidings.months import Month
 

@@ -47,7 +47,7 @@ def test_it_lists_what_it_could_not_do_and_sends_nothing(
 
 @pytest.mark.parametrize("span", [("2021-05", "2021-01"), ("1700-01", "1900-01"), ("2021-01", "8000-01")])
 def test_an_impossible_range(tidings, sst_record, span):
-    assert "must run forwards" in tidings("backfill", *span, "--sst", sst_record, fails=True).err
+    assert "range" in tidings("backfill", *span, "--sst", sst_record, fails=True).err
 
 
 def test_it_resumes_after_a_kill(start, tidings, stored, sst_record, home_path, database):

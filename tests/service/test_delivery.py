@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests import servers, world
+from tidings.publish import channels
 
 SITES = """
     [[sites]]
@@ -45,7 +46,10 @@ def test_each_reader_gets_their_own_message_once(database, issued, tidings, mail
     assert "Nobody is waiting" in tidings("send").out
     assert [recipients for recipients, _ in mail.messages] == [["ana@example.org"], ["bo@example.org"]]
     (ana,), (bo,) = mail.to("ana@example.org"), mail.to("bo@example.org")
-    assert "bo@" not in ana.as_string() and "an opportunity at Quito" in ana["Subject"]
+    assert (
+        "bo@" not in ana.as_string()
+        and "an opportunity at Quito, warmer than the trend in Jul–Sep" in ana["Subject"]
+    )
     text, page = (ana.get_body([kind]).get_content() for kind in ("plain", "html"))
     assert "Quito" in text and "°F" in text and "Łódź" not in text + page
     assert "Łódź" in bo.get_body(["plain"]).get_content()
@@ -126,3 +130,15 @@ def test_a_plain_run_sends_only_a_live_bulletin(tidings, mail, providers, config
     assert [message["Subject"].partition(":")[0] for _, message in mail.messages] == [
         "Tidings outlook for August–October 2021"
     ]
+
+
+def test_a_hook_that_answers_too_late_is_not_posted_to_again(
+    issued, tidings, providers, configure, monkeypatch
+):
+    configure('[[recipients]]\nurl_env = "TEAM_CHAT"')
+    monkeypatch.setenv("TEAM_CHAT", providers.url.replace("http", "json") + "/hook")
+    monkeypatch.setattr(channels, "TIMEOUT_SECONDS", 0.2)
+    providers.hook_seconds = 3
+    assert "did not answer in time" in tidings("send", fails=True).err
+    tidings("send")
+    assert len(providers.posts) == 1

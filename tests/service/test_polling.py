@@ -1,5 +1,6 @@
 import pytest
 
+from tests import servers, world
 from tidings.errors import UnavailableError
 from tidings.months import Month
 from tidings.service.polling import poll
@@ -76,9 +77,10 @@ def test_one_failing_stage_does_not_hold_up_the_bulletin(mail, providers, tiding
             poll(Home())
     assert len(mail.to("reader@example.org")) == len(mail.to("ops@example.org")) == 1
     assert "ATTENTION  Last poll" in tidings("status", fails=True).out
-    assert [request.path for request in providers.requests].count("/beat") == 2
+    assert [request.path for request in providers.requests].count("/beat") == 0
     providers.faults.clear()
     poll(Home())
+    assert providers.requests[-1].path == "/beat"
     tidings("status")
 
 
@@ -91,9 +93,12 @@ def test_a_failed_delivery_is_retried_while_the_providers_are_down(mail, provide
     assert len(mail.to("reader@example.org")) == 1
 
 
-def test_a_model_that_was_only_tried_is_not_what_readers_get(tidings, mail):
+@pytest.mark.parametrize("psl_is_down", [False, True])
+def test_a_model_that_was_only_tried_is_not_what_readers_get(tidings, mail, stored, providers, psl_is_down):
     tidings("run", "--model", "seattle")
+    providers.faults = dict.fromkeys(["subset", "file1", "file2"] * psl_is_down, 503)
     poll(Home())
+    assert stored("--lead", 3)[-1]["model"].startswith("global")
     assert "Model global-" in mail.to("reader@example.org")[0].get_body(["plain"]).get_content()
 
 
@@ -102,3 +107,49 @@ def test_status_notices_an_empty_home_and_a_dead_service(tidings, today):
     poll(Home())
     today("2021-07-20")
     assert "Is `tidings serve` running?" in tidings("status", fails=True).out
+
+
+@pytest.mark.parametrize("month", ["1997-12", "2030-12"])
+def test_a_month_run_by_hand_is_not_news(tidings, mail, providers, tmp_path, home_path, month):
+    tidings("run", "--sst", world.write_sst(tmp_path / "sst.nc", month))
+    providers.faults = dict.fromkeys(["subset", "file1", "file2", "jma"], 503)
+    with pytest.raises(UnavailableError):
+        poll(Home())
+    assert not mail.to("reader@example.org")
+    providers.faults.clear()
+    poll(Home())
+    (message,) = mail.to("reader@example.org")
+    assert "August–October 2021" in message["Subject"]
+    assert len(list(home_path.glob("bulletins/[12]*"))) == 2
+
+
+def test_naming_a_site_leaves_the_published_bulletin(tidings, home_path):
+    poll(Home())
+    published = (home_path / "bulletins/2021-06.html").read_bytes()
+    assert tidings("run", "--site", "Nairobi=-1.3,36.8").out.strip().endswith("2021-06_Nairobi.html")
+    assert (home_path / "bulletins/2021-06.html").read_bytes() == published
+
+
+def test_a_damaged_old_grid_does_not_stop_a_new_site(tidings, stored, home_path):
+    poll(Home())
+    next(home_path.glob("grids/*/2021-02*")).write_bytes(b"")
+    with (home_path / "tidings.toml").open("a") as settings:
+        settings.write('\n[[sites]]\nname = "Oslo"\nlat = 60\nlon = 11')
+    poll(Home())
+    assert len(stored("--site", "Oslo")) == 5 * 6
+    tidings("run", "--month", "2021-02")
+    assert len(stored("--site", "Oslo")) == 6 * 6
+
+
+def test_the_heartbeats_address_stays_out_of_the_log(monkeypatch, caplog):
+    monkeypatch.setenv("TIDINGS_HEARTBEAT_URL", f"http://127.0.0.1:{servers.free_port()}/t0ps3cret")
+    poll(Home())
+    assert "did not take the heartbeat" in caplog.text and "t0ps3cret" not in caplog.text
+
+
+def test_a_good_poll_clears_a_failed_run(tidings, providers):
+    providers.faults = dict.fromkeys(["subset", "file1", "file2", "jma"], 503)
+    tidings("run", fails=True)
+    providers.faults.clear()
+    poll(Home())
+    tidings("status")

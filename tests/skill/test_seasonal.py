@@ -85,3 +85,4 @@ def test_wilson_agrees_with_scipy():
 def test_a_few_hits_in_a_row_are_not_certainty(cases):
     few = np.arange(6000) % 1000 == 0
     assert seasonal.rate(cases, few, few)[:2] == pytest.approx((1, 0.69), abs=0.01)
+    assert np.isnan(seasonal.rate(cases, few, np.arange(6000) < 300).low)

@@ -1,5 +1,6 @@
 import csv
 import io
+import json
 import shutil
 import subprocess
 from pathlib import Path
@@ -12,7 +13,7 @@ from alembic.migration import MigrationContext
 
 from tests import world
 from tidings import api
-from tidings.store import schema
+from tidings.store import queries, schema
 from tidings.store.home import Home
 
 pytestmark = pytest.mark.usefixtures("database")
@@ -125,7 +126,7 @@ def test_configured_normals_give_temperatures(run, stored, configure):
     page = run("2021-01").out.strip()
     (row,) = stored("--lead", 3)
     assert row["temperature"] == pytest.approx(15 + row["departure"])
-    assert f"or {row['temperature'] * 1.8 + 32:.1f}\xa0°F" in Path(page).read_text()
+    assert f"mean of {row['temperature'] * 1.8 + 32:.1f}\xa0°F" in Path(page).read_text()
 
 
 def test_a_month_lands_whole_or_not_at_all(run, stored, tidings, tmp_path):
@@ -181,3 +182,21 @@ def test_explain(run, tidings, stored, tmp_path):
     )
     assert api.relevance("Lima=-12,-77", rule="alpha1beta0").min() >= 0
     assert "stored months run from 2021-01" in tidings("explain", "Seattle", "2021-02", fails=True).err
+
+
+def test_a_half_read_result_does_not_block_the_next_month(run, stored):
+    run("2021-01", *(f"--site=Town {n}=50,{4 * n}" for n in range(12)))
+    database = Home().database
+    unfinished = queries.forecasts(database, queries.Filter())
+    next(unfinished)
+    sqlalchemy.event.listen(database.engine, "checkin", lambda *_: pytest.fail("a connection was held"))
+    assert len(list(unfinished)) == 71
+
+
+def test_a_model_trained_on_a_month_does_not_displace_a_true_forecast(run, stored, own_model, tmp_path):
+    later = shutil.copytree(own_model, tmp_path / "later")
+    card = json.loads((later / "card.json").read_text())
+    (later / "card.json").write_text(json.dumps(card | {"name": "later", "trained_until": "2020-12"}))
+    run("2015-01", "--model", own_model)
+    run("2015-01", "--model", later)
+    assert {(row["revision"], row["in_training"]) for row in stored()} == {(1, False)}

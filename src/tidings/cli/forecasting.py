@@ -78,6 +78,8 @@ def forecasts(arguments: argparse.Namespace) -> None:
 
     home = options.home(arguments)
     lookup.add_configured_sites(home)
+    if not queries.month_span(home.database):
+        log.info("Nothing is stored in the home %s yet.", home.path)
     where = queries.Filter(
         sites=arguments.site, first=arguments.first, last=arguments.last, leads=arguments.lead,
         opportunities=arguments.opportunities, kind=arguments.kind, model=arguments.model,

@@ -51,10 +51,13 @@ def _cell(model: Model, place: Place) -> int:
     elif name in model.sites:
         return model.sites.index(name)
     elif not land.land_share().flat[cell]:
-        reason = "its 4° cell has no land. Latitude comes first, and south and west are negative"
+        reason = (
+            "its 4° cell has no land. If you typed it: latitude comes first, and south and west are negative"
+        )
     else:
         reason = f"the model {model.card.name} was trained on no temperature record there"
-    raise InputError(f"There is no forecast for {place.name} ({describe_point(*place.point)}): {reason}.")
+    where = " at ".join(dict.fromkeys([place.name, describe_point(*place.point)]))
+    raise InputError(f"There is no forecast for {where}: {reason}.")
 
 
 def _series(model: Model, place: Place, lat: np.ndarray, lon: np.ndarray) -> int:

@@ -18,6 +18,7 @@ from tidings.errors import InputError, UnavailableError
 from tidings.progress import progress
 
 log = logging.getLogger(__name__)
+logging.getLogger("urllib3").setLevel(logging.ERROR)  # its retry warnings quote the URL, secrets included
 MAX_BYTES = 4 * 2**30
 CHUNK_BYTES = 2**16
 TIMEOUT_SECONDS = (15, 120)

@@ -16,7 +16,9 @@ _STATES = (
     "North Dakota,Ohio,Oklahoma,Oregon,Pennsylvania,Rhode Island,South Carolina,South Dakota,Tennessee,"
     "Texas,Utah,Vermont,Virginia,Washington,West Virginia,Wisconsin,Wyoming,Hawaii,Alaska"
 )
+_REGIONS = "Northeast,East North Central,Central,Southeast,West North Central,South,Southwest,Northwest,West"
 _AREAS = dict(enumerate(_STATES.split(","), 1)) | {110: "Contiguous United States"}
+_AREAS |= {code: f"{name} region" for code, name in enumerate(_REGIONS.split(","), 101)}
 _TEMPERATURE_ELEMENTS = {"02", "27", "28"}  # mean, maximum, minimum
 
 

@@ -1,11 +1,13 @@
 """What ingest hands on: checked SST on the 4° grid, and observed temperature series."""
 
 import hashlib
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, Self
+from typing import Literal, Protocol, Self
 
 import numpy as np
 
+from tidings.errors import TidingsError
 from tidings.months import Month
 
 Units = Literal["C", "F", "K"]
@@ -92,3 +94,20 @@ class Observed:
         means = (padded[:-2] + padded[1:-1] + padded[2:]) / 3
         first = self.months[0] if self.months.size else 0
         return means[np.clip(centres - first + 1, 0, len(means) - 1)]
+
+
+class SstSource(Protocol):
+    def newest(self) -> Month: ...
+
+    def for_many(self, months: Sequence[Month]) -> "SstSource":
+        """The source, made ready once to be read in batches, here or by other workers."""
+
+    def read(self, months: Sequence[Month]) -> Iterator[SstMonth | TidingsError]:
+        """Each month's map, or the reason why there is none."""
+
+
+def fetch_month(source: SstSource, month: Month) -> SstMonth:
+    (result,) = source.read([month])
+    if isinstance(result, TidingsError):
+        raise result
+    return result

@@ -2,10 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
-from tidings import files
 from tidings.forecast import anomalies
 from tidings.forecast.sites import Site
 from tidings.ingest.sst import credit
@@ -32,11 +30,17 @@ class Bulletin:
 
     @property
     def title(self) -> str:
-        flagged = [outlook.site.name for outlook in self.outlooks if outlook.flagged]
-        where = flagged[0] if len(flagged) == 1 else f"{len(flagged)} sites"
+        """An opportunity is named with its own direction and season, which may not be the headline's."""
         season = self.issue.revision.month.plus(self.issue.lead()).season
-        sample = "Sample: " * self.issue.home.is_sample
-        return f"{sample}Tidings outlook for {season}" + f": an opportunity at {where}" * bool(flagged)
+        title = "Sample: " * self.issue.home.is_sample + f"Tidings outlook for {season}"
+        flagged = [outlook for outlook in self.outlooks if outlook.flagged]
+        if len(flagged) != 1:
+            return title + f": opportunities at {len(flagged)} sites" * bool(flagged)
+        row = flagged[0].explained.row
+        when = Month.parse(row.centre).season_name
+        return (
+            f"{title}: an opportunity at {flagged[0].site.name}, {wording.side(row)} than the trend in {when}"
+        )
 
     @cached_property
     def explanations(self) -> dict[str, Explanation]:
@@ -78,8 +82,3 @@ class Bulletin:
 
     def text(self, *, brief: bool = False) -> str:
         return pages.render("bulletin.txt", **self._context, brief=brief)
-
-    def save(self) -> Path:
-        path = self.issue.home.bulletins / self.issue.revision.bulletin
-        files.write(path, self.html())
-        return path

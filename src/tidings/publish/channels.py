@@ -4,6 +4,7 @@ import logging
 import os
 import smtplib
 import ssl
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from email.message import EmailMessage
@@ -127,6 +128,11 @@ def notify(variable: str, title: str, text: str, on_sending: Callable[[], None] 
     service = apprise.Apprise()
     if not service.add(url):
         raise InputError(f"{variable} does not hold a URL that apprise knows, such as slack://… or jsons://…")
+    for target in service:
+        target.socket_read_timeout = TIMEOUT_SECONDS
     on_sending()
+    started = time.monotonic()
     if not service.notify(text, title, body_format=apprise.NotifyFormat.TEXT):
+        if time.monotonic() - started >= TIMEOUT_SECONDS:  # apprise does not say why it failed
+            raise UnconfirmedError(f"The service in {variable} did not answer in time.")
         raise UnavailableError(f"The service in {variable} did not accept the message.")

@@ -82,14 +82,18 @@ def history(rows: Sequence[Any], degrees: Degrees) -> bytes:
     figure, axes = _chart("Middle of the season", f"°{degrees.units} from normal", (9, 3.8))
     centres = np.array([row.centre for row in rows], "datetime64[M]")
     months = np.arange(centres.min(), centres.max() + 1)
-    values = np.full((5, months.size), np.nan)
+    values = np.full((6, months.size), np.nan)
     values[:, (centres - months[0]).astype(int)] = (
         degrees.factor
         * np.array(
-            [(row.departure, row.sd, row.trend, row.observed, row.opportunity) for row in rows], float
+            [
+                (row.departure, row.sd, row.trend, row.observed, row.opportunity, row.in_training)
+                for row in rows
+            ],
+            float,
         ).T
     )
-    departure, sd, trend, observed, flagged = values
+    departure, sd, trend, observed, flagged, trained = values
     reach, size = HALF_WIDTH_80 * sd, 5 if months.size < 150 else 2.5
     axes.fill_between(
         months,
@@ -111,5 +115,8 @@ def history(rows: Sequence[Any], degrees: Degrees) -> bytes:
         color=SERIES[1],
         label="Opportunity",
     )
-    figure.legend(loc="outside upper center", ncols=5, frameon=False, fontsize=11)
+    if (trained > 0).any():
+        shade: dict[str, Any] = {"transform": axes.get_xaxis_transform(), "facecolor": "#f6e3b4", "zorder": 0}
+        axes.fill_between(months, 0, 1, trained > 0, step="mid", label="In training: not a test", **shade)
+    figure.legend(loc="outside upper center", ncols=6, columnspacing=1, frameon=False, fontsize=11)
     return png(figure)

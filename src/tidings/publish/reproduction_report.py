@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import numpy as np
+
 from tidings import files
 from tidings.geography.oceans import leading_regions
 from tidings.publish import charts, maps, pages, wording
@@ -15,7 +17,8 @@ _KEY = "← against the forecast     Relevance, % of the largest     for the for
 
 def _table(result: Reproduction) -> list[list[str]]:
     def row(name: str, trial: Trial) -> list[str]:
-        return [name, *(wording.estimate(score, ".0%") for score in result.scores(trial).values())]
+        cells = [wording.estimate(score, ".0%") for score in result.scores(trial).values()]
+        return [name, *(cells if np.ptp(trial.test) else [*cells[:2], "–", "–"])]
 
     tests = len(result.test_months)
     return [

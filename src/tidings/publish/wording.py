@@ -95,11 +95,21 @@ def no_flag(row: Any, record: HeldOut) -> str:
             "in past years the model showed no dependable skill at "
             "this place and time of year. Go by the long-term trend, which the outlook includes."
         )
+    if confidence(row) >= NOTABLE_SIGNAL and record.threshold >= 1:
+        return f"{lean}, but at this lead the model's surest past forecasts were not right often enough for flags."
     if confidence(row) > record.threshold:
         return f"{lean}, but that rests partly on its overall temperature, which never earns a flag."
     if confidence(row) >= NOTABLE_SIGNAL:
-        return f"{lean}, which is short of the {record.threshold:.0%} that a flag needs."
+        needed = chance(record.threshold)
+        return (
+            f"{lean}, {'just ' * (needed == chance(confidence(row)))}short of the {needed} that a flag needs."
+        )
     return "The ocean says little this month. The outlook rests mostly on the long-term trend."
+
+
+def caveat(count: Tally) -> str:
+    """Flags are earned by a wider area, so one place's own record can be weak."""
+    return " That is not clearly better than a coin." if count.rate and count.rate.low <= 0.5 else ""
 
 
 def percent_range(estimate: Estimate) -> str:
@@ -151,4 +161,10 @@ def age(months: int) -> str:
 def estimate(score: Estimate, form: str = ".3f") -> str:
     """'0.068 (0.051 to 0.084)'."""
     value, low, high = (format(number, f"z{form}").replace("-", "−") for number in score)
-    return "–" if "nan" in value else value if "nan" in low else f"{value} ({low} to {high})"
+    return (
+        "–"
+        if "nan" in value
+        else f"{value} (too few to judge)"
+        if "nan" in low
+        else f"{value} ({low} to {high})"
+    )

@@ -55,7 +55,7 @@ def if_overdue(home: Home) -> None:
 
 
 def heartbeat() -> None:
-    """Sent after every poll, whatever its outcome: silence means that the service is dead."""
+    """Sent after a poll that succeeded, so silence also shows a failure that no alert could report."""
     if url := os.environ.get(HEARTBEAT):
         try:
             with download.get(url, accept=(201, 202, 204)):

@@ -7,8 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from tidings.errors import InputError, TidingsError
-from tidings.ingest.records import SstMonth
-from tidings.ingest.sst import SstSource
+from tidings.ingest.records import SstMonth, SstSource
 from tidings.months import Month
 from tidings.progress import progress
 from tidings.publish import archive
@@ -33,9 +32,11 @@ class Outcome:
 
 
 def month_range(first: Month, last: Month) -> list[Month]:
-    if not FIRST_MONTH <= first <= last <= Month.current():
+    if first > last:
+        raise InputError(f"The range from {first} to {last} runs backwards.")
+    if first < FIRST_MONTH or last > Month.current():
         raise InputError(
-            f"A backfill from {first} to {last} must run forwards, between {FIRST_MONTH} and now."
+            f"There is no SST before {FIRST_MONTH} or after {Month.current()}. Narrow the range."
         )
     return first.through(last)
 
@@ -73,7 +74,7 @@ def backfill(
             if isinstance(result, TidingsError):
                 outcome.failed[month] = result
             else:
-                _, new = issued.store(home, job.model, result)
+                _, new = issued.store(home, job.model, result, trial=job.trial)
                 (outcome.stored if new else outcome.skipped).append(month)
     if bulletins:
         write_missing_bulletins(job, months)
@@ -82,7 +83,7 @@ def backfill(
 
 def write_missing_bulletins(job: monthly.Job, months: Sequence[Month]) -> None:
     revisions = queries.revisions(job.home.database, months[0], months[-1])
-    missing = [revision for revision in revisions if not (job.home.bulletins / revision.bulletin).exists()]
+    missing = [revision for revision in revisions if not monthly.bulletin_path(job, revision).exists()]
     for revision in progress(missing, "Writing bulletins", len(missing)):
         monthly.write_bulletin(job, revision)
     archive.write(job.home)

@@ -14,7 +14,7 @@ from tidings.publish import channels
 from tidings.publish.bulletin import Bulletin
 from tidings.publish.outlooks import Issue
 from tidings.settings import Recipient
-from tidings.store import deliveries, queries
+from tidings.store import deliveries, queries, registry
 from tidings.store.home import Home
 from tidings.text import file_stem
 
@@ -49,6 +49,12 @@ def named_recipients(home: Home, typed: Sequence[str]) -> list[Recipient]:
         raise InputError("--to takes one email address, or the url_env of a configured recipient.") from None
 
 
+def _issue_of(home: Home, month: Month) -> Issue:
+    """The revision of record, unless that only tried another model."""
+    served = queries.served(queries.revisions(home.database, month, month), registry.id_in_service(home))
+    return Issue(home, served[0] if served else queries.revision(home.database, month))
+
+
 def _waiting(delivery: Any) -> bool:
     return delivery is None or delivery.state == "failed"
 
@@ -59,7 +65,7 @@ def _wants(recipient: Recipient, bulletin: Bulletin) -> bool:
 
 def preview(home: Home, month: Month, to: Sequence[Recipient] = (), *, again: bool = False) -> Iterator[str]:
     """Write each message to a file, and say what `deliver` would do with it."""
-    issue = Issue(home, queries.revision(home.database, month))
+    issue = _issue_of(home, month)
     earlier = deliveries.of_month(home.database, month)
     sender = home.settings.mail.sender if home.settings.mail else "tidings@example.org"
     if not (recipients := to or home.settings.recipients):
@@ -89,9 +95,9 @@ def deliver(home: Home, month: Month, to: Sequence[Recipient] = (), *, again: bo
 
     One who is named in `to` gets it even without an opportunity. One failure does not stop the others.
     """
-    sent, failures = [], []
+    sent, failures = [], dict[str, TidingsError]()
     with home.lock("delivery"):
-        issue = Issue(home, queries.revision(home.database, month))
+        issue = _issue_of(home, month)
         earlier = deliveries.of_month(home.database, month)
         for recipient in to or home.settings.recipients:
             before = earlier.get(recipient.label)
@@ -108,15 +114,17 @@ def deliver(home: Home, month: Month, to: Sequence[Recipient] = (), *, again: bo
                     continue
                 _send(home, bulletin, recipient, partial(record, "unconfirmed", detail="It was interrupted."))
             except TidingsError as error:
-                failures.append(f"{recipient.label}: {error}")
-                # A failed resend must not queue the bulletin again for one who already has it.
+                failures[recipient.label] = error
+                # A failed resend must not queue the bulletin again for one who may already have it.
                 unsure = isinstance(error, channels.UnconfirmedError)
                 state: deliveries.State = "unconfirmed" if unsure else "failed"
-                record("sent" if before and before.state == "sent" else state, detail=str(error))
+                record(state if _waiting(before) else earlier[recipient.label].state, detail=str(error))
             else:
                 record("sent")
                 sent.append(recipient.label)
                 log.info("Sent %s to %s.", month, recipient.label)
     if failures:
-        raise UnavailableError(f"The bulletin of {month} did not reach {' '.join(failures)}")
+        passing = any(isinstance(error, UnavailableError) for error in failures.values())
+        causes = " ".join(f"{label}: {error}" for label, error in failures.items())
+        raise (UnavailableError if passing else InputError)(f"The bulletin of {month} did not reach {causes}")
     return sent

@@ -7,12 +7,12 @@ from typing import NamedTuple, ParamSpec, Protocol, TypeVar
 
 import numpy as np
 
+from tidings import files
 from tidings.forecast import sites
 from tidings.forecast.model import Model
 from tidings.forecast.predict import predict
 from tidings.geography.places import Place
-from tidings.ingest.records import SstMonth
-from tidings.ingest.sst import SstSource, fetch_month
+from tidings.ingest.records import SstMonth, SstSource, fetch_month
 from tidings.months import Month
 from tidings.publish import archive
 from tidings.publish.bulletin import Bulletin
@@ -20,6 +20,7 @@ from tidings.publish.outlooks import Issue
 from tidings.store import issued, named_sites, registry
 from tidings.store.home import Home
 from tidings.store.queries import Revision
+from tidings.text import file_stem
 
 log = logging.getLogger(__name__)
 P = ParamSpec("P")
@@ -37,20 +38,24 @@ def directly(function: Callable[P, T]) -> Callable[P, T]:
 
 
 class Job(NamedTuple):
-    """A model and the sites to report. `serving` is false for a model that is only being tried."""
+    """A model and the sites to report. `trial` marks a model that is not in service, and `named` sites that
+    the command named.
+    """
 
     home: Home
     folder: Path
     model: Model
     sites: list[sites.Site]
-    serving: bool
+    trial: bool
+    named: bool
 
 
 def prepare(home: Home, model_name: str | None = None, places: Sequence[Place] = ()) -> Job:
     """Check the model and the sites. Nothing is stored yet."""
     folder = registry.find(home, model_name) if model_name else registry.in_service(home)
     model = issued.model_in(folder)
-    return Job(home, folder, model, sites.choose(model, places, home.settings.places), serving=not model_name)
+    trial = bool(model_name) and model.card.id != registry.id_in_service(home)
+    return Job(home, folder, model, sites.choose(model, places, home.settings.places), trial, bool(places))
 
 
 def enrol(job: Job) -> Job:
@@ -62,7 +67,7 @@ def enrol(job: Job) -> Job:
         else sites.choose(model, (), home.settings.places)
     )
     stored = named_sites.add(home, [site.place for site in (*job.sites, *also)])
-    registry.register(home, job.folder, serving=job.serving)
+    registry.register(home, job.folder)
     return job._replace(
         sites=list({place.name: sites.locate(model, place) for place in stored[: len(job.sites)]}.values())
     )
@@ -76,18 +81,26 @@ def score(model: Model, months: Sequence[SstMonth]) -> list[issued.Scored]:
 
 
 def write_bulletin(job: Job, revision: Revision) -> Path:
+    """A bulletin for sites that a command named does not replace the published one."""
     issue = Issue(job.home, revision)
-    # Input that PSL's copy made redundant can leave a revision by another model.
-    shown = sites.covered(issue.model, [site.place for site in job.sites]) or sites.choose(
-        issue.model, (), ()
-    )
-    return Bulletin(issue, shown).save()
+    places = [site.place for site in job.sites]
+    shown = sites.covered(issue.model, places) or sites.choose(issue.model, (), ())
+    path = bulletin_path(job, revision)
+    files.write(path, Bulletin(issue, shown).html())
+    return path
+
+
+def bulletin_path(job: Job, revision: Revision) -> Path:
+    path = job.home.bulletins / revision.bulletin
+    if not job.named:
+        return path
+    return path.with_stem(f"{path.stem}_{file_stem(' '.join(site.name for site in job.sites))}")
 
 
 def store_month(job: Job, sst: SstMonth, step: Step = directly) -> tuple[Job, Revision]:
-    (scored,) = step(score)(job.model, [sst])
+    (scored,) = step(score)(job.model, [step(issued.best_input)(job.home, sst) if sst.fallback else sst])
     job = step(enrol)(job)
-    revision, new = step(issued.store)(job.home, job.model, scored)
+    revision, new = step(issued.store)(job.home, job.model, scored, trial=job.trial)
     log.info(
         "%s %s as revision %d (%s).",
         sst.month,

@@ -40,8 +40,8 @@ def objection(card: Card) -> str | None:
     if not scores:
         return "its record is too short for a hindcast"
     gain, error, cover = (scores[name][0] for name in ("ocean_gain", "calibration_error", "cover_80"))
-    if not gain > 0:
-        return f"its hindcast shows no gain over the trend ({gain:.3f})"
+    if not (scores["ocean_gain"][1] or 0) > 0:
+        return f"its hindcast shows no gain over the trend that is clear of chance ({gain:.3f})"
     if (
         error > max(WORST_CALIBRATION, 2 / scores["forecasts"] ** 0.5)
         or not COVER_80[0] <= cover <= COVER_80[1]
@@ -67,7 +67,8 @@ def retrain(home: Home) -> str:
         if not home.settings.sources.observed and GISTEMP not in card.observed.products:
             notes.append(f"Kept {card.id}: [sources] does not name its observations.")
             return notes[0]
-        records = sources.training_records(home, card.recipe, places=boxes_of(current))
+        since = months.Month.parse(card.trained_from)
+        records = sources.training_records(home, card.recipe, since=since, places=boxes_of(current))
         with (
             tempfile.TemporaryDirectory() as scratch,
             workers(home, threads=REFIT_THREADS[card.recipe]) as mapper,

@@ -26,10 +26,15 @@ class Finding(NamedTuple):
     needs_person: bool = False
 
 
+def _newest(home: Home) -> queries.Revision | None:
+    served = queries.served(queries.revisions(home.database), registry.id_in_service(home))
+    return max(served, key=lambda revision: revision.month, default=None)
+
+
 def overdue(home: Home) -> str | None:
     """Says so if the month after the newest one should have been out by now."""
-    if span := queries.month_span(home.database):
-        awaited = span[1].plus(1)
+    if newest := _newest(home):
+        awaited = newest.month.plus(1)
         deadline = awaited.plus(1).day(home.settings.schedule.overdue_day)
         if months.now() >= deadline:
             return f"The SST of {awaited} was due by {deadline:%Y-%m-%d}, and has not been issued."
@@ -37,10 +42,14 @@ def overdue(home: Home) -> str | None:
 
 
 def _sst(home: Home) -> Iterator[Finding]:
-    if not queries.month_span(home.database):
-        yield Finding("SST", "No month is stored yet. Start `tidings serve`, or run `tidings run`.", True)
+    if not (newest := _newest(home)):
+        yield Finding(
+            "SST",
+            "No month is stored yet by the model in service. Start `tidings serve`, or run `tidings run`.",
+            True,
+        )
         return
-    newest, late = queries.revision(home.database), overdue(home)
+    late = overdue(home)
     source = f"{newest.source}{' (a fallback)' * newest.fallback}"
     yield Finding(
         "SST", f"The newest month is {newest.month}, from {source}. {late or ''}".strip(), bool(late)
@@ -51,12 +60,24 @@ def _sst(home: Home) -> Iterator[Finding]:
 
 def _observations(home: Home) -> Iterator[Finding]:
     centre = home.database.rows(select(func.max(schema.observations.c.centre)))[0][0]
-    if centre is None:
-        yield Finding("Observations", "No season is verified yet.")
+    if centre is not None:
+        yield _reach("Observations", Month.parse(centre).plus(1))
         return
-    last = Month.parse(centre).plus(1)
-    stale = Month.current() - last > STALE_OBSERVATIONS_MONTHS
-    yield Finding("Observations", f"They reach {last}." + " The source is stale." * stale, stale)
+    span = queries.month_span(home.database)
+    waiting = bool(span and "poll" in runs.latest(home.database) and _is_stale(span[0].plus(3)))
+    yield Finding(
+        "Observations",
+        "No season is verified yet." + " Some have long ended: check the source." * waiting,
+        waiting,
+    )
+
+
+def _is_stale(last: Month) -> bool:
+    return Month.current() - last > STALE_OBSERVATIONS_MONTHS
+
+
+def _reach(topic: str, last: Month) -> Finding:
+    return Finding(topic, f"They reach {last}." + " The source is stale." * _is_stale(last), _is_stale(last))
 
 
 def _model(home: Home) -> Iterator[Finding]:
@@ -74,7 +95,10 @@ def _model(home: Home) -> Iterator[Finding]:
 
 
 def _runs(home: Home) -> Iterator[Finding]:
-    for job, run in sorted(runs.latest(home.database).items()):
+    latest = runs.latest(home.database)
+    if "poll" in latest and "run" in latest and latest["run"].id < latest["poll"].id:
+        del latest["run"]  # the poll has since done the same work
+    for job, run in sorted(latest.items()):
         age = months.now() - run.started_at
         stuck, silent = run.outcome == "running" and age > STUCK_AFTER, job == "poll" and age > SILENT_AFTER
         text = (
@@ -88,13 +112,16 @@ def _runs(home: Home) -> Iterator[Finding]:
 
 
 def _deliveries(home: Home) -> Iterator[Finding]:
-    if not (span := queries.month_span(home.database)) or not home.settings.recipients:
+    if not (newest := _newest(home)) or not home.settings.recipients:
         return
+    known = [*home.settings.places, *queries.places(home.database)]
+    for name in {name for recipient in home.settings.recipients for name in recipient.sites}:
+        queries.find_place(known, name)
     labels = {recipient.label for recipient in home.settings.recipients}
-    rows = [row for label, row in deliveries.of_month(home.database, span[1]).items() if label in labels]
+    rows = [row for label, row in deliveries.of_month(home.database, newest.month).items() if label in labels]
     yield Finding(
         "Delivery",
-        f"{span[1]} was sent to {sum(row.state == 'sent' for row in rows)} of {len(labels)} recipients.",
+        f"{newest.month} was sent to {sum(row.state == 'sent' for row in rows)} of {len(labels)} recipients.",
     )
     advice = {
         "failed": "The next poll tries again.",
@@ -114,7 +141,7 @@ def _probe_sst(home: Home) -> Iterator[Finding]:
 def _probe_observations(home: Home) -> Iterator[Finding]:
     from tidings.service.sources import observed_record
 
-    yield Finding("Probe observations", f"The source reaches {Month(observed_record(home).months[-1])}.")
+    yield _reach("Probe observations", Month(observed_record(home).months[-1]))
 
 
 def _probe_mail(home: Home) -> Iterator[Finding]:

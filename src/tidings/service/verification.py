@@ -5,7 +5,7 @@ import logging
 import numpy as np
 import xarray as xr
 
-from tidings.errors import InputError
+from tidings.errors import InputError, ModelError
 from tidings.forecast.model import Model
 from tidings.forecast.sites import covered
 from tidings.geography.places import Place
@@ -66,14 +66,18 @@ def verify(
     first: dict[str, Month] = {}
     for revision in queries.revisions(home.database):
         first.setdefault(revision.model, revision.month)
-    models = [issued.model_of(home, model_id) for model_id in first]
+    models, refusals, added, revised = [], [], 0, 0
+    for model_id in first:
+        try:
+            models.append(issued.model_of(home, model_id))
+        except ModelError as error:
+            log.warning("%s", error)
     if not (source or home.settings.sources.observed):
         models = [model for model in models if GISTEMP in model.card.observed.products]
     if not models:
         return "Nothing to verify." + " Name the models' observations with --observed." * bool(first)
     start = min(*first.values(), *(Month.of(model.card.normal_years.start - 1, 12) for model in models))
     records: dict[tuple[Place, ...], Observed] = {}
-    refusals, added, revised = [], 0, 0
     for model in models:
         boxes = boxes_of(model)
         if boxes not in records:

@@ -8,6 +8,7 @@ import numpy as np
 
 LEVEL = 0.90
 RESAMPLES = 1000
+FEWEST_BLOCKS = 3
 
 
 class Estimate(NamedTuple):
@@ -27,7 +28,7 @@ def block_bootstrap(
     blocks = len(sums)
     with np.errstate(invalid="ignore", divide="ignore"):
         value = float(statistic(sums.sum(0)))
-        if blocks < 3:
+        if blocks < FEWEST_BLOCKS:
             return Estimate(value, np.nan, np.nan)
         draws = np.random.default_rng(seed).multinomial(blocks, np.full(blocks, 1 / blocks), RESAMPLES)
         scores = statistic((draws @ sums).T)

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from tidings.forecast.predict import HALF_WIDTH_80, TERCILE, terciles
-from tidings.skill.intervals import Estimate, block_bootstrap, wilson
+from tidings.skill.intervals import FEWEST_BLOCKS, Estimate, block_bootstrap, wilson
 
 Cases = Mapping[str, np.ndarray]
 BINS = 10
@@ -50,8 +50,10 @@ def _estimate(cases: Cases, statistic: Callable[[np.ndarray], np.ndarray], *term
 def rate(cases: Cases, events: np.ndarray, among: np.ndarray | None = None) -> Estimate:
     among = np.ones(events.shape, bool) if among is None else among
     found = _estimate(cases, lambda totals: totals[0] / totals[1], events & among, among)
+    years = np.count_nonzero(np.bincount(cases["sst_month"][among] // 12))
+    if years < FEWEST_BLOCKS:
+        return Estimate(found.value, np.nan, np.nan)
     if found.low == found.high:  # resampling a few cases that all agree would claim certainty
-        years = np.unique(cases["sst_month"][among] // 12).size
         return wilson(round(found.value * years), years, years)._replace(value=found.value)
     return found
 

@@ -48,9 +48,7 @@ def held_out(model: Model, site: int, lead: int, month: Month) -> HeldOut:
         int(model.statistics.variables[name].values[month % 12, site, position]) for name in names
     )
     threshold = float(model.statistics.variables["threshold"].values[position])
-    return HeldOut(
-        Tally(*flagged), Tally(hits, cases, cases // 3), bool(skilled) and threshold < 1, threshold
-    )
+    return HeldOut(Tally(*flagged), Tally(hits, cases, cases // 3), bool(skilled), threshold)
 
 
 def was_right(row: Any) -> bool:

@@ -48,6 +48,7 @@ def as_table(rows: Iterable[Any]) -> Iterator[str]:
             "p_warm",
             "flag",
             "observed",
+            "model",
             "kind",
             "rev",
         )
@@ -62,6 +63,7 @@ def as_table(rows: Iterable[Any]) -> Iterator[str]:
             f"{row.p_warm:.2f}",
             ("warm" if row.p_warm > 0.5 else "cool") if row.opportunity else "",
             "" if row.observed is None else f"{row.observed:+.2f}",
+            row.model,
             row.kind + ", in training" * row.in_training,
             str(row.revision),
         )

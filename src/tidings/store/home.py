@@ -40,7 +40,9 @@ class Home:
         self.path.mkdir(parents=True, exist_ok=True)
         # The sample never reaches the live database that the environment may name.
         named = None if self.is_sample else os.environ.get("TIDINGS_DATABASE_URL") or self.settings.database
-        if named and named.startswith("sqlite:///"):
+        if named and (
+            named.startswith("sqlite:///") or (named.endswith((".db", ".sqlite")) and ":" not in named)
+        ):
             return Database(self.path / named.removeprefix("sqlite:///"))
         return Database(named or self.path / "tidings.db")
 

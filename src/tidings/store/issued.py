@@ -1,6 +1,7 @@
 """Issued forecasts: a month's grid file, its revision, and the rows of the named sites."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
@@ -59,12 +60,33 @@ def grid_of(home: Home, revision: Revision) -> xr.Dataset:
         raise InputError(f"{error} With the same SST, `{again}` also makes it again.") from None
 
 
-def _mend_grid(home: Home, revision: Revision, grid: xr.Dataset) -> None:
-    try:
+def _mend(home: Home, model: Model, revision: Revision, grid: xr.Dataset) -> None:
+    """Replace a damaged grid, and give its rows to the sites that were added while it was."""
+    with suppress(InputError):
         grid_of(home, revision)
-    except InputError:
-        as_issued = grid.assign_attrs(issued_at=revision.issued_at.isoformat())
-        files.write(home.path / revision.grid, cf.encode(as_issued))
+        return
+    with home.database.writing() as connection:
+        table = schema.forecasts
+        have = set(
+            connection.scalars(
+                select(table.c.site).filter_by(sst_month=str(revision.month), revision=revision.number)
+            )
+        )
+        lacking = sites.covered(
+            model, [place for place in queries.places(home.database) if place.name not in have]
+        )
+        insert_rows(connection, forecast_rows(model, revision.month, grid, lacking), revision.number)
+    as_issued = grid.assign_attrs(issued_at=revision.issued_at.isoformat())
+    files.write(home.path / revision.grid, cf.encode(as_issued))
+
+
+def best_input(home: Home, sst: SstMonth) -> SstMonth:
+    """A fallback's map gives way to PSL's, if that is stored."""
+    for revision in queries.revisions(home.database, sst.month, sst.month) if sst.fallback else ():
+        products = tuple(filter(None, revision.products.split("; ")))
+        if not revision.fallback and products == sst.products:
+            return SstMonth(sst.month, grid_of(home, revision)["sst"].values, products, revision.source)
+    return sst
 
 
 def as_grid(model: Model, sst: SstMonth, forecasts: xr.Dataset) -> Scored:
@@ -129,7 +151,16 @@ def _already_stored(stored: Sequence[Revision], sst: SstMonth, model_id: str) ->
     return next(iter(same + from_psl), None)
 
 
-def store(home: Home, model: Model, scored: Scored) -> tuple[Revision, bool]:
+def _precedence(number: int, *, live: bool, aside: bool) -> int:
+    """The lowest is of record: the first live revision, or else the newest backfill.
+
+    Within each kind, some stand aside: a live one that tried another model or SST product, which readers did
+    not get, and a backfill by a model that was trained on the month, which cannot be scored.
+    """
+    return 10**6 * (2 * (not live) + aside) + (number if live else 10**5 - number)
+
+
+def store(home: Home, model: Model, scored: Scored, *, trial: bool) -> tuple[Revision, bool]:
     """The month's revision, and whether it is new. The model must be registered.
 
     The grid file is in place before the transaction that points to it, and is named by its content, so a
@@ -140,9 +171,11 @@ def store(home: Home, model: Model, scored: Scored) -> tuple[Revision, bool]:
         stored = queries.revisions(home.database, month, month)
         if existing := _already_stored(stored, sst, model_id):
             if (existing.digest, existing.model) == (sst.digest, model_id):
-                _mend_grid(home, existing, scored.grid)
+                _mend(home, model, existing, scored.grid)
             return existing, False
         now, number = scored.issued_at, len(stored) + 1
+        live, in_training = now < month.plus(1).due, month <= model.card.last_month
+        foreign = not set(sst.products) <= set(model.card.sst.products)
         path = f"grids/{month.year}/{month}_{model_id}_{sst.digest[:12]}.nc"
         files.write(home.path / path, scored.file)
         rows = forecast_rows(model, month, scored.grid, sites.covered(model, queries.places(home.database)))
@@ -152,8 +185,12 @@ def store(home: Home, model: Model, scored: Scored) -> tuple[Revision, bool]:
                 "revision": number,
                 "sst_id": _sst_id(connection, sst),
                 "model": model_id,
-                "kind": "live" if now < month.plus(1).due else "backfill",
-                "in_training": month <= model.card.last_month,
+                "kind": "live" if live else "backfill",
+                "in_training": in_training,
+                "trial": trial,
+                "precedence": _precedence(
+                    number, live=live, aside=(trial or foreign) if live else in_training
+                ),
                 "withheld": scored.grid.attrs["withheld"] or None,
                 "issued_at": now,
                 "grid": path,

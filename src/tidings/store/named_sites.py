@@ -1,15 +1,18 @@
 """The named sites. Every stored site has rows for every stored revision whose model covers it."""
 
+import logging
 from collections.abc import Sequence
 from itertools import groupby
 
 from sqlalchemy import Connection, delete, insert, select, update
 
-from tidings.errors import InputError
+from tidings.errors import InputError, ModelError
 from tidings.geography.places import Place, describe_point
 from tidings.progress import progress
 from tidings.store import queries, schema
 from tidings.store.home import Home
+
+log = logging.getLogger(__name__)
 
 
 def add(home: Home, places: Sequence[Place]) -> list[Place]:
@@ -62,13 +65,22 @@ def _add(home: Home, connection: Connection, places: list[Place]) -> None:
         )
         connection.execute(change.values(name=place.name, lat=lat, lon=lon))
     for model_id, group in groupby(revisions, lambda revision: revision.model):
-        model, own = issued.model_of(home, model_id), list(group)
+        try:
+            model, own = issued.model_of(home, model_id), list(group)
+        except ModelError as error:
+            log.warning("New sites get no rows from the model %s. %s", model_id, error)
+            continue
         sites = covered(model, places)
         for revision in progress(own, "Filling in the past of new sites", len(own)):
             if lacking := [
                 site for site in sites if (site.name, str(revision.month), revision.number) not in have
             ]:
-                rows = issued.forecast_rows(model, revision.month, issued.grid_of(home, revision), lacking)
+                try:
+                    grid = issued.grid_of(home, revision)
+                except InputError as error:
+                    log.warning("New sites get no rows for %s. %s", revision.month, error)
+                    continue
+                rows = issued.forecast_rows(model, revision.month, grid, lacking)
                 issued.insert_rows(connection, rows, revision.number)
         outcomes.fill(home, connection, model, sites)
 

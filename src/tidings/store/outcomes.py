@@ -48,9 +48,10 @@ def save(home: Home, model: Model, seasons: xr.DataArray, source: str) -> None:
 
 def fill(home: Home, connection: Connection, model: Model, at: Sequence[Site]) -> tuple[int, int]:
     """Bring these sites' rows into line with the file. Returns how many were added, and how many revised."""
-    if not _path(home, model).exists():
+    try:
+        seasons, source = _load(home, model)
+    except InputError:  # absent or damaged until the next verification
         return 0, 0
-    seasons, source = _load(home, model)
     table, centres = observations.c, [str(Month(centre)) for centre in seasons["centre"].values]
     held = connection.execute(
         select(table.site, table.centre, table.observed).where(table.model == model.card.id)

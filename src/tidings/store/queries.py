@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import Select, case, func, or_, select
+from sqlalchemy import Select, func, or_, select
 
 from tidings.errors import NotFoundError
 from tidings.geography.places import Place, clean_name
@@ -14,6 +14,7 @@ from tidings.store import schema
 from tidings.store.database import Database
 
 Kind = Literal["live", "backfill"]
+_FEW_SITES = 10
 _VIEW = schema.forecast_view.c
 FIELDS = tuple(name for name in _VIEW.keys() if name != "of_record_in_model")  # noqa: SIM118
 
@@ -69,11 +70,19 @@ def forecasts(
     limit: int | None = None,
     offset: int = 0,
 ) -> Iterator[Any]:
-    """Matching rows by month, site, lead and revision. They are read a few at a time."""
+    """Matching rows by month, site, lead and revision.
+
+    A large result is read a year at a time. No connection stays open while the caller works, since a stalled
+    download would then lock SQLite against the service.
+    """
     month = _VIEW.sst_month.desc() if newest_first else _VIEW.sst_month
     query = _select(where, fields).order_by(month, _VIEW.site, _VIEW.lead, _VIEW.revision)
-    with database.reading() as connection:
-        yield from connection.execute(query.limit(limit).offset(offset).execution_options(yield_per=2000))
+    if limit or 0 < len(where.sites) <= _FEW_SITES:
+        yield from database.rows(query.limit(limit).offset(offset))
+    elif span := month_span(database):
+        years = range((where.first or span[0]).year, min(where.last or span[1], span[1]).year + 1)
+        for year in reversed(years) if newest_first else years:
+            yield from database.rows(query.where(_VIEW.sst_month.between(f"{year}-01", f"{year}-12")))
 
 
 def places(database: Database) -> list[Place]:
@@ -105,6 +114,7 @@ class Revision(NamedTuple):
     model: str
     kind: Kind
     in_training: bool
+    trial: bool
     withheld: str | None
     issued_at: Any
     grid: str
@@ -120,27 +130,23 @@ class Revision(NamedTuple):
 
 
 def revisions(database: Database, first: Month | None = None, last: Month | None = None) -> list[Revision]:
-    """By month, and in each month the revision of record first; a model that was only tried comes last."""
+    """By month, and in each month the revision of record first."""
     table, sst = schema.revisions.c, schema.sst_months.c
     columns = (
         table.revision,
         table.model,
         table.kind,
         table.in_training,
+        table.trial,
         table.withheld,
         table.issued_at,
         table.grid,
     )
     query = (
         select(table.sst_month, *columns, sst.digest, sst.source, sst.products, sst.fallback)
-        .select_from(schema.revisions.join(schema.sst_months).join(schema.models))
+        .select_from(schema.revisions.join(schema.sst_months))
         .where(table.sst_month.between(str(first or "0000-00"), str(last or "9999-99")))
-        .order_by(
-            table.sst_month,
-            schema.models.c.has_served.desc(),
-            table.kind.desc(),
-            case((table.kind == "live", table.revision), else_=-table.revision),
-        )
+        .order_by(table.sst_month, table.precedence)
     )
     return [Revision(Month.parse(month), *rest) for month, *rest in database.rows(query)]
 
@@ -173,3 +179,9 @@ def stored_months(database: Database) -> list[Month]:
         Month.of(int(text[:4]), int(text[5:]))
         for (text,) in database.rows(select(month).distinct().order_by(month.desc()))
     ]
+
+
+def served(stored: Sequence[Revision], in_service: str) -> list[Revision]:
+    """Those that readers may be sent: not trials of another model, and not dated in the future."""
+    current = Month.current()
+    return [one for one in stored if (not one.trial or one.model == in_service) and one.month <= current]

@@ -21,6 +21,14 @@ def listed(home: Home) -> list[Row[Any]]:
 
 def find(home: Home, model: str) -> Path:
     """The folder for a shipped name, a path, or the id or name of a model in this home."""
+    if (
+        model.lower() in card.SHIPPED
+        and (Path(model) / card.CARD).is_file()
+        and card.read_card(Path(model)) != card.read_card(card.model_folder(model))
+    ):
+        raise InputError(
+            f"{model!r} is both a shipped model and a folder here. For the folder, write ./{model}"
+        )
     if model.lower() not in card.SHIPPED and not Path(model).is_dir():
         for row in reversed(listed(home)):
             if model in (row.id, row.name):
@@ -31,11 +39,17 @@ def find(home: Home, model: str) -> Path:
 def in_service(home: Home, *, checked: bool = True) -> Path:
     """The model that the settings name; else the one last chosen or promoted; else the default."""
     if pinned := home.settings.model:
-        return home.path / pinned if (home.path / pinned / card.CARD).is_file() else find(home, pinned)
+        if (home.path / pinned / card.CARD).is_file() or pinned.lower() in card.SHIPPED:
+            return card.model_folder(pinned if pinned.lower() in card.SHIPPED else str(home.path / pinned))
+        return find(home, pinned)
     chosen = [row.id for row in listed(home) if row.in_service]
     if not chosen:
         return card.model_folder(card.DEFAULT)
     return kept(home, chosen[0]) if checked else home.models / chosen[0]
+
+
+def id_in_service(home: Home) -> str:
+    return card.read_card(in_service(home, checked=False)).id
 
 
 def kept(home: Home, model_id: str) -> Path:
@@ -58,19 +72,15 @@ def _copy(source: Path, target: Path) -> None:
         files.write(target / name, (source / name).read_bytes())
 
 
-def register(home: Home, folder: Path, *, serving: bool = False) -> str:
+def register(home: Home, folder: Path) -> str:
     """Keep a copy of the model, and return its id."""
     found = card.check_folder(folder)
     with home.lock(), home.database.writing() as connection:
         _copy(folder, home.models / found.id)
         if not connection.scalar(select(models.c.id).where(models.c.id == found.id)):
             described = found.model_dump(include={"name", "recipe", "trained_until", "normal", "starter"})
-            new = {"id": found.id, "added_at": months.now(), "in_service": False, "has_served": False}
+            new = {"id": found.id, "added_at": months.now(), "in_service": False}
             connection.execute(insert(models), described | new)
-        if serving:
-            connection.execute(
-                update(models).where(models.c.id == found.id, ~models.c.has_served), {"has_served": True}
-            )
     return found.id
 
 
@@ -79,7 +89,7 @@ def use(home: Home, folder: Path) -> str:
         raise InputError(
             f"tidings.toml pins the model to {home.settings.model!r}. Change or remove that line."
         )
-    model_id = register(home, folder, serving=True)
+    model_id = register(home, folder)
     with home.database.writing() as connection:
         connection.execute(update(models).values(in_service=models.c.id == model_id))
     return model_id

@@ -34,9 +34,9 @@ def recorded(database: Database, job: str) -> Iterator[list[str]]:
     notes: list[str] = []
     try:
         yield notes
-    except Exception as error:
+    except BaseException as error:
         with suppress(UnavailableError):
-            finish("failed", describe(error))
+            finish(*(("failed", describe(error)) if isinstance(error, Exception) else ("interrupted", "")))
         raise
     finish("ok", " ".join(notes))
 

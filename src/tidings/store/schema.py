@@ -79,7 +79,6 @@ models = Table(
     _required("starter", Boolean),
     _required("added_at", Moment),
     _required("in_service", Boolean),
-    _required("has_served", Boolean),
 )
 revisions = Table(
     "revisions",
@@ -90,6 +89,8 @@ revisions = Table(
     _required("model", Text, ForeignKey("models.id")),
     _required("kind", String(8)),
     _required("in_training", Boolean),
+    _required("trial", Boolean),
+    _required("precedence", Integer),
     Column("withheld", Text),
     _required("issued_at", Moment),
     _required("grid", Text),

@@ -66,7 +66,7 @@ def forecasts_csv(home: OpenHome, selection: SelectionQuery) -> Response:
 def place(home: OpenHome, view: ViewQuery) -> list[dict[str, Any]]:
     """One month's forecasts for any position on land, or for a site."""
     issue, site = lookup.issue_at(home, view.place, view.sst_month, view.revision)
-    return [vars(row) for row in issue.rows([site]).values()]
+    return [vars(row) for row, _, _ in issue.outlooks([site])[0].seasons]
 
 
 @router.get("/scorecard")

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Awaitable, Callable
-from http import HTTPStatus
 from importlib.resources import files
 
 import uvicorn
@@ -40,7 +39,9 @@ def _explain(request: Request, error: Exception) -> Response:
         message = str(error)
     if request.url.path.startswith("/api/"):
         return JSONResponse({"detail": message}, status)
-    return pages.page(request, "error", status, title=HTTPStatus(status).phrase, message=message)
+    return pages.page(
+        request, "error", status, title="Unavailable" if status == 503 else "Nothing to show", message=message
+    )
 
 
 def create_app(home: Home, *, local_only: bool = True) -> FastAPI:

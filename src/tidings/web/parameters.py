@@ -28,7 +28,8 @@ class _Parameters(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _given(cls, typed: dict[str, object]) -> dict[str, object]:
-        return {name: value for name, value in typed.items() if value not in ("", [""])}
+        lists = {name: list(filter(None, value)) for name, value in typed.items() if isinstance(value, list)}
+        return {name: value for name, value in typed.items() if value != ""} | lists
 
 
 class View(_Parameters):

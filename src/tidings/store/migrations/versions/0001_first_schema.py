@@ -6,15 +6,12 @@ from alembic import op
 revision = "0001"
 down_revision = None
 
-# No other revision of the forecast comes first: the earliest live one does, or else the newest backfill.
+# No other revision that has this site and lead takes precedence.
 _COMES_FIRST = """NOT EXISTS (
     SELECT 1 FROM revisions o
     JOIN forecasts g ON g.sst_month = o.sst_month AND g.site = f.site AND g.lead = f.lead
         AND g.revision = o.revision
-    WHERE o.sst_month = f.sst_month {among} AND CASE
-        WHEN o.kind <> r.kind THEN o.kind = 'live'
-        WHEN o.kind = 'live' THEN o.revision < r.revision
-        ELSE o.revision > r.revision END)"""
+    WHERE o.sst_month = f.sst_month {among} AND o.precedence < r.precedence)"""
 _VIEW = f"""
 CREATE VIEW forecast_view AS
 SELECT f.site, f.sst_month, f.lead, f.season, f.opportunity, f.p_warm, f.p_below, f.p_near, f.p_above,
@@ -53,7 +50,6 @@ def upgrade() -> None:
         sa.Column("starter", sa.Boolean(), nullable=False),
         sa.Column("added_at", sa.DateTime(timezone=True), nullable=False),
         sa.Column("in_service", sa.Boolean(), nullable=False),
-        sa.Column("has_served", sa.Boolean(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_table(
@@ -112,6 +108,8 @@ def upgrade() -> None:
         sa.Column("model", sa.Text(), nullable=False),
         sa.Column("kind", sa.String(length=8), nullable=False),
         sa.Column("in_training", sa.Boolean(), nullable=False),
+        sa.Column("trial", sa.Boolean(), nullable=False),
+        sa.Column("precedence", sa.Integer(), nullable=False),
         sa.Column("withheld", sa.Text(), nullable=True),
         sa.Column("issued_at", sa.DateTime(timezone=True), nullable=False),
         sa.Column("grid", sa.Text(), nullable=False),
