@@ -96,7 +96,7 @@ def no_flag(row: Any, record: HeldOut) -> str:
             "this place and time of year. Go by the long-term trend, which the outlook includes."
         )
     if confidence(row) >= NOTABLE_SIGNAL and record.threshold >= 1:
-        return f"{lean}, but at this lead the model's surest past forecasts were not right often enough for flags."
+        return f"{lean}, but the model's surest past forecasts were not right often enough for flags."
     if confidence(row) > record.threshold:
         return f"{lean}, but that rests partly on its overall temperature, which never earns a flag."
     if confidence(row) >= NOTABLE_SIGNAL:

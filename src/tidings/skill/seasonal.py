@@ -50,7 +50,7 @@ def _estimate(cases: Cases, statistic: Callable[[np.ndarray], np.ndarray], *term
 def rate(cases: Cases, events: np.ndarray, among: np.ndarray | None = None) -> Estimate:
     among = np.ones(events.shape, bool) if among is None else among
     found = _estimate(cases, lambda totals: totals[0] / totals[1], events & among, among)
-    years = np.count_nonzero(np.bincount(cases["sst_month"][among] // 12))
+    years = int(np.count_nonzero(np.bincount(cases["sst_month"][among] // 12)))
     if years < FEWEST_BLOCKS:
         return Estimate(found.value, np.nan, np.nan)
     if found.low == found.high:  # resampling a few cases that all agree would claim certainty
