@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 import xarray as xr
 
-from tests import world
+from tests import servers, world
 from tests.faults import start_poll
 from tidings import api
 from tidings.flows import jobs, steps
@@ -130,3 +130,16 @@ def test_a_poll_that_is_stopped_starts_no_retraining(configure, tidings, sst_rec
         jobs.monthly()
     status = tidings("status", fails=True).out
     assert "interrupted" in status and "Last retrain" not in status
+
+
+def test_serve_uses_a_server_that_is_already_there(start, providers, mail, configure, home_path):
+    from prefect.settings import get_current_settings
+
+    providers.first = providers.last = Month.current().plus(-1)
+    configure(providers.settings, mail.settings, READER)
+    environment = {"PREFECT_API_URL": get_current_settings().api.url}
+    service = start("serve", "--port", servers.free_port(), env=environment, stderr=None)
+    servers.wait_for(lambda: mail.messages or service.poll() is not None, 400)
+    service.terminate()
+    assert service.wait(90) == 0 and len(mail.messages) == 1
+    assert not (home_path / "prefect").exists()

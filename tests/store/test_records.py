@@ -116,6 +116,7 @@ def test_a_name_does_not_silently_move(run, tidings, stored, tmp_path):
     assert (
         "another cell" in tidings("run", "--sst", tmp_path / "sst.nc", "--site", "home=0,-78", fails=True).err
     )
+    assert run("2021-02", "--site", "home").out.strip().endswith("2021-02_Home.html")
     tidings("sites", "forget", "Home")
     run("2021-01", "--site", "Home=0,-78")
     assert {row["cell"] for row in stored()} == {"the 4° cell around 0°N 78°W"}

@@ -61,7 +61,7 @@ def read(
     typical = np.ma.median(np.ma.masked_invalid(values), 1).filled(np.nan)
     if are_temperatures(months, typical):
         # A box's mean temperature jumps when a mountain or a coast drops out of it.
-        values, normals = np.where(cover > 0.99 * np.nanmax(cover, 0), values, np.nan), 0.0
+        values, normals = np.where(cover > 0.99 * np.fmax.reduce(cover), values, np.nan), 0.0
     observed = Observed(
         months=months, values=to_celsius(values, units), sites=sites, lat=lat, lon=lon, gridded=not places,
         offset=np.broadcast_to(normals, (12, len(sites))), units=units, product=product, title=title,

@@ -11,13 +11,13 @@ from tidings import files
 from tidings.forecast import sites
 from tidings.forecast.model import Model
 from tidings.forecast.predict import predict
-from tidings.geography.places import Place
+from tidings.geography.places import DEFAULT_PLACE, Place
 from tidings.ingest.records import SstMonth, SstSource, fetch_month
 from tidings.months import Month
 from tidings.publish import archive
 from tidings.publish.bulletin import Bulletin
 from tidings.publish.outlooks import Issue
-from tidings.store import issued, named_sites, registry
+from tidings.store import issued, named_sites, queries, registry
 from tidings.store.home import Home
 from tidings.store.queries import Revision
 from tidings.text import file_stem
@@ -54,6 +54,12 @@ def prepare(home: Home, model_name: str | None = None, places: Sequence[Place] =
     """Check the model and the sites. Nothing is stored yet."""
     folder = registry.find(home, model_name) if model_name else registry.in_service(home)
     model = issued.model_in(folder)
+    if model.card.gridded and not all(place.point for place in places):
+        known = {
+            one.name.casefold(): one
+            for one in (DEFAULT_PLACE, *queries.places(home.database), *home.settings.places)
+        }
+        places = [place if place.point else known.get(place.name.casefold(), place) for place in places]
     trial = bool(model_name) and model.card.id != registry.id_in_service(home)
     return Job(home, folder, model, sites.choose(model, places, home.settings.places), trial, bool(places))
 
