@@ -7,8 +7,8 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
 
-# Blue against red-orange, with lightness carrying the size, is safe for the common colour blindnesses.
-COOL, WARM, INK, GREY = "#2166ac", "#b2182b", "#1c2733", "#6b7580"
+INK, GREY = "#1c2733", "#6b7580"
+# Okabe and Ito's palette, which is safe for the common colour blindnesses.
 SERIES = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
 DPI = 120
 _DRAWING = threading.Lock()  # matplotlib's font caches are not thread-safe
