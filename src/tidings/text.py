@@ -15,6 +15,8 @@ def file_stem(name: str) -> str:
     return re.sub(r"[^\w.-]+", "-", name).strip(".-")[:60] or "unnamed"
 
 
-def aligned(table: Sequence[Sequence[str]]) -> list[str]:
-    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in table]
+def aligned(table: Sequence[Sequence[str]], *, numbers: bool = False) -> list[str]:
+    """With `numbers`, the columns after the first are set to the right."""
+    first, *widths = (max(map(len, column)) for column in zip(*table, strict=True))
+    pad = str.rjust if numbers else str.ljust
+    return ["  ".join([name.ljust(first), *map(pad, rest, widths)]).rstrip() for name, *rest in table]

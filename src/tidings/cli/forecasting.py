@@ -93,6 +93,7 @@ def explain(arguments: argparse.Namespace) -> None:
     """Map the ocean behind a stored forecast, as PNG or netCDF."""
     from tidings import files
     from tidings.forecast import cf
+    from tidings.geography.oceans import leading_regions
     from tidings.publish.wording import Degrees
     from tidings.service import lookup
     from tidings.text import file_stem
@@ -108,9 +109,12 @@ def explain(arguments: argparse.Namespace) -> None:
     )
     if out.suffix.lower() not in (".png", ".nc"):
         raise InputError(f"{out} must end in .png or .nc.")
-    png, regions = issue.explanation(site, lead, arguments.rule)
-    is_png = out.suffix.lower() == ".png"
-    files.write(out, png if is_png else cf.encode(issue.relevance(site, lead, arguments.rule).to_dataset()))
+    if out.suffix.lower() == ".png":
+        content, regions = issue.explanation(site, lead, arguments.rule)
+    else:
+        relevance = issue.relevance(site, lead, arguments.rule)
+        content, regions = cf.encode(relevance.to_dataset()), leading_regions(relevance.values)
+    files.write(out, content)
     leading = "; ".join(f"{name} {Degrees(home.settings.units).change(share, 2)}" for name, share in regions)
     log.info(
         "%s, %s: %s. Relevance is not causation.",

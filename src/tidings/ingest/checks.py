@@ -5,6 +5,7 @@ import numpy as np
 from tidings.errors import InputError
 from tidings.geography import grid, land
 from tidings.months import Month
+from tidings.units import to_celsius
 
 MAX_MISSING_SHARE = 0.16
 # COBE-SST2's mean over 30–50°N less that over 30–50°S, January to December. Years differ by 0.3 K.
@@ -42,9 +43,9 @@ class SstChecker:
         if not (np.isfinite(native) & (native > -90) & (native < 900)).any():
             raise InputError("every value is a fill value, so the month is empty. Fetch it again later.")
         kelvin = np.count_nonzero((native > 200) & (native < 320)) > native.size / 4
-        celsius = native.astype(float) - 273.15 * kelvin
+        celsius = to_celsius(native.astype(float), "K" if kelvin else "C")
         if self._fahrenheit:
-            celsius = (celsius - 32) / 1.8
+            celsius = to_celsius(celsius, "F")
         # Undeclared fills, such as -999, and the -1000 of ice cells.
         return np.where(abs(celsius) < 70, celsius, np.nan)
 

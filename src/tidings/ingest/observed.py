@@ -10,9 +10,10 @@ from pathlib import Path
 from tidings.errors import InputError
 from tidings.ingest import download, observed_grids, observed_texts, spreadsheets
 from tidings.ingest.netcdf import is_netcdf, refuse_non_data
-from tidings.ingest.records import Observed, Units
+from tidings.ingest.records import Observed
 from tidings.ingest.series import Series, assemble
 from tidings.months import Month
+from tidings.units import Units
 
 MAX_TEXT_BYTES = 200 * 2**20
 

@@ -9,9 +9,10 @@ import numpy as np
 from tidings.errors import InputError
 from tidings.geography import grid, land
 from tidings.ingest.netcdf import Field, open_field
-from tidings.ingest.records import Observed, Units
-from tidings.ingest.series import BERKELEY_TERMS, are_temperatures, to_celsius
+from tidings.ingest.records import Observed
+from tidings.ingest.series import BERKELEY_TERMS, are_temperatures
 from tidings.months import Month
+from tidings.units import Units, to_celsius
 
 GISTEMP = "GISTEMP v4"
 VARIABLES = ("tempanomaly", "temperature", "tas", "t2m", "air", "tmp", "tavg", "tg", "temp", "tas_mean")

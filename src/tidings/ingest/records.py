@@ -3,14 +3,13 @@
 import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, Protocol, Self
+from typing import Protocol, Self
 
 import numpy as np
 
 from tidings.errors import TidingsError
 from tidings.months import Month
-
-Units = Literal["C", "F", "K"]
+from tidings.units import Units
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from tidings.errors import InputError
-from tidings.ingest.records import Observed, Units
+from tidings.ingest.records import Observed
 from tidings.months import Month
+from tidings.units import Units, to_celsius
 
 MAX_SERIES = 5_000
 OWN_SERIES = "own series"
@@ -26,14 +27,6 @@ class Series:
     offset: np.ndarray | None = None
     product: str = OWN_SERIES
     terms: str = ""
-
-
-def to_celsius(values: np.ndarray, units: Units) -> np.ndarray:
-    return {"C": values, "F": (values - 32) / 1.8, "K": values - 273.15}[units]
-
-
-def from_celsius(values: np.ndarray, units: Units) -> np.ndarray:
-    return {"C": values, "F": values * 1.8 + 32, "K": values + 273.15}[units]
 
 
 def are_temperatures(months: np.ndarray, values: np.ndarray) -> bool:

@@ -15,10 +15,10 @@ import numpy as np
 from tidings.errors import InputError
 from tidings.geography.places import clean_name
 from tidings.ingest.dates import is_date, month_number
-from tidings.ingest.records import Units
 from tidings.ingest.series import Series
 from tidings.ingest.tables import DATE, UNIT_CELL, UNITS, YEAR, Table, is_number, key, read_table
 from tidings.months import Month
+from tidings.units import PER_DEGREE, Units
 
 _SITE = ("site", "name", "sitename", "stationname", "station", "series", "location", "place", "city",
          "state", "region", "country", "variable", "siteid", "stationid", "id")  # fmt: skip
@@ -141,9 +141,7 @@ def _series(
             [np.median(own) if (own := values[months % 12 == n]).size else 0 for n in range(12)]
         )
         away = abs(values - medians[months % 12])
-        if away.max() > max(
-            OUTLIER_DEGREES * (1.8 if units == "F" else 1), OUTLIER_DEVIATIONS * np.median(away)
-        ):
+        if away.max() > max(OUTLIER_DEGREES * PER_DEGREE[units or "C"], OUTLIER_DEVIATIONS * np.median(away)):
             raise InputError(
                 f"{name}, line {lines[away.argmax()]}: "
                 f"{values[away.argmax()]:g} is too far from the other values "

@@ -14,18 +14,15 @@ FEED_ENTRIES = 24
 def write(home: Home) -> None:
     """A month is one entry of the feed, so that a revision does not reach readers as news."""
     with home.lock():
-        written = [
-            one for one in queries.revisions(home.database) if (home.bulletins / one.bulletin).exists()
-        ]
+        stored = queries.revisions(home.database)
+        written = [one for one in stored if (home.bulletins / one.bulletin).exists()]
         months = [list(group) for _, group in groupby(written, lambda revision: revision.month)][::-1]
         if not months:
             return
         entries = [revisions[0] for revisions in months[:FEED_ENTRIES]]
         base = (home.settings.archive_url or "").rstrip("/")
         # The first revision ever stored never changes, and no other home has it.
-        origin = min(
-            queries.revisions(home.database), key=lambda revision: revision.issued_at
-        ).issued_at.isoformat()
+        origin = min(one.issued_at for one in stored).isoformat()
         context = {
             "base": base and f"{base}/",
             "sample": home.is_sample,

@@ -8,6 +8,7 @@ from tidings.forecast.predict import HALF_WIDTH_80
 from tidings.months import Month
 from tidings.skill.intervals import Estimate
 from tidings.skill.track_record import HeldOut, Tally
+from tidings.units import PER_DEGREE, from_celsius
 
 LEANS_FROM, LIKELY_FROM = 0.40, 0.60
 NOTABLE_SIGNAL = 0.65
@@ -21,7 +22,7 @@ class Degrees(NamedTuple):
 
     @property
     def factor(self) -> float:
-        return 1.8 if self.units == "F" else 1.0
+        return PER_DEGREE[self.units]
 
     def number(self, change: float, digits: int = 1) -> str:
         shown = round(change * self.factor, digits)
@@ -31,7 +32,7 @@ class Degrees(NamedTuple):
         return f"{self.number(change, digits)}\N{NO-BREAK SPACE}°{self.units}"
 
     def temperature(self, celsius: float) -> str:
-        return self.change(celsius + 32 / 1.8 * (self.units == "F")).lstrip("+")
+        return self.change(from_celsius(celsius, self.units) / self.factor).lstrip("+")
 
     def interval(self, row: Any) -> str:
         reach = HALF_WIDTH_80 * row.sd

@@ -119,13 +119,9 @@ def store_month(job: Job, sst: SstMonth, step: Step = directly) -> tuple[Job, Re
     return job, revision
 
 
-def publish(job: Job, revision: Revision, step: Step = directly) -> Path:
-    bulletin = step(write_bulletin)(job, revision)
-    step(archive.write)(job.home)
-    return bulletin
-
-
 def issue_month(job: Job, source: SstSource, month: Month, step: Step = directly) -> tuple[Revision, Path]:
     """Fetch and check, score and flag, store, and write the bulletin."""
     job, revision = store_month(job, step(fetch_month)(source, month), step)
-    return revision, publish(job, revision, step)
+    bulletin = step(write_bulletin)(job, revision)
+    step(archive.write)(job.home)
+    return revision, bulletin

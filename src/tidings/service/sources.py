@@ -6,10 +6,11 @@ from tidings.forecast.card import Recipe
 from tidings.geography.places import Place
 from tidings.ingest import addresses, sst
 from tidings.ingest.observed import read_observed
-from tidings.ingest.records import Observed, SstRecord, Units
+from tidings.ingest.records import Observed, SstRecord
 from tidings.ingest.sst_files import SstFiles
 from tidings.months import Month
 from tidings.store.home import Home
+from tidings.units import Units
 
 # Both records reach further back, but ships measured little of the ocean before this.
 FIRST_TRAINING_MONTH = Month.of(1950, 1)

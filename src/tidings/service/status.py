@@ -33,12 +33,15 @@ def _newest(home: Home) -> queries.Revision | None:
 
 def overdue(home: Home) -> str | None:
     """Says so if the month after the newest one should have been out by now."""
-    if newest := _newest(home):
-        awaited = newest.month.plus(1)
-        deadline = awaited.plus(1).day(home.settings.schedule.overdue_day)
-        if months.now() >= deadline:
-            return f"The SST of {awaited} was due by {deadline:%Y-%m-%d}, and has not been issued."
-    return None
+    newest = _newest(home)
+    return _late(home, newest.month.plus(1)) if newest else None
+
+
+def _late(home: Home, awaited: Month) -> str | None:
+    deadline = awaited.plus(1).day(home.settings.schedule.overdue_day)
+    if months.now() < deadline:
+        return None
+    return f"The SST of {awaited} was due by {deadline:%Y-%m-%d}, and has not been issued."
 
 
 def _sst(home: Home) -> Iterator[Finding]:
@@ -49,7 +52,7 @@ def _sst(home: Home) -> Iterator[Finding]:
             True,
         )
         return
-    late = overdue(home)
+    late = _late(home, newest.month.plus(1))
     source = f"{newest.source}{' (a fallback)' * newest.fallback}"
     yield Finding(
         "SST", f"The newest month is {newest.month}, from {source}. {late or ''}".strip(), bool(late)
@@ -112,7 +115,7 @@ def _runs(home: Home) -> Iterator[Finding]:
 
 
 def _deliveries(home: Home) -> Iterator[Finding]:
-    if not (newest := _newest(home)) or not home.settings.recipients:
+    if not home.settings.recipients or not (newest := _newest(home)):
         return
     known = [*home.settings.places, *queries.places(home.database)]
     for name in {name for recipient in home.settings.recipients for name in recipient.sites}:

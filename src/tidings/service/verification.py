@@ -10,11 +10,12 @@ from tidings.forecast.model import Model
 from tidings.forecast.sites import covered
 from tidings.geography.places import Place
 from tidings.ingest.observed_grids import GISTEMP
-from tidings.ingest.records import Observed, Units
+from tidings.ingest.records import Observed
 from tidings.months import Month
 from tidings.service import sources
 from tidings.store import issued, outcomes, queries
 from tidings.store.home import Home
+from tidings.units import Units
 
 log = logging.getLogger(__name__)
 # Beyond this, in °C, a record's own normal shows that it is on another scale than the model's.
@@ -53,8 +54,7 @@ def _departures(model: Model, observed: Observed, first: Month) -> xr.DataArray:
     if shift.count() and np.ma.median(abs(shift)) > limit:
         raise InputError(
             f"{observed.title} is {np.ma.median(abs(shift)):.1f} °C off the record that the model "
-            f"{card.id} was "
-            "trained on. Check its units and its reference period."
+            f"{card.id} was trained on. Check its units and its reference period."
         )
     return xr.DataArray(found, {"centre": ended, "site": model.sites})
 

@@ -11,6 +11,7 @@ from tidings.geography.places import Place, describe_point
 from tidings.progress import progress
 from tidings.store import queries, schema
 from tidings.store.home import Home
+from tidings.units import to_celsius
 
 log = logging.getLogger(__name__)
 
@@ -39,10 +40,9 @@ def _new(home: Home, places: Sequence[Place]) -> list[Place]:
 
             if cells_at(*place.point) != cells_at(*stored.point):
                 raise InputError(
-                    f"The site {stored.name} is stored at {describe_point(*stored.point)}, "
-                    "in another cell than "
-                    f"{describe_point(*place.point)}. Choose another name, "
-                    "or first run `tidings sites forget` on it."
+                    f"The site {stored.name} is stored at {describe_point(*stored.point)}, in another cell "
+                    f"than {describe_point(*place.point)}. Choose another name, or first run "
+                    "`tidings sites forget` on it."
                 )
     return list(new.values())
 
@@ -90,7 +90,7 @@ def _set_normals(home: Home, stored: dict[str, str]) -> None:
     wanted = set()
     for site in home.settings.sites:
         if site.normals and site.name.casefold() in stored:
-            monthly = [(t - 32) / 1.8 if home.settings.units == "F" else t for t in site.normals]
+            monthly = [to_celsius(normal, home.settings.units) for normal in site.normals]
             for at in range(12):
                 mean = (monthly[at - 1] + monthly[at] + monthly[(at + 1) % 12]) / 3
                 wanted.add((stored[site.name.casefold()], f"{at + 1:02d}", round(mean, 4)))

@@ -11,15 +11,15 @@ from tidings import files
 from tidings.forecast import cf
 from tidings.geography import grid
 from tidings.ingest.records import Observed
-from tidings.ingest.series import from_celsius
 from tidings.months import Month
 from tidings.text import spreadsheet_text
+from tidings.units import PER_DEGREE, from_celsius
 
 
 def write(forecasts: xr.Dataset, observed: Observed, path: Path) -> None:
     table = forecasts[["mean", "sd", "opportunity"]].copy()
     table["mean"].values = from_celsius(table["mean"].values, observed.units)
-    table["sd"].values = table["sd"].values * (1.8 if observed.units == "F" else 1)
+    table["sd"].values = table["sd"].values * PER_DEGREE[observed.units]
     if path.suffix.lower() == ".nc":
         kept = np.isin(observed.sites, table["site"].values)
         cells = grid.cells_at(observed.lat[kept], observed.lon[kept]) if observed.gridded else None

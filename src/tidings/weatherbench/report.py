@@ -2,9 +2,9 @@
 
 import json
 import math
-from collections.abc import Sequence
 
 from tidings.skill.intervals import LEVEL, Estimate
+from tidings.text import aligned
 from tidings.weatherbench import published
 from tidings.weatherbench.benchmark import Result
 from tidings.weatherbench.clock import years_name
@@ -41,7 +41,10 @@ def as_table(result: Result) -> str:
     lines = [title(result), f"Grid {experiment.test.grid}, every {name(experiment.step)}{units}"]
     for lead in experiment.leads:
         head = [f"Lead {name(lead)}", "RMSE", "MAE", "ACC", "Forecasts", "Cells"]
-        lines += ["", *_aligned([head, *(_cells(row) for row in result.rows if row.lead == lead)])]
+        lines += [
+            "",
+            *aligned([head, *(_cells(row) for row in result.rows if row.lead == lead)], numbers=True),
+        ]
     blocks = f"blocks of {name(block_length(experiment))}"
     if any(math.isfinite(row.scores["rmse"].low) for row in result.rows):
         lines += ["", f"In brackets: {LEVEL:.0%} intervals, from {blocks}."]
@@ -61,7 +64,11 @@ def as_table(result: Result) -> str:
         rows = [
             [f"{key} (published)", *(f"{x:.{digits}f}" for x in pair)] for key, pair in figures.rmse.items()
         ]
-        lines += ["", f"Published, not computed here ({published.SOURCE})", *_aligned([head, *rows])]
+        lines += [
+            "",
+            f"Published, not computed here ({published.SOURCE})",
+            *aligned([head, *rows], numbers=True),
+        ]
     return "\n".join(lines)
 
 
@@ -85,8 +92,3 @@ def _estimate(estimate: Estimate, style: str) -> str:
         return "undefined"
     value, low, high = (format(x, f"z{style}") for x in estimate)
     return value if math.isnan(estimate.low) else f"{value} [{low}, {high}]"
-
-
-def _aligned(rows: Sequence[Sequence[str]]) -> list[str]:
-    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
-    return ["  ".join([name.ljust(first), *map(str.rjust, rest, widths)]) for name, *rest in rows]
