@@ -1,18 +1,17 @@
 """An invented, seeded world with a known answer: El Niño warms the land three months later."""
 
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
-from tidings.forecast.anomalies import Trend
-from tidings.forecast.card import model_folder
-from tidings.forecast.model import load_model
 from tidings.geography import grid
 from tidings.months import Month
 
 COBE2 = "COBE-SST2 Sea Surface Temperature"
+CLIMATE = Path(__file__).with_name("world_climate.nc")
 FIRST = Month.of(1900, 1)
 EL_NINO = np.exp(-(((grid.CELL_LON - 235) / 45) ** 2) - (grid.CELL_LAT / 9) ** 2).reshape(grid.SHAPE)
 
@@ -22,8 +21,15 @@ def span(first, last):
 
 
 @cache
-def shipped(name="global"):
-    return load_model(model_folder(name))
+def _climate():
+    """Like the real one, so that the input checks pass. It does not change with the shipped models."""
+    return {name: field.values for name, field in xr.load_dataset(CLIMATE).items()}
+
+
+def usual(realm, month):
+    """The climatology and trend of "sst" or "land", as (lat, lon)."""
+    years = max((month + 1) / 12 - 1975, 0)
+    return _climate()[f"{realm}_level"][month % 12] + years * _climate()[f"{realm}_slope"]
 
 
 @cache
@@ -39,9 +45,8 @@ def nino(months):
 
 
 def sst_map(month, *, el_nino=None, warming=0.0):
-    usual = Trend.stored(shipped().statistics, "sst").at(np.array([month])).reshape(grid.SHAPE)
     noise = np.random.default_rng(month).normal(0, 0.25, (9, 15)).repeat(5, 0).repeat(6, 1)
-    return usual + (nino(month) if el_nino is None else el_nino) * EL_NINO + noise + warming
+    return usual("sst", month) + (nino(month) if el_nino is None else el_nino) * EL_NINO + noise + warming
 
 
 def sst_dataset(months, *, fine=False, product=COBE2, **options):
@@ -77,12 +82,12 @@ def series(first="1960-01", last="2020-12", **responses):
 
 
 def gistemp(first, last, *, shift=0.0):
-    """A grid laid out like NASA's, at 4°, on the scale of the shipped model."""
-    months, statistics = np.array(span(first, last)), shipped().statistics
-    cells = grid.cells_at(statistics.site_lat.values, statistics.site_lon.values)
-    values = np.full((months.size, grid.CELL_LAT.size), np.nan)
+    """A grid laid out like NASA's, at 4°."""
+    months = np.array(span(first, last))
+    values = np.array([usual("land", month) for month in months]).reshape(months.size, -1) + shift
+    cells = np.flatnonzero(np.isfinite(values[0]))
     weather = land(months, np.full(cells.size, 0.5)) - 0.02 * (months / 12 - 1975).clip(0)[:, None]
-    values[:, cells] = Trend.stored(statistics, "baseline").at(months) + weather + shift
+    values[:, cells] += weather * _climate()["land_sd"].reshape(12, -1)[:, cells][months % 12]
     times = pd.to_datetime([f"{Month(month)}-15" for month in months])
     dataset = xr.Dataset(
         {"tempanomaly": (("time", "lat", "lon"), values.reshape(-1, *grid.SHAPE), {"units": "K"})},

@@ -7,6 +7,7 @@ from captum.attr import LRP, InputXGradient
 from captum.attr._utils.lrp_rules import Alpha1_Beta0_Rule
 
 from tests import world
+from tests.models import shipped
 from tidings.forecast import relevance
 from tidings.forecast.lrp import Layer, propagate
 from tidings.forecast.predict import predict
@@ -83,7 +84,7 @@ def test_alpha1beta0_agrees_with_captum_where_its_rule_applies():
 @pytest.mark.parametrize("name", ["global", "seattle"])
 @pytest.mark.parametrize("rule", ["z", "alpha1beta0"])
 def test_a_shipped_models_map_adds_up_to_what_onnxruntime_forecast(name, rule):
-    model, random = world.shipped(name), np.random.default_rng(0)
+    model, random = shipped(name), np.random.default_rng(0)
     for month in world.span("2021-01", "2021-12"):
         site, lead = random.integers(len(model.sites)), int(random.choice(model.leads))
         sst = world.sst_map(month)

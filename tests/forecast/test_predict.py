@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from tests import world
+from tests.models import shipped
 from tidings.forecast import anomalies
 from tidings.forecast.card import model_folder
 from tidings.forecast.predict import predict
@@ -16,7 +17,7 @@ def sample():
 
 
 def forecast(maps, months, products=(), name="global"):
-    return predict(world.shipped(name), maps, np.asarray(months), [products] * len(maps))
+    return predict(shipped(name), maps, np.asarray(months), [products] * len(maps))
 
 
 @pytest.mark.parametrize("name", ["global", "seattle"])
@@ -27,12 +28,12 @@ def test_the_parts_of_a_forecast_agree(sample, name):
     assert ((found.p_warm > 0.5) == (found.ocean > 0)).all()
     assert (found.sd > 0).all() and (found.p_near >= 0).all()
     confidence = np.maximum(found.p_warm, 1 - found.p_warm)
-    assert (confidence > world.shipped(name).statistics.threshold).where(found.opportunity, True).all()
+    assert (confidence > shipped(name).statistics.threshold).where(found.opportunity, True).all()
 
 
 def test_the_trend_alone_is_never_an_opportunity():
     months = np.array(world.span("2040-01", "2040-12"))
-    usual = anomalies.Trend.stored(world.shipped().statistics, "sst").at(months)
+    usual = anomalies.Trend.stored(shipped().statistics, "sst").at(months)
     found = forecast(usual, months)
     assert found.p_above.mean() > 0.7
     assert not found.opportunity.any()
@@ -41,7 +42,7 @@ def test_the_trend_alone_is_never_an_opportunity():
 @pytest.mark.parametrize("shape", ["uniform", "like the trend"])
 @pytest.mark.parametrize("kelvins", [0.2, 0.4])
 def test_extra_warming_alone_is_never_an_opportunity(shape, kelvins):
-    statistics, months = world.shipped().statistics, np.array(world.span("2027-01", "2027-12"))
+    statistics, months = shipped().statistics, np.array(world.span("2027-01", "2027-12"))
     trend = anomalies.Trend.stored(statistics, "sst")
     pattern = 1 if shape == "uniform" else trend.slope / np.nansum(trend.slope * anomalies.OPEN_OCEAN_WEIGHTS)
     found = forecast(trend.at(months) + kelvins * pattern, months)
@@ -77,13 +78,13 @@ def test_the_shipped_models_are_small_and_name_no_machine():
         contents = [path.read_bytes() for path in model_folder(name).iterdir()]
         assert sum(map(len, contents)) < 10e6
         assert not any(b"site-packages" in content for content in contents)
-        assert world.shipped(name).card.trained_until == "2020-12"
+        assert shipped(name).card.trained_until == "2020-12"
 
 
 def test_nino34_follows_noaas_index(data):
     record = read_record(SstFiles(data / "sst/spliced_4deg_1950-2020.nc"), Month.of(1991, 1), None)
     ours = [
-        anomalies.nino34(anomalies.from_normal(world.shipped().statistics, *case))
+        anomalies.nino34(anomalies.from_normal(shipped().statistics, *case))
         for case in zip(record.values, record.months, strict=True)
     ]
     oni = np.loadtxt(data / "samples/oni.ascii.txt", skiprows=1, usecols=3)[12 * 41 : 12 * 71]

@@ -1,6 +1,6 @@
 import pytest
 
-from tests import world
+from tests.models import shipped
 from tidings.errors import InputError
 from tidings.forecast.sites import choose, locate
 from tidings.geography.places import parse_place
@@ -23,7 +23,7 @@ PLACES = {
 
 @pytest.mark.parametrize("typed", PLACES)
 def test_coasts_and_islands(typed):
-    model = world.shipped()
+    model = shipped()
     assert model.sites[locate(model, parse_place(typed)).position] == PLACES[typed]
 
 
@@ -38,9 +38,9 @@ def test_coasts_and_islands(typed):
 )
 def test_no_forecast(model, typed, cause):
     with pytest.raises(InputError, match=cause):
-        locate(world.shipped(model), parse_place(typed))
+        locate(shipped(model), parse_place(typed))
 
 
 def test_the_papers_seattle_says_how_far_it_is_from_the_city():
-    (site,) = choose(world.shipped("seattle"), (), ())
+    (site,) = choose(shipped("seattle"), (), ())
     assert site.cell == "the area around 50°N 120°W, centred 315 km away"
