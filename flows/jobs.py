@@ -1,6 +1,6 @@
 """The flows. Each works in the home that TIDINGS_HOME names, so no path or secret is a parameter."""
 
-from prefect import flow
+from prefect import flow, get_run_logger
 
 from tidings.errors import TidingsError
 from tidings.flows.steps import as_task
@@ -28,6 +28,7 @@ def monthly(month: str | None = None) -> str:
     except TidingsError:  # not `finally`: a service that is being stopped starts nothing new
         _retrain_if_due(home)
         raise
+    get_run_logger().info(outcome)
     _retrain_if_due(home)
     return outcome
 
@@ -39,7 +40,7 @@ def _retrain_if_due(home: Home) -> None:
 
 @flow(name="tidings-backfill")
 def backfill(first: str, last: str, bulletins: bool = False) -> str:
-    """Forecast from a range of months. Months that are there are skipped, and nothing is sent.
+    """Forecast from a range of months. Months whose SST is unchanged are skipped, and nothing is sent.
 
     Args:
         first: The first SST month, as YYYY-MM.
@@ -51,14 +52,13 @@ def backfill(first: str, last: str, bulletins: bool = False) -> str:
         outcome = as_task(backfills.backfill)(
             steps.prepare(home), sources.sst_source(home), months, bulletins=bulletins
         )
-        if outcome.failed:
-            raise TidingsError(str(outcome))
-    return str(outcome)
+    get_run_logger().info(outcome)
+    return outcome
 
 
 @flow(name="tidings-retrain")
 def retrain() -> str:
-    """Fit a new model to the current records, and promote it if its hindcast earns that."""
+    """Fit a new model to the current records, and promote it unless it falls short of the one in service."""
     home = Home()
     with alerts.on_failure(home, "Retraining"):
         return as_task(retraining.retrain)(home)

@@ -12,7 +12,8 @@ from tidings.errors import NotPublishedError, UnavailableError
 
 P = ParamSpec("P")
 T = TypeVar("T")
-RETRY_SECONDS: list[float] = [30, 300]
+# One short retry: downloads retry by themselves, runs take turns, and the next poll tries everything again.
+RETRY_SECONDS: list[float] = [15]
 logging.getLogger("tidings").setLevel(logging.INFO)
 
 

@@ -9,34 +9,21 @@ import sys
 import threading
 import time
 from contextlib import ExitStack, suppress
-from zoneinfo import ZoneInfo
 
 import requests
 from filelock import FileLock, Timeout
 
 from tidings.errors import InputError, UnavailableError
-from tidings.ingest.download import public_name
 from tidings.service import monthly
 from tidings.service.ports import check_port
+from tidings.store import runs
 from tidings.store.home import Home
+from tidings.urls import public_name
 
 log = logging.getLogger(__name__)
 STARTUP_SECONDS, SHUTDOWN_SECONDS = 180, 15
+ALLOWED_ORIGINS = "PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS"
 _PR_SET_PDEATHSIG = 1
-
-
-def _check_schedule(home: Home) -> None:
-    from prefect.client.schemas.schedules import CronSchedule
-
-    schedule = home.settings.schedule
-    try:
-        CronSchedule(cron=schedule.cron, timezone=schedule.timezone)
-        ZoneInfo(schedule.timezone)
-    except (ValueError, KeyError):
-        raise InputError(
-            f"[schedule] needs a cron line such as '17 6 * * *' and a time zone such as 'Europe/Oslo', not "
-            f"{schedule.cron!r} and {schedule.timezone!r}."
-        ) from None
 
 
 def _end_with_parent() -> None:
@@ -71,8 +58,10 @@ def serve(home: Home, host: str, port: int, prefect_host: str, prefect_port: int
         os.environ.update(PREFECT_API_URL=api, PREFECT_HOME=str(home.path / "prefect"))
         # Prefect would unpack its UI into the installation, which a service account cannot write to.
         os.environ["PREFECT_SERVER_UI_STATIC_DIRECTORY"] = str(home.path / "prefect" / "ui")
+        own_pages = (f"http://{name}:{prefect_port}" for name in ("127.0.0.1", "localhost", prefect_host))
+        os.environ.setdefault(ALLOWED_ORIGINS, ",".join(own_pages))
     monthly.prepare(home)
-    _check_schedule(home)
+    home.settings.schedule.check()
     stopping = threading.Event()
     children: dict[str, subprocess.Popen[bytes]] = {}
     for number in (signal.SIGINT, signal.SIGTERM):
@@ -108,16 +97,8 @@ def serve(home: Home, host: str, port: int, prefect_host: str, prefect_port: int
         check_port(host, port, "--port")
         if not external:
             check_port(prefect_host, prefect_port, "--prefect-port")
-            start(
-                "Prefect's server",
-                "prefect",
-                "server",
-                "start",
-                "--host",
-                prefect_host,
-                "--port",
-                prefect_port,
-            )
+            start("Prefect's server", "tidings.flows.server", prefect_host, prefect_port)
+        stack.enter_context(runs.recorded(home, "serve"))
         start("The web view", "tidings", "web", "--host", host, "--port", port)
         deadline = time.monotonic() + STARTUP_SECONDS
         while not _answers(api):

@@ -46,13 +46,14 @@ class Providers:
     """PSL's subset service and two file hosts, JMA, GISTEMP, and a hook that takes any POST.
 
     `faults[route]` is a list that each request takes from, or one fault for all requests. A fault is a
-    status, bytes to send with status 200, "cut", or a function that changes the dataset.
+    status, bytes to send with status 200, a function that changes the dataset, or one of "cut",
+    "cut unmeasured" (with no Content-Length), "drip", "drip headers" and "drop".
     """
 
     def __init__(self):
         self.first, self.last = Month.of(2021, 1), Month.of(2021, 6)
         self.jma_last = None
-        self.nearest, self.ranges = False, True
+        self.ranges = True
         self.faults, self.revised, self.requests, self.posts = {}, {}, [], []
         self.observed_shift, self.modified = 0.0, 1_700_000_000
         self.source = lambda months, fine: world.sst_dataset(months, fine=fine)
@@ -88,9 +89,14 @@ class Providers:
         """The body, and the time of its last change; or a status."""
         if route == "subset":
             month = Month.parse(re.search(r"time_start=(\d{4}-\d\d)", path)[1])
-            if not self.first <= month <= self.last and not self.nearest:
-                return 400
-            dataset = change(self._dataset([min(max(month, self.first), self.last)], fine=True))
+            if not self.first <= month <= self.last:
+                asked, start, end = (f"{one}-01T00:00:00Z" for one in (month, self.first, self.last))
+                return (
+                    400,
+                    f"Requested time range {asked} - {asked} does not intersect actual time range {start} "
+                    f"- {end}",
+                )
+            dataset = change(self._dataset([month], fine=True))
             return world.as_bytes(dataset.assign_attrs(History=f"Translated at {time.time()}")), None
         if route == "jma":
             month = Month.parse(re.search(r"M(\d{6})\.txt", path)[1])
@@ -121,41 +127,58 @@ class Providers:
         if isinstance(fault, list):
             fault = fault.pop(0) if fault else None
         if isinstance(fault, int) or route == "hook":
-            content = fault or 200
+            content = fault if isinstance(fault, int) else 200
         elif isinstance(fault, bytes):
             content = fault, None
         else:
             content = self._content(route, request.path, fault if callable(fault) else _unchanged)
-        status, (body, modified) = (content, (b"", None)) if isinstance(content, int) else (200, content)
+        if isinstance(content, int):
+            content = content, ""
+        if isinstance(content[0], int):
+            status, body, modified = content[0], content[1].encode(), None
+        else:
+            status, (body, modified) = 200, content
         headers = {"Last-Modified": modified} if modified else {}
-        if modified and request.headers["If-Modified-Since"] == modified:
-            status, body = 304, b""
-        elif modified and self.ranges and request.headers["Range"]:
+        if modified and self.ranges and request.headers["Range"]:
             start = int(request.headers["Range"][6:-1])
             headers["Content-Range"] = f"bytes {start}-{len(body) - 1}/{len(body)}"
             status, body = 206, body[start:]
         headers["Content-Length"] = len(body)
-        if fault == "cut":
+        if fault == "cut unmeasured":
+            del headers["Content-Length"]
+        if fault in ("cut", "cut unmeasured"):
             body = body[: len(body) * 3 // 5]
         self.requests.append(SimpleNamespace(route=route, path=request.path, status=status, size=len(body)))
-        return status, headers, body
+        return status, headers, body, fault
 
     def _handler(self):
         providers = self
 
         class Handler(BaseHTTPRequestHandler):
             def do_GET(self):
-                status, headers, body = providers._answer(self)
+                status, headers, body, fault = providers._answer(self)
+                if fault == "drop":
+                    return
+                if fault == "drip headers":
+                    return self.drip(b"HTTP/1.0 200 OK\r\nServer: " + b"x" * 200)
                 self.send_response(status)
                 for name, value in headers.items():
                     self.send_header(name, value)
                 self.end_headers()
+                if fault == "drip":
+                    return self.drip(body[:200])
                 with suppress(ConnectionError):
                     self.wfile.write(body)
 
+            def drip(self, content):
+                with suppress(ConnectionError):
+                    for byte in content:
+                        self.wfile.write(bytes([byte]))
+                        time.sleep(0.1)
+
             def do_POST(self):
                 body = self.rfile.read(int(self.headers["Content-Length"]))
-                if not providers.faults.get("hook"):
+                if providers.faults.get("hook") in (None, 504, "drop"):
                     providers.posts.append(body.decode())
                 time.sleep(providers.hook_seconds)
                 self.do_GET()
@@ -174,7 +197,7 @@ class MailServer:
     """It demands TLS and a login. `refuse` holds addresses that it turns away."""
 
     def __init__(self, folder, security="starttls"):
-        self.messages, self.refuse, self.hang_up = [], set(), False
+        self.messages, self.refuse, self.hang_up = [], set(), None
         self.port, self.security, self.authority = free_port(), security, folder / "authority.pem"
         authority = trustme.CA()
         authority.cert_pem.write_to_path(self.authority)
@@ -227,6 +250,8 @@ class MailServer:
         return [message for recipients, message in self.messages if address in recipients]
 
     async def handle_RCPT(self, server, session, envelope, address, options):
+        if self.hang_up == "before DATA":
+            server.transport.abort()
         if address in self.refuse:
             return "450 try later"
         envelope.rcpt_tos.append(address)
@@ -236,6 +261,6 @@ class MailServer:
         self.messages.append(
             (envelope.rcpt_tos, email.message_from_bytes(envelope.content, policy=email.policy.default))
         )
-        if self.hang_up:
+        if self.hang_up == "after DATA":
             server.transport.abort()
         return "250 OK"

@@ -14,7 +14,7 @@ from tests import servers, world
 from tidings.cli import build_parser
 from tidings.months import Month
 from tidings.settings import Settings, read_settings
-from tidings.store import schema
+from tidings.store import runs, schema
 from tidings.store.home import Home
 
 ROOT = Path(__file__).parents[1]
@@ -45,22 +45,19 @@ def test_the_commands_run(
     configure(providers.settings, "[schedule]\nretrain = false")
     world.series().to_csv("stations.csv")
     tidings("backfill", "2021-06", "2022-04", "--sst", sst_record)
+    services = []
     for command in re.findall(r"^tidings (serve|web)\b", script, re.M):
         port = servers.free_port()
-        service = start(
-            command,
-            "--port",
-            port,
-            *["--prefect-port", servers.free_port()] * (command == "serve"),
-            stderr=None,
-        )
+        prefect = ["--prefect-port", servers.free_port()] if command == "serve" else []
+        services.append(start(command, "--port", port, *prefect, stderr=None))
         servers.wait_for(lambda port=port: servers.listening(port))
         if command == "serve":
-            servers.wait_for(lambda: (Home().bulletins / f"{providers.last}.html").exists(), 400)
-        service.terminate()
-        service.wait()
+            servers.wait_for(lambda: "poll" in runs.latest(Home().database, "ok"), 400)
     rest = re.sub(r"^tidings (serve|web)\b.*", "", script, flags=re.M)
     done = subprocess.run(["bash", "-eu", "-c", rest], capture_output=True, text=True)
+    for service in services:
+        service.terminate()
+        service.wait()
     assert done.returncode == 0, done.stdout + done.stderr
 
 
@@ -85,7 +82,7 @@ def test_the_python_and_sql_run(database, tidings, sst_record, tmp_path):
     assert len(names["table"]) == 11 and len(names["scores"])
     with Home().database.reading() as connection:
         assert all(connection.exec_driver_sql(query).all() for query, _ in blocks(page, "sql"))
-    for name in (*schema.metadata.tables, *schema.forecast_view.c.keys()):
+    for name in (*schema.metadata.tables, *schema.all_forecasts_view.c.keys()):
         assert f"`{name}`" in page.read_text()
 
 

@@ -1,3 +1,4 @@
+import os
 import re
 import subprocess
 import sys
@@ -31,3 +32,17 @@ def test_light_commands_stay_light_and_forecasting_needs_no_torch(sst_record):
     assert not {"torch", "prefect"} & modules("run", "--sst", sst_record)
     for command in ("forecasts", "status"):
         assert not {"numpy", "alembic", "requests", "sqlalchemy.orm"} & modules(command)
+
+
+def test_no_library_reports_usage(tmp_path):
+    """onnxruntime keeps a device id under the user's cache when its telemetry is on."""
+    environment = {
+        name: value for name, value in os.environ.items() if name not in ("ORT_DISABLE_TELEMETRY", "CI")
+    }
+    environment |= {"HOME": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path / ".cache")}
+    script = "import os, tidings; print(os.environ['ORT_DISABLE_TELEMETRY'])"
+    assert subprocess.check_output([sys.executable, "-c", script], env=environment, text=True) == "1\n"
+    subprocess.run(
+        [sys.executable, "-m", "tidings", "demo"], env=environment, check=True, capture_output=True
+    )
+    assert not list(tmp_path.rglob("Microsoft"))

@@ -13,8 +13,9 @@ import xarray as xr
 
 from tidings.geography import grid
 from tidings.ingest.netcdf import open_field
-from tidings.ingest.sst import SAMPLE, TERMS, read_record
-from tidings.ingest.sst_files import OFFSET_HADISST, SstFiles
+from tidings.ingest.products import OFFSET_HADISST, TERMS
+from tidings.ingest.sst import SAMPLE, read_record
+from tidings.ingest.sst_files import SstFiles
 from tidings.months import Month
 
 

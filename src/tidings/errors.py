@@ -23,6 +23,10 @@ class UnavailableError(TidingsError):
     """A provider or server did not answer usefully. Trying again later may help."""
 
 
+class UnconfirmedError(TidingsError):
+    """A message went out and was not confirmed. It may have arrived, so it is not sent again."""
+
+
 class ModelError(TidingsError):
     """A model is missing or damaged, or cannot be trained."""
 

@@ -5,6 +5,7 @@ import re
 import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
+from zoneinfo import ZoneInfo
 
 from pydantic import (
     AfterValidator,
@@ -31,11 +32,17 @@ def _unit_letter(typed: Any) -> Any:
     return {"c": "C", "celsius": "C", "f": "F", "fahrenheit": "F"}.get(word, typed)
 
 
-def _address(typed: str) -> str:
-    """A bare address, or one after a name: 'Tidings <tidings@example.org>'."""
-    bare = r"[^\s@<>,;\"]+@[^\s@<>,;\"]+"
-    if not re.fullmatch(rf"{bare}|[^<>\r\n]*<{bare}>", typed):
+def split_address(typed: str) -> tuple[str, str]:
+    """The name, if any, and the address in 'Doe, Jane <jane@example.org>'."""
+    bare = r"[^\s@<>,;:()\"]+@[^\s@<>,;:()\"]+"
+    match = re.fullmatch(rf"({bare})|(\"[^\"]*\"|[^<>]*?) *<({bare})>", typed.strip())
+    if not match or not typed.strip().isprintable() or "=?" in (match[1] or match[3]):
         raise ValueError(f"{typed!r} is not one email address")
+    return (match[2] or "").strip('"'), match[1] or match[3]
+
+
+def _address(typed: str) -> str:
+    split_address(typed)
     return typed
 
 
@@ -127,6 +134,24 @@ class Schedule(Section):
     overdue_day: Annotated[int, Field(ge=1, le=28)] = OVERDUE_DAY
     retrain: bool = True
 
+    def check(self) -> None:
+        """Ask Prefect whether it can keep this schedule.
+
+        It is slow to import, so the default is not asked.
+        """
+        if self.model_fields_set.isdisjoint({"cron", "timezone"}):
+            return
+        from prefect.client.schemas.schedules import CronSchedule
+
+        try:
+            CronSchedule(cron=self.cron, timezone=self.timezone)
+            ZoneInfo(self.timezone)
+        except (ValueError, KeyError):
+            raise InputError(
+                "[schedule] needs a cron line such as '17 6 * * *' and a time zone such as 'Europe/Oslo', "
+                f"not {self.cron!r} and {self.timezone!r}."
+            ) from None
+
 
 class Mail(Section):
     host: str
@@ -153,7 +178,7 @@ class Contact(Section):
 
     @property
     def label(self) -> str:
-        return self.email.rpartition("<")[2].rstrip(">").lower() if self.email else f"${self.url_env}"
+        return split_address(self.email)[1].lower() if self.email else f"${self.url_env}"
 
     @model_validator(mode="after")
     def _one_way(self) -> Self:

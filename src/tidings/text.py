@@ -1,8 +1,12 @@
 """Text for terminals, spreadsheets and file names."""
 
 import re
+import zlib
 from collections.abc import Sequence
 from typing import Any
+
+# File systems allow 255 bytes in a name, and a stem may be joined to a month, a lead and a suffix.
+MAX_STEM_BYTES = 120
 
 
 def spreadsheet_text(value: Any) -> Any:
@@ -11,8 +15,14 @@ def spreadsheet_text(value: Any) -> Any:
 
 
 def file_stem(name: str) -> str:
-    """Letters and digits of any script stay; separators, quotes and leading dots do not."""
-    return re.sub(r"[^\w.-]+", "-", name).strip(".-")[:60] or "unnamed"
+    """Letters and digits of any script stay; separators, quotes and leading dots do not.
+
+    A long name is cut, and ends in a checksum so that two such names stay apart.
+    """
+    stem = re.sub(r"[^\w.-]+", "-", name).strip(".-").encode()
+    if len(stem) > MAX_STEM_BYTES:
+        stem = stem[: MAX_STEM_BYTES - 9] + b"-%08x" % zlib.crc32(stem)
+    return stem.decode(errors="ignore") or "unnamed"
 
 
 def aligned(table: Sequence[Sequence[str]], *, numbers: bool = False) -> list[str]:

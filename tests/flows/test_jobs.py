@@ -29,7 +29,7 @@ def prefect_server():
 
 @pytest.fixture(autouse=True)
 def quick_retries(monkeypatch):
-    monkeypatch.setattr(steps, "RETRY_SECONDS", [0, 0])
+    monkeypatch.setattr(steps, "RETRY_SECONDS", [0])
 
 
 def test_telemetry_is_off():
@@ -40,12 +40,12 @@ def test_telemetry_is_off():
 
 def test_an_outage_is_retried_and_bad_input_is_not(providers, configure, stored):
     configure(f'[sources]\nsst = "{providers.url}/thredds/ncss/grid/sst.nc"')
-    providers.faults["subset"] = [403, 403]
+    providers.faults["subset"] = [403]
     assert Path(jobs.monthly("2021-03")).exists()
-    assert len(providers.requests) == 3
+    assert len(providers.requests) == 2
     providers.faults["subset"] = b"<html>"
     assert jobs.monthly("2021-04", return_state=True).is_failed()
-    assert len(providers.requests) == 4 and len(stored()) == 6
+    assert len(providers.requests) == 3 and len(stored()) == 6
 
 
 def test_december_1997_from_a_copy_of_psls_service(providers, configure, stored, data):

@@ -6,6 +6,7 @@ from tests.models import shipped
 from tidings.forecast import anomalies
 from tidings.forecast.card import model_folder
 from tidings.forecast.predict import predict
+from tidings.geography.oceans import OPEN_OCEAN_WEIGHTS
 from tidings.ingest.sst import SAMPLE, read_record
 from tidings.ingest.sst_files import SstFiles
 from tidings.months import Month
@@ -44,7 +45,7 @@ def test_the_trend_alone_is_never_an_opportunity():
 def test_extra_warming_alone_is_never_an_opportunity(shape, kelvins):
     statistics, months = shipped().statistics, np.array(world.span("2027-01", "2027-12"))
     trend = anomalies.Trend.stored(statistics, "sst")
-    pattern = 1 if shape == "uniform" else trend.slope / np.nansum(trend.slope * anomalies.OPEN_OCEAN_WEIGHTS)
+    pattern = 1 if shape == "uniform" else trend.slope / np.nansum(trend.slope * OPEN_OCEAN_WEIGHTS)
     found = forecast(trend.at(months) + kelvins * pattern, months)
     assert (found.withheld == "").all()
     assert (found.p_warm > statistics.threshold).mean() > 0.05, "without the guard, these would be flagged"

@@ -24,7 +24,7 @@ def read(tmp_path):
         if isinstance(content, str | bytes):
             path = tmp_path / name
             path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_observed(str(path), tmp_path, first=Month.of(1900, 1), **options)
+        return read_observed(path, first=Month.of(1900, 1), **options)
 
     return run
 

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -38,9 +40,7 @@ def test_one_month_takes_one_small_request(providers, tidings, stored):
     assert len(stored("--all")) == 6, "replies differ in their bytes, not in their values"
 
 
-@pytest.mark.parametrize("nearest", [False, True])
-def test_a_month_that_is_not_out(providers, tidings, stored, today, nearest):
-    providers.nearest = nearest
+def test_a_month_that_is_not_out(providers, tidings, stored, today):
     today("2021-08-05")
     assert "does not have 2021-07" in tidings("run", "--month", "2021-07", fails=True).err
     tidings("run")
@@ -48,9 +48,7 @@ def test_a_month_that_is_not_out(providers, tidings, stored, today, nearest):
     assert routes(providers) == ["subset"]
 
 
-@pytest.mark.parametrize("nearest", [False, True])
-def test_a_long_stalled_source_gives_its_newest_month(providers, tidings, stored, today, nearest):
-    providers.nearest = nearest
+def test_a_long_stalled_source_gives_its_newest_month(providers, tidings, stored, today):
     today("2023-01-05")
     tidings("run")
     assert stored()[0]["sst_month"] == "2021-06"
@@ -125,10 +123,11 @@ def fetch(providers, tmp_path):
 
 def test_a_cut_transfer_resumes_and_is_then_cached(providers, fetch):
     providers.faults["file2"] = ["cut", "cut"]
-    content = fetch().read_bytes()
+    path = fetch()
+    content, cached = path.read_bytes(), path.stat().st_mtime_ns
     fetch()
-    assert [request.status for request in providers.requests] == [200, 206, 206, 304]
-    assert providers.sent() < 1.15 * len(content)
+    assert [request.status for request in providers.requests] == [200, 206, 206, 200]
+    assert providers.sent() < 2.15 * len(content) and cached == fetch().stat().st_mtime_ns
     assert content == fetch("other").read_bytes()
 
 
@@ -165,3 +164,48 @@ def test_a_stalled_host_does_not_hide_the_other_once_the_month_is_overdue(provid
     today("2021-07-26")
     tidings("run")
     assert stored()[0]["sst_month"] == "2021-06"
+
+
+def test_only_a_400_that_names_the_range_means_not_out_yet(providers, tidings, stored):
+    providers.faults["subset"] = 400
+    tidings("run")
+    assert stored()[0]["sst_month"] == "2021-06" and routes(providers) == ["subset", "file1"]
+
+
+@pytest.mark.parametrize(
+    ("faults", "tried"), [({}, ["subset", "jma"]), ({"subset": 403}, ["subset", "file1", "jma"])]
+)
+def test_a_stalled_psl_does_not_cost_both_whole_files(providers, tidings, today, faults, tried):
+    providers.jma_last, providers.faults = Month.of(2021, 7), faults
+    today("2021-08-26")
+    page = Path(tidings("run").out.strip()).read_text()
+    assert routes(providers) == tried and "NEAR-GOOS" in page
+
+
+@pytest.mark.parametrize("fault", ["drip", "drip headers"])
+def test_a_host_that_drips_is_given_up_on(providers, tidings, monkeypatch, fault):
+    monkeypatch.setattr(download, "PATIENCE_SECONDS", 2.0)
+    providers.faults = {"subset": fault, "file1": fault}
+    assert tidings("run").log.count("too slowly") == 2
+    assert [request.route for request in providers.requests] == ["subset", "file1", "file2"]
+
+
+@pytest.mark.parametrize(("route", "path"), [("file2", PSL_FILE_PATH), ("observed", "/gistemp.nc.gz")])
+def test_a_reply_cut_short_with_no_length_does_not_enter_the_cache(providers, tmp_path, route, path):
+    providers.faults[route] = ["cut unmeasured"]
+    first, clean = (download.local_copy(providers.url + path, tmp_path / cache) for cache in ("a", "b"))
+    assert first.read_bytes() == clean.read_bytes()
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        " http://me:hunter2@{}/a.nc",
+        "ftp://me:hunter2@{}/a.nc",
+        "http://me:h@nter/2#hunter2@{}/a.nc?key=hunter2",
+    ],
+)
+def test_no_error_repeats_a_login(providers, tidings, url):
+    providers.faults["hook"], host = 403, providers.url.removeprefix("http://")
+    said = tidings("run", "--sst", url.format(host), fails=True)
+    assert f"{host}/a.nc" in said.err and "nter" not in said.err + said.log

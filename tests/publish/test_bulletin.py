@@ -153,7 +153,7 @@ def test_the_archive_and_the_feed(bulletin, configure, home_path):
     bulletin("2021-02")
     atom = {"": "http://www.w3.org/2005/Atom"}
     before = [entry.text for entry in ET.parse(home_path / "bulletins/feed.xml").findall("entry/id", atom)]
-    bulletin("2021-02", el_nino=1)
+    bulletin("2021-02", warming=0.02)
     feed = ET.parse(home_path / "bulletins/feed.xml")
     assert [entry.text for entry in feed.findall("entry/id", atom)] == before
     assert feed.findall("entry/link", atom)[-1].get("href") == "https://example.org/a&b/2021-01.html"

@@ -1,7 +1,7 @@
 import pytest
 
 from tests import servers, world
-from tidings.ingest.netcdf import Field
+from tidings.service import monthly
 
 VALUES = ("site", "sst_month", "lead", "revision", "p_warm", "departure", "sd", "opportunity")
 
@@ -10,18 +10,20 @@ def values(rows):
     return [[row[name] for name in VALUES] for row in rows]
 
 
-def test_it_equals_single_runs_reads_once_and_skips(
+def test_it_equals_single_runs_and_scores_each_map_once(
     tidings, stored, sst_record, tmp_path, monkeypatch, database
 ):
     tidings("run", "--sst", sst_record, "--month", "2021-03")
-    reads, read = [], Field.read
-    monkeypatch.setattr(Field, "read", lambda field, steps: reads.append(steps) or read(field, steps))
+    scored, score = [], monthly.score
+    monkeypatch.setattr(
+        monthly, "score", lambda model, maps, *more: scored.extend(maps) or score(model, maps, *more)
+    )
     assert (
         "Stored 29 months; 1 were already there"
         in tidings("backfill", "2021-01", "2023-06", "--sst", sst_record).out
     )
     assert "Stored 0 months; 30 were" in tidings("backfill", "2021-01", "2023-06", "--sst", sst_record).out
-    assert len(reads) == 29
+    assert len(scored) == 29
     rows = stored("--from", "2022-05", "--to", "2022-05")
     monkeypatch.delenv("TIDINGS_DATABASE_URL", raising=False)
     tidings("run", "--sst", sst_record, "--month", "2022-05", "--home", tmp_path / "other")
@@ -57,8 +59,10 @@ def test_it_resumes_after_a_kill(start, tidings, stored, sst_record, home_path, 
     process.kill()
     process.wait()
     assert 0 < len(stored()) < 72 * 6 and len(stored()) % 6 == 0
+    assert "Run `tidings backfill 2015-01 2020-12` again" in tidings("status", fails=True).out
     tidings(*command)
     assert len(stored("--all")) == 72 * 6
+    assert "Backfill" not in tidings("status", fails=True).out
 
 
 def test_a_dask_cluster_gives_the_same_forecasts(tidings, stored, sst_record, tmp_path, configure):

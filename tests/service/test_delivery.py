@@ -1,12 +1,13 @@
 import email
 import json
 import re
+import socket
 from pathlib import Path
 
 import pytest
 
 from tests import servers, world
-from tidings.publish import channels
+from tidings.publish import chat
 
 SITES = """
     [[sites]]
@@ -70,9 +71,9 @@ def test_a_failure_spares_the_others_and_is_retried(issued, tidings, mail):
 
 
 def test_a_message_that_may_have_arrived_is_not_sent_again(issued, tidings, mail):
-    mail.hang_up = True
+    mail.hang_up = "after DATA"
     tidings("send", fails=True)
-    mail.hang_up = False
+    mail.hang_up = None
     tidings("send")
     assert len(mail.messages) == 2
     assert "unconfirmed" in tidings("status", fails=True).out
@@ -137,8 +138,86 @@ def test_a_hook_that_answers_too_late_is_not_posted_to_again(
 ):
     configure('[[recipients]]\nurl_env = "TEAM_CHAT"')
     monkeypatch.setenv("TEAM_CHAT", providers.url.replace("http", "json") + "/hook")
-    monkeypatch.setattr(channels, "TIMEOUT_SECONDS", 0.2)
+    monkeypatch.setattr(chat, "DEADLINE_SECONDS", 0.2)
     providers.hook_seconds = 3
     assert "did not answer in time" in tidings("send", fails=True).err
     tidings("send")
     assert len(providers.posts) == 1
+
+
+@pytest.fixture
+def hook(issued, providers, configure, monkeypatch):
+    configure(SITES, '[[recipients]]\nurl_env = "TEAM_CHAT"')
+    monkeypatch.setenv("TEAM_CHAT", providers.url.replace("http", "json") + "/hook")
+
+
+@pytest.mark.parametrize("fault", [504, "drop"])
+def test_a_hook_that_may_have_taken_the_post_gets_it_once(hook, tidings, providers, fault):
+    providers.faults["hook"] = fault
+    assert "may or may not have reached $TEAM_CHAT" in tidings("send", fails=True).err
+    tidings("send")
+    assert len(providers.posts) == 1
+
+
+def test_a_hook_that_is_down_is_tried_again(hook, tidings, providers, monkeypatch):
+    with monkeypatch.context() as down:
+        down.setenv("TEAM_CHAT", f"json://127.0.0.1:{servers.free_port()}/hook")
+        assert "did not reach" in tidings("send", fails=True).err
+    tidings("send")
+    assert len(providers.posts) == 1
+
+
+def test_a_long_chat_message_is_split_to_fit_discord(hook, tidings, providers, configure, monkeypatch):
+    from apprise.plugins.discord import NotifyDiscord
+
+    towns = [f'[[sites]]\nname = "Town {n}"\nlat = 50\nlon = {4 * n + 9}' for n in range(20)]
+    configure(*towns, '[[recipients]]\nurl_env = "TEAM_CHAT"')
+    monkeypatch.setattr(NotifyDiscord, "notify_url", f"{providers.url}/hook")
+    monkeypatch.setattr(NotifyDiscord, "request_rate_per_sec", 0)
+    monkeypatch.setenv("TEAM_CHAT", f"discord://{'1' * 18}/{'t' * 64}")
+    tidings("send")
+    parts = [json.loads(post)["content"] for post in providers.posts]
+    assert len(parts) > 1 and max(map(len, parts)) <= 2000 and "Town 19" in "".join(parts)
+
+
+def test_a_hang_up_before_the_content_is_tried_again(issued, tidings, mail):
+    mail.hang_up = "before DATA"
+    assert "did not reach ana@example.org" in tidings("send", fails=True).err
+    mail.hang_up = None
+    tidings("send")
+    assert len(mail.messages) == 2
+
+
+def test_a_mail_server_that_never_greets_is_waited_for_once(issued, tidings, configure, monkeypatch):
+    monkeypatch.setattr("tidings.publish.mail.CONNECT_SECONDS", 0.3)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        port = silent.getsockname()[1]
+        configure(SITES, f'[mail]\nhost = "127.0.0.1"\nport = {port}\nsender = "t@example.org"', READERS)
+        assert tidings("send", fails=True).err.count("did not answer within") == 3
+        silent.setblocking(False)
+        silent.accept()[0].close()
+        with pytest.raises(BlockingIOError):
+            silent.accept()
+
+
+@pytest.mark.parametrize("name", ["Doe, Jane", '"Doe, Jane"', "Zoë; O'Neil: (ops)"])
+def test_a_name_never_makes_a_second_recipient(issued, tidings, mail, configure, name):
+    configure(SITES, mail.settings, f"[[recipients]]\nemail = {json.dumps(f'{name} <jane@example.org>')}")
+    tidings("send")
+    ((recipients, message),) = mail.messages
+    assert recipients == ["jane@example.org"]
+    assert [address.display_name for address in message["To"].addresses] == [name.strip('"')]
+
+
+def test_a_named_recipient_keeps_their_sites_however_they_are_written(issued, tidings, mail):
+    tidings("send", "--to", "Cy Twombly <CY@example.org>")
+    (message,) = mail.to("cy@example.org")
+    assert "Quito" not in message.get_body(["plain"]).get_content()
+
+
+def test_a_sites_name_adds_no_header(issued, tidings, mail, configure):
+    name = "=?utf-8?q?x=0D=0AX-Extra:_1?="
+    configure(SITES.replace("Quito", name), mail.settings, '[[recipients]]\nemail = "bo@example.org"')
+    tidings("send")
+    (message,) = mail.to("bo@example.org")
+    assert "X-Extra" not in message and f"at {name}, warmer" in message["Subject"]

@@ -10,7 +10,7 @@ import pytest
 
 from tests import servers
 from tests.faults import start_poll
-from tidings import api
+from tidings import api, files
 from tidings.errors import UnavailableError
 from tidings.months import Month
 from tidings.service.polling import poll
@@ -53,6 +53,7 @@ def test_kill_9_everywhere(recovers, mail, providers, home_path, database, fault
         mail.messages.clear()
         with Home().database.writing() as connection:
             connection.exec_driver_sql("DROP VIEW forecast_view")
+            connection.exec_driver_sql("DROP VIEW all_forecasts_view")
             schema.metadata.drop_all(connection)
             connection.exec_driver_sql("DROP TABLE alembic_version")
         for folder in ("grids", "bulletins", "models"):
@@ -99,7 +100,8 @@ def test_a_full_disk(recovers, home_path, providers, today, tidings):
 def test_the_database_is_away(recovers, mail, monkeypatch, tidings):
     with monkeypatch.context() as away:
         away.setenv(
-            "TIDINGS_DATABASE_URL", f"postgresql://tidings:hunter2@127.0.0.1:{servers.free_port()}/tidings"
+            "TIDINGS_DATABASE_URL",
+            f"postgresql://tidings:p@ss/hunter2@127.0.0.1:{servers.free_port()}/tidings",
         )
         with pytest.raises(UnavailableError):
             poll(Home())
@@ -124,3 +126,31 @@ def test_damaged_files_mend_themselves(recovers, home_path, providers, today):
     providers.last = Month.of(2021, 7)
     today("2021-08-12")
     recovers(months=7, messages=2)
+
+
+def test_a_frozen_postgresql_is_given_up_on(database, monkeypatch):
+    if not database.startswith("postgresql"):
+        pytest.skip("is about a database server")
+    monkeypatch.setattr("tidings.store.postgresql.REPLY_SECONDS", 1)
+    frozen = Home().database
+    with (
+        pytest.raises(UnavailableError, match="did not answer within 1 seconds"),
+        frozen.reading() as connection,
+    ):
+        connection.exec_driver_sql("SELECT pg_sleep(30)")
+    assert frozen.rows(schema.sites.select()) == []
+
+
+def test_the_cached_observations_stand_in_while_their_host_is_down(providers, stored):
+    poll(Home())
+    providers.faults["observed"] = 503
+    assert "cached copy of the observations is used" in poll(Home())
+
+
+def test_the_scratch_files_of_a_killed_run_are_removed_and_a_living_runs_are_not(home_path):
+    poll(Home())
+    dead = home_path / f"grids/2021/.{'0' * 32}.part"
+    dead.write_bytes(b"half")
+    with files.replacing(home_path / "grids/other.nc") as alive:
+        poll(Home())
+        assert list(home_path.rglob("*.part")) == [alive]

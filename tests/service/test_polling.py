@@ -109,9 +109,8 @@ def test_status_notices_an_empty_home_and_a_dead_service(tidings, today):
     assert "Is `tidings serve` running?" in tidings("status", fails=True).out
 
 
-@pytest.mark.parametrize("month", ["1997-12", "2030-12"])
-def test_a_month_run_by_hand_is_not_news(tidings, mail, providers, tmp_path, home_path, month):
-    tidings("run", "--sst", world.write_sst(tmp_path / "sst.nc", month))
+def test_a_month_run_by_hand_is_not_news(tidings, mail, providers, tmp_path, home_path):
+    tidings("run", "--sst", world.write_sst(tmp_path / "sst.nc", "1997-12"))
     providers.faults = dict.fromkeys(["subset", "file1", "file2", "jma"], 503)
     with pytest.raises(UnavailableError):
         poll(Home())

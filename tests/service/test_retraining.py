@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 from tests import world
@@ -5,6 +6,7 @@ from tidings import errors
 from tidings.forecast.card import read_card
 from tidings.service import retraining
 from tidings.service.polling import poll
+from tidings.store import registry
 from tidings.store.home import Home
 
 
@@ -35,23 +37,58 @@ def test_a_good_model_is_promoted_and_can_be_taken_back(serving, tidings, stored
     assert retraining.is_due(Home())
 
 
+def later_start():
+    table = world.series()
+    table.loc[:"1984-12"] = np.nan
+    return table
+
+
 @pytest.mark.parametrize(
     ("table", "reason"),
     [
-        (world.series(**dict.fromkeys(world.series(), 0.0)), "no gain over the trend"),
+        (world.series(**dict.fromkeys(world.series(), 0.0)), "it is worse"),
         (world.series().mul([1 + 3 * (at > 660) for at in range(732)], axis=0), "badly calibrated"),
         (world.series(last="2005-12"), "records end earlier"),
+        (later_start(), "records start later, in 1985-01"),
         (world.series()[["Warm Bay"]], "same places"),
     ],
-    ids=["noise", "miscalibrated", "older", "narrower"],
+    ids=["noise", "miscalibrated", "older", "shorter", "narrower"],
 )
-def test_a_poor_model_is_not_promoted(serving, tidings, table, reason):
+def test_a_poor_model_is_not_promoted_and_is_tried_again_in_a_month(serving, tidings, today, table, reason):
     old = serving(table)
-    assert reason in retraining.retrain(Home())
+    with pytest.raises(errors.ModelError, match=reason):
+        retraining.retrain(Home())
     assert f"* {old}" in tidings("models", "list").out
+    assert reason in tidings("status", fails=True).out and not retraining.is_due(Home())
+    today("2024-02-12")
+    assert retraining.is_due(Home())
 
 
-def test_without_the_extra_it_is_skipped_and_status_says_so(tidings, monkeypatch):
+def test_a_series_without_ocean_skill_still_gets_a_fresh_trend_and_normal(
+    serving, tidings, sst_record, tmp_path
+):
+    serving(world.series(last="2023-12", Nowhere=0.0))
+    tidings("train", "--until", "2010-12", "--out", tmp_path / "quiet")
+    tidings("models", "use", tmp_path / "quiet")
+    assert retraining.retrain(Home()).startswith("Promoted quiet-")
+    assert read_card(registry.in_service(Home())).normal == "1991–2020"
+
+
+def test_a_grid_that_has_lost_its_eastern_half_is_not_promoted(
+    tidings, configure, sst_record, tmp_path, today
+):
+    land = world.gistemp("1985-01", "2015-12").sel(lat=slice(30, 60), lon=slice(-130, -70))
+    land.to_netcdf(tmp_path / "land.nc")
+    configure(f'[sources]\nsst = "{sst_record}"\nobserved = "../land.nc"')
+    tidings("train", "--until", "2010-12", "--lead", 3, "--out", tmp_path / "west")
+    tidings("models", "use", tmp_path / "west")
+    land.where(land.lon < -100).to_netcdf(tmp_path / "land.nc")
+    with pytest.raises(errors.ModelError, match=r"covers only \d+ of the \d+ cells"):
+        retraining.retrain(Home())
+
+
+def test_without_the_extra_it_is_skipped_and_status_says_so(tidings, monkeypatch, configure):
+    configure()
     monkeypatch.setitem(errors._EXTRAS, "train", ("a_module_that_is_not_installed",))
     assert not retraining.is_due(Home())
     assert "Skipped, because the 'train' extra is not installed" in tidings("status", fails=True).out

@@ -57,3 +57,36 @@ def test_the_record_leaves_out_training_months_and_keeps_live_apart(
     )
     earlier = Path(tidings("run", "--month", "2011-02", *options).out.strip()).read_text()
     assert "How earlier forecasts turned out" not in earlier
+
+
+@pytest.fixture
+def verify(tidings, stored, sst_record, own_model, tmp_path):
+    """Verifies against a table, and returns what is then observed, by site and season."""
+    tidings("backfill", "2015-01", "2015-06", "--sst", sst_record, "--model", own_model)
+
+    def run(table, fails=False):
+        table.to_csv(tmp_path / "series.csv")
+        said = tidings("verify", "--observed", tmp_path / "series.csv", fails=fails)
+        return {(row["site"], row["centre"]): row["observed"] for row in stored()}, said.err
+
+    return run
+
+
+@pytest.mark.parametrize("since", ["1960-01", "2015-05"])
+def test_one_station_on_another_scale_overwrites_nothing_and_the_others_go_on(verify, since):
+    before, _ = verify(world.series())
+    table = world.series() + 0.1
+    table.loc[since:, "Cool Cove"] = table.loc[since:, "Cool Cove"] * 1.8 + 25
+    after, error = verify(table, fails=True)
+    assert "Cool Cove in series.csv is" in error and "Check its units" in error
+    for (site, centre), observed in before.items():
+        assert after[site, centre] == pytest.approx(observed + (0 if site == "Cool Cove" else 0.1), abs=1e-4)
+
+
+@pytest.mark.parametrize("sites", [["Warm Bay"], list(world.series())])
+def test_a_value_that_the_source_blanks_is_removed(verify, sites):
+    table = world.series(last="2015-09")
+    before, _ = verify(table)
+    table.loc["2015-09", sites] = None
+    after, _ = verify(table)
+    assert after == before | {(site, "2015-08"): None for site in sites} != before

@@ -66,15 +66,15 @@ def test_the_first_live_forecast_is_of_record(run, stored, today):
     today("2021-03-10")
     run("2021-01", el_nino=-2)
     assert brief(stored("--lead", 3, "--all")) == [(1, "live"), (2, "live"), (3, "backfill")]
-    assert stored("--lead", 3) == first
+    assert stored("--lead", 3) == [first[0] | {"is_current": False}]
     assert stored("--kind", "backfill") == []
 
 
-def test_otherwise_the_newest_backfill_stands_in(run, stored):
+def test_otherwise_the_newest_backfill_is_of_record(run, stored):
     run("2021-01")
     run("2021-01", el_nino=2)
     run("2021-01", "--model", "seattle")
-    assert [row["revision"] for row in stored()] == [2, 3, 2, 2, 2, 2]
+    assert {row["revision"] for row in stored()} == {2}
     assert brief(stored("--model", "global", "--lead", 3)) == [(2, "backfill")]
     assert stored("--model", "seattle")[0]["cell"].startswith("the area around 50°N 120°W")
 
@@ -194,10 +194,20 @@ def test_a_half_read_result_does_not_block_the_next_month(run, stored):
     assert len(list(unfinished)) == 71
 
 
-def test_a_model_trained_on_a_month_does_not_displace_a_true_forecast(run, stored, own_model, tmp_path):
+def test_a_model_trained_on_a_month_does_not_displace_a_true_forecast(
+    run, tidings, stored, own_model, tmp_path
+):
     later = shutil.copytree(own_model, tmp_path / "later")
     card = json.loads((later / "card.json").read_text())
     (later / "card.json").write_text(json.dumps(card | {"name": "later", "trained_until": "2020-12"}))
-    run("2015-01", "--model", own_model)
-    run("2015-01", "--model", later)
+    for model in (own_model, later):
+        tidings("models", "use", model)
+        run("2015-01")
     assert {(row["revision"], row["in_training"]) for row in stored()} == {(1, False)}
+
+
+def test_long_names_in_any_script_make_distinct_files(run, tidings):
+    names = [f"{'𠮷' * 150}{end}" for end in "ab"]
+    pages = {run("2021-01", "--site", f"{name}=10,10").out.strip() for name in names}
+    maps = {tidings("explain", name, "2021-01").out.strip() for name in names}
+    assert len(pages | maps) == 4 and all(Path(path).exists() for path in pages | maps)

@@ -8,6 +8,7 @@ import os
 import sys
 from collections.abc import Sequence
 
+from tidings import __version__
 from tidings.cli import benchmark, forecasting, modelling, operating, options
 from tidings.errors import TidingsError
 
@@ -17,6 +18,7 @@ def build_parser() -> argparse.ArgumentParser:
         prog="tidings",
         description="Seasonal temperature forecasts that say when they can be trusted, and why.",
     )
+    parser.add_argument("--version", action="version", version=f"tidings {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     options.home_option(parser)
     for module in (forecasting, modelling, benchmark, operating):

@@ -27,26 +27,25 @@ def run(arguments: argparse.Namespace) -> None:
 
     With no option but --home or --month, a live forecast is also sent to the recipients who lack it."""
     from tidings.service import monthly, sources
-    from tidings.store import queries, runs
+    from tidings.store import runs
 
     home = options.home(arguments)
     routine = not (arguments.sst or arguments.model or arguments.site)
-    with runs.recorded(home.database, "run") if routine and not arguments.month else nullcontext():
-        job, source = (
-            monthly.prepare(home, arguments.model, arguments.site),
-            sources.sst_source(home, arguments.sst),
-        )
+    with runs.recorded(home, "run") if routine and not arguments.month else nullcontext():
+        job = monthly.prepare(home, arguments.model, arguments.site)
+        source = sources.sst_source(home, arguments.sst)
         revision, bulletin = monthly.issue_month(job, source, arguments.month or source.newest())
         print(bulletin)
-        if (
-            routine
-            and home.settings.recipients
-            and revision.kind == "live"
-            and revision.month == queries.revision(home.database).month
-        ):
+        if routine and home.settings.operator:
+            from tidings.service import alerts
+
+            alerts.if_refused(home, source.refusals)
+            if revision.state == "held":
+                alerts.if_not_issued(home)
+        if routine and home.settings.recipients and revision.kind == "live":
             from tidings.service import delivery
 
-            delivery.deliver(home, revision.month)
+            delivery.deliver(home)
 
 
 def backfill(arguments: argparse.Namespace) -> int:
@@ -54,19 +53,23 @@ def backfill(arguments: argparse.Namespace) -> int:
     from tidings.service import backfill, monthly, sources
 
     home, months = options.home(arguments), backfill.month_range(arguments.first, arguments.last)
-    job = monthly.prepare(home, arguments.model, arguments.site)
-    outcome = backfill.backfill(
-        job, sources.sst_source(home, arguments.sst), months, bulletins=arguments.bulletins
+    job, source = (
+        monthly.prepare(home, arguments.model, arguments.site),
+        sources.sst_source(home, arguments.sst),
     )
-    print(outcome)
-    return 1 if outcome.failed else 0
+    try:
+        print(backfill.backfill(job, source, months, bulletins=arguments.bulletins))
+    except backfill.IncompleteError as outcome:
+        print(outcome)
+        return 1
+    return 0
 
 
 def verify(arguments: argparse.Namespace) -> None:
     """Score the forecasts whose season has ended."""
     from tidings.service import lookup, verification
 
-    home = options.home(arguments)
+    home = options.home(arguments, create=False)
     lookup.add_configured_sites(home)
     print(verification.verify(home, arguments.observed, units=arguments.units, variable=arguments.variable))
 
@@ -76,14 +79,14 @@ def forecasts(arguments: argparse.Namespace) -> None:
     from tidings.service import lookup
     from tidings.store import exports, queries
 
-    home = options.home(arguments)
+    home = options.home(arguments, create=False)
     lookup.add_configured_sites(home)
     if not queries.month_span(home.database):
         log.info("Nothing is stored in the home %s yet.", home.path)
     where = queries.Filter(
         sites=arguments.site, first=arguments.first, last=arguments.last, leads=arguments.lead,
         opportunities=arguments.opportunities, kind=arguments.kind, model=arguments.model,
-        all_revisions=arguments.all,
+        all_revisions=arguments.all, current=arguments.current,
     )  # fmt: skip
     write = {"table": exports.as_table, "csv": exports.as_csv, "json": exports.as_json}[arguments.format]
     sys.stdout.writelines(write(queries.forecasts(home.database, lookup.resolved(home, where))))
@@ -98,7 +101,7 @@ def explain(arguments: argparse.Namespace) -> None:
     from tidings.service import lookup
     from tidings.text import file_stem
 
-    home = options.home(arguments)
+    home = options.home(arguments, create=False)
     issue, site = lookup.issue_at(home, arguments.site, arguments.month, arguments.revision)
     lead = arguments.lead or issue.lead()
     out = (
@@ -149,7 +152,10 @@ def declare(commands: options.Commands) -> None:
     parser.add_argument("--opportunities", action="store_true", help="only flagged forecasts")
     parser.add_argument("--kind", type=str.lower, choices=("live", "backfill"))
     options.model(parser)
-    parser.add_argument("--all", action="store_true", help="also the revisions that are not of record")
+    parser.add_argument("--all", action="store_true", help="every revision, with trials and withdrawn ones")
+    parser.add_argument(
+        "--current", action="store_true", help="what readers are shown, not what is of record"
+    )
     parser.add_argument("--format", type=str.lower, choices=("table", "csv", "json"), default="table")
 
     parser = options.command(commands, "explain", explain)
@@ -157,9 +163,7 @@ def declare(commands: options.Commands) -> None:
     parser.add_argument("month", type=options.month, metavar="MONTH", help="the SST month, as YYYY-MM")
     parser.add_argument("--lead", type=options.lead, metavar="L", help="(default: 3)")
     parser.add_argument("--rule", choices=("z", "alpha1beta0"), default="z", help="the LRP rule (default: z)")
-    parser.add_argument(
-        "--revision", type=options.whole(1, 10**6), metavar="N", help="(default: the one of record)"
-    )
+    options.revision(parser, "(default: the one of record)")
     parser.add_argument("--format", choices=("png", "nc"), default="png", help="when there is no --out")
     parser.add_argument(
         "--out", type=Path, metavar="FILE", help="a .png or .nc file (default: in relevance/ in the home)"

@@ -96,7 +96,7 @@ def list_models(arguments: argparse.Namespace) -> None:
     from tidings.forecast import card
     from tidings.store import registry
 
-    home = options.home(arguments)
+    home = options.home(arguments, create=False)
     serving = registry.in_service(home, checked=False)
     folders = [
         *map(card.model_folder, card.SHIPPED),

@@ -1,6 +1,7 @@
 """Commands that run and look after the service."""
 
 import argparse
+import json
 import logging
 
 from tidings.cli import options
@@ -12,27 +13,43 @@ log = logging.getLogger(__name__)
 def send(arguments: argparse.Namespace) -> None:
     """Send or preview a month's bulletin.
 
-    It goes to the recipients who lack it. One named with --to, or all with --again, get it once more."""
+    It goes to the recipients who lack it, as does any correction or withdrawal that they are owed. One named
+    with --to, or all with --again, get the current revision once more."""
     from tidings.service import delivery
-    from tidings.store import queries
 
-    home = options.home(arguments)
-    month, to = (
-        queries.revision(home.database, arguments.month).month,
-        delivery.named_recipients(home, arguments.to),
-    )
-    again = arguments.again or bool(to)
+    home = options.home(arguments, create=False)
+    to = delivery.named_recipients(home, arguments.to)
     if arguments.dry_run:
-        print("\n".join(delivery.preview(home, month, to, again=again)))
+        print("\n".join(delivery.preview(home, arguments.month, to, again=arguments.again)))
     elif not (to or home.settings.recipients):
         raise InputError("There are no recipients. Add [[recipients]] to tidings.toml, or give --to.")
     else:
-        sent = delivery.deliver(home, month, to, again=again)
-        print(
-            f"Sent {month} to {', '.join(sent)}."
-            if sent
-            else f"Nobody is waiting for {month}. To resend, add --to or --again."
-        )
+        sent = delivery.send(home, arguments.month, to, again=arguments.again)
+        print(delivery.summary(sent) or "Nobody is waiting for a message. To resend, add --to or --again.")
+
+
+def withdraw(arguments: argparse.Namespace) -> None:
+    """Take a month's forecast back. It is kept and marked, and is no longer shown, sent or scored."""
+    from tidings.publish import archive
+    from tidings.store import corrections
+
+    home = options.home(arguments, create=False)
+    withdrawn = corrections.withdraw(home, arguments.month, arguments.reason, arguments.revision)
+    archive.write(home)
+    for revision in sorted(withdrawn, key=lambda one: one.number):
+        print(f"Withdrew revision {revision.number} of {revision.month}, from {revision.source}.")
+    log.info("Readers who got it are told at the next poll, or now by `tidings send`.")
+
+
+def release(arguments: argparse.Namespace) -> None:
+    """Issue a forecast that is held, once you have checked its SST."""
+    from tidings.service import monthly
+
+    revision, bulletin = monthly.release(
+        options.home(arguments, create=False), arguments.month, arguments.revision
+    )
+    print(f"Released revision {revision.number} of {revision.month}: {bulletin}")
+    log.info("Readers get it at the next poll, or now by `tidings send`.")
 
 
 def serve(arguments: argparse.Namespace) -> None:
@@ -50,30 +67,48 @@ def serve(arguments: argparse.Namespace) -> None:
 
 def web(arguments: argparse.Namespace) -> None:
     """Serve the web pages alone. They are read-only, and have no login."""
+    from tidings.store.home import Home
     from tidings.web import app
 
-    app.serve(options.home(arguments), arguments.host, arguments.port)
+    home = options.home(arguments, create=False)  # a mistyped --home is refused, and an empty one is served
+    app.serve(Home(home.path), arguments.host, arguments.port)
 
 
 def status(arguments: argparse.Namespace) -> int:
     """Report the service's health; exit 1 if something needs a person."""
-    from tidings.service.status import findings
+    from tidings.service.status import Finding, findings
+    from tidings.store.home import Home
     from tidings.text import aligned
 
-    found = list(findings(options.home(arguments), probe=arguments.probe))
-    print(
-        "\n".join(
-            aligned([("ATTENTION" if one.needs_person else "ok", one.topic, one.text) for one in found])
+    home = Home(getattr(arguments, "home", None), create=False)
+    try:
+        _ = home.settings
+        found = list(findings(home, probe=arguments.probe))
+    except InputError as error:
+        if not arguments.json:
+            raise
+        found = [Finding("Settings", str(error), True)]
+    is_well = not any(one.needs_person for one in found)
+    if arguments.json:
+        print(
+            json.dumps(
+                {"ok": is_well, "findings": [one._asdict() for one in found]}, indent=2, ensure_ascii=False
+            )
         )
-    )
-    return int(any(one.needs_person for one in found))
+    else:
+        print(
+            "\n".join(
+                aligned([("ATTENTION" if one.needs_person else "ok", one.topic, one.text) for one in found])
+            )
+        )
+    return 0 if is_well else 1
 
 
 def forget_site(arguments: argparse.Namespace) -> None:
     """Drop a site's rows, so that its name can stand for another place. The grids stay."""
     from tidings.store import named_sites
 
-    print(f"Forgot {named_sites.forget(options.home(arguments), arguments.name)}.")
+    print(f"Forgot {named_sites.forget(options.home(arguments, create=False), arguments.name)}.")
 
 
 def declare(commands: options.Commands) -> None:
@@ -89,6 +124,13 @@ def declare(commands: options.Commands) -> None:
         "--dry-run", action="store_true", help="write the messages to previews/ in the home, and send nothing"
     )
 
+    back, out = options.command(commands, "withdraw", withdraw), options.command(commands, "release", release)
+    for parser in (back, out):
+        parser.add_argument("month", type=options.month, metavar="MONTH", help="the SST month, as YYYY-MM")
+    back.add_argument("--reason", required=True, metavar="TEXT", help="what readers are told")
+    options.revision(back, "(default: all that are issued or held)")
+    options.revision(out, "also restores a withdrawn revision (default: the one that is held)")
+
     port = options.whole(1, 65535)
     service, pages = options.command(commands, "serve", serve), options.command(commands, "web", web)
     for parser in (service, pages):
@@ -101,6 +143,7 @@ def declare(commands: options.Commands) -> None:
 
     parser = options.command(commands, "status", status)
     parser.add_argument("--probe", action="store_true", help="also try the providers and the mail server")
+    parser.add_argument("--json", action="store_true", help="print the findings as JSON")
 
     sites = options.group(commands, "sites", "Look after the stored sites.")
     options.command(sites, "forget", forget_site).add_argument("name")

@@ -44,11 +44,18 @@ def group(commands: Commands, name: str, text: str) -> Commands:
     return parser.add_subparsers(metavar="ACTION", required=True)
 
 
-def home(arguments: argparse.Namespace) -> "Home":
-    """The home, whose settings are read at once so that a fault in them is never passed over."""
+def home(arguments: argparse.Namespace, *, create: bool = True) -> "Home":
+    """The home, whose settings are read at once so that a fault in them is never passed over.
+
+    A command that only works on what is stored passes `create=False`, so that a mistyped --home makes
+    nothing.
+    """
     from tidings.store.home import Home
 
-    opened = Home(getattr(arguments, "home", None))
+    named = getattr(arguments, "home", None)
+    opened = Home(named, create=create)
+    if named and not create and not opened.path.exists():
+        raise InputError(f"There is no home at {opened.path}. Check --home.")
     _ = opened.settings
     return opened
 
@@ -122,3 +129,7 @@ def sites(parser: argparse.ArgumentParser, text: str) -> None:
         metavar="'NAME=LAT,LON'",
         help=f"{text}; repeatable",
     )
+
+
+def revision(parser: argparse.ArgumentParser, text: str) -> None:
+    parser.add_argument("--revision", type=whole(1, 10**6), metavar="N", help=text)

@@ -5,12 +5,10 @@ from typing import NamedTuple
 import numpy as np
 import xarray as xr
 
-from tidings.geography import grid, land
+from tidings.geography import grid
+from tidings.geography.oceans import OPEN_OCEAN_WEIGHTS
 
-# Polar cells come and go with the ice, so measures of a whole map leave them out.
-OPEN_OCEAN = land.ocean().ravel() & (abs(grid.CELL_LAT) < 62)
-OPEN_OCEAN_WEIGHTS = OPEN_OCEAN * grid.area_weights(grid.CELL_LAT)
-OPEN_OCEAN_WEIGHTS /= OPEN_OCEAN_WEIGHTS.sum()
+MEAN_MARGIN, SPREAD_FACTOR = 0.7, 1.5
 
 
 class Trend(NamedTuple):
@@ -50,9 +48,19 @@ def without_warming(statistics: xr.Dataset, maps: np.ndarray) -> np.ndarray:
 
 
 def extent(maps: np.ndarray) -> np.ndarray:
-    """How unusual each map is, as (month, [|mean|, root mean square]) over the open ocean."""
-    filled = np.nan_to_num(maps)
-    return np.column_stack([abs(filled @ OPEN_OCEAN_WEIGHTS), np.sqrt(filled**2 @ OPEN_OCEAN_WEIGHTS)])
+    """How unusual each map is, as (month, [size of the open ocean's mean, root mean square about that mean])."""
+    mean = np.nan_to_num(maps) @ OPEN_OCEAN_WEIGHTS
+    return np.column_stack(
+        [abs(mean), np.sqrt(np.nan_to_num(maps - mean[:, None]) ** 2 @ OPEN_OCEAN_WEIGHTS)]
+    )
+
+
+def is_outside(extents: np.ndarray, largest: np.ndarray) -> np.ndarray:
+    """Whether each map lies outside a training range, of which `largest` is the extent.
+
+    The mean has a wide margin, since the ocean warms in jumps and the warming guard discounts it.
+    """
+    return np.asarray((extents > [largest[0] + MEAN_MARGIN, SPREAD_FACTOR * largest[1]]).any(-1))
 
 
 def from_normal(statistics: xr.Dataset, sst: np.ndarray, month: int) -> np.ndarray:

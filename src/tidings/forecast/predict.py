@@ -8,11 +8,10 @@ from scipy.special import ndtr
 
 from tidings.forecast import anomalies
 from tidings.forecast.model import Model
+from tidings.ingest.products import foreign
 
 TERCILE = 0.4307273  # the upper tercile of a standard normal distribution
 HALF_WIDTH_80 = 1.2815516
-# Multiples of the largest |mean| and root mean square that the training maps had.
-RANGE_LIMITS = np.array([2.0, 1.5])
 
 
 def terciles(departure: np.ndarray, sd: np.ndarray, normal_sd: np.ndarray) -> np.ndarray:
@@ -31,9 +30,9 @@ def sure_confidence(signal: np.ndarray, steady: np.ndarray) -> np.ndarray:
 
 def withheld(model: Model, extent: np.ndarray, products: Sequence[str]) -> str:
     """Why a map of this extent may raise no flag; empty if it may."""
-    if foreign := [product for product in products if product not in model.card.sst.products]:
-        return f"the input is {foreign[0]}, which this model was not trained on"
-    if (extent > RANGE_LIMITS * model.statistics["sst_extent"].values).any():
+    if other := foreign(products, model.card.sst.products):
+        return f"the input is {other}, which this model was not trained on"
+    if anomalies.is_outside(extent, model.statistics["sst_extent"].values):
         return "the ocean is far outside the range that this model was trained on"
     return ""
 

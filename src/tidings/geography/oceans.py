@@ -4,7 +4,13 @@ from functools import cache
 
 import numpy as np
 
-from tidings.geography.grid import CELL_LAT, CELL_LON
+from tidings.geography import land
+from tidings.geography.grid import CELL_LAT, CELL_LON, area_weights
+
+# Polar cells come and go with the ice, so measures of a whole map leave them out.
+OPEN_OCEAN = land.ocean().ravel() & (abs(CELL_LAT) < 62)
+OPEN_OCEAN_WEIGHTS = OPEN_OCEAN * area_weights(CELL_LAT)
+OPEN_OCEAN_WEIGHTS /= OPEN_OCEAN_WEIGHTS.sum()
 
 # South, north, west and east edges. A cell belongs to the first box that holds its centre.
 _BOXES = (
@@ -45,6 +51,25 @@ def regions() -> dict[str, np.ndarray]:
         masks[name] = masks.get(name, False) | inside
         free &= ~inside
     return masks
+
+
+def region_of(cell: int) -> str:
+    return next((name for name, mask in regions().items() if mask[cell]), "the ocean")
+
+
+@cache
+def _region_weights() -> dict[str, np.ndarray]:
+    inside = {name: OPEN_OCEAN_WEIGHTS * mask for name, mask in regions().items()}
+    return {name: weights / weights.sum() for name, weights in inside.items() if weights.any()}
+
+
+def regional_departures(maps: np.ndarray) -> dict[str, np.ndarray]:
+    """Each open-ocean region's mean less the median of the whole map, for (…, cell) anomalies.
+
+    Taking out the median makes it blind to uniform warming. Gaps count as no departure.
+    """
+    relative = np.nan_to_num(maps - np.nanmedian(maps[..., OPEN_OCEAN], -1, keepdims=True))
+    return {name: relative @ weights for name, weights in _region_weights().items()}
 
 
 def leading_regions(relevance: np.ndarray, count: int = 3) -> list[tuple[str, float]]:

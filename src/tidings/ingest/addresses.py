@@ -21,5 +21,5 @@ LIVE = Addresses(
         "https://downloads.psl.noaa.gov/Datasets/COBE2/sst.mon.mean.nc",
         f"https://psl.noaa.gov{PSL_FILE_PATH}",
     ),
-    jma="https://ds.data.jma.go.jp/goos/data/pub/JMA-product/cobe2_sst_glb_M",
+    jma="https://www.data.jma.go.jp/goos/data/pub/JMA-product/cobe2_sst_glb_M",
 )

@@ -1,39 +1,42 @@
-"""Named checks that every SST map passes on its way to the 4° grid."""
+"""Named checks that every SST map passes on its way to the 4° grid.
+
+Those here find faults of a file. Those in `plausibility` compare the map with what real oceans do.
+"""
 
 import numpy as np
 
 from tidings.errors import InputError
 from tidings.geography import grid, land
+from tidings.ingest import plausibility
 from tidings.months import Month
 from tidings.units import to_celsius
 
-MAX_MISSING_SHARE = 0.16
-# COBE-SST2's mean over 30–50°N less that over 30–50°S, January to December. Years differ by 0.3 K.
-NORTH_LESS_SOUTH = (-3.3, -4.8, -4.7, -3.0, -0.1, 3.7, 7.4, 9.7, 9.1, 6.6, 3.0, -0.5)
-
 
 class SstChecker:
-    """Checks and regrids the maps of one file."""
+    """Checks and regrids the maps of one file. `present` marks the points that the last map had."""
 
     def __init__(self, lat: np.ndarray, lon: np.ndarray, units: str, name: str) -> None:
+        self._lat, self._lon = lat, lon
         self._area_mean = grid.AreaMean(lat, lon)
-        self._warm_rows = abs(lat) < 40
         self._fahrenheit = units.lower().endswith(("f", "fahrenheit"))
         self._name = name
-        self._passed = np.empty(0, bool)
+        self.present = np.empty(0, bool)
 
     def __call__(self, native: np.ndarray, month: Month) -> np.ndarray:
         try:
+            _check_ended(month)
             celsius = self._celsius(native)
-            _check_zeros(native[self._warm_rows])
+            _check_zeros(celsius[abs(self._lat) < 40])
             present = np.isfinite(celsius)
-            if not np.array_equal(present, self._passed):  # most files have one mask throughout
+            if not np.array_equal(present, self.present):  # most files have one mask throughout
                 _check_land(self._area_mean(present))
-                self._passed = present
+                self.present = present
             values = np.where(land.ocean(), self._area_mean(celsius), np.nan)
-            _check_missing(values)
+            plausibility.check_gaps(values)
             _check_temperatures(values)
-            _check_season(values, month)
+            plausibility.check_zeros(celsius, self._lat, self._lon, month)
+            plausibility.check_map(values, month)
+            plausibility.check_points(celsius, self._lat, self._lon, month)
         except InputError as error:
             raise InputError(f"{self._name}, {month}: {error}") from None
         return values.round(4).astype(np.float32)
@@ -46,14 +49,18 @@ class SstChecker:
         celsius = to_celsius(native.astype(float), "K" if kelvin else "C")
         if self._fahrenheit:
             celsius = to_celsius(celsius, "F")
-        # Undeclared fills, such as -999, and the -1000 of ice cells.
+        # Undeclared fills, such as -999, the -1000 of ice cells, and zeros among kelvins.
         return np.where(abs(celsius) < 70, celsius, np.nan)
 
 
-def _check_zeros(native: np.ndarray) -> None:
-    """Land that is set to 0 in a file of kelvins is a fill value, and harmless."""
-    present = native[np.isfinite(native)]
-    if present.size and (present == 0).mean() > 0.02 and not (present > 200).any():
+def _check_ended(month: Month) -> None:
+    if month >= Month.current():
+        raise InputError("that month is in the future, or has not ended, so it has no mean. Check the date.")
+
+
+def _check_zeros(warm_latitudes: np.ndarray) -> None:
+    present = warm_latitudes[np.isfinite(warm_latitudes)]
+    if present.size and (present == 0).mean() > 0.02:
         raise InputError(
             f"{(present == 0).mean():.0%} of the values within 40° of the equator are zeros. Failed OPeNDAP "
             "reads do that, and so does writing land as 0. Download the file itself."
@@ -83,12 +90,6 @@ def _check_land(covered: np.ndarray) -> None:
         raise InputError(f"the land does not lie where the coordinates say: {cause}.")
 
 
-def _check_missing(values: np.ndarray) -> None:
-    share = np.isnan(values[land.ocean()]).mean()
-    if share > MAX_MISSING_SHARE:
-        raise InputError(f"{share:.1%} of the ocean is missing, and the limit is {MAX_MISSING_SHARE:.0%}.")
-
-
 def _check_temperatures(values: np.ndarray) -> None:
     tropics = np.nanmean(values[abs(grid.LAT) < 20])
     if abs(tropics) < 10:
@@ -102,9 +103,3 @@ def _check_temperatures(values: np.ndarray) -> None:
             "are not sea temperatures. "
             "Check the variable, its units and its fill value."
         )
-
-
-def _check_season(values: np.ndarray, month: Month) -> None:
-    north, south = (np.nanmean(values[abs(grid.LAT - middle) <= 10]) for middle in (40, -40))
-    if abs(north - south - NORTH_LESS_SOUTH[month % 12]) > 8:
-        raise InputError("the map shows the opposite season, so it is the wrong month. Check its date.")

@@ -1,8 +1,9 @@
 """One variable on a regular latitude-longitude grid, however its netCDF file is laid out."""
 
-import math
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from datetime import timedelta
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,7 @@ import netCDF4
 import numpy as np
 
 from tidings.errors import InputError
-from tidings.files import NETCDF_LOCK
+from tidings.ingest.integrity import damaged, is_netcdf, open_netcdf, refuse_non_data
 from tidings.months import Month
 
 MAX_POINTS = 30_000_000  # a global map at 0.05° has 26 million
@@ -23,21 +24,6 @@ _AXES = {
 }
 
 
-def is_netcdf(path: Path) -> bool:
-    with path.open("rb") as file:
-        return file.read(4).startswith((b"CDF", b"\x89HDF"))
-
-
-def refuse_non_data(path: Path, name: str) -> None:
-    """Name the things that a failed download leaves behind."""
-    with path.open("rb") as file:
-        head = file.read(512).strip().lower()
-    if not head:
-        raise InputError(f"{name} is empty. Save or download it again.")
-    if head.startswith(b"<") or b"<html" in head:
-        raise InputError(f"{name} is an HTML page, not data. Download the file itself.")
-
-
 @contextmanager
 def open_field(path: Path, variables: Sequence[str], name: str = "") -> Iterator["Field"]:
     """Open the first of `variables` that the file has, or else its only map. Errors call the file `name`."""
@@ -45,42 +31,9 @@ def open_field(path: Path, variables: Sequence[str], name: str = "") -> Iterator
     refuse_non_data(path, name)
     if not is_netcdf(path):
         raise InputError(f"{name} is not a netCDF file.")
-    with NETCDF_LOCK:
-        try:
-            dataset = netCDF4.Dataset(path)
-        except OSError as error:
-            raise _damaged(name) from error
-        with dataset:
-            dataset.set_auto_maskandscale(False)
-            if dataset.data_model.startswith("NETCDF3") and path.stat().st_size < _classic_size(dataset):
-                raise _damaged(name)
-            yield Field(dataset, variables, name)
-
-
-def _damaged(name: str) -> InputError:
-    return InputError(f"{name} is cut off or damaged. Download it again.")
-
-
-def _classic_size(dataset: netCDF4.Dataset) -> int:
-    """The fewest bytes that the header promises. The library reads past the end of such a file as zeros."""
-
-    def padded(size: int) -> int:
-        return -(-size // 4) * 4
-
-    def named(name: str) -> int:
-        return 4 + padded(len(name.encode()))
-
-    def attributes(owner: Any) -> int:
-        return 8 + sum(
-            named(key) + 8 + padded(len(value) if isinstance(value, str) else np.asarray(value).nbytes)
-            for key, value in vars(owner).items()
-        )
-
-    size = 24 + sum(named(name) + 4 for name in dataset.dimensions) + attributes(dataset)
-    for name, variable in dataset.variables.items():
-        size += named(name) + 16 + 4 * variable.ndim + attributes(variable)
-        size += math.prod(variable.shape) * variable.dtype.itemsize
-    return size
+    with open_netcdf(path, name) as dataset:
+        dataset.set_auto_maskandscale(False)
+        yield Field(dataset, variables, name)
 
 
 def _axis(variable: netCDF4.Variable) -> str | None:
@@ -139,7 +92,7 @@ class Field:
         try:
             raw = np.asarray(variable[where])
         except (OSError, RuntimeError) as error:
-            raise _damaged(self.name) from error
+            raise damaged(self.name) from error
         attrs = vars(variable)
         if raw.dtype.kind not in "iuf":
             raise InputError(f"{self.name}: {variable.name} holds text where numbers belong.")
@@ -167,6 +120,29 @@ class Field:
         return (
             self.lon.size > 8 and gaps.max() < 1.5 * gaps.min() and self.lat[0] <= -70 and self.lat[-1] >= 70
         )
+
+    @property
+    def is_daily(self) -> bool:
+        """Whether the file says that a map stands for less than a month, in words or by its time bounds."""
+        said = vars(self.dataset) | self.attrs
+        keys = ("long_name", "title", "frequency", "time_coverage_duration", "time_coverage_resolution")
+        words = " ".join(str(said.get(key, "")) for key in keys).lower()
+        if re.search(r"\bmonthly|\bmon\b|\bp1m\b", words):  # as in 'monthly means of daily means'
+            return False
+        if re.search(r"\b(daily|hourly|weekly|day|p0*[1-9]d|pt\d+h)\b", words):
+            return True
+        if "instant" in str(said.get("GRIB_stepType")) and "mon" not in str(said.get("GRIB_stream", "")):
+            return True
+        if "time" not in self._coordinates:
+            return False
+        bounds = self.dataset.variables.get(vars(self._time).get("bounds", ""))
+        edges = np.array([np.nan]) if bounds is None else self._decoded(bounds).ravel()[:2]
+        if np.isfinite(edges).all():
+            start, end = self._dates(edges)
+            return bool(timedelta(0) < end - start < timedelta(days=27))
+        # Some monthly files give their one time stamp as both the start and the end.
+        start, end = (str(said.get(f"time_coverage_{edge}", "")) for edge in ("start", "end"))
+        return start != end and start[:10] == end[:10]
 
     @property
     def is_climatology(self) -> bool:

@@ -1,15 +1,14 @@
-"""Observed temperature from any supported file, folder or URL."""
+"""Observed temperature from any supported file or folder."""
 
 import gzip
 import shutil
 import tempfile
-import zlib
 from collections.abc import Mapping
 from pathlib import Path
 
 from tidings.errors import InputError
-from tidings.ingest import download, observed_grids, observed_texts, spreadsheets
-from tidings.ingest.netcdf import is_netcdf, refuse_non_data
+from tidings.ingest import observed_grids, observed_texts, spreadsheets
+from tidings.ingest.integrity import GZIP_ERRORS, damaged, is_netcdf, refuse_non_data
 from tidings.ingest.records import Observed
 from tidings.ingest.series import Series, assemble
 from tidings.months import Month
@@ -19,20 +18,18 @@ MAX_TEXT_BYTES = 200 * 2**20
 
 
 def read_observed(
-    source: str,
-    cache: Path,
+    root: Path,
     *,
     first: Month,
     places: Mapping[str, tuple[float, float]] | None = None,
     units: Units | None = None,
     variable: str | None = None,
 ) -> Observed:
-    """The series in `source` from the month `first` on.
+    """The series in a file or folder from the month `first` on.
 
     A grid gives its 4° land cells or, with `places`, the 4° box centred on each. `units` are for files
     that do not state theirs.
     """
-    root = download.local_copy(source, cache)
     name = root.resolve().name
     paths = [root] if root.is_file() else sorted(p for p in root.glob("[!.]*") if p.is_file())
     with tempfile.TemporaryDirectory() as scratch:
@@ -51,8 +48,8 @@ def _unzipped(path: Path, scratch: Path) -> Path:
     try:
         with gzip.open(path) as packed, (scratch / path.stem).open("wb") as plain:
             shutil.copyfileobj(packed, plain)
-    except (EOFError, gzip.BadGzipFile, zlib.error):
-        raise InputError(f"{path.name} is cut off or damaged. Download it again.") from None
+    except GZIP_ERRORS:
+        raise damaged(path.name) from None
     return scratch / path.stem
 
 

@@ -17,7 +17,7 @@ class SstMonth:
     """One checked map.
 
     `values` is float32 °C on the 4° grid, rounded to 0.0001, with NaN for land and gaps. `products` are
-    the SST products that the source names, if any. `source` is for people, and holds no secret.
+    the SST products that it comes from. `source` is for people, and holds no secret.
     """
 
     month: Month
@@ -71,6 +71,12 @@ class Observed:
     product: str
     title: str
     terms: str
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def last_month(self) -> Month:
+        """The last with a value. Blank months may follow it."""
+        return Month(self.months[np.isfinite(self.values).any(1)].max(initial=self.months[0]))
 
     def until(self, last: int) -> Self:
         kept = self.months <= last
@@ -96,6 +102,10 @@ class Observed:
 
 
 class SstSource(Protocol):
+    """`refusals` describes damaged input that was passed over for something usable."""
+
+    refusals: list[str]
+
     def newest(self) -> Month: ...
 
     def for_many(self, months: Sequence[Month]) -> "SstSource":

@@ -18,7 +18,10 @@ BERKELEY_TERMS = "Berkeley Earth (Rohde and Hausfather 2020), CC BY-NC 4.0."
 
 @dataclass(frozen=True)
 class Series:
-    """`values` are in `units`. `offset` is as in Observed; None leaves it to the values to show."""
+    """`values` are in `units`. `offset` is as in Observed; None leaves it to the values to show.
+
+    `listed_until` is the last month that the file has a row for, even a blank one.
+    """
 
     name: str
     months: np.ndarray
@@ -27,6 +30,7 @@ class Series:
     offset: np.ndarray | None = None
     product: str = OWN_SERIES
     terms: str = ""
+    listed_until: int = 0
 
 
 def are_temperatures(months: np.ndarray, values: np.ndarray) -> bool:
@@ -56,7 +60,7 @@ def assemble(series: list[Series], name: str, first: Month) -> Observed:
     if not any(months.size for months in held):
         raise InputError(f"{name} has no temperatures from {first} on.")
     every = np.concatenate(held)
-    months = np.arange(every.min(), every.max() + 1)
+    months = np.arange(every.min(), max(every.max(), *(one.listed_until for one in series)) + 1)
     values, offset = np.full((months.size, len(series)), np.nan), np.full((12, len(series)), np.nan)
     for site, one in enumerate(series):
         kept = (one.months >= months[0]) & (one.months <= months[-1])

@@ -126,7 +126,7 @@ def _groups(sites: np.ndarray, lines: np.ndarray, name: str) -> Iterator[tuple[s
 def _series(
     name: str, label: str, months: np.ndarray, values: np.ndarray, lines: np.ndarray, units: Units | None
 ) -> Series:
-    present = np.flatnonzero(np.isfinite(values))
+    present, listed_until = np.flatnonzero(np.isfinite(values)), min(months.max(), Month.current())
     order = present[np.argsort(months[present], kind="stable")]
     months, values, lines = months[order], values[order], lines[order]
     if (clash := np.flatnonzero((np.diff(months) == 0) & (np.diff(values) != 0))).size:
@@ -148,4 +148,10 @@ def _series(
                 f"of {label!r}. If it marks a gap, leave the cell empty."
             )
     kelvin = values.size and values.min() > 150
-    return Series(clean_name(label), months, values, "K" if kelvin else "F" if units == "F" else "C")
+    return Series(
+        clean_name(label),
+        months,
+        values,
+        "K" if kelvin else "F" if units == "F" else "C",
+        listed_until=listed_until,
+    )

@@ -1,7 +1,7 @@
 """SST months from local files: netCDF in any layout, and JMA's text."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from itertools import groupby
@@ -10,30 +10,16 @@ from pathlib import Path
 import numpy as np
 
 from tidings.errors import InputError, NotPublishedError, TidingsError
+from tidings.ingest import products
 from tidings.ingest.checks import SstChecker
-from tidings.ingest.netcdf import Field, is_netcdf, open_field, refuse_non_data
+from tidings.ingest.integrity import is_netcdf, refuse_non_data
+from tidings.ingest.netcdf import Field, open_field
 from tidings.ingest.records import SstMonth
 from tidings.months import Month
 
-COBE2 = "COBE-SST2"
-OFFSET_HADISST = "HadISST less its offset from COBE-SST2"
 VARIABLES = ("sst", "tos", "sea_surface_temperature", "analysed_sst")
 MAX_FILES = 10_000
 _JMA_LAT, _JMA_LON = np.arange(-89.5, 90), np.arange(0.5, 360)
-
-
-def products_named(description: str) -> tuple[str, ...]:
-    """The SST products in a file's description of itself."""
-    others = re.findall(
-        r"ERSST|OISST|OI SST|OSTIA|HadSST|Kaplan|ERA5|CMIP\d|GHRSST|MGDSST", description, re.I
-    )
-    others += ["ERSST"] * ("extended reconstructed" in description.lower())
-    others += ["OISST"] * ("optimum interpolation" in description.lower())
-    others += ["COBE-SST3"] * bool(re.search(r"COBE[- ]?(SST)?[- ]?3", description, re.I))
-    if "hadisst" in description.lower():
-        others.append(OFFSET_HADISST if re.search("offset from COBE", description) else "HadISST")
-    cobe = re.search(r"(?<!offset from )COBE[- ]?(SST)?[- ]?2", description, re.I)
-    return tuple(dict.fromkeys([COBE2] * bool(cobe) + others))
 
 
 @contextmanager
@@ -44,11 +30,20 @@ def _open_sst(path: Path, name: str) -> Iterator[Field]:
             faults.append("a climatology (long-term means), not a series of months")
         if re.search(r"\bCOBE(-SST)? Sea Surface", field.description):
             faults.append("COBE version 1, not COBE-SST2")
+        if field.is_daily:
+            faults.append("a daily map, not a monthly mean")
         if not field.is_global:
-            faults.append(f"a regional subset ({field.lat.size} × {field.lon.size} points), not a global map")
+            faults.append(_what_is_absent(field))
         if faults:
             raise InputError(f"{name} is {'; it is also '.join(faults)}. Use Datasets/COBE2/sst.mon.mean.nc.")
         yield field
+
+
+def _what_is_absent(field: Field) -> str:
+    gaps = np.diff(field.lon, append=field.lon[0] + 360)
+    if field.lon.size > 8 and round(gaps.max() / gaps.min()) == 2:
+        return f"incomplete: one longitude, {(field.lon[gaps.argmax()] + gaps.min()) % 360:g}°E, is absent"
+    return f"a regional subset ({field.lat.size} × {field.lon.size} points), not a global map"
 
 
 def _read_jma(path: Path, name: str) -> tuple[Month, np.ndarray]:
@@ -69,10 +64,15 @@ def _differ(one: SstMonth | TidingsError, other: SstMonth | TidingsError) -> boo
 
 
 class SstFiles:
-    """The months in a file or a folder. `name` stands in for the path of a download."""
+    """The months in a file or a folder. `name` stands in for the path of a download.
 
-    def __init__(self, path: Path, name: str = "") -> None:
+    `known` gives the month of each map that was seen before, by its digest, so that a repeat is refused.
+    """
+
+    def __init__(self, path: Path, name: str = "", known: Mapping[str, Month] | None = None) -> None:
         self.path, self.name = path, name or path.resolve().name
+        self.refusals: list[str] = []
+        self._known = dict(known or {})
         self._unreadable: list[InputError] = []
 
     def _name_of(self, path: Path) -> str:
@@ -118,7 +118,12 @@ class SstFiles:
         return months
 
     def newest(self) -> Month:
-        return self.months()[-1]
+        """The newest month that has ended. If none has, reading the one returned says so."""
+        months = self.months()
+        ended = [month for month in months if month < Month.current()]
+        if ended and ended != months:
+            self.refusals.append(f"{self.name} has a map of {months[-1]}, a month that has not ended.")
+        return (ended or months)[-1]
 
     def for_many(self, months: Sequence[Month]) -> "SstFiles":
         _ = self._index
@@ -138,7 +143,13 @@ class SstFiles:
                     names = " and ".join(path.name for path in holders)
                     yield InputError(f"{names} hold different maps of the same month. Remove one of them.")
                 else:
-                    yield first
+                    yield self._unless_repeated(first) if isinstance(first, SstMonth) else first
+
+    def _unless_repeated(self, sst: SstMonth) -> SstMonth | InputError:
+        original = self._known.setdefault(sst.digest, sst.month)
+        if original == sst.month:
+            return sst
+        return InputError(f"{sst.source}, {sst.month}: the map is a copy of that of {original}.")
 
     def _absent(self, month: Month) -> TidingsError:
         held = sorted(self._index)
@@ -156,17 +167,18 @@ class SstFiles:
                 values = SstChecker(_JMA_LAT, _JMA_LON, "degC", name)(native, month)
             except InputError as error:
                 return [error]
-            return [SstMonth(month, values, (COBE2,), name, fallback=True)]
+            return [SstMonth(month, values, (products.COBE2,), name, fallback=True)]
         results: list[SstMonth | TidingsError] = []
         with _open_sst(path, name) as field:
             check = SstChecker(field.lat, field.lon, str(field.attrs.get("units", "")), name)
-            products = products_named(field.description)
+            named = products.named_by(field)
             for month in months:
                 step = self._index[month][path]
                 try:
-                    results.append(
-                        SstMonth(month, check(field.read(slice(step, step + 1))[0], month), products, name)
-                    )
+                    native = field.read(slice(step, step + 1))[0]
+                    values = check(native, month)
+                    found = named or (products.by_land_mask(field.lat, field.lon, check.present),)
+                    results.append(SstMonth(month, values, found, name))
                 except InputError as error:
                     results.append(error)
         return results

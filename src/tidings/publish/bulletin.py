@@ -6,18 +6,26 @@ from typing import Any
 
 from tidings.forecast import anomalies
 from tidings.forecast.sites import Site
-from tidings.ingest.sst import credit
+from tidings.ingest.products import JMA_CREDIT, credit
 from tidings.months import Month
 from tidings.publish import maps, pages, wording
 from tidings.publish.outlooks import Explanation, Issue
+from tidings.store.corrections import Replacement
 
 # A relevance map is 30 kB, and a reader with more sites than this is looking things up.
 MOST_MAPS = 12
 
 
 class Bulletin:
-    def __init__(self, issue: Issue, sites: Sequence[Site], units: str | None = None) -> None:
-        self.issue, self.sites = issue, sites
+    def __init__(
+        self,
+        issue: Issue,
+        sites: Sequence[Site],
+        units: str | None = None,
+        *,
+        replaces: Replacement | None = None,
+    ) -> None:
+        self.issue, self.sites, self.replaces = issue, sites, replaces
         self.degrees = wording.Degrees(units or issue.home.settings.units)
         self.outlooks = issue.outlooks(sites)
         self.anomaly = anomalies.from_normal(
@@ -32,7 +40,11 @@ class Bulletin:
     def title(self) -> str:
         """An opportunity is named with its own direction and season, which may not be the headline's."""
         season = self.issue.revision.month.plus(self.issue.lead()).season
-        title = "Sample: " * self.issue.home.is_sample + f"Tidings outlook for {season}"
+        title = f"Tidings outlook for {season}"
+        if self.replaces and self.replaces.is_correction:
+            title = f"Correction: {title}"
+        if self.issue.home.is_sample:
+            title = f"Sample: {title}"
         flagged = [outlook for outlook in self.outlooks if outlook.flagged]
         if len(flagged) != 1:
             return title + f": opportunities at {len(flagged)} sites" * bool(flagged)
@@ -51,7 +63,9 @@ class Bulletin:
     def _context(self) -> dict[str, Any]:
         issue, revision = self.issue, self.issue.revision
         card = issue.model.card
+        sst_terms = credit(list(dict.fromkeys([*revision.products.split("; "), *card.sst.products])))
         return {
+            "replaces": self.replaces,
             "title": self.title,
             "revision": revision,
             "card": card,
@@ -64,8 +78,10 @@ class Bulletin:
             "season": revision.month.plus(issue.lead()).season,
             "nino34": anomalies.nino34(self.anomaly),
             "world": issue.world_summary(issue.lead()) if card.gridded else None,
-            "sst_terms": credit(list(dict.fromkeys([*revision.products.split("; "), *card.sst.products]))),
-            "link": (url := issue.home.settings.archive_url) and f"{url.rstrip('/')}/{revision.bulletin}",
+            "sst_terms": f"{sst_terms} {JMA_CREDIT}" if revision.fallback else sst_terms,
+            "link": revision.is_published
+            and (url := issue.home.settings.archive_url)
+            and f"{url.rstrip('/')}/{revision.bulletin}",
         }
 
     def html(self, source_of: Callable[[bytes], str] = pages.inline) -> str:

@@ -22,9 +22,10 @@ from tidings.months import HEADLINE_LEAD
 from tidings.publish import maps
 from tidings.publish.wording import LEANS_FROM
 from tidings.skill import track_record
-from tidings.store import issued, queries
+from tidings.store import issued, queries, standing
 from tidings.store.home import Home
-from tidings.store.queries import Filter, Revision
+from tidings.store.queries import Filter
+from tidings.store.standing import Revision
 
 _SCORED_FIELDS = (
     "site",
@@ -100,12 +101,24 @@ class Issue:
         rows = issued.forecast_rows(self.model, self.revision.month, self.grid, sites)
         return {(row["site"], row["lead"]): SimpleNamespace(**row, **shared) for row in rows}
 
+    def _last_months(self) -> Revision:
+        """What readers were shown a month ago. A trial is compared with its own model."""
+        month = self.revision.month.plus(-1)
+        own = [one for one in queries.of_month(self.home.database, month) if one.model == self.revision.model]
+        if self.revision.trial and (shown := standing.for_readers(own)):
+            return shown[0]
+        return queries.shown(self.home.database, month)
+
+    def _track_record(self, where: Filter) -> Filter:
+        model = self.revision.model if self.revision.trial else None
+        return queries.track_record(self.home.database, replace(where, model=model))
+
     def outlooks(self, sites: Sequence[Site]) -> list[Outlook]:
         """The record stops at the seasons that had ended by the SST month, as it did on the day."""
         month, database = self.revision.month, self.home.database
         rows, before = self.rows(sites), {}
         with suppress(TidingsError):  # last month may be absent or damaged, and this one does not wait for it
-            previous = Issue(self.home, queries.revision(database, month.plus(-1)))
+            previous = Issue(self.home, self._last_months())
             before = previous.rows(covered(previous.model, [site.place for site in sites]))
         named = Filter(sites=[site.name for site in sites])
         for stored in queries.forecasts(
@@ -114,7 +127,7 @@ class Issue:
             rows[stored.site, stored.lead].temperature = stored.temperature
         verified = defaultdict(list)
         for row in queries.forecasts(
-            database, replace(named, last=month).track_record(), fields=_SCORED_FIELDS
+            database, self._track_record(replace(named, last=month)), fields=_SCORED_FIELDS
         ):
             if row.centre < str(month):
                 verified[row.site].append(row)

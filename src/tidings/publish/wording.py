@@ -8,6 +8,7 @@ from tidings.forecast.predict import HALF_WIDTH_80
 from tidings.months import Month
 from tidings.skill.intervals import Estimate
 from tidings.skill.track_record import HeldOut, Tally
+from tidings.store.corrections import Replacement
 from tidings.units import PER_DEGREE, from_celsius
 
 LEANS_FROM, LIKELY_FROM = 0.40, 0.60
@@ -140,6 +141,12 @@ def change(row: Any, before: Any, degrees: Degrees) -> str:
     if before.model != row.model:
         words.append("new model")
     return ", ".join(words).replace("No change, flag", "Flag")
+
+
+def replacing(replaced: Replacement) -> str:
+    earlier = replaced.earlier
+    opening = "This is a correction. It replaces" if replaced.is_correction else "This replaces"
+    return f"{opening} revision {earlier.number}, of {earlier.issued_at:%Y-%m-%d}."
 
 
 def pacific_state(nino34: float) -> str:

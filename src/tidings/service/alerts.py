@@ -3,13 +3,13 @@
 import hashlib
 import logging
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 from tidings import files, months
-from tidings.errors import TidingsError
+from tidings.errors import TidingsError, UnconfirmedError
 from tidings.ingest import download
-from tidings.publish import channels
+from tidings.publish import chat, mail
 from tidings.service import status
 from tidings.store import runs
 from tidings.store.home import Home
@@ -27,11 +27,11 @@ def tell_operator(home: Home, subject: str, text: str, *, once_per: str) -> None
             return
         subject, text = f"Tidings: {subject}", f"{text}\n\n`tidings status` shows the state of the service."
         if operator.email:
-            channels.send_mail(
-                home, channels.compose(channels.mail_settings(home).sender, operator.email, subject, text)
-            )
+            mail.send(home, mail.compose(mail.settings_of(home).sender, operator.email, subject, text))
         else:
-            channels.notify(str(operator.url_env), subject, text)
+            chat.send(str(operator.url_env), subject, text)
+    except UnconfirmedError as error:
+        log.error("The operator may not have been told: %s", error)
     except TidingsError as error:
         log.error("The operator could not be told: %s", error)
         return
@@ -49,9 +49,17 @@ def on_failure(home: Home, job: str) -> Iterator[None]:
         raise
 
 
-def if_overdue(home: Home) -> None:
+def if_refused(home: Home, refusals: Sequence[str]) -> None:
+    """Damaged SST is worth knowing of even when another route stood in for it."""
+    for refusal in dict.fromkeys(refusals):
+        tell_operator(home, "damaged SST was refused", refusal, once_per=refusal)
+
+
+def if_not_issued(home: Home) -> None:
     if late := status.overdue(home):
         tell_operator(home, "the SST is overdue", late, once_per=late)
+    if held := status.held(home):
+        tell_operator(home, "a forecast is held", "\n\n".join(held), once_per=held[-1])
 
 
 def heartbeat() -> None:

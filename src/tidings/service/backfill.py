@@ -13,20 +13,31 @@ from tidings.progress import progress
 from tidings.publish import archive
 from tidings.service import monthly
 from tidings.service.cluster import workers
-from tidings.store import issued, queries
+from tidings.store import issued, queries, runs
+from tidings.store.standing import Revision
 
 BATCH_MONTHS = 12
 FIRST_MONTH = Month.of(1850, 1)  # where COBE-SST2 begins
 
 
+class IncompleteError(TidingsError):
+    """Some months could not be done. The others are stored."""
+
+
 @dataclass
 class Outcome:
-    stored: list[Month] = field(default_factory=list)
+    stored: list[Revision] = field(default_factory=list)
     skipped: list[Month] = field(default_factory=list)
     failed: dict[Month, TidingsError] = field(default_factory=dict)
 
     def __str__(self) -> str:
-        counts = f"Stored {len(self.stored)} months; {len(self.skipped)} were already there"
+        states = [revision.state for revision in self.stored]
+        counts = f"Stored {len(self.stored)} months"
+        if "held" in states:
+            counts += f", of which {states.count('held')} are held (see `tidings status`)"
+        if "trial" in states:
+            counts += f", of which {states.count('trial')} are trials"
+        counts += f"; {len(self.skipped)} were already there"
         failures = "".join(f"\n  {month}: {error}" for month, error in self.failed.items())
         return f"{counts}; {len(self.failed)} could not be done:{failures}" if failures else f"{counts}."
 
@@ -41,49 +52,75 @@ def month_range(first: Month, last: Month) -> list[Month]:
     return first.through(last)
 
 
+def backfill(job: monthly.Job, source: SstSource, months: Sequence[Month], *, bulletins: bool = False) -> str:
+    """Forecast from these months, and say what became of them. It is an error if any could not be done."""
+    with runs.recorded(job.home, "backfill", f"{months[0]} {months[-1]}") as notes:
+        job = monthly.register(job)
+        outcome = store_months(job, source, months)
+        if bulletins:
+            write_missing_bulletins(job, months)
+        elif any(revision.number > 1 for revision in outcome.stored):
+            archive.write(job.home)
+        if outcome.failed:
+            raise IncompleteError(str(outcome))
+        notes.append(str(outcome))
+    return str(outcome)
+
+
 def _score_batch(
-    folder: Path, source: SstSource, months: list[Month]
-) -> dict[Month, issued.Scored | TidingsError]:
-    """All that a worker does. It writes nothing."""
-    read = dict(zip(months, source.read(months), strict=True))
-    good = [sst for sst in read.values() if isinstance(sst, SstMonth)]
-    scored = iter(monthly.score(issued.model_in(folder), good) if good else ())
-    return {month: next(scored) if isinstance(sst, SstMonth) else sst for month, sst in read.items()}
+    folder: Path, source: SstSource, batch: dict[Month, str | None]
+) -> dict[Month, issued.Scored | TidingsError | None]:
+    """All that a worker does.
+
+    It writes nothing, and gives None for a month whose map has the digest given.
+    """
+    read = dict(zip(batch, source.read(list(batch)), strict=True))
+    new = [sst for sst in read.values() if isinstance(sst, SstMonth) and sst.digest != batch[sst.month]]
+    scored = {one.sst.month: one for one in monthly.score(issued.model_in(folder), new)} if new else {}
+    return {month: scored.get(month) if isinstance(sst, SstMonth) else sst for month, sst in read.items()}
 
 
-def backfill(
-    job: monthly.Job, source: SstSource, months: Sequence[Month], *, bulletins: bool = False
-) -> Outcome:
-    """Months that this model has already issued are skipped unread, so a rerun resumes. Nothing is sent."""
+def store_months(job: monthly.Job, source: SstSource, months: Sequence[Month]) -> Outcome:
+    """A month whose map is unchanged is not scored again, so a rerun resumes. The job must be registered."""
     home, outcome = job.home, Outcome()
+    own = [one for one in queries.revisions(home.database) if one.trial == job.trial]
+    newest = {one.month: one for one in sorted(own, key=lambda one: one.number)}
     done = {
-        revision.month for revision in queries.revisions(home.database) if revision.model == job.model.card.id
+        month: one.digest
+        for month, one in newest.items()
+        if one.model == job.model.card.id and issued.has_grid(home, one)
     }
-    outcome.skipped = [month for month in months if month in done]
-    wanted = [month for month in months if month not in done]
-    source = source.for_many(wanted) if wanted else source
-    job = monthly.enrol(job)
-    batches = [wanted[start : start + BATCH_MONTHS] for start in range(0, len(wanted), BATCH_MONTHS)]
+    source = source.for_many(months) if months else source
+    batches = [
+        {month: done.get(month) for month in months[start : start + BATCH_MONTHS]}
+        for start in range(0, len(months), BATCH_MONTHS)
+    ]
     with workers(home) if batches else nullcontext(map) as mapper:
-        results = (
-            item
-            for batch in mapper(partial(_score_batch, job.folder.absolute(), source), batches)
-            for item in batch.items()
-        )
-        for month, result in progress(results, "Backfilling", len(wanted)):
+        scored = mapper(partial(_score_batch, job.folder.absolute(), source), batches)
+        results = (item for batch in scored for item in batch.items())
+        for month, result in progress(results, "Backfilling", len(months)):
             if isinstance(result, TidingsError):
                 outcome.failed[month] = result
+                continue
+            revision, is_new = (
+                issued.store(home, job.model, result, trial=job.trial) if result else (None, False)
+            )
+            if revision and is_new:
+                outcome.stored.append(revision)
             else:
-                _, new = issued.store(home, job.model, result, trial=job.trial)
-                (outcome.stored if new else outcome.skipped).append(month)
-    if bulletins:
-        write_missing_bulletins(job, months)
+                outcome.skipped.append(month)
     return outcome
 
 
 def write_missing_bulletins(job: monthly.Job, months: Sequence[Month]) -> None:
+    """For the service's revisions that stand, or for a trial's own."""
     revisions = queries.revisions(job.home.database, months[0], months[-1])
-    missing = [revision for revision in revisions if not monthly.bulletin_path(job, revision).exists()]
+    wanted = [
+        one
+        for one in revisions
+        if one.state != "withdrawn" and (one.model == job.model.card.id if job.trial else not one.trial)
+    ]
+    missing = [revision for revision in wanted if not monthly.bulletin_path(job, revision).exists()]
     for revision in progress(missing, "Writing bulletins", len(missing)):
         monthly.write_bulletin(job, revision)
     archive.write(job.home)

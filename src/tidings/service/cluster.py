@@ -10,6 +10,7 @@ from typing import Any
 
 from tidings.errors import UnavailableError, require_extra
 from tidings.store.home import Home
+from tidings.urls import public_name
 
 # The paper's recipe spends its time in Python, where a second thread would only wait.
 REFIT_THREADS = {"outlook": 2, "paper": 1}
@@ -47,8 +48,8 @@ def workers(home: Home, *, threads: int = 1) -> Iterator[Callable[..., Iterable[
             client = Client(threads_per_worker=1, dashboard_address=None, host="127.0.0.1")
         else:
             client = Client(address)
-    except (OSError, ValueError) as error:
-        raise UnavailableError(f"The Dask scheduler at {address} did not answer.") from error
+    except (OSError, ValueError):
+        raise UnavailableError(f"The Dask scheduler at {public_name(address)} did not answer.") from None
 
     def on_cluster(function: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Any]:
         (shared,) = client.scatter([function], hash=False)  # its records travel once, not with every item

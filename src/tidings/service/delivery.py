@@ -1,130 +1,180 @@
-"""One bulletin a month to each recipient, and never two."""
+"""Sending what recipients are owed, and keeping the record of it."""
 
 import logging
 from collections.abc import Callable, Iterator, Sequence
 from email.message import EmailMessage
-from functools import partial
-from typing import Any
+from functools import cache, partial
 
 from tidings import files
-from tidings.errors import InputError, TidingsError, UnavailableError
+from tidings.errors import InputError, TidingsError, UnavailableError, UnconfirmedError
 from tidings.forecast import sites
 from tidings.months import Month
-from tidings.publish import channels
+from tidings.publish import chat, mail
 from tidings.publish.bulletin import Bulletin
 from tidings.publish.outlooks import Issue
+from tidings.publish.retraction import Retraction
+from tidings.service import owed
+from tidings.service.owed import Owed
 from tidings.settings import Recipient
-from tidings.store import deliveries, queries, registry
+from tidings.store import deliveries, queries, standing
+from tidings.store.deliveries import Delivery
 from tidings.store.home import Home
+from tidings.store.standing import Revision
 from tidings.text import file_stem
 
 log = logging.getLogger(__name__)
-
-
-def bulletin_for(issue: Issue, recipient: Recipient) -> Bulletin:
-    configured = issue.home.settings.places
-    known = [*configured, *queries.places(issue.home.database)][::-1]
-    wanted = [queries.find_place(known, name) for name in recipient.sites]
-    return Bulletin(issue, sites.choose(issue.model, wanted, configured), recipient.units)
-
-
-def email_of(bulletin: Bulletin, to: str, sender: str) -> EmailMessage:
-    return channels.compose(sender, to, bulletin.title, bulletin.text(), bulletin)
-
-
-def _send(home: Home, bulletin: Bulletin, recipient: Recipient, on_sending: Callable[[], None]) -> None:
-    if recipient.email:
-        message = email_of(bulletin, recipient.email, channels.mail_settings(home).sender)
-        channels.send_mail(home, message, on_sending)
-    else:
-        channels.notify(str(recipient.url_env), bulletin.title, bulletin.text(brief=True), on_sending)
+Message = Bulletin | Retraction
+EXAMPLE_READER, EXAMPLE_SENDER = "reader@example.org", "tidings@example.org"
 
 
 def named_recipients(home: Home, typed: Sequence[str]) -> list[Recipient]:
     """Those that --to names, each with its own settings if it has any."""
     configured = {one.label.lstrip("$").lower(): one for one in home.settings.recipients}
-    try:
-        return [configured.get(name.strip().lstrip("$").lower()) or Recipient(email=name) for name in typed]
-    except ValueError:
-        raise InputError("--to takes one email address, or the url_env of a configured recipient.") from None
+    named = {}
+    for text in typed:
+        try:
+            recipient = configured.get(text.strip().lstrip("$").lower()) or Recipient(email=text)
+        except ValueError:
+            raise InputError(
+                "--to takes one email address, or the url_env of a configured recipient."
+            ) from None
+        named[recipient.label] = configured.get(recipient.label, recipient)
+    return list(named.values())
 
 
-def _issue_of(home: Home, month: Month) -> Issue:
-    """The revision of record, unless that only tried another model."""
-    served = queries.served(queries.revisions(home.database, month, month), registry.id_in_service(home))
-    return Issue(home, served[0] if served else queries.revision(home.database, month))
+def _due(home: Home, month: Month | None, to: Sequence[Recipient], *, again: bool) -> list[Owed]:
+    """What `tidings send` means by these options. A month that may not be sent is refused, with the cause."""
+    sent_month = month or owed.newest_month(home) or queries.revision(home.database).month
+    if month or to or again:
+        due = list(owed.for_month(home, sent_month, to or home.settings.recipients, again=again or bool(to)))
+    else:
+        due = owed.at_present(home, even_if_old=True)
+    stored = queries.of_month(home.database, sent_month)
+    if not due and not standing.current(stored) and (to or not any(one.is_published for one in stored)):
+        raise standing.why_not_shown(stored)
+    return due
 
 
-def _waiting(delivery: Any) -> bool:
-    return delivery is None or delivery.state == "failed"
+def _messages(home: Home) -> Callable[[Owed], Message]:
+    issue_of: Callable[[Revision], Issue] = cache(partial(Issue, home))
+
+    def message_for(due: Owed) -> Message:
+        if due.is_retraction:
+            return Retraction(due.revision)
+        issue, configured = issue_of(due.revision), home.settings.places
+        known = [*configured, *queries.places(home.database)][::-1]
+        wanted = [queries.find_place(known, name) for name in due.recipient.sites]
+        chosen = sites.choose(issue.model, wanted, configured)
+        return Bulletin(issue, chosen, due.recipient.units, replaces=due.replaces)
+
+    return message_for
 
 
-def _wants(recipient: Recipient, bulletin: Bulletin) -> bool:
-    return bulletin.has_opportunity or not recipient.only_opportunities
+def _is_wanted(due: Owed, message: Message) -> bool:
+    """One who wants only opportunities also hears when one that they were sent no longer stands."""
+    has_opportunity = isinstance(message, Bulletin) and message.has_opportunity
+    return has_opportunity or due.follows_up or not due.recipient.only_opportunities
 
 
-def preview(home: Home, month: Month, to: Sequence[Recipient] = (), *, again: bool = False) -> Iterator[str]:
-    """Write each message to a file, and say what `deliver` would do with it."""
-    issue = _issue_of(home, month)
-    earlier = deliveries.of_month(home.database, month)
-    sender = home.settings.mail.sender if home.settings.mail else "tidings@example.org"
-    if not (recipients := to or home.settings.recipients):
+def _email_of(message: Message, to: str, sender: str) -> EmailMessage:
+    page = message if isinstance(message, Bulletin) else None
+    return mail.compose(sender, to, message.title, message.text(), page)
+
+
+def preview(
+    home: Home, month: Month | None, to: Sequence[Recipient] = (), *, again: bool = False
+) -> Iterator[str]:
+    """Write each message to a file, and say what `send` would do with it."""
+    recipients = to or home.settings.recipients
+    if not recipients:
         yield "There are no recipients. The message would be:"
-    for recipient in recipients or [Recipient(email="reader@example.org")]:
-        bulletin = bulletin_for(issue, recipient)
-        path = (
-            home.path
-            / "previews"
-            / f"{month}_{file_stem(recipient.label)}.{'eml' if recipient.email else 'txt'}"
-        )
-        files.write(
-            path,
-            bytes(email_of(bulletin, recipient.email, sender))
-            if recipient.email
-            else bulletin.text(brief=True),
-        )
-        if not (again or _waiting(earlier.get(recipient.label))):
-            action = f"Would not send again ({earlier[recipient.label].state})"
-        else:
-            action = "Would send" if to or _wants(recipient, bulletin) else "Would not send (no opportunity)"
-        yield f"{action} to {recipient.label}: {bulletin.title}\n{path}"
-
-
-def deliver(home: Home, month: Month, to: Sequence[Recipient] = (), *, again: bool = False) -> list[str]:
-    """Send the month's bulletin of record to those who still lack it, and say who got it.
-
-    One who is named in `to` gets it even without an opportunity. One failure does not stop the others.
-    """
-    sent, failures = [], dict[str, TidingsError]()
-    with home.lock("delivery"):
-        issue = _issue_of(home, month)
-        earlier = deliveries.of_month(home.database, month)
-        for recipient in to or home.settings.recipients:
-            before = earlier.get(recipient.label)
-            if not (again or _waiting(before)):
-                continue
-            attempts = before.attempts + 1 if before else 1
-            record = partial(
-                deliveries.record, home.database, issue.revision, recipient.label, attempts=attempts
+    pending = _due(home, month, to if recipients else [Recipient(email=EXAMPLE_READER)], again=again)
+    waiting = {due.recipient.label for due in pending}
+    others = [due for due in _due(home, month, to, again=True) if due.recipient.label not in waiting]
+    sender, message_for = home.settings.mail.sender if home.settings.mail else EXAMPLE_SENDER, _messages(home)
+    for due in (*pending, *others):
+        message, recipient = message_for(due), due.recipient
+        path = home.previews / f"{due.revision.month}_{file_stem(recipient.label)}"
+        if recipient.email:
+            path, content = (
+                path.with_name(f"{path.name}.eml"),
+                bytes(_email_of(message, recipient.email, sender)),
             )
-            try:
-                bulletin = bulletin_for(issue, recipient)
-                if not (to or _wants(recipient, bulletin)):
-                    record("skipped")
-                    continue
-                _send(home, bulletin, recipient, partial(record, "unconfirmed", detail="It was interrupted."))
-            except TidingsError as error:
-                failures[recipient.label] = error
-                # A failed resend must not queue the bulletin again for one who may already have it.
-                unsure = isinstance(error, channels.UnconfirmedError)
-                state: deliveries.State = "unconfirmed" if unsure else "failed"
-                record(state if _waiting(before) else earlier[recipient.label].state, detail=str(error))
+        else:
+            path, content = path.with_name(f"{path.name}.txt"), message.text(brief=True).encode()
+        files.write(path, content)
+        if due.before and due in others:
+            action = f"Would not send again ({due.before.state})"
+        else:
+            action = "Would send" if to or _is_wanted(due, message) else "Would not send (no opportunity)"
+        yield f"{action} to {recipient.label}: {message.title}\n{path}"
+
+
+def send(home: Home, month: Month | None, to: Sequence[Recipient] = (), *, again: bool = False) -> list[Owed]:
+    """As `tidings send`. One who is named in `to` gets the bulletin even without an opportunity."""
+    with home.lock("delivery"):
+        return _send_all(home, _due(home, month, to, again=again), named=bool(to))
+
+
+def deliver(home: Home) -> list[Owed]:
+    """Send all that is owed at present, and return it."""
+    with home.lock("delivery"):
+        return _send_all(home, owed.at_present(home), named=False)
+
+
+def _send_all(home: Home, pending: Sequence[Owed], *, named: bool) -> list[Owed]:
+    """One failure does not stop the others. A mail server that is down is tried only once."""
+    sent, failures, message_for = [], list[tuple[Owed, TidingsError]](), _messages(home)
+    for due in pending:
+        label, month, before = due.recipient.label, due.revision.month, due.before
+        record = partial(deliveries.record, home.database, month, label)
+        attempt = Delivery(due.revision.number, "failed", before.attempts + 1 if before else 1)
+        unconfirmed = attempt._replace(state="retracted" if due.is_retraction else "unconfirmed")
+        outage = next((error for _, error in failures if isinstance(error, mail.ServerDownError)), None)
+        try:
+            if outage and due.recipient.email:
+                raise outage
+            message = message_for(due)
+            if not (named or _is_wanted(due, message)):
+                record(attempt._replace(state="skipped"))
+                continue
+            on_sending = partial(record, unconfirmed._replace(detail="It was interrupted."))
+            if due.recipient.email:
+                mail.send(
+                    home, _email_of(message, due.recipient.email, mail.settings_of(home).sender), on_sending
+                )
             else:
-                record("sent")
-                sent.append(recipient.label)
-                log.info("Sent %s to %s.", month, recipient.label)
+                chat.send(str(due.recipient.url_env), message.title, message.text(brief=True), on_sending)
+        except TidingsError as error:
+            failures.append((due, error))
+            # After a failed follow-up the recipient has what they had, and is owed what they were owed.
+            unchanged = before._replace(attempts=attempt.attempts) if before else attempt
+            record(
+                (unconfirmed if isinstance(error, UnconfirmedError) else unchanged)._replace(
+                    detail=str(error)
+                )
+            )
+        else:
+            record(attempt._replace(state="retracted" if due.is_retraction else "sent"))
+            sent.append(due)
+            log.info("Sent %s to %s.", month, label)
     if failures:
-        passing = any(isinstance(error, UnavailableError) for error in failures.values())
-        causes = " ".join(f"{label}: {error}" for label, error in failures.items())
-        raise (UnavailableError if passing else InputError)(f"The bulletin of {month} did not reach {causes}")
+        may_pass = any(isinstance(error, UnavailableError) for _, error in failures)
+        raise (UnavailableError if may_pass else TidingsError)(
+            " ".join(_fate(*failure) for failure in failures)
+        )
     return sent
+
+
+def _fate(due: Owed, error: TidingsError) -> str:
+    fate = "may or may not have reached" if isinstance(error, UnconfirmedError) else "did not reach"
+    return f"The message for {due.revision.month} {fate} {due.recipient.label}: {error}"
+
+
+def summary(sent: Sequence[Owed]) -> str:
+    groups: dict[str, list[str]] = {}
+    for due in sent:
+        what = "a correction of " if due.replaces and due.replaces.is_correction else ""
+        what = "the withdrawal of " if due.is_retraction else what
+        groups.setdefault(f"{what}{due.revision.month}", []).append(due.recipient.label)
+    return " ".join(f"Sent {what} to {', '.join(labels)}." for what, labels in groups.items())

@@ -8,6 +8,7 @@ from tidings.errors import InputError
 from tidings.ingest.sst import SAMPLE
 from tidings.ingest.sst_files import SstFiles
 from tidings.service import backfill, monthly
+from tidings.store import registry
 from tidings.store.home import SAMPLE_MARK, Home
 
 _SETTINGS = """\
@@ -40,7 +41,9 @@ def demo(parent: Home, model: str | None = None) -> tuple[Home, Path]:
     )
     files.write(folder / "tidings.toml", _SETTINGS)
     home, sample = Home(folder), SstFiles(SAMPLE, "the bundled HadISST sample")
-    job = monthly.prepare(home, model)
+    if model:
+        registry.use(home, registry.find(parent, model))
+    job = monthly.prepare(home)
     *earlier, newest = sample.months()
     backfill.backfill(job, sample, earlier)
     return home, monthly.issue_month(job, sample, newest)[1]

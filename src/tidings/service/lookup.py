@@ -8,7 +8,7 @@ from tidings.errors import InputError, NotFoundError
 from tidings.forecast.card import SHIPPED, model_folder, read_card
 from tidings.geography.places import Place
 from tidings.months import Month
-from tidings.store import named_sites, queries, registry
+from tidings.store import named_sites, queries, registry, standing
 from tidings.store.home import Home
 
 if TYPE_CHECKING:
@@ -42,20 +42,30 @@ def resolved(home: Home, where: queries.Filter, *, folders: bool = True) -> quer
 
 
 def issue_at(
-    home: Home, place: Place | None, month: Month | None, number: int | None = None
+    home: Home,
+    place: Place | None,
+    month: Month | None,
+    number: int | None = None,
+    *,
+    for_readers: bool = False,
 ) -> tuple["Issue", "Site"]:
-    """A month's revision of record among those that cover the place, or the revision `number`."""
+    """The best of a month's revisions that covers the place. `for_readers` is as in `queries.candidates`."""
     from tidings.forecast import sites
     from tidings.publish.outlooks import Issue
 
-    first = queries.revision(home.database, month, number)
+    revisions = queries.candidates(home.database, month, number, for_readers=for_readers)
     if place is None:
         raise InputError("Name a site, or give a position such as 47.6,-122.3.")
     if place.point is None:
         place = queries.find_place([*home.settings.places, *queries.places(home.database)], place.name)
-    for revision in [first] if number else queries.revisions(home.database, first.month, first.month):
-        issue = Issue(home, revision)
-        if found := sites.covered(issue.model, [place]):
-            return issue, found[0]
-    issue = Issue(home, first)
+    issues = [Issue(home, revision) for revision in revisions]
+    issue = next((one for one in issues if sites.covered(one.model, [place])), None)
+    if issue is None and not (month or number):  # a trial's own series may have older months only
+        for row in queries.forecasts(home.database, queries.Filter([place.name]), newest_first=True, limit=1):
+            return issue_at(home, place, Month.parse(row.sst_month), for_readers=for_readers)
+    if issue and for_readers and issue.revision.trial and not number:
+        served = {one.model: one for one in queries.revisions(home.database) if not one.trial}
+        if any(sites.covered(Issue(home, one).model, [place]) for one in served.values()):
+            raise standing.why_not_shown(queries.of_month(home.database, issue.revision.month))
+    issue = issue or issues[0]
     return issue, sites.locate(issue.model, place)

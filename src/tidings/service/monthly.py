@@ -8,6 +8,7 @@ from typing import NamedTuple, ParamSpec, Protocol, TypeVar
 import numpy as np
 
 from tidings import files
+from tidings.errors import InputError
 from tidings.forecast import sites
 from tidings.forecast.model import Model
 from tidings.forecast.predict import predict
@@ -17,9 +18,9 @@ from tidings.months import Month
 from tidings.publish import archive
 from tidings.publish.bulletin import Bulletin
 from tidings.publish.outlooks import Issue
-from tidings.store import issued, named_sites, queries, registry
+from tidings.store import corrections, issued, named_sites, queries, registry
 from tidings.store.home import Home
-from tidings.store.queries import Revision
+from tidings.store.standing import Revision
 from tidings.text import file_stem
 
 log = logging.getLogger(__name__)
@@ -64,9 +65,10 @@ def prepare(home: Home, model_name: str | None = None, places: Sequence[Place] =
     return Job(home, folder, model, sites.choose(model, places, home.settings.places), trial, bool(places))
 
 
-def enrol(job: Job) -> Job:
+def register(job: Job) -> Job:
     """Store the model and the sites, so that the months to come get their rows."""
     home, model = job.home, job.model
+    files.remove_leftovers(home.path)
     also = (
         sites.covered(model, home.settings.places)
         if model.card.gridded
@@ -92,36 +94,56 @@ def write_bulletin(job: Job, revision: Revision) -> Path:
     places = [site.place for site in job.sites]
     shown = sites.covered(issue.model, places) or sites.choose(issue.model, (), ())
     path = bulletin_path(job, revision)
-    files.write(path, Bulletin(issue, shown).html())
+    stored = queries.revisions(job.home.database, revision.month, revision.month)
+    replaces = corrections.replaced_by(job.home, revision, stored)
+    files.write(path, Bulletin(issue, shown, replaces=replaces).html())
     return path
 
 
 def bulletin_path(job: Job, revision: Revision) -> Path:
-    path = job.home.bulletins / revision.bulletin
+    """One that is not published stays out of the folder that a web server may host."""
+    path = (job.home.bulletins if revision.is_published else job.home.previews) / revision.bulletin
     if not job.named:
         return path
     return path.with_stem(f"{path.stem}_{file_stem(' '.join(site.name for site in job.sites))}")
 
 
-def store_month(job: Job, sst: SstMonth, step: Step = directly) -> tuple[Job, Revision]:
+def store_month(job: Job, sst: SstMonth, step: Step = directly) -> Revision:
+    """The job must be registered."""
     (scored,) = step(score)(job.model, [step(issued.best_input)(job.home, sst) if sst.fallback else sst])
-    job = step(enrol)(job)
-    revision, new = step(issued.store)(job.home, job.model, scored, trial=job.trial)
+    revision, is_new = step(issued.store)(job.home, job.model, scored, trial=job.trial)
+    fate = "is stored" if is_new else "was already stored"
     log.info(
-        "%s %s as revision %d (%s).",
-        sst.month,
-        "is stored" if new else "was already stored",
-        revision.number,
-        revision.kind,
+        "%s %s as revision %d (%s, %s).", sst.month, fate, revision.number, revision.kind, revision.state
     )
-    if revision.withheld:
+    if revision.state == "held":
+        log.warning("It is held, because %s. `tidings release %s` issues it.", revision.reason, sst.month)
+    elif revision.withheld:
         log.warning("No flags are raised, because %s.", revision.withheld)
-    return job, revision
+    return revision
 
 
 def issue_month(job: Job, source: SstSource, month: Month, step: Step = directly) -> tuple[Revision, Path]:
     """Fetch and check, score and flag, store, and write the bulletin."""
-    job, revision = store_month(job, step(fetch_month)(source, month), step)
+    sst = step(fetch_month)(source, month)
+    job = step(register)(job)
+    revision = store_month(job, sst, step)
+    if revision.state == "withdrawn":
+        raise InputError(
+            f"This SST gave revision {revision.number} of {month}, which was withdrawn: {revision.reason}. "
+            f"Give corrected SST, or restore it with `tidings release {month} --revision {revision.number}`."
+        )
     bulletin = step(write_bulletin)(job, revision)
     step(archive.write)(job.home)
     return revision, bulletin
+
+
+def release(home: Home, month: Month, number: int | None = None) -> tuple[Revision, Path]:
+    """Issue a held revision, or restore a withdrawn one, and publish its bulletin."""
+    job = prepare(home)
+    revision = corrections.release(home, month, number)
+    path = bulletin_path(job, revision)
+    if not path.exists():
+        write_bulletin(job, revision)
+    archive.write(home)
+    return revision, path

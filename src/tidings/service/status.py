@@ -2,17 +2,19 @@
 
 from collections.abc import Callable, Iterator
 from datetime import timedelta
-from typing import NamedTuple
+from itertools import groupby
+from typing import Any, NamedTuple
 
-from sqlalchemy import func, select
+from sqlalchemy import Row, func, select
 
 from tidings import months
 from tidings.errors import TidingsError
-from tidings.forecast.card import check_folder
+from tidings.forecast import card as cards
 from tidings.months import Month
-from tidings.service import retraining
-from tidings.store import deliveries, queries, registry, runs, schema
+from tidings.service import owed, retraining
+from tidings.store import deliveries, queries, registry, runs, schema, standing
 from tidings.store.home import Home
+from tidings.store.standing import Revision
 
 OLDEST_MODEL_YEARS = 15
 SILENT_AFTER = timedelta(days=3)
@@ -26,53 +28,71 @@ class Finding(NamedTuple):
     needs_person: bool = False
 
 
-def _newest(home: Home) -> queries.Revision | None:
-    served = queries.served(queries.revisions(home.database), registry.id_in_service(home))
-    return max(served, key=lambda revision: revision.month, default=None)
+def _newest(home: Home) -> list[Revision]:
+    """The revisions of the newest month that the service has dealt with."""
+    stored = [
+        one for one in queries.revisions(home.database) if not one.trial and one.month < Month.current()
+    ]
+    return [one for one in stored if one.month == stored[-1].month]
 
 
 def overdue(home: Home) -> str | None:
     """Says so if the month after the newest one should have been out by now."""
-    newest = _newest(home)
-    return _late(home, newest.month.plus(1)) if newest else None
-
-
-def _late(home: Home, awaited: Month) -> str | None:
+    if not (newest := _newest(home)):
+        return None
+    awaited = newest[0].month.plus(1)
     deadline = awaited.plus(1).day(home.settings.schedule.overdue_day)
     if months.now() < deadline:
         return None
     return f"The SST of {awaited} was due by {deadline:%Y-%m-%d}, and has not been issued."
 
 
+def held(home: Home) -> list[str]:
+    """Says so for each month that is waiting to be released."""
+    by_month = groupby(queries.revisions(home.database), lambda one: one.month)
+    return [
+        f"The forecast from {month} is held, because {one.reason}. Check its SST. Then run "
+        f"`tidings release {month}`, or `tidings withdraw {month} --revision {one.number} --reason TEXT`."
+        for month, revisions in by_month
+        if (one := standing.awaiting_release(list(revisions)))
+    ]
+
+
 def _sst(home: Home) -> Iterator[Finding]:
     if not (newest := _newest(home)):
-        yield Finding(
-            "SST",
-            "No month is stored yet by the model in service. Start `tidings serve`, or run `tidings run`.",
-            True,
-        )
+        advice = "Start `tidings serve`, or run `tidings run`."
+        yield Finding("SST", f"No month is stored yet by the model in service. {advice}", True)
         return
-    late = _late(home, newest.month.plus(1))
-    source = f"{newest.source}{' (a fallback)' * newest.fallback}"
+    late, current = overdue(home), standing.current(newest)
+    shown = current or newest[0]
+    source = f"{shown.source} (a fallback)" if shown.fallback else shown.source
     yield Finding(
-        "SST", f"The newest month is {newest.month}, from {source}. {late or ''}".strip(), bool(late)
+        "SST", f"The newest month is {shown.month}, from {source}. {late or ''}".strip(), bool(late)
     )
-    if newest.withheld:
-        yield Finding("Flags", f"Withheld, because {newest.withheld}.", True)
+    if shown.state == "withdrawn":
+        yield Finding("Forecast", f"{standing.why_not_shown(newest)} Nothing has replaced it.", True)
+    if current and current.withheld:
+        yield Finding("Flags", f"Withheld, because {current.withheld}.", not current.changed_at)
+    waiting = held(home)
+    for text in waiting[-3:]:
+        yield Finding("Forecast", text, True)
+    if len(waiting) > 3:
+        yield Finding("Forecast", f"{len(waiting) - 3} earlier months are held too.", True)
 
 
 def _observations(home: Home) -> Iterator[Finding]:
-    centre = home.database.rows(select(func.max(schema.observations.c.centre)))[0][0]
+    table = schema.observations.c
+    centre = home.database.rows(select(func.max(table.centre)).where(table.window == 3))[0][0]
     if centre is not None:
         yield _reach("Observations", Month.parse(centre).plus(1))
         return
     span = queries.month_span(home.database)
-    waiting = bool(span and "poll" in runs.latest(home.database) and _is_stale(span[0].plus(3)))
-    yield Finding(
-        "Observations",
-        "No season is verified yet." + " Some have long ended: check the source." * waiting,
-        waiting,
-    )
+    if span and "poll" in runs.latest(home.database) and _is_stale(span[0].plus(3)):
+        yield Finding(
+            "Observations", "No season is verified, though some have long ended. Check the source.", True
+        )
+    else:
+        yield Finding("Observations", "No season is verified yet.")
 
 
 def _is_stale(last: Month) -> bool:
@@ -80,94 +100,171 @@ def _is_stale(last: Month) -> bool:
 
 
 def _reach(topic: str, last: Month) -> Finding:
-    return Finding(topic, f"They reach {last}." + " The source is stale." * _is_stale(last), _is_stale(last))
+    if _is_stale(last):
+        return Finding(topic, f"They reach {last}. The source is stale.", True)
+    return Finding(topic, f"They reach {last}.")
 
 
 def _model(home: Home) -> Iterator[Finding]:
-    card = check_folder(registry.in_service(home))
+    card = cards.check_folder(registry.in_service(home))
     years = (Month.current() - card.last_month) / 12
-    old = years > OLDEST_MODEL_YEARS
     text = f"{card.id}, trained through {card.trained_until}, {years:.1f} years ago."
-    text += " It is a starter model, made from partly stand-in data." * card.starter
-    yield Finding("Model", text + " That is older than any that was tested: train a new one." * old, old)
-    reason = retraining.obstacle(home)
+    if card.starter:
+        text += " It is a starter model, made from partly stand-in data."
+    if years > OLDEST_MODEL_YEARS:
+        text += " That is older than any that was tested: train a new one."
+    yield Finding("Model", text, years > OLDEST_MODEL_YEARS)
+    reason = retraining.skip_reason(home)
     yield Finding(
         "Retraining",
         f"Skipped, because {reason}." if reason else "At the service's first start, then yearly.",
     )
 
 
-def _runs(home: Home) -> Iterator[Finding]:
-    latest = runs.latest(home.database)
-    if "poll" in latest and "run" in latest and latest["run"].id < latest["poll"].id:
-        del latest["run"]  # the poll has since done the same work
-    for job, run in sorted(latest.items()):
-        age = months.now() - run.started_at
-        stuck, silent = run.outcome == "running" and age > STUCK_AFTER, job == "poll" and age > SILENT_AFTER
-        text = (
-            f"{run.started_at:%Y-%m-%d %H:%M} UTC: {'never finished' if stuck else run.outcome}. {run.detail}"
-        )
+def _files(home: Home) -> Iterator[Finding]:
+    stored = queries.revisions(home.database)
+    parts = (cards.CARD, cards.NETWORK, cards.STATISTICS)
+    paths = {one.grid for one in stored} | {f"models/{one.model}/{part}" for one in stored for part in parts}
+    lost = sorted(
+        path for path in paths if not ((file := home.path / path).is_file() and file.stat().st_size)
+    )
+    if lost:
+        advice = "Restore them from a backup. A backfill with the same SST also makes a grid again."
         yield Finding(
-            f"Last {job}",
-            text.strip() + " Is `tidings serve` running?" * silent,
-            run.outcome == "failed" or stuck or silent,
+            "Files", f"{len(lost)} of {len(paths)} are missing or empty, such as {lost[0]}. {advice}", True
         )
+    elif paths:
+        yield Finding("Files", f"All {len(paths)} grid and model files are there.")
+
+
+def _schedule(home: Home) -> Iterator[Finding]:
+    schedule = home.settings.schedule
+    schedule.check()
+    latest = runs.latest(home.database)
+    if "serve" not in latest:
+        return
+    if runs.outcome(home, latest["serve"]) == "running":
+        yield Finding("Service", f"It is running, and polls at '{schedule.cron}' ({schedule.timezone}).")
+    elif max(latest, key=lambda job: latest[job].id if job in ("serve", "poll", "run") else 0) != "run":
+        yield Finding("Service", "It has stopped. Start `tidings serve`.", True)
+
+
+def _when(run: Row[Any]) -> str:
+    return f"{run.started_at:%Y-%m-%d %H:%M} UTC"
+
+
+def _runs(home: Home) -> Iterator[Finding]:
+    latest = {job: run for job, run in runs.latest(home.database).items() if job not in ("serve", "backfill")}
+    if "poll" in latest and "run" in latest:  # they do the same work, so only the later one matters
+        del latest[min("poll", "run", key=lambda job: latest[job].id)]
+    for job, run in sorted(latest.items()):
+        age, outcome = months.now() - run.started_at, runs.outcome(home, run)
+        if outcome == "running" and age > STUCK_AFTER:
+            outcome = "never finished"
+        text = f"{_when(run)}: {outcome}. {run.detail}".strip()
+        if job == "poll" and age > SILENT_AFTER:
+            yield Finding("Last poll", f"{text} Is `tidings serve` running?", True)
+        else:
+            yield Finding(f"Last {job}", text, outcome not in ("ok", "running"))
+
+
+def _backfills(home: Home) -> Iterator[Finding]:
+    """One that did not finish counts until a later one over some of the same months does."""
+    finished: list[list[str]] = []
+    for run in reversed(runs.of_job(home.database, "backfill")):
+        first, last = run.subject.split()
+        outcome = runs.outcome(home, run)
+        if outcome not in ("ok", "running") and not any(
+            start <= last and first <= end for start, end in finished
+        ):
+            cause = run.detail.partition("\n")[0].rstrip(":.") or "It was cut short"
+            yield Finding(
+                "Backfill", f"{_when(run)}: {cause}. Run `tidings backfill {run.subject}` again.", True
+            )
+        finished.append([first, last])
 
 
 def _deliveries(home: Home) -> Iterator[Finding]:
-    if not home.settings.recipients or not (newest := _newest(home)):
+    if not home.settings.recipients or not (month := owed.newest_month(home)):
         return
     known = [*home.settings.places, *queries.places(home.database)]
     for name in {name for recipient in home.settings.recipients for name in recipient.sites}:
         queries.find_place(known, name)
     labels = {recipient.label for recipient in home.settings.recipients}
-    rows = [row for label, row in deliveries.of_month(home.database, newest.month).items() if label in labels]
-    yield Finding(
-        "Delivery",
-        f"{newest.month} was sent to {sum(row.state == 'sent' for row in rows)} of {len(labels)} recipients.",
-    )
+    rows = {label: row for label, row in deliveries.of_month(home.database, month).items() if label in labels}
+    sent = sum(row.state == "sent" for row in rows.values())
+    yield Finding("Delivery", f"{month} was sent to {sent} of {len(labels)} recipients.")
     advice = {
         "failed": "The next poll tries again.",
         "unconfirmed": "If it did not arrive, use `tidings send --to`.",
     }
-    for row in rows:
+    for label, row in rows.items():
         if row.state in advice:
-            yield Finding("Delivery", f"{row.recipient}: {row.state}. {row.detail} {advice[row.state]}", True)
+            yield Finding("Delivery", f"{label}: {row.state}. {row.detail} {advice[row.state]}", True)
+    if misled := [due.recipient.label for due in owed.at_present(home) if due.follows_up]:
+        text = f"{', '.join(misled)} still have a bulletin that no longer stands. Run `tidings send`."
+        yield Finding("Delivery", text, True)
 
 
 def _probe_sst(home: Home) -> Iterator[Finding]:
+    from tidings.ingest.records import fetch_month
     from tidings.service.sources import sst_source
 
-    yield Finding("Probe SST", f"The source has {sst_source(home).newest()}.")
+    source = sst_source(home)
+    yield Finding("Probe SST", f"The source has {fetch_month(source, source.newest()).month}.")
+    for refusal in source.refusals:
+        yield Finding("Probe SST", refusal, True)
 
 
 def _probe_observations(home: Home) -> Iterator[Finding]:
     from tidings.service.sources import observed_record
 
-    yield _reach("Probe observations", Month(observed_record(home).months[-1]))
+    observed = observed_record(home)
+    yield _reach("Probe observations", observed.last_month)
+    for warning in observed.warnings:
+        yield Finding("Probe observations", warning, True)
 
 
 def _probe_mail(home: Home) -> Iterator[Finding]:
-    from tidings.publish.channels import send_mail
+    from tidings.publish import mail
 
     if home.settings.mail:
-        send_mail(home, None)
+        mail.connect(home).close()
         yield Finding("Probe mail", f"{home.settings.mail.host} answers.")
 
 
+Check = Callable[[Home], Iterator[Finding]]
+_CHECKS: dict[str, Check] = {
+    "SST": _sst,
+    "Observations": _observations,
+    "Model": _model,
+    "Files": _files,
+    "Schedule": _schedule,
+    "Runs": _runs,
+    "Backfill": _backfills,
+    "Delivery": _deliveries,
+}
+_PROBES: dict[str, Check] = {
+    "Probe SST": _probe_sst,
+    "Probe observations": _probe_observations,
+    "Probe mail": _probe_mail,
+}
+
+
 def findings(home: Home, *, probe: bool = False) -> Iterator[Finding]:
-    checks: list[Callable[[Home], Iterator[Finding]]] = [_sst, _observations, _model, _runs, _deliveries]
+    if not home.path.is_dir():
+        yield Finding(
+            "Home", f"There is no home at {home.path}. Check --home, or start `tidings serve`.", True
+        )
+        return
+    checks = _CHECKS
     try:
         _ = home.database
     except TidingsError as error:
         yield Finding("Database", str(error), True)
-        checks = []
-    for check in checks + [_probe_sst, _probe_observations, _probe_mail] * probe:
+        checks = {}
+    for topic, check in (checks | _PROBES if probe else checks).items():
         try:
             yield from check(home)
         except TidingsError as error:
-            yield Finding(
-                check.__name__.strip("_").replace("_", " ").capitalize().replace("sst", "SST"),
-                str(error),
-                True,
-            )
+            yield Finding(topic, str(error), True)

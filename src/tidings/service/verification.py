@@ -18,55 +18,64 @@ from tidings.store.home import Home
 from tidings.units import Units
 
 log = logging.getLogger(__name__)
-# Beyond this, in °C, a record's own normal shows that it is on another scale than the model's.
-NORMAL_TOLERANCE = 0.3
-# With no normal period to compare, no true record stays this far from the normal.
-PLAUSIBLE_DEPARTURE = 8.0
+# Beyond these, in °C, a record's own normal shows that it is on another scale than the model's: at the
+# median site, or at one site.
+NORMAL_TOLERANCE, SITE_TOLERANCE = 0.3, 1.5
+# No true season is further from the normal than these degrees plus this many of its standard deviations.
+PLAUSIBLE_DEGREES, PLAUSIBLE_SDS = 5.0, 5.0
 
 
-def _departures(model: Model, observed: Observed, first: Month) -> xr.DataArray:
-    """Finished seasons as (centre, site) departures from the model's normal."""
-    card = model.card
+def _departures(model: Model, observed: Observed, first: Month) -> tuple[xr.DataArray, list[str]]:
+    """The seasons that the record spans, as (centre, site) departures from the model's normal.
+
+    A site that is on another scale than the model's is left out, and the cause is returned.
+    """
+    card, statistics = model.card, model.statistics
     if observed.product not in card.observed.products:
         raise InputError(
             f"The model {card.id} is verified against {card.observed.title}, not {observed.title}."
         )
     columns = {site.casefold(): at for at, site in enumerate(observed.sites)}
-    positions = np.array([columns.get(site.casefold(), -1) for site in model.sites])
-    if (positions < 0).all():
+    shared = [at for at, site in enumerate(model.sites) if site.casefold() in columns]
+    if not shared:
         raise InputError(
             f"{observed.title} has none of the series of the model {card.id}, such as {model.sites[0]}."
         )
+    names = np.array(model.sites)[shared]
+    observed = observed.only(np.array([columns[site.casefold()] for site in names]))
 
     def departures(centres: np.ndarray) -> np.ndarray:
-        seasons = np.where(positions < 0, np.nan, observed.seasons(centres)[:, positions])
-        return seasons - model.statistics["normal"].values[centres % 12]
+        return observed.seasons(centres) - statistics["normal"].values[centres % 12][:, shared]
 
-    ended = np.arange(first, min(observed.months[-1], Month.current().plus(-1)))
+    ended = np.arange(max(first, observed.months[0] + 1), min(observed.months[-1], Month.current().plus(-1)))
     found = departures(ended)
     in_normal = np.ma.masked_invalid(departures(12 * card.normal_years.start + np.arange(360)))
-    whole = in_normal.count(0) >= 330
-    shift, limit = (
-        (in_normal.mean(0)[whole], NORMAL_TOLERANCE)
-        if whole.any()
-        else (np.ma.masked_invalid(found), PLAUSIBLE_DEPARTURE)
-    )
-    if shift.count() and np.ma.median(abs(shift)) > limit:
-        raise InputError(
-            f"{observed.title} is {np.ma.median(abs(shift)):.1f} °C off the record that the model "
-            f"{card.id} was trained on. Check its units and its reference period."
-        )
-    return xr.DataArray(found, {"centre": ended, "site": model.sites})
+    shift = np.ma.masked_where(in_normal.count(0) < 330, abs(in_normal.mean(0)))
+    advice = f"the record that the model {card.id} was trained on. Check its units and its reference period."
+    if shift.count() and np.ma.median(shift) > NORMAL_TOLERANCE:
+        raise InputError(f"{observed.title} is {np.ma.median(shift):.1f} °C off {advice}")
+    reach = PLAUSIBLE_DEGREES + PLAUSIBLE_SDS * statistics["scale"].values[ended % 12][:, shared]
+    wild = np.where(abs(found) > reach, abs(found), 0).max(0, initial=0)
+    off = np.maximum(wild, np.where(shift.filled(0) > SITE_TOLERANCE, shift.filled(0), 0))
+    faults = [
+        f"{name} in {observed.title} is {size:.1f} °C off {advice}"
+        for name, size in zip(names, off, strict=True)
+        if size
+    ]
+    return xr.DataArray(found, {"centre": ended, "site": names}).isel(site=off == 0), faults
 
 
 def verify(
     home: Home, source: str | None = None, *, units: Units | None = None, variable: str | None = None
 ) -> str:
-    """Returns what was done. A model that the observations do not suit is passed over, unless all are."""
+    """Returns what was done. A model that the observations do not suit is passed over, unless all are.
+
+    A site whose values cannot be right keeps those that it had. That is an error, once the rest are stored.
+    """
     first: dict[str, Month] = {}
     for revision in queries.revisions(home.database):
         first.setdefault(revision.model, revision.month)
-    models, refusals, added, revised = [], [], 0, 0
+    models, refusals, faults, added, revised = [], [], list[str](), 0, 0
     for model_id in first:
         try:
             models.append(issued.model_of(home, model_id))
@@ -75,17 +84,21 @@ def verify(
     if not (source or home.settings.sources.observed):
         models = [model for model in models if GISTEMP in model.card.observed.products]
     if not models:
-        return "Nothing to verify." + " Name the models' observations with --observed." * bool(first)
+        return (
+            "Nothing to verify. Name the models' observations with --observed."
+            if first
+            else "Nothing to verify."
+        )
     start = min(*first.values(), *(Month.of(model.card.normal_years.start - 1, 12) for model in models))
     records: dict[tuple[Place, ...], Observed] = {}
     for model in models:
         boxes = boxes_of(model)
-        if boxes not in records:
-            records[boxes] = sources.observed_record(
-                home, source, first=start, places=boxes, units=units, variable=variable
-            )
         try:
-            seasons = _departures(model, records[boxes], first[model.card.id].plus(1))
+            if boxes not in records:
+                records[boxes] = sources.observed_record(
+                    home, source, first=start, places=boxes, units=units, variable=variable
+                )
+            seasons, left_out = _departures(model, records[boxes], first[model.card.id].plus(1))
         except InputError as error:
             refusals.append(error)
             continue
@@ -94,12 +107,16 @@ def verify(
                 outcomes.save(home, model, seasons, records[boxes].title)
             with home.database.writing() as connection:
                 counts = outcomes.fill(home, connection, model, covered(model, queries.places(home.database)))
-        added, revised = added + counts[0], revised + counts[1]
+        added, revised, faults = added + counts[0], revised + counts[1], faults + left_out
     if len(refusals) == len(models):
         raise refusals[0]
     for refusal in refusals:
         log.warning("%s", refusal)
-    return f"Observed seasons: {added} new, {revised} revised."
+    warnings = dict.fromkeys(warning for record in records.values() for warning in record.warnings)
+    done = " ".join([*warnings, f"Observed seasons: {added} new, {revised} revised."])
+    if faults:
+        raise InputError(f"{done} {len(faults)} series were left as they were. {faults[0]}")
+    return done
 
 
 def boxes_of(model: Model) -> tuple[Place, ...]:

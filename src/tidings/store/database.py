@@ -11,6 +11,7 @@ from sqlalchemy import (
     Engine,
     Executable,
     NullPool,
+    StaticPool,
     create_engine,
     event,
     inspect,
@@ -21,7 +22,10 @@ from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from tidings.errors import InputError, UnavailableError, require_extra
 from tidings.store.schema import HEAD
+from tidings.urls import with_escaped_login
 
+IN_MEMORY = "sqlite://"
+MIGRATION_SECONDS = 3600
 _MIGRATION_LOCK = 0x71D1265
 
 
@@ -31,17 +35,22 @@ def _prepare_sqlite(connection: Any, _: Any) -> None:
 
 def _engine(address: str | Path) -> Engine:
     try:
-        url = URL.create("sqlite", database=str(address)) if isinstance(address, Path) else make_url(address)
+        if isinstance(address, Path):
+            url = URL.create("sqlite", database=str(address))
+        else:
+            url = make_url(with_escaped_login(address))
     except (ArgumentError, ValueError):
         raise InputError("The database is not a URL such as postgresql://user@host/tidings.") from None
     if url.get_backend_name() in ("postgres", "postgresql"):
         require_extra("postgres", "PostgreSQL")
-        url = url.set(drivername="postgresql+psycopg")
-        return create_engine(url, pool_pre_ping=True, connect_args={"connect_timeout": 10})
+        from tidings.store import postgresql
+
+        return postgresql.engine(url)
     if url.get_backend_name() != "sqlite":
         raise InputError(f"The database must be SQLite or PostgreSQL, not {url.get_backend_name()}.")
     # No pool, so that a restored file is the one that the next query reads.
-    engine = create_engine(url, poolclass=NullPool, connect_args={"timeout": 120})
+    pool = NullPool if url.database else StaticPool
+    engine = create_engine(url, poolclass=pool, connect_args={"timeout": 120})
     event.listen(engine, "connect", _prepare_sqlite)
     return engine
 
@@ -68,7 +77,7 @@ class Database:
 
     @contextmanager
     def writing(self) -> Iterator[Connection]:
-        """One transaction, which lands whole or not at all."""
+        """One transaction, which is stored completely or not at all."""
         with self.reading() as connection, connection.begin():
             if connection.dialect.name == "sqlite":  # its driver would start none for reads or DDL
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
@@ -84,12 +93,15 @@ class Database:
 
         with self.writing() as connection:
             if connection.dialect.name == "postgresql":
+                vars(connection.connection.driver_connection)["reply_seconds"] = MIGRATION_SECONDS
                 connection.execute(text(f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})"))
             config = Config(attributes={"connection": connection})
             config.set_main_option(
                 "script_location", str(Path(__file__).parent / "migrations").replace("%", "%%")
             )
             command.upgrade(config, "head")
+        if self.engine.dialect.name == "postgresql":
+            self.engine.dispose()  # the connection with the long deadline is not used again
 
 
 def _version(connection: Connection) -> str | None:

@@ -1,40 +1,38 @@
-"""What has been sent to whom.
+"""What has been sent to whom."""
 
-A state is `sent`; `skipped`, for one who wants only opportunities; `failed`, which is tried again; or
-`unconfirmed`, which is not, because the message may have arrived.
-"""
+from typing import Literal, NamedTuple
 
-from typing import Any, Literal
-
-from sqlalchemy import Row, delete, insert, select
+from sqlalchemy import delete, insert, select
 
 from tidings import months
 from tidings.months import Month
 from tidings.store.database import Database
-from tidings.store.queries import Revision
 from tidings.store.schema import deliveries
 
-State = Literal["sent", "skipped", "failed", "unconfirmed"]
+# `skipped` is for one who wants only opportunities, and `retracted` for one who was told of a withdrawal.
+# A `failed` message is tried again. An `unconfirmed` one is not, because it may have arrived.
+State = Literal["sent", "skipped", "failed", "unconfirmed", "retracted"]
 
 
-def of_month(database: Database, month: Month) -> dict[str, Row[Any]]:
-    return {
-        row.recipient: row
-        for row in database.rows(select(deliveries).where(deliveries.c.sst_month == str(month)))
-    }
+class Delivery(NamedTuple):
+    revision: int
+    state: State
+    attempts: int = 0
+    detail: str = ""
+
+    @property
+    def may_have_arrived(self) -> bool:
+        return self.state in ("sent", "unconfirmed")
 
 
-def record(
-    database: Database, revision: Revision, recipient: str, state: State, attempts: int, detail: str = ""
-) -> None:
-    key = {"sst_month": str(revision.month), "recipient": recipient}
-    values = {
-        "revision": revision.number,
-        "state": state,
-        "attempts": attempts,
-        "detail": detail,
-        "updated_at": months.now(),
-    }
+def of_month(database: Database, month: Month) -> dict[str, Delivery]:
+    columns = (deliveries.c[name] for name in ("recipient", *Delivery._fields))
+    rows = database.rows(select(*columns).filter_by(sst_month=str(month)))
+    return {recipient: Delivery(*rest) for recipient, *rest in rows}
+
+
+def record(database: Database, month: Month, recipient: str, delivery: Delivery) -> None:
+    key = {"sst_month": str(month), "predictand": "temperature", "recipient": recipient}
     with database.writing() as connection:
         connection.execute(delete(deliveries).filter_by(**key))
-        connection.execute(insert(deliveries), key | values)
+        connection.execute(insert(deliveries), key | delivery._asdict() | {"updated_at": months.now()})

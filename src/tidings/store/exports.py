@@ -37,6 +37,15 @@ def as_json(rows: Rows) -> Iterator[str]:
     yield "[]\n" if opening == "[" else "\n]\n"
 
 
+def _kind(row: Any) -> str:
+    words = [row.kind]
+    if row.in_training:
+        words.append("in training")
+    if row.state != "issued":
+        words.append(f"{row.state}: {row.reason}" if row.reason else row.state)
+    return ", ".join(words)
+
+
 def as_table(rows: Iterable[Any]) -> Iterator[str]:
     lines = [
         (
@@ -49,8 +58,8 @@ def as_table(rows: Iterable[Any]) -> Iterator[str]:
             "flag",
             "observed",
             "model",
-            "kind",
             "rev",
+            "kind",
         )
     ]
     lines += [
@@ -64,8 +73,8 @@ def as_table(rows: Iterable[Any]) -> Iterator[str]:
             ("warm" if row.p_warm > 0.5 else "cool") if row.opportunity else "",
             "" if row.observed is None else f"{row.observed:+.2f}",
             row.model,
-            row.kind + ", in training" * row.in_training,
             str(row.revision),
+            _kind(row),
         )
         for row in rows
     ]

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from tidings.errors import InputError
 from tidings.settings import Settings, read_settings
+from tidings.urls import is_url
 
 if TYPE_CHECKING:
     from tidings.store.database import Database
@@ -16,7 +17,9 @@ SAMPLE_MARK = "SAMPLE.txt"
 
 
 class Home:
-    def __init__(self, path: Path | str | None = None) -> None:
+    def __init__(self, path: Path | str | None = None, *, create: bool = True) -> None:
+        """Without `create`, a home that has no database reads as empty, and nothing is made on the disk."""
+        self._create = create
         if not (path := path or os.environ.get("TIDINGS_HOME")):
             import platformdirs
 
@@ -25,8 +28,8 @@ class Home:
         if self.path.is_file():
             raise InputError(f"The home must be a folder, and {self.path} is a file.")
         self.is_sample = (self.path / SAMPLE_MARK).exists()
-        self.cache, self.models, self.bulletins = (
-            self.path / name for name in ("cache", "models", "bulletins")
+        self.cache, self.models, self.bulletins, self.previews = (
+            self.path / name for name in ("cache", "models", "bulletins", "previews")
         )
 
     @cached_property
@@ -34,21 +37,37 @@ class Home:
         return read_settings(self.path / "tidings.toml")
 
     @cached_property
-    def database(self) -> "Database":
-        from tidings.store.database import Database
-
-        self.path.mkdir(parents=True, exist_ok=True)
+    def _database_address(self) -> str | Path:
         # The sample never reaches the live database that the environment may name.
         named = None if self.is_sample else os.environ.get("TIDINGS_DATABASE_URL") or self.settings.database
         if named and (
             named.startswith("sqlite:///") or (named.endswith((".db", ".sqlite")) and ":" not in named)
         ):
-            return Database(self.path / named.removeprefix("sqlite:///"))
-        return Database(named or self.path / "tidings.db")
+            return self.path / named.removeprefix("sqlite:///")
+        return named or self.path / "tidings.db"
+
+    @property
+    def has_database(self) -> bool:
+        return not isinstance(self._database_address, Path) or self._database_address.exists()
+
+    @cached_property
+    def database(self) -> "Database":
+        from tidings.store.database import IN_MEMORY, Database
+
+        if self._create:
+            self.path.mkdir(parents=True, exist_ok=True)
+        return Database(self._database_address if self._create or self.has_database else IN_MEMORY)
+
+    def reread(self) -> "Home":
+        """The same home and database connections, with the settings as they are now."""
+        fresh = Home(self.path)
+        _ = fresh.settings
+        fresh.database = self.database
+        return fresh
 
     def locate(self, setting: str | None) -> str | None:
         """A URL or path from the settings. A relative path starts at the home, wherever the command runs."""
-        if not setting or "://" in setting:
+        if not setting or is_url(setting):
             return setting or None
         return str(self.path / Path(setting).expanduser())
 

@@ -9,18 +9,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import xarray as xr
-from sqlalchemy import Connection, insert, select
+from sqlalchemy import Connection, insert, select, update
 
 from tidings import files, months
 from tidings.errors import InputError, ModelError
 from tidings.forecast import cf, sites
 from tidings.forecast.card import check_folder
 from tidings.forecast.model import Model, load_model
+from tidings.ingest import products
 from tidings.ingest.records import SstMonth
 from tidings.months import Month
-from tidings.store import queries, registry, schema
+from tidings.store import queries, registry, schema, standing
 from tidings.store.home import Home
-from tidings.store.queries import Revision
+from tidings.store.standing import Revision
 
 # Measures that are the same every year, and the statistics that hold them. Grids leave them out.
 _IN_THE_MODEL = {"trend_sd": "scale", "normal_sd": "normal_sd"}
@@ -60,6 +61,11 @@ def grid_of(home: Home, revision: Revision) -> xr.Dataset:
         raise InputError(f"{error} With the same SST, `{again}` also makes it again.") from None
 
 
+def has_grid(home: Home, revision: Revision) -> bool:
+    path = home.path / revision.grid
+    return path.is_file() and path.stat().st_size > 0
+
+
 def _mend(home: Home, model: Model, revision: Revision, grid: xr.Dataset) -> None:
     """Replace a damaged grid, and give its rows to the sites that were added while it was."""
     with suppress(InputError):
@@ -83,9 +89,9 @@ def _mend(home: Home, model: Model, revision: Revision, grid: xr.Dataset) -> Non
 def best_input(home: Home, sst: SstMonth) -> SstMonth:
     """A fallback's map gives way to PSL's, if that is stored."""
     for revision in queries.revisions(home.database, sst.month, sst.month) if sst.fallback else ():
-        products = tuple(filter(None, revision.products.split("; ")))
-        if not revision.fallback and products == sst.products:
-            return SstMonth(sst.month, grid_of(home, revision)["sst"].values, products, revision.source)
+        is_sound = revision.state in ("issued", "trial") and revision.products == "; ".join(sst.products)
+        if is_sound and not revision.fallback:
+            return SstMonth(sst.month, grid_of(home, revision)["sst"].values, sst.products, revision.source)
     return sst
 
 
@@ -139,25 +145,10 @@ def forecast_rows(
 
 
 def insert_rows(connection: Connection, rows: Iterator[dict[str, Any]], revision: int) -> None:
-    if numbered := [row | {"revision": revision} for row in rows]:
+    if numbered := [
+        row | {"revision": revision, "predictand": "temperature", "window": 3, "land": 0} for row in rows
+    ]:
         connection.execute(insert(schema.forecasts), numbered)
-
-
-def _already_stored(stored: Sequence[Revision], sst: SstMonth, model_id: str) -> Revision | None:
-    """The revision that makes this input redundant, if any. `stored` are those of its month."""
-    own = [revision for revision in stored if revision.model == model_id]
-    same = [revision for revision in own if revision.digest == sst.digest]
-    from_psl = [revision for revision in own + list(stored) if sst.fallback and not revision.fallback]
-    return next(iter(same + from_psl), None)
-
-
-def _precedence(number: int, *, live: bool, aside: bool) -> int:
-    """The lowest is of record: the first live revision, or else the newest backfill.
-
-    Within each kind, some stand aside: a live one that tried another model or SST product, which readers did
-    not get, and a backfill by a model that was trained on the month, which cannot be scored.
-    """
-    return 10**6 * (2 * (not live) + aside) + (number if live else 10**5 - number)
 
 
 def store(home: Home, model: Model, scored: Scored, *, trial: bool) -> tuple[Revision, bool]:
@@ -166,41 +157,49 @@ def store(home: Home, model: Model, scored: Scored, *, trial: bool) -> tuple[Rev
     The grid file is in place before the transaction that points to it, and is named by its content, so a
     run that dies between the two leaves nothing that the next one does not replace.
     """
-    sst, month, model_id = scored.sst, scored.sst.month, model.card.id
+    sst, month, card = scored.sst, scored.sst.month, model.card
+    trial = trial or bool(products.foreign(sst.products, card.sst.products))
+    withheld = scored.grid.attrs["withheld"] or None
     with home.lock():
         stored = queries.revisions(home.database, month, month)
-        if existing := _already_stored(stored, sst, model_id):
-            if (existing.digest, existing.model) == (sst.digest, model_id):
-                _mend(home, model, existing, scored.grid)
-            return existing, False
-        now, number = scored.issued_at, len(stored) + 1
-        live, in_training = now < month.plus(1).due, month <= model.card.last_month
-        foreign = not set(sst.products) <= set(model.card.sst.products)
-        path = f"grids/{month.year}/{month}_{model_id}_{sst.digest[:12]}.nc"
-        files.write(home.path / path, scored.file)
+        if same := standing.same_input(stored, sst.digest, card.id, trial=trial, fallback=sst.fallback):
+            if (same.digest, same.model) == (sst.digest, card.id):
+                _mend(home, model, same, scored.grid)
+            return same, False
+        state, reason = standing.first_state(stored, sst.digest, trial=trial, out_of_range=withheld)
+        number = len(stored) + 1
+        revision = Revision(
+            month=month,
+            number=number,
+            model=card.id,
+            kind="live" if scored.issued_at < month.plus(1).due else "backfill",
+            in_training=month <= card.last_month,
+            trial=trial,
+            state=state,
+            reason=reason,
+            withheld=withheld,
+            issued_at=scored.issued_at,
+            changed_at=None,
+            grid=f"grids/{month.year}/{month}_{card.id}_{sst.digest[:12]}_r{number}.nc",
+            digest=sst.digest,
+            source=sst.source,
+            products="; ".join(sst.products),
+            fallback=sst.fallback,
+        )
+        files.write(home.path / revision.grid, scored.file)
         rows = forecast_rows(model, month, scored.grid, sites.covered(model, queries.places(home.database)))
         with home.database.writing() as connection:
-            revision = {
-                "sst_month": str(month),
-                "revision": number,
-                "sst_id": _sst_id(connection, sst),
-                "model": model_id,
-                "kind": "live" if live else "backfill",
-                "in_training": in_training,
-                "trial": trial,
-                "precedence": _precedence(
-                    number, live=live, aside=(trial or foreign) if live else in_training
-                ),
-                "withheld": scored.grid.attrs["withheld"] or None,
-                "issued_at": now,
-                "grid": path,
+            columns = {
+                name: value for name, value in revision._asdict().items() if name in schema.revisions.c
             }
-            connection.execute(insert(schema.revisions), revision)
+            keys = {"sst_month": str(month), "predictand": "temperature", "revision": number}
+            links = {"sst_id": _sst_id(connection, sst, trial=trial), "precedence": revision.precedence}
+            connection.execute(insert(schema.revisions), columns | keys | links)
             insert_rows(connection, rows, number)
-        return next(r for r in queries.revisions(home.database, month, month) if r.number == number), True
+        return revision, True
 
 
-def _sst_id(connection: Connection, sst: SstMonth) -> int | None:
+def _sst_id(connection: Connection, sst: SstMonth, *, trial: bool) -> int | None:
     table = schema.sst_months
     known = connection.scalar(
         select(table.c.id).where(table.c.month == str(sst.month), table.c.digest == sst.digest)
@@ -212,4 +211,6 @@ def _sst_id(connection: Connection, sst: SstMonth) -> int | None:
         "products": "; ".join(sst.products),
         "fallback": sst.fallback,
     }
+    if known and not trial:  # the same values may first have come under another product's name
+        connection.execute(update(table).where(table.c.id == known, table.c.products != new["products"]), new)
     return known or connection.scalar(insert(table).values(new).returning(table.c.id))

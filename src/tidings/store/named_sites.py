@@ -93,7 +93,7 @@ def _set_normals(home: Home, stored: dict[str, str]) -> None:
             monthly = [to_celsius(normal, home.settings.units) for normal in site.normals]
             for at in range(12):
                 mean = (monthly[at - 1] + monthly[at] + monthly[(at + 1) % 12]) / 3
-                wanted.add((stored[site.name.casefold()], f"{at + 1:02d}", round(mean, 4)))
+                wanted.add((stored[site.name.casefold()], 3, f"{at + 1:02d}", round(mean, 4)))
     if wanted != set(map(tuple, home.database.rows(select(schema.normals)))):
         with home.lock(), home.database.writing() as connection:
             connection.execute(delete(schema.normals))

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -33,9 +34,12 @@ def _load(home: Home, model: Model) -> tuple[xr.DataArray, str]:
 
 
 def save(home: Home, model: Model, seasons: xr.DataArray, source: str) -> None:
-    """Keep (centre, site) departures. Old values stay only where there is no new one."""
+    """Store (centre, site) departures, gaps included. Old values stay for the other seasons and sites."""
     with suppress(InputError):  # absent or damaged: the file is made afresh, and the rows are still there
-        seasons = seasons.combine_first(_load(home, model)[0]).sel(site=model.sites)
+        merged = seasons.combine_first(_load(home, model)[0])
+        merged.loc[{"centre": seasons["centre"], "site": seasons["site"]}] = seasons
+        seasons = merged
+    seasons = seasons.reindex(site=model.sites)
     dataset = cf.as_cf(
         seasons.to_dataset(name="observed"),
         cf.cells(model.statistics) if model.card.gridded else None,
@@ -57,17 +61,16 @@ def fill(home: Home, connection: Connection, model: Model, at: Sequence[Site]) -
         select(table.site, table.centre, table.observed).where(table.model == model.card.id)
     )
     known = {(site, centre): observed for site, centre, observed in held}
-    shared = {"model": model.card.id, "source": source, "updated_at": months.now()}
-    changed = [
+    shared = {"model": model.card.id, "window": 3, "source": source, "updated_at": months.now()}
+    changed: list[dict[str, Any]] = [
         shared | {"site": site.name, "centre": centre, "observed": round(value, 6)}
         for site in at
         for centre, value in zip(centres, seasons.values[:, site.position].tolist(), strict=True)
-        if np.isfinite(value) and abs(known.get((site.name, centre), np.inf) - value) > REVISED_BY
+        if not np.isclose(known.get((site.name, centre), np.nan), value, 0, REVISED_BY, equal_nan=True)
     ]
-    revised = [row for row in changed if (row["site"], row["centre"]) in known]
-    if revised:
-        same_row = (table[name] == bindparam(name) for name in ("model", "site", "centre"))
+    if revised := [row for row in changed if (row["site"], row["centre"]) in known]:
+        same_row = (table[name] == bindparam(name) for name in ("model", "site", "window", "centre"))
         connection.execute(delete(observations).where(*same_row), revised)
-    if changed:
-        connection.execute(insert(observations), changed)
+    if present := [row for row in changed if np.isfinite(row["observed"])]:
+        connection.execute(insert(observations), present)
     return len(changed) - len(revised), len(revised)

@@ -3,25 +3,29 @@
 import difflib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal, NamedTuple
+from typing import Any
 
 from sqlalchemy import Select, func, or_, select
 
 from tidings.errors import NotFoundError
 from tidings.geography.places import Place, clean_name
 from tidings.months import Month
-from tidings.store import schema
+from tidings.store import schema, standing
 from tidings.store.database import Database
+from tidings.store.standing import Kind, Revision
 
-Kind = Literal["live", "backfill"]
 _FEW_SITES = 10
-_VIEW = schema.forecast_view.c
-FIELDS = tuple(name for name in _VIEW.keys() if name != "of_record_in_model")  # noqa: SIM118
+_VIEW = schema.all_forecasts_view.c
+_INTERNAL = ("of_record_in_model", "listed", "listed_in_model")
+FIELDS = tuple(column.name for column in _VIEW if column.name not in _INTERNAL)
 
 
 @dataclass(frozen=True)
 class Filter:
-    """Forecasts of record, unless `all_revisions` or `revision` is set. With a model, that model's own."""
+    """Forecasts of record, and held ones where there is none. With a model, that model's own.
+
+    `current` picks what readers are shown instead, and `all_revisions` or `revision` any revision.
+    """
 
     sites: Sequence[str] = ()
     first: Month | None = None
@@ -33,10 +37,8 @@ class Filter:
     revision: int | None = None
     all_revisions: bool = False
     scored: bool = False
-
-    def track_record(self) -> "Filter":
-        """Only what counts in one: verified, of record, and outside its model's training period."""
-        return replace(self, scored=True, all_revisions=False, revision=None)
+    current: bool = False
+    state: standing.State | None = None
 
 
 def _select(where: Filter, fields: Sequence[str]) -> Select[Any]:
@@ -52,12 +54,15 @@ def _select(where: Filter, fields: Sequence[str]) -> Select[Any]:
         (where.kind, _VIEW.kind == where.kind),
         (where.model, _VIEW.model.in_(named)),
         (where.revision, _VIEW.revision == where.revision),
-        (where.scored, _VIEW.observed.is_not(None) & ~_VIEW.in_training),
+        (where.state, _VIEW.state == where.state),
+        (where.current, _VIEW.is_current),
+        (where.scored, _VIEW.observed.is_not(None) & ~_VIEW.in_training & (_VIEW.state != "held")),
         (
-            not (where.all_revisions or where.revision),
-            _VIEW.of_record_in_model if where.model else _VIEW.of_record,
+            not (where.all_revisions or where.revision or where.current),
+            _VIEW.listed_in_model if where.model else _VIEW.listed,
         ),
     ]
+    clauses += [(True, _VIEW.predictand == "temperature"), (True, _VIEW.window == 3)]
     return select(*(_VIEW[name] for name in fields)).where(*(clause for wanted, clause in clauses if wanted))
 
 
@@ -85,6 +90,23 @@ def forecasts(
             yield from database.rows(query.where(_VIEW.sst_month.between(f"{year}-01", f"{year}-12")))
 
 
+def track_record(database: Database, where: Filter) -> Filter:
+    """Narrow a filter to what is scored: verified, of record, and outside its model's training period.
+
+    Trials are scored under their own model, or where the sites asked for have nothing else.
+    """
+    scored = replace(where, scored=True, all_revisions=False, revision=None, current=False)
+    issued = Filter(sites=where.sites, all_revisions=True, state="issued")
+    if not where.model and database.rows(_select(issued, ["site"]).limit(1)):
+        return replace(scored, state="issued")
+    return scored
+
+
+def count_withdrawn(database: Database, where: Filter) -> int:
+    withdrawn = replace(where, all_revisions=True, current=False, state="withdrawn")
+    return int(database.rows(select(func.count()).select_from(_select(withdrawn, ["site"]).subquery()))[0][0])
+
+
 def places(database: Database) -> list[Place]:
     rows = database.rows(select(schema.sites).order_by(schema.sites.c.name))
     return [Place(row.name, None if row.lat is None else (row.lat, row.lon)) for row in rows]
@@ -108,80 +130,80 @@ def find_place(known: Sequence[Place], name: str) -> Place:
     raise NotFoundError(f"There is no site {name!r}. {hint}")
 
 
-class Revision(NamedTuple):
-    month: Month
-    number: int
-    model: str
-    kind: Kind
-    in_training: bool
-    trial: bool
-    withheld: str | None
-    issued_at: Any
-    grid: str
-    digest: str
-    source: str
-    products: str
-    fallback: bool
-
-    @property
-    def bulletin(self) -> str:
-        """The file name of its bulletin."""
-        return f"{self.month}.html" if self.number == 1 else f"{self.month}-r{self.number}.html"
-
-
 def revisions(database: Database, first: Month | None = None, last: Month | None = None) -> list[Revision]:
-    """By month, and in each month the revision of record first."""
+    """By month, and in each month by precedence."""
     table, sst = schema.revisions.c, schema.sst_months.c
-    columns = (
-        table.revision,
-        table.model,
-        table.kind,
-        table.in_training,
-        table.trial,
-        table.withheld,
-        table.issued_at,
-        table.grid,
-    )
+    columns = (table[name] if name in table else sst[name] for name in Revision._fields[2:])
     query = (
-        select(table.sst_month, *columns, sst.digest, sst.source, sst.products, sst.fallback)
+        select(table.sst_month, table.revision, *columns)
         .select_from(schema.revisions.join(schema.sst_months))
         .where(table.sst_month.between(str(first or "0000-00"), str(last or "9999-99")))
         .order_by(table.sst_month, table.precedence)
     )
-    return [Revision(Month.parse(month), *rest) for month, *rest in database.rows(query)]
+    return [Revision(_month(month), *rest) for month, *rest in database.rows(query)]
+
+
+def _month(stored: str) -> Month:
+    return Month.of(int(stored[:4]), int(stored[5:]))
 
 
 def month_span(database: Database) -> tuple[Month, Month] | None:
-    """The first and the newest SST month."""
+    """The first and the newest SST month, in any state."""
     month = schema.revisions.c.sst_month
     first, last = database.rows(
         select(*(select(end(month)).scalar_subquery() for end in (func.min, func.max)))
     )[0]
-    return (Month.parse(first), Month.parse(last)) if first else None
+    return (_month(first), _month(last)) if first else None
 
 
-def revision(database: Database, month: Month | None = None, number: int | None = None) -> Revision:
-    """A revision of a month: by default the one of record, of the newest month."""
+def shown_months(database: Database) -> list[Month]:
+    """Those with an issued revision, newest first. In a home that has only trials, theirs."""
+    table = schema.revisions.c
+    rows = database.rows(select(table.sst_month, table.state).distinct().order_by(table.sst_month.desc()))
+    state = "trial" if all(row.state == "trial" for row in rows) else "issued"
+    return [_month(row.sst_month) for row in rows if row.state == state]
+
+
+def of_month(database: Database, month: Month | None, number: int | None = None) -> list[Revision]:
+    """The revisions of a month, or the one with this number. By default the newest month that is shown."""
     if not (span := month_span(database)):
         raise NotFoundError("No forecast is stored yet. Issue one with `tidings run`.")
-    month = month or span[1]
-    for found in revisions(database, month, month):
-        if number in (None, found.number):
-            return found
+    month = month or next(iter(shown_months(database)), span[1])
+    if found := [one for one in revisions(database, month, month) if number in (None, one.number)]:
+        return found
     what = f"revision {number} of {month}" if number else f"forecast from the SST of {month}"
     raise NotFoundError(f"There is no {what}. The stored months run from {span[0]} to {span[1]}.")
 
 
-def stored_months(database: Database) -> list[Month]:
-    """Newest first."""
-    month = schema.revisions.c.sst_month
-    return [
-        Month.of(int(text[:4]), int(text[5:]))
-        for (text,) in database.rows(select(month).distinct().order_by(month.desc()))
-    ]
+def candidates(
+    database: Database, month: Month | None, number: int | None = None, *, for_readers: bool = False
+) -> list[Revision]:
+    """The revisions that may answer for a month. First comes the current one, or that of record."""
+    stored = of_month(database, month, number)
+    if number:
+        return stored
+    if found := standing.for_readers(stored) if for_readers else standing.for_queries(stored):
+        return found
+    raise standing.why_not_shown(stored)
 
 
-def served(stored: Sequence[Revision], in_service: str) -> list[Revision]:
-    """Those that readers may be sent: not trials of another model, and not dated in the future."""
-    current = Month.current()
-    return [one for one in stored if (not one.trial or one.model == in_service) and one.month <= current]
+def revision(database: Database, month: Month | None = None, number: int | None = None) -> Revision:
+    """By default the revision of record, of the newest month."""
+    return candidates(database, month, number)[0]
+
+
+def shown(database: Database, month: Month | None = None, number: int | None = None) -> Revision:
+    """What a page shows for a month. A trial is shown by its number, or in a home that has nothing else."""
+    first = candidates(database, month, number, for_readers=True)[0]
+    if not number and first.month not in shown_months(database):
+        raise standing.why_not_shown(of_month(database, first.month))
+    return first
+
+
+def known_maps(database: Database) -> dict[str, Month]:
+    """The month of each SST map that a standing forecast rests on, by its digest."""
+    sst = schema.sst_months.c
+    query = (
+        select(sst.digest, sst.month).join(schema.revisions).where(schema.revisions.c.state != "withdrawn")
+    )
+    return {digest: _month(month) for digest, month in database.rows(query)}

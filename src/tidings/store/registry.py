@@ -79,7 +79,7 @@ def register(home: Home, folder: Path) -> str:
         _copy(folder, home.models / found.id)
         if not connection.scalar(select(models.c.id).where(models.c.id == found.id)):
             described = found.model_dump(include={"name", "recipe", "trained_until", "normal", "starter"})
-            new = {"id": found.id, "added_at": months.now(), "in_service": False}
+            new = {"id": found.id, "added_at": months.now(), "in_service": False, "predictand": "temperature"}
             connection.execute(insert(models), described | new)
     return found.id
 

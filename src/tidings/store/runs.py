@@ -1,14 +1,16 @@
 """The history of the service's jobs."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
 from typing import Any
 
 from sqlalchemy import Row, func, insert, select, update
 
-from tidings import months
+from tidings import files, months
 from tidings.errors import TidingsError, UnavailableError
 from tidings.store.database import Database
+from tidings.store.home import Home
 from tidings.store.schema import runs
 
 
@@ -19,26 +21,54 @@ def describe(error: BaseException) -> str:
     )
 
 
+def _sign_of_life(home: Home, run: int | None) -> Path:
+    return home.path / f".run-{run}.lock"
+
+
+def outcome(home: Home, run: Row[Any]) -> str:
+    """A job that was killed could not say so: it is still recorded as running, and holds its file no more."""
+    if run.outcome == "running" and not files.is_held(_sign_of_life(home, run.id)):
+        now = home.database.rows(select(runs.c.outcome).where(runs.c.id == run.id))[0][0]
+        return "interrupted" if now == "running" else str(now)
+    return str(run.outcome)
+
+
 @contextmanager
-def recorded(database: Database, job: str) -> Iterator[list[str]]:
-    """Record a job, with the notes that it adds to the list. One that is killed stays 'running'."""
-    with database.writing() as connection:
-        started = {"job": job, "started_at": months.now(), "outcome": "running", "detail": ""}
-        run = connection.scalar(insert(runs).values(started).returning(runs.c.id))
+def recorded(home: Home, job: str, subject: str = "") -> Iterator[list[str]]:
+    """Record a job, with the notes that it adds to the list.
 
-    def finish(outcome: str, detail: str) -> None:
+    Starting one clears up after any that was killed.
+    """
+    database = home.database
+
+    def finish(run: int | None, outcome: str, detail: str = "") -> None:
+        try:
+            with database.writing() as connection:
+                ended = {"finished_at": months.now(), "outcome": outcome, "detail": detail}
+                connection.execute(update(runs).where(runs.c.id == run), ended)
+        finally:
+            _sign_of_life(home, run).unlink(missing_ok=True)
+
+    alive = ExitStack()
+    with home.lock():
+        for earlier in database.rows(select(runs).where(runs.c.outcome == "running")):
+            if outcome(home, earlier) == "interrupted":
+                finish(earlier.id, "interrupted")
         with database.writing() as connection:
-            ended = {"finished_at": months.now(), "outcome": outcome, "detail": detail}
-            connection.execute(update(runs).where(runs.c.id == run), ended)
-
+            started = {"job": job, "subject": subject, "started_at": months.now(), "outcome": "running"}
+            run = connection.scalar(insert(runs).values(**started, detail="").returning(runs.c.id))
+        alive.enter_context(files.held(_sign_of_life(home, run)))
     notes: list[str] = []
     try:
         yield notes
     except BaseException as error:
         with suppress(UnavailableError):
-            finish(*(("failed", describe(error)) if isinstance(error, Exception) else ("interrupted", "")))
+            finish(run, *(("failed", describe(error)) if isinstance(error, Exception) else ("interrupted",)))
         raise
-    finish("ok", " ".join(notes))
+    else:
+        finish(run, "ok", " ".join(notes))
+    finally:
+        alive.close()
 
 
 def latest(database: Database, *outcomes: str) -> dict[str, Row[Any]]:
@@ -47,3 +77,7 @@ def latest(database: Database, *outcomes: str) -> dict[str, Row[Any]]:
     if outcomes:
         last = last.where(runs.c.outcome.in_(outcomes))
     return {row.job: row for row in database.rows(select(runs).where(runs.c.id.in_(last)))}
+
+
+def of_job(database: Database, job: str) -> list[Row[Any]]:
+    return database.rows(select(runs).where(runs.c.job == job).order_by(runs.c.id))

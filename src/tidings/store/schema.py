@@ -21,7 +21,7 @@ from sqlalchemy import (
     UniqueConstraint,
 )  # fmt: skip
 
-HEAD = "0001"
+HEAD = "0002"
 MEASURES = (
     "p_warm",
     "p_below",
@@ -79,11 +79,13 @@ models = Table(
     _required("starter", Boolean),
     _required("added_at", Moment),
     _required("in_service", Boolean),
+    _required("predictand", Text),
 )
 revisions = Table(
     "revisions",
     metadata,
     _key("sst_month", YEAR_MONTH),
+    _key("predictand", Text),
     _key("revision", Integer),
     _required("sst_id", Integer, ForeignKey("sst_months.id")),
     _required("model", Text, ForeignKey("models.id")),
@@ -94,19 +96,24 @@ revisions = Table(
     Column("withheld", Text),
     _required("issued_at", Moment),
     _required("grid", Text),
-    UniqueConstraint("sst_id", "model"),
+    _required("state", Text),
+    Column("reason", Text),
+    Column("changed_at", Moment),
 )
 sites = Table("sites", metadata, _key("name", Text), Column("lat", Double), Column("lon", Double))
 normals = Table(
     "normals",
     metadata,
     _key("site", Text, ForeignKey("sites.name")),
+    _key("window", Integer),
     _key("centre", String(2)),
     _required("temperature", Double),
 )
 forecasts = Table(
     "forecasts",
     metadata,
+    _key("predictand", Text),
+    _key("window", Integer),
     _key("sst_month", YEAR_MONTH),
     _key("site", Text, ForeignKey("sites.name")),
     _key("lead", Integer),
@@ -117,14 +124,17 @@ forecasts = Table(
     _required("opportunity", Boolean),
     *(_required(name, Double) for name in MEASURES),
     Column("temperature", Double),
-    ForeignKeyConstraint(["sst_month", "revision"], ["revisions.sst_month", "revisions.revision"]),
-    Index("forecasts_by_site", "site", "sst_month", "lead", "revision"),
+    _required("land", Double),
+    Column("observed_to", YEAR_MONTH),
+    ForeignKeyConstraint(["sst_month", "predictand", "revision"], revisions.primary_key.columns.values()),
+    Index("forecasts_by_site", "site", "predictand", "window", "sst_month", "lead", "revision"),
 )
 observations = Table(
     "observations",
     metadata,
     _key("model", Text, ForeignKey("models.id")),
     _key("site", Text, ForeignKey("sites.name")),
+    _key("window", Integer),
     _key("centre", YEAR_MONTH),
     _required("observed", Double),
     _required("source", Text),
@@ -135,6 +145,7 @@ runs = Table(
     metadata,
     _key("id", Integer),
     _required("job", Text),
+    _required("subject", Text),
     _required("started_at", Moment),
     Column("finished_at", Moment),
     _required("outcome", Text),
@@ -144,6 +155,7 @@ deliveries = Table(
     "deliveries",
     metadata,
     _key("sst_month", YEAR_MONTH),
+    _key("predictand", Text),
     _key("recipient", Text),
     _required("revision", Integer),
     _required("state", Text),
@@ -152,9 +164,10 @@ deliveries = Table(
     _required("updated_at", Moment),
 )
 
-# A view that the migrations define: a forecast with its revision and its outcome.
-forecast_view = Table(
-    "forecast_view",
+# A view that the migrations define: a forecast with its revision and its outcome. `forecast_view` is the
+# part of it that holds three-month mean temperature.
+all_forecasts_view = Table(
+    "all_forecasts_view",
     MetaData(),
     *(Column(name, Text) for name in ("site", "sst_month")),
     Column("lead", Integer),
@@ -167,4 +180,11 @@ forecast_view = Table(
     Column("in_training", Boolean),
     *(Column(name, Text) for name in ("withheld", "normal", "centre", "cell")),
     *(Column(name, Boolean) for name in ("of_record", "of_record_in_model")),
+    *(Column(name, Text) for name in ("state", "reason")),
+    Column("is_current", Boolean),
+    Column("predictand", Text),
+    Column("window", Integer),
+    Column("land", Double),
+    Column("observed_to", Text),
+    *(Column(name, Boolean) for name in ("listed", "listed_in_model")),
 )

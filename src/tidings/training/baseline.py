@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from tidings.forecast.anomalies import OPEN_OCEAN, OPEN_OCEAN_WEIGHTS, Trend, years_since
+from tidings.forecast.anomalies import Trend, years_since
+from tidings.geography.oceans import OPEN_OCEAN, OPEN_OCEAN_WEIGHTS
 from tidings.months import Month
 
 HINGE_YEAR = 1975

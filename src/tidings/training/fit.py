@@ -1,6 +1,8 @@
 """From two records to a calibrated model in memory. Nothing after the last training month is read."""
 
+import logging
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -11,13 +13,14 @@ from tidings.forecast import anomalies
 from tidings.forecast.card import Card, Data, Recipe
 from tidings.forecast.model import Model
 from tidings.geography import grid
+from tidings.ingest.products import OFFSET_HADISST
 from tidings.ingest.records import Observed, SstRecord
-from tidings.ingest.sst_files import OFFSET_HADISST
 from tidings.months import HEADLINE_LEAD, LEADS, Month
 from tidings.training import baseline, outlook, paper
 from tidings.training.calibration import calibrate
 from tidings.training.cases import Cases, Fit
 
+log = logging.getLogger(__name__)
 RECIPES = {"outlook": (outlook.fit, baseline.hinge_trend), "paper": (paper.fit, baseline.paper_trend)}
 DEFAULT_LEADS = {"outlook": LEADS, "paper": (HEADLINE_LEAD,)}
 
@@ -44,6 +47,16 @@ def usable_series(observed: Observed, months: np.ndarray) -> tuple[Observed, dic
         site, reason = next(iter(reasons.items()))
         raise InputError(f"There is nothing to train on. The record of {site} is {reason}.")
     return observed.only(np.flatnonzero([site not in reasons for site in observed.sites])), reasons
+
+
+def without_outliers(sst: SstRecord) -> SstRecord:
+    """Leave out the months that a model of the others would hold, so that none of them widens its range."""
+    flat = sst.values.reshape(len(sst.months), -1)
+    extents = anomalies.extent(flat - baseline.hinge_trend(sst.months, flat).at(sst.months))
+    outside = anomalies.is_outside(extents, np.quantile(extents, 0.98, 0))
+    for month in sst.months[outside]:
+        log.warning("Left out the SST of %s: it is far outside the range of the other months.", Month(month))
+    return replace(sst, months=sst.months[~outside], values=sst.values[~outside]) if outside.any() else sst
 
 
 def prepare(
@@ -104,8 +117,8 @@ def fit_model(
     name: str = "hindcast",
 ) -> Trained:
     """Fit to the months through `until` that both records have."""
-    last = min(until, observed.months[-1], sst.months[-1])
-    sst = sst.until(last)
+    last = min(until, observed.last_month, sst.months[-1])
+    sst = without_outliers(sst.until(last))
     if sst.months.size < 12 * baseline.FEWEST_YEARS:
         raise InputError(
             f"The records are too short: there are {sst.months.size} SST months through {Month(last)}, "
@@ -116,6 +129,7 @@ def fit_model(
     fit = RECIPES[recipe][0](cases, seed)
     statistics.update(calibrate(cases, fit, grid.area_weights(observed.lat)))
     years = baseline.normal_years(Month(sst.months[-1]))
+    first_observed = observed.months[np.isfinite(observed.values).any(1)][0]
     card = Card(
         name=name,
         recipe=recipe,
@@ -125,7 +139,7 @@ def fit_model(
         observed=Data(title=observed.title, products=(observed.product,), terms=observed.terms),
         gridded=observed.gridded,
         starter=OFFSET_HADISST in sst.products or "clipped" in observed.title,
-        trained_from=str(Month(sst.months[0])),
+        trained_from=str(Month(max(sst.months[0], first_observed))),
         trained_until=str(Month(last)),
         normal=f"{years[0]}–{years[-1]}",
         left_out=left_out,

@@ -9,8 +9,8 @@ from functools import cache
 import numpy as np
 import torch
 
-from tidings.forecast.anomalies import OPEN_OCEAN
 from tidings.geography import grid
+from tidings.geography.oceans import OPEN_OCEAN
 from tidings.training.cases import Cases, Fit, FlagRule
 
 SST_PATTERNS = 96

@@ -17,10 +17,10 @@ from tidings.text import file_stem
 from tidings.web.parameters import OpenHome, SelectionQuery, ViewQuery
 
 router = APIRouter(prefix="/api")
-_OPTIONAL = ("temperature", "observed", "withheld")
+_OPTIONAL = ("temperature", "observed", "withheld", "reason", "observed_to")
 _FIELDS: dict[str, Any] = {
     column.name: (kind | None if column.name in _OPTIONAL else kind, ...)
-    for column in schema.forecast_view.c
+    for column in schema.all_forecasts_view.c
     if column.name in queries.FIELDS
     for kind in [getattr(column.type, "impl", column.type).python_type]
 }
@@ -65,20 +65,22 @@ def forecasts_csv(home: OpenHome, selection: SelectionQuery) -> Response:
 @router.get("/place")
 def place(home: OpenHome, view: ViewQuery) -> list[dict[str, Any]]:
     """One month's forecasts for any position on land, or for a site."""
-    issue, site = lookup.issue_at(home, view.place, view.sst_month, view.revision)
+    issue, site = lookup.issue_at(home, view.place, view.sst_month, view.revision, for_readers=True)
     return [vars(row) for row, _, _ in issue.outlooks([site])[0].seasons]
 
 
 @router.get("/scorecard")
-def scores(home: OpenHome, selection: SelectionQuery) -> list[dict[str, Any]]:
-    """The track record's scores, with counts and 90% intervals."""
-    return scorecard.as_rows(scorecard.by_kind(home.database, selection.filter(home)))
+def scores(home: OpenHome, selection: SelectionQuery, response: Response) -> list[dict[str, Any]]:
+    """The track record's scores, with counts and 90% intervals. A header counts withdrawn forecasts."""
+    where = selection.filter(home)
+    response.headers["Tidings-Withdrawn"] = str(queries.count_withdrawn(home.database, where))
+    return scorecard.as_rows(scorecard.by_kind(home.database, where))
 
 
 @router.get("/grid.nc", response_class=Response)
 def grid(home: OpenHome, view: ViewQuery) -> Response:
     """One month's forecasts for every cell, with its SST, as CF netCDF."""
-    revision = queries.revision(home.database, view.sst_month, view.revision)
+    revision = queries.shown(home.database, view.sst_month, view.revision)
     content = cf.encode(issued.grid_of(home, revision))
     return Response(
         content,
@@ -90,7 +92,7 @@ def grid(home: OpenHome, view: ViewQuery) -> Response:
 @router.get("/relevance.nc", response_class=Response)
 def relevance(home: OpenHome, view: ViewQuery) -> Response:
     """The relevance map of one forecast, as netCDF."""
-    issue, site = lookup.issue_at(home, view.place, view.sst_month, view.revision)
+    issue, site = lookup.issue_at(home, view.place, view.sst_month, view.revision, for_readers=True)
     name = f"{file_stem(site.name)}_{issue.revision.month}_lead{view.lead}.nc"
     content = cf.encode(issue.relevance(site, view.lead).to_dataset())
     return Response(content, media_type="application/x-netcdf", headers=_attachment(name))

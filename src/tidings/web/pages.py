@@ -5,17 +5,17 @@ from typing import Any
 from urllib.parse import urlencode
 
 from fastapi import APIRouter, Request, Response
-from fastapi.responses import HTMLResponse
+from fastapi.responses import HTMLResponse, JSONResponse
 
 from tidings.errors import InputError, NotFoundError
 from tidings.forecast import sites
 from tidings.geography.oceans import leading_regions
-from tidings.publish import charts, maps, pages, scorecard
+from tidings.publish import archive, charts, maps, pages, scorecard
 from tidings.publish.bulletin import Bulletin
 from tidings.publish.outlooks import Issue
 from tidings.publish.wording import Degrees
-from tidings.service import lookup
-from tidings.store import queries, registry
+from tidings.service import lookup, status
+from tidings.store import queries, registry, standing
 from tidings.store.home import Home
 from tidings.web.parameters import OpenHome, Selection, SelectionQuery, ViewQuery
 
@@ -28,7 +28,7 @@ def url(path: str, **parameters: Any) -> str:
     return f"{path}?{query}" if query else path
 
 
-def page(request: Request, name: str, status: int = 200, **context: Any) -> HTMLResponse:
+def page(request: Request, name: str, code: int = 200, **context: Any) -> HTMLResponse:
     home: Home = request.app.state.home
     asked = {key: [v for v in request.query_params.getlist(key) if v] for key in request.query_params}
 
@@ -43,7 +43,7 @@ def page(request: Request, name: str, status: int = 200, **context: Any) -> HTML
         "sample": home.is_sample,
         "degrees": Degrees(home.settings.units),
     }
-    return HTMLResponse(pages.render(f"web/{name}.html", **shared, **context), status)
+    return HTMLResponse(pages.render(f"web/{name}.html", **shared, **context), code)
 
 
 def shown_sites(issue: Issue) -> list[sites.Site]:
@@ -61,7 +61,7 @@ def _month_view(issue: Issue, view: ViewQuery) -> dict[str, Any]:
         "leads": issue.model.leads,
         "lead": lead,
         "view": view,
-        "months": queries.stored_months(issue.home.database),
+        "months": sorted({revision.month, *queries.shown_months(issue.home.database)}, reverse=True),
         "fixed": {"month": str(revision.month), "revision": revision.number, "lead": lead},
     }
 
@@ -70,22 +70,24 @@ def _month_view(issue: Issue, view: ViewQuery) -> dict[str, Any]:
 def front(request: Request, home: OpenHome, view: ViewQuery) -> HTMLResponse:
     if not queries.month_span(home.database):
         return page(request, "empty")
-    issue = Issue(home, queries.revision(home.database, view.sst_month, view.revision))
+    issue = Issue(home, queries.shown(home.database, view.sst_month, view.revision))
     shown, lead = shown_sites(issue), issue.lead(view.lead)
     rows = issue.rows(shown)
+    later = [] if view.month else queries.revisions(home.database, issue.revision.month.plus(1))
     return page(
         request,
         "front",
         **_month_view(issue, view),
         rows=[rows[site.name, lead] for site in shown],
         world=issue.world_summary(lead) if issue.model.card.gridded else None,
+        withdrawn_since=next((one for one in reversed(later) if one.state == "withdrawn"), None),
         frame=maps.LAND_FRAME,
     )
 
 
 @router.get("/place")
 def place(request: Request, home: OpenHome, view: ViewQuery) -> HTMLResponse:
-    issue, site = lookup.issue_at(home, view.place, view.sst_month, view.revision)
+    issue, site = lookup.issue_at(home, view.place, view.sst_month, view.revision, for_readers=True)
     known = queries.places(home.database)
     # A click in a named site's cell shows that site's record too: it is the same forecast.
     twin = (
@@ -149,6 +151,7 @@ def scores(request: Request, home: OpenHome, selection: SelectionQuery) -> HTMLR
         request,
         "scorecard",
         cards=cards,
+        withdrawn=queries.count_withdrawn(home.database, where),
         diagrams=diagrams,
         selection=selection,
         where=where,
@@ -160,13 +163,26 @@ def scores(request: Request, home: OpenHome, selection: SelectionQuery) -> HTMLR
 @router.get("/bulletin")
 def bulletin(home: OpenHome, view: ViewQuery) -> HTMLResponse:
     """As it was written; a backfill that has none gets one made on request, and not saved."""
-    revision = queries.revision(home.database, view.sst_month, view.revision)
+    revision = queries.shown(home.database, view.sst_month, view.revision)
     if (path := home.bulletins / revision.bulletin).exists():
-        return HTMLResponse(path.read_bytes())
+        current = standing.current(queries.of_month(home.database, revision.month))
+        link = url("/bulletin", month=revision.month) if current else None
+        return HTMLResponse(archive.with_notice(path, revision, current, link))
     issue = Issue(home, revision)
     if not (shown := shown_sites(issue)):
         raise NotFoundError(f"The forecast of {revision.month} covers none of the sites.")
     return HTMLResponse(Bulletin(issue, shown).html())
+
+
+@router.get("/health")
+def health(home: OpenHome) -> JSONResponse:
+    """`tidings status` for a monitor. The texts can name recipients, so only the topics are given."""
+    try:
+        found = list(status.findings(home.reread()))
+    except InputError as error:
+        found = [status.Finding("Settings", str(error), True)]
+    unwell = list(dict.fromkeys(one.topic for one in found if one.needs_person))
+    return JSONResponse({"ok": not unwell, "attention": unwell}, 503 if unwell else 200)
 
 
 @router.get("/data")

@@ -10,6 +10,7 @@ from tidings.months import HEADLINE_LEAD, LEADS, Month
 from tidings.service import lookup
 from tidings.store import queries
 from tidings.store.home import Home
+from tidings.store.standing import Kind
 
 Lead = Annotated[int, Field(ge=LEADS[0], le=LEADS[-1], description="Months from the SST month to mid-season")]
 YearMonth = Annotated[str | None, Field(description="An SST month, as YYYY-MM")]
@@ -62,9 +63,10 @@ class Selection(_Parameters):
     last: YearMonth = Field(None, alias="to")
     lead: list[Lead] = []
     opportunities: bool = False
-    kind: queries.Kind | None = None
+    kind: Kind | None = None
     model: str | None = None
     all: bool = Field(False, description="Also the revisions that are not of record")
+    current: bool = Field(False, description="The current revisions, in place of those of record")
     page: Count = Field(1, description="For the web pages; downloads are never paged")
 
     def filter(self, home: Home) -> queries.Filter:
@@ -78,6 +80,7 @@ class Selection(_Parameters):
             self.kind,
             self.model,
             all_revisions=self.all,
+            current=self.current,
         )
         return lookup.resolved(home, where, folders=False)
 

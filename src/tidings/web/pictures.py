@@ -24,7 +24,7 @@ def _png(content: bytes) -> Response:
 
 @router.get("/world.png")
 def world(home: OpenHome, view: ViewQuery) -> Response:
-    issue = Issue(home, queries.revision(home.database, view.sst_month, view.revision))
+    issue = Issue(home, queries.shown(home.database, view.sst_month, view.revision))
     if not issue.model.card.gridded:
         raise NotFoundError(
             f"The model {issue.revision.model} forecasts single series, so it has no world map."
@@ -34,7 +34,7 @@ def world(home: OpenHome, view: ViewQuery) -> Response:
 
 @router.get("/relevance.png")
 def relevance(home: OpenHome, view: ViewQuery) -> Response:
-    issue, site = lookup.issue_at(home, view.place, view.sst_month, view.revision)
+    issue, site = lookup.issue_at(home, view.place, view.sst_month, view.revision, for_readers=True)
     return _png(issue.explanation(site, issue.lead(view.lead)).png)
 
 

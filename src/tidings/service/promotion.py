@@ -1,0 +1,75 @@
+"""Whether a newly trained model may take the place of the one in service."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from tidings.forecast import sites
+from tidings.forecast.card import Card
+from tidings.forecast.model import Model
+from tidings.geography.places import Place
+from tidings.months import Month
+
+# A source may lose a few of its cells or some of its past between editions.
+FEWEST_SITES_SHARE, FEWEST_CASES_SHARE, LATEST_START_MONTHS = 0.97, 0.9, 24
+# A hindcast for a few places has a calibration error near 0.07 by chance alone, so for them the limit widens.
+WORST_CALIBRATION = 0.05
+COVER_80_TOLERANCE = 0.08
+
+
+def rejection_reason(current: Model, new: Model, places: Sequence[Place]) -> str | None:
+    """A new model has a fresher trend and normal, so it is promoted unless it is narrower, worse or badly
+    calibrated. It need not show skill that the model in service lacks too.
+    """
+    if reason := _narrower(current, new, places):
+        return reason
+    if not new.card.hindcast:
+        return "its record is too short for a hindcast" if current.card.hindcast else None
+    return _badly_calibrated(current.card, new.card) or _worse(current.card, new.card)
+
+
+def _narrower(current: Model, new: Model, places: Sequence[Place]) -> str | None:
+    if new.card.last_month < current.card.last_month:
+        return f"its records end earlier, in {new.card.trained_until}"
+    in_use = [site.place for site in sites.choose(current, (), places)]
+    if new.card.gridded != current.card.gridded or len(sites.covered(new, in_use)) < len(in_use):
+        return "it does not cover the same places"
+    shared, in_current, in_new = np.intersect1d(current.sites, new.sites, return_indices=True)
+    if shared.size < FEWEST_SITES_SHARE * len(current.sites):
+        return f"it covers only {shared.size:,} of the {len(current.sites):,} cells"
+    before, after = (
+        int(model.statistics["record_cases"].isel(site=at).sum())
+        for model, at in ((current, in_current), (new, in_new))
+    )
+    later_by = Month.parse(new.card.trained_from) - Month.parse(current.card.trained_from)
+    # A card of format 1 gives the start of the SST even if the observations began later, so the cases decide.
+    if later_by > LATEST_START_MONTHS and after < before:
+        return f"its records start later, in {new.card.trained_from}"
+    if after < FEWEST_CASES_SHARE * before:
+        return f"its records have gaps, and hold {after / before:.0%} of the cases"
+    return None
+
+
+def _miscalibration(card: Card) -> float:
+    """As a multiple of what is tolerated."""
+    error, cover = (card.hindcast[name][0] for name in ("calibration_error", "cover_80"))
+    tolerated = max(WORST_CALIBRATION, 2 / card.hindcast["forecasts"] ** 0.5)
+    return float(max(error / tolerated, abs(cover - 0.8) / COVER_80_TOLERANCE))
+
+
+def _badly_calibrated(current: Card, new: Card) -> str | None:
+    """Where both miss the limits, keeping the older one would mend nothing."""
+    if _miscalibration(new) <= max(1, 1.1 * _miscalibration(current) if current.hindcast else 1):
+        return None
+    error, cover = (new.hindcast[name][0] for name in ("calibration_error", "cover_80"))
+    return f"it is badly calibrated (error {error:.3f}; its 80% interval held {cover:.0%} of seasons)"
+
+
+def _worse(current: Card, new: Card) -> str | None:
+    """The two hindcasts cover different years, so only intervals that do not overlap tell them apart."""
+    (before, low, _), (after, _, high) = (
+        card.hindcast.get("ocean_gain", [None] * 3) for card in (current, new)
+    )
+    if low is not None and high is not None and high < low:
+        return f"it is worse: its gain over the trend is {after:.3f}, against {before:.3f}"
+    return None

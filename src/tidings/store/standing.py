@@ -1,0 +1,135 @@
+"""Which revision of a month counts. Every page, query, export and message goes by this module.
+
+| State     | Means                                        | Shown and sent        | Scored              |
+|-----------|----------------------------------------------|-----------------------|---------------------|
+| issued    | From the model in service, on sound input    | The newest is current | The one of record   |
+| held      | The input is outside the training range      | Only in queries       | Once released       |
+| withdrawn | Taken back by the operator                   | Only when asked for   | No                  |
+| trial     | From another model, or another SST product   | Only when asked for   | Under its own model |
+
+A trial stands in for a site that has no other forecast. The database view reads the order of the revisions
+from their `precedence`, which is set here. Light to import.
+"""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Literal, NamedTuple
+
+from tidings.errors import NotFoundError
+from tidings.months import Month
+
+State = Literal["issued", "held", "withdrawn", "trial"]
+Kind = Literal["live", "backfill"]
+_STATES: tuple[State, ...] = ("issued", "held", "trial", "withdrawn")
+
+
+class Revision(NamedTuple):
+    """`reason` says why it is held or withdrawn. `changed_at` is when it was last withdrawn or released."""
+
+    month: Month
+    number: int
+    model: str
+    kind: Kind
+    in_training: bool
+    trial: bool
+    state: State
+    reason: str | None
+    withheld: str | None
+    issued_at: datetime
+    changed_at: datetime | None
+    grid: str
+    digest: str
+    source: str
+    products: str
+    fallback: bool
+
+    @property
+    def bulletin(self) -> str:
+        """The file name of its bulletin."""
+        return f"{self.month}.html" if self.number == 1 else f"{self.month}-r{self.number}.html"
+
+    @property
+    def is_published(self) -> bool:
+        """Whether it belongs in the archive. A withdrawn one stays there, marked."""
+        return not self.trial and self.state != "held"
+
+    @property
+    def precedence(self) -> int:
+        """The lowest is of record: the first live revision, or else the newest backfill.
+
+        A backfill by a model that was trained on the month cannot be scored, so it comes after the others.
+        """
+        is_live = self.kind == "live"
+        tier = 3 * _STATES.index(self.state) + (0 if is_live else 2 if self.in_training else 1)
+        return 10**6 * tier + (self.number if is_live else 10**5 - self.number)
+
+
+def current(revisions: Sequence[Revision]) -> Revision | None:
+    """What readers are shown and sent for one month."""
+    issued = [one for one in revisions if one.state == "issued"]
+    return max(issued, key=lambda one: one.number, default=None)
+
+
+def awaiting_release(revisions: Sequence[Revision]) -> Revision | None:
+    """One month's held revision, unless a later one has taken its place."""
+    standing = [one for one in revisions if one.state in ("issued", "held")]
+    newest = max(standing, key=lambda one: one.number, default=None)
+    return newest if newest and newest.state == "held" else None
+
+
+def for_readers(revisions: Sequence[Revision]) -> list[Revision]:
+    """What a page may show of one month: the current revision first, and trials last."""
+    shown = [one for one in revisions if one.state in ("issued", "trial")]
+    return sorted(shown, key=lambda one: (one.trial, -one.number))
+
+
+def for_queries(revisions: Sequence[Revision]) -> list[Revision]:
+    """What a query may answer with for one month: the revision of record first."""
+    return sorted((one for one in revisions if one.state != "withdrawn"), key=lambda one: one.precedence)
+
+
+def why_not_shown(revisions: Sequence[Revision]) -> NotFoundError:
+    """For a month that has revisions, and no current one."""
+    last = max(revisions, key=lambda one: (not one.trial, one.number))
+    causes = {
+        "held": f"is held, because {last.reason}. `tidings release {last.month}` issues it",
+        "withdrawn": f"was withdrawn: {last.reason}",
+        "trial": f"is only a trial (revision {last.number}), of another model or SST product",
+    }
+    return NotFoundError(f"The forecast from the SST of {last.month} {causes[last.state].rstrip('.')}.")
+
+
+def same_input(
+    revisions: Sequence[Revision], digest: str, model: str, *, trial: bool, fallback: bool
+) -> Revision | None:
+    """The revision of the month that makes a new one from this map and model pointless, if there is one.
+
+    A map that comes back after another took its place is new again. One that was withdrawn is not.
+    """
+    peers = sorted((one for one in revisions if one.trial == trial), key=lambda one: one.number)
+    standing = [one for one in peers if one.state != "withdrawn"]
+    own = [one for one in standing if one.model == model]
+    # The service has one line of revisions, so an earlier model can take over again. Each trial has its own.
+    if (newest := (own if trial else standing)[-1:]) and (newest[0].digest, newest[0].model) == (
+        digest,
+        model,
+    ):
+        return newest[0]
+    for one in reversed(peers):
+        if one.state == "withdrawn" and (one.digest, one.model) == (digest, model):
+            return one
+    from_psl = [one for one in own or standing if not one.fallback and one.state != "held"]
+    return from_psl[-1] if fallback and from_psl else None
+
+
+def first_state(
+    revisions: Sequence[Revision], digest: str, *, trial: bool, out_of_range: str | None
+) -> tuple[State, str | None]:
+    """The state of a new revision of the month, and the reason for it."""
+    if trial:
+        return "trial", None
+    for one in revisions:
+        if one.digest == digest and one.state == "withdrawn":
+            return "held", f"its SST map is that of revision {one.number}, which was withdrawn"
+    was_released = any(one.digest == digest and one.state == "issued" for one in revisions)
+    return ("held", out_of_range) if out_of_range and not was_released else ("issued", None)

@@ -1,0 +1,267 @@
+"""Which forecast counts: what is shown, sent and scored, and how a wrong one is taken back."""
+
+import xml.etree.ElementTree as ET
+from pathlib import Path
+
+import pytest
+from fastapi.testclient import TestClient
+
+from tests import world
+from tidings import api
+from tidings.errors import UnavailableError
+from tidings.months import Month
+from tidings.service.polling import poll
+from tidings.store.home import Home
+from tidings.web.app import create_app
+
+PEOPLE = """
+    [[sites]]
+    name = "Seattle"
+    lat = 47.61
+    lon = -122.33
+    [[sites]]
+    name = "Quito"
+    lat = -0.2
+    lon = -78.5
+    [operator]
+    email = "ops@example.org"
+    [[recipients]]
+    email = "all@example.org"
+    [[recipients]]
+    email = "flags@example.org"
+    sites = ["Quito"]
+    only_opportunities = true
+"""
+QUIET, EL_NINO = {"el_nino": -0.3}, {"el_nino": 2.4}
+
+
+@pytest.fixture(autouse=True)
+def serve(providers, mail, configure, today):
+    """On 12 July 2021 the providers have May, and a June that the test chooses. Serving one also polls."""
+    configure(providers.settings, mail.settings, PEOPLE)
+    today("2021-07-12")
+    providers.first = Month.of(2021, 5)
+
+    def june(**ocean):
+        def source(months, fine):
+            return world.sst_dataset(months, fine=fine, **(ocean if months == [providers.last] else {}))
+
+        providers.source = source
+        return poll(Home())
+
+    return june
+
+
+@pytest.fixture
+def web(home_path):
+    return lambda link: TestClient(create_app(Home()), base_url="http://localhost").get(link)
+
+
+@pytest.fixture
+def june(stored):
+    def revisions(*options):
+        rows = stored("--from", "2021-06", "--site", "Quito", "--lead", 3, *options)
+        return [(row["revision"], row["state"]) for row in rows]
+
+    return revisions
+
+
+def subjects(mail, reader):
+    return [message["Subject"].split()[0] for message in mail.to(f"{reader}@example.org")]
+
+
+def words(mail, reader):
+    return mail.to(f"{reader}@example.org")[-1].get_body(["plain"]).get_content()
+
+
+def feed(home_path):
+    """The id, title and link of the newest entry."""
+    atom = {"": "http://www.w3.org/2005/Atom"}
+    entry = ET.parse(home_path / "bulletins/feed.xml").find("entry", atom)
+    return entry.find("id", atom).text, entry.find("title", atom).text, entry.find("link", atom).get("href")
+
+
+def test_a_large_revision_is_sent_as_a_correction(serve, mail, june, web, home_path, database):
+    serve(**QUIET)
+    first = feed(home_path)
+    assert subjects(mail, "flags") == []
+    serve(**EL_NINO)
+    serve(**EL_NINO)
+    assert subjects(mail, "all") == ["Tidings", "Correction:"] and subjects(mail, "flags") == ["Correction:"]
+    assert "It replaces revision 1, of 2021-07-12. The ocean data was revised" in words(mail, "all")
+    assert (june(), june("--current")) == ([(1, "issued")], [(2, "issued")])
+    entry, title, link = feed(home_path)
+    assert entry != first[0] and title.startswith("Correction:") and link == "2021-06-r2.html"
+    assert 'href="2021-06-r2.html">Read revision 2' in (home_path / "bulletins/2021-06.html").read_text()
+    assert "revision=2" in web("/").text and "This is a correction" in web("/bulletin").text
+
+
+def test_a_reader_of_opportunities_hears_when_theirs_is_gone(serve, mail):
+    serve(**EL_NINO)
+    serve(**QUIET)
+    assert subjects(mail, "flags") == ["Tidings", "Correction:"]
+
+
+def test_a_small_revision_mails_nobody_and_a_resend_is_the_current_one(serve, mail, tidings, home_path):
+    serve(**EL_NINO)
+    first = feed(home_path)
+    serve(el_nino=2.35)
+    assert len(mail.messages) == 2 and feed(home_path) == (*first[:2], "2021-06-r2.html")
+    tidings("send", "--again")
+    assert subjects(mail, "all") == ["Tidings", "Tidings"] and "This replaces revision 1" in words(
+        mail, "all"
+    )
+
+
+def test_a_withdrawn_forecast_is_retracted_stays_out_and_is_then_corrected(
+    serve, mail, tidings, june, web, home_path, database
+):
+    serve(**QUIET)
+    tidings("withdraw", "2021-06", "--reason", "The <b>buoys</b> were wrong")
+    assert "still have a bulletin that no longer stands" in tidings("status", fails=True).out
+    for _ in range(2):
+        serve(**QUIET)
+    assert subjects(mail, "all") == ["Tidings", "Withdrawn:"] and subjects(mail, "flags") == []
+    assert "The <b>buoys</b> were wrong" in words(mail, "all")
+    assert (june(), june("--all")) == ([], [(1, "withdrawn")])
+    assert feed(home_path)[1].startswith("Withdrawn:")
+    for page in (
+        web("/").text,
+        *((home_path / f"bulletins/{name}.html").read_text() for name in ("2021-06", "index")),
+    ):
+        assert "ithdrawn" in page and "The &lt;b&gt;buoys" in page
+    assert web("/?month=2021-06").status_code == 404
+    assert "was withdrawn" in tidings("run", fails=True).err
+    assert "was withdrawn" in tidings("send", "--to", "new@example.org", fails=True).err
+
+    serve(**EL_NINO)
+    assert subjects(mail, "all")[2:] == subjects(mail, "flags") == ["Correction:"]
+    assert "It was withdrawn: The <b>buoys</b> were wrong." in words(mail, "flags")
+    assert june() == june("--current") == [(2, "issued")]
+    tidings("status")
+
+
+def test_a_withdrawal_leaves_the_score_and_is_counted_and_can_be_undone(
+    serve, tidings, providers, today, web, mail
+):
+    serve()
+    providers.last = Month.of(2022, 3)
+    today("2022-04-12")
+    poll(Home())
+
+    def scored():
+        card = api.scorecard()
+        return card.xs(("Tidings", "hit_rate"), level=(1, 2))["count"].sum(), card.attrs["withdrawn"]
+
+    before, _ = scored()
+    tidings("withdraw", "2021-06", "--reason", "A test")
+    assert scored() == (before - 12, 12) and "withdrawn: 12 forecasts" in web("/scorecard").text
+    assert "give --revision" in tidings("release", "2021-06", fails=True).err
+    page = Path(tidings("release", "2021-06", "--revision", 1).out.split()[-1])
+    assert scored() == (before, 0) and "Withdrawn" not in page.read_text()
+
+
+def test_one_revision_can_be_withdrawn_and_by_default_all_are(serve, tidings, june, mail):
+    serve(**EL_NINO)
+    serve(**QUIET)
+    tidings("withdraw", "2021-06", "--revision", 2, "--reason", "The first was right")
+    assert "Sent a correction of 2021-06" in tidings("send").out
+    serve(**QUIET)
+    assert june("--current") == [(1, "issued")] and len(mail.to("all@example.org")) == 3
+    serve(el_nino=1)
+    assert tidings("withdraw", "2021-06", "--reason", "All wrong").out.count("Withdrew") == 2
+
+
+def test_a_failed_correction_is_sent_at_the_next_poll(serve, mail):
+    serve(**QUIET)
+    with mail.away(), pytest.raises(UnavailableError):
+        serve(**EL_NINO)
+    serve(**EL_NINO)
+    assert subjects(mail, "all") == ["Tidings", "Correction:"]
+
+
+def test_a_withdrawn_map_is_held_when_another_model_meets_it(serve, tidings, stored, mail):
+    serve()
+    tidings("withdraw", "2021-06", "--reason", "Bad SST")
+    tidings("models", "use", "seattle")
+    assert "Held 2021-06" in serve()
+    assert subjects(mail, "all") == ["Tidings", "Withdrawn:"]
+
+
+def test_an_ocean_outside_the_training_range_is_held_until_released(
+    serve, tidings, june, mail, web, home_path, database
+):
+    for _ in range(2):
+        serve(warming=1.5)
+    assert june() == [(1, "held")] and not (home_path / "bulletins/2021-06.html").exists()
+    assert "tidings release 2021-06" in words(mail, "ops") and len(mail.to("ops@example.org")) == 1
+    assert not any("August–October" in message["Subject"] for _, message in mail.messages)
+    assert "July–September 2021" in web("/").text and web("/bulletin?month=2021-06").status_code == 404
+    assert "is held" in tidings("status", fails=True).out
+    assert "is held" in tidings("send", "--month", "2021-06", fails=True).err
+    tidings("release", "2021-06")
+    serve(warming=1.5)
+    assert june() == [(1, "issued")] and feed(home_path)[2] == "2021-06.html"
+    assert "No opportunities are flagged this month" in words(mail, "all")
+    tidings("status")
+
+
+def test_damaged_sst_is_passed_over_for_another_route_and_the_operator_is_told(providers, mail, june):
+    may = world.sst_dataset([Month.of(2021, 5)], fine=True).sst.values
+    providers.faults["subset"] = lambda dataset: dataset.assign(sst=dataset.sst.copy(data=may))
+    for _ in range(2):
+        poll(Home())
+    assert june("--all") == [(1, "issued")] and len(mail.to("all@example.org")) == 1
+    assert "looks like May, not June" in words(mail, "ops") and len(mail.to("ops@example.org")) == 1
+
+
+@pytest.mark.parametrize("trial", ["model", "product"])
+def test_a_trial_takes_over_nothing(trial, tidings, stored, mail, web, providers, today, tmp_path, home_path):
+    providers.first, providers.last = Month.of(2021, 1), Month.of(2021, 5)
+    poll(Home())
+    before = stored(), api.scorecard(), feed(home_path), len(mail.messages)
+    sst = world.write_sst(
+        tmp_path / "sst.nc",
+        "2021-01",
+        "2021-06",
+        **({"product": "ERSST", "warming": 0.01} if trial == "product" else {}),
+    )
+    options = ["--sst", sst, *(["--model", "seattle"] if trial == "model" else [])]
+    assert "6 are trials" in tidings("backfill", "2021-01", "2021-06", *options).out
+    assert Path(tidings("run", *options).out.strip()).parent == home_path / "previews"
+    tidings("verify")
+    tidings("send")
+    assert (stored(), feed(home_path), len(mail.messages)) == (before[0], *before[2:])
+    assert api.scorecard().equals(before[1]) and "world.png" in web("/").text
+    assert web("/place?site=Seattle&month=2021-06").status_code == 404
+    assert "only a trial" in tidings("send", "--month", "2021-06", fails=True).err
+    assert trial == "product" or len(api.scorecard(model="seattle"))
+    providers.last = Month.of(2021, 6)
+    poll(Home())
+    assert "August–October 2021" in mail.to("all@example.org")[-1]["Subject"]
+
+
+def test_a_trial_stands_in_for_a_site_that_has_no_other_forecast(
+    serve, tidings, stored, own_model, web, database
+):
+    serve()
+    tidings("run", "--model", own_model)
+    assert {(row["site"], row["state"]) for row in stored("--from", "2021-06")} == {
+        ("Seattle", "issued"), ("Quito", "issued"), *((name, "trial") for name in world.series()),
+    }  # fmt: skip
+    assert "A trial" in web("/place?site=Warm+Bay").text
+
+
+@pytest.mark.parametrize("command", [["run"], ["backfill", "2020-06", "2020-06"]])
+def test_good_then_bad_then_good_leaves_the_good_one_of_record(tidings, stored, tmp_path, command):
+    numbers = []
+    for ocean in (QUIET, EL_NINO, QUIET):
+        tidings(*command, "--sst", world.write_sst(tmp_path / "sst.nc", "2020-06", **ocean))
+        numbers.append([row["p_warm"] for row in stored()])
+    assert numbers[0] == numbers[2] != numbers[1] and stored()[0]["revision"] == 3
+
+
+def test_an_old_month_is_not_mailed_as_news(serve, mail, today):
+    today("2027-01-12")
+    poll(Home())
+    assert subjects(mail, "all") == [] and "overdue" in mail.to("ops@example.org")[0]["Subject"]
