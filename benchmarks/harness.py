@@ -15,6 +15,7 @@ import netCDF4
 import numpy as np
 
 from tidings.geography import grid, land
+from tidings.ingest import plausibility
 
 # A child inherits its parent's peak memory, so a small go-between starts each command and measures it.
 _GO_BETWEEN = """
@@ -99,8 +100,17 @@ class Inputs:
         self.globe, self.us, self.pnw = (self.data / f"skill/{name}.csv" for name in ("globe", "us", "pnw"))
 
     def sst_file(self, first_year: int, last_year: int) -> Path:
-        """A file like PSL's, uncompressed at 1°. Years outside 1950–2009 repeat those inside."""
+        """A file like PSL's, uncompressed at 1°. Other years than 1950–2009 are those moved along
+        the trend.
+        """
         path = self.scratch / f"sst_{first_year}_{last_year}.nc"
+        slope = (
+            np.nan_to_num(plausibility.reference().slope).reshape(grid.SHAPE)[::-1].repeat(4, 0).repeat(4, 1)
+        )
+
+        def warming(year: int) -> np.ndarray:
+            return slope * max(year - 1975, 0) + year * 1e-5  # so that no map is a copy of another
+
         with netCDF4.Dataset(self.cobe / "year1950.nc") as model, netCDF4.Dataset(path, "w") as made:
             for name, variable in model.variables.items():
                 if name in model.dimensions:
@@ -112,7 +122,9 @@ class Inputs:
             made["time"][:] = (months.astype("datetime64[D]") - np.datetime64("1891-01-01")).astype(float)
             for at, year in enumerate(range(first_year, last_year + 1)):
                 with netCDF4.Dataset(self.cobe / f"year{1950 + (year - 1950) % 60}.nc") as real:
-                    made["sst"][12 * at : 12 * at + 12] = real["sst"][:]
+                    made["sst"][12 * at : 12 * at + 12] = (
+                        real["sst"][:] + warming(year) - warming(1950 + (year - 1950) % 60)
+                    )
         return path
 
     def sources(self, observed: Path) -> str:

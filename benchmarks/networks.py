@@ -12,18 +12,19 @@ from benchmarks.harness import Inputs, Target, in_turns, python, seconds, tiding
 from tidings.forecast import lrp
 from tidings.ingest.records import Observed, SstRecord
 from tidings.months import Month
+from tidings.recipes import PAPER
 from tidings.service import sources
 from tidings.store.home import Home
 from tidings.training import fit, paper
+from tidings.windows import SEASON, Horizon
 
 SEEDS = 20
 
 
 def records(inputs: Inputs, observed: Path) -> tuple[SstRecord, Observed]:
     home = Home(inputs.scratch / "reader")
-    return sources.training_records(
-        home, "outlook", sst_named=str(inputs.spliced), observed_named=str(observed)
-    )
+    source = sources.ObservedSource(home, str(observed))
+    return sources.sst_record(home, str(inputs.spliced), sources.FIRST_TRAINING_MONTH), source.for_training()
 
 
 def hindcast(inputs: Inputs) -> Iterator[Target]:
@@ -73,10 +74,12 @@ def _plain_loop(maps: torch.Tensor, warm: torch.Tensor, seed: int) -> torch.nn.S
 
 def papers_network(inputs: Inputs) -> Iterator[Target]:
     sst, observed = records(inputs, inputs.pnw)
-    _, cases = fit.prepare(sst.until(Month.of(2019, 12)), observed, "paper", [3])
-    known = np.isfinite(cases.targets[:, 0, 0])
+    horizon = Horizon(SEASON, 3)
+    cases = fit.prepare(sst.until(Month.of(2019, 12)), observed, fit.Plan(PAPER, [horizon])).cases
+    target = cases.target(horizon).values
+    known = np.isfinite(target[:, 0])
     maps, targets = (
-        torch.tensor(np.nan_to_num(values[known])).float() for values in (cases.maps, cases.targets[:, 0])
+        torch.tensor(np.nan_to_num(values[known])).float() for values in (cases.maps.values[0], target)
     )
     split, warm = 668, targets[:, 0] > 0
     trained: dict[str, object] = {}

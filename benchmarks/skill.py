@@ -5,16 +5,26 @@ from unittest import mock
 
 import numpy as np
 import torch
+import xarray as xr
 
 from benchmarks.harness import Inputs, header, row
 from benchmarks.networks import records
-from tidings.forecast import anomalies
+from tidings.forecast import outlook_network, predict
+from tidings.forecast.distribution import Normal
 from tidings.months import Month
 from tidings.publish.wording import estimate
+from tidings.recipes import OUTLOOK
 from tidings.skill import seasonal
 from tidings.skill.intervals import block_bootstrap
-from tidings.training import fit, hindcast, outlook
-from tidings.training.cases import Cases
+from tidings.training import calibration, fit, hindcast, outlook, references
+from tidings.windows import SEASON, Horizon
+
+HORIZON = Horizon(SEASON, 3)
+PLAN = fit.Plan(OUTLOOK, [HORIZON])
+
+
+def _unguarded(signal: xr.DataArray) -> xr.DataArray:
+    return Normal(abs(signal.isel(view=0)), 1).above(0)
 
 
 def ageing(inputs: Inputs) -> Iterator[str]:
@@ -28,17 +38,19 @@ def ageing(inputs: Inputs) -> Iterator[str]:
                 observed,
                 Month.of(year, 1),
                 Month.of(year + 14, 12),
-                recipe="outlook",
-                leads=[3],
+                PLAN,
                 refit_years=15,
             )
             for year in (1990, 1995, 2000, 2005)
         ]
-        parts = [hindcast.as_cases(hindcast.with_outcomes(run, observed)) for run in runs]
+        parts = [references.as_cases(references.with_outcomes(run, observed, SEASON)) for run in runs]
         return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
     guarded = cases()
-    with mock.patch.object(anomalies, "without_warming", lambda _, maps: maps):
+    with (
+        mock.patch.object(predict, "guarded_confidence", _unguarded),
+        mock.patch.object(calibration, "guarded_confidence", _unguarded),
+    ):
         unguarded = cases()
     yield header(
         "Years after the fit",
@@ -84,17 +96,19 @@ def _relu_branch(features: torch.Tensor, missed: torch.Tensor, decay: float) -> 
 def relu(inputs: Inputs) -> Iterator[str]:
     """Blocked cross-validation in 1950–1994, before any test year; lead 3 on globe.csv."""
     sst, observed = (record.until(Month.of(1994, 12)) for record in records(inputs, inputs.globe))
-    _, cases = fit.prepare(sst, observed, "outlook", [3])
-    targets, angle = cases.targets[..., 0], torch.tensor(cases.months * np.pi / 6).float()[:, None]
-    maps = torch.tensor(np.nan_to_num(cases.maps)).float()
+    cases = fit.prepare(sst, observed, PLAN).cases
+    targets, angle = cases.target(HORIZON).values, torch.tensor(cases.months * np.pi / 6).float()[:, None]
+    maps = torch.tensor(np.nan_to_num(cases.maps.values[0])).float()
     decays = (0.003, 0.01, 0.03, 0.1)
     errors = np.zeros((1 + len(decays), len(maps)))
     for fitted, held in cases.folds(outlook.FOLDS):
-        linear = outlook.fit(Cases(*(part[fitted] for part in cases)), 0)
+        linear = outlook.fit(cases._replace(maps=cases.maps.isel(time=fitted)), 0).weights
+        amplitudes = maps.numpy() @ linear["patterns"]
+        seasonal_parts = outlook_network.seasonal_features(amplitudes, linear["harmonics"][cases.months % 12])
         missed = torch.tensor(
-            np.nan_to_num(targets - linear.network(cases.maps, cases.months)[..., 0])
+            np.nan_to_num(targets - seasonal_parts @ linear["core"] @ linear["loadings"])
         ).float()
-        features = torch.hstack([maps @ linear.module.patterns.detach(), angle.cos() / 2, angle.sin() / 2])
+        features = torch.hstack([torch.from_numpy(amplitudes), angle.cos() / 2, angle.sin() / 2])
         extras = [
             _relu_branch(features[fitted], missed[fitted], decay)(features[held]).detach() for decay in decays
         ]

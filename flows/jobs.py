@@ -2,10 +2,11 @@
 
 from prefect import flow, get_run_logger
 
+from tidings import predictands
 from tidings.errors import TidingsError
 from tidings.flows.steps import as_task
 from tidings.months import Month
-from tidings.service import alerts, polling, retraining, sources
+from tidings.service import alerts, jobs, polling, retraining, sources
 from tidings.service import backfill as backfills
 from tidings.service import monthly as steps
 from tidings.store.home import Home
@@ -20,8 +21,9 @@ def monthly(month: str | None = None) -> str:
     """
     home = Home()
     if month:
+        prepared, source = jobs.prepare_all(home)[0], sources.sst_source(home)
         return str(
-            steps.issue_month(steps.prepare(home), sources.sst_source(home), Month.parse(month), as_task)[1]
+            steps.issue_month(prepared, source, sources.ObservedSource(home), Month.parse(month), as_task)[1]
         )
     try:
         outcome = polling.poll(home, as_task)
@@ -34,8 +36,8 @@ def monthly(month: str | None = None) -> str:
 
 
 def _retrain_if_due(home: Home) -> None:
-    if retraining.is_due(home):
-        retrain(return_state=True)
+    for predictand in retraining.due(home):
+        retrain(predictand.name, return_state=True)
 
 
 @flow(name="tidings-backfill")
@@ -50,15 +52,23 @@ def backfill(first: str, last: str, bulletins: bool = False) -> str:
     home, months = Home(), backfills.month_range(Month.parse(first), Month.parse(last))
     with alerts.on_failure(home, "A backfill"):
         outcome = as_task(backfills.backfill)(
-            steps.prepare(home), sources.sst_source(home), months, bulletins=bulletins
+            jobs.prepare_all(home)[0],
+            sources.sst_source(home),
+            sources.ObservedSource(home),
+            months,
+            with_bulletins=bulletins,
         )
     get_run_logger().info(outcome)
     return outcome
 
 
 @flow(name="tidings-retrain")
-def retrain() -> str:
-    """Fit a new model to the current records, and promote it unless it falls short of the one in service."""
+def retrain(predictand: str = "temperature") -> str:
+    """Fit a new model to the current records, and promote it unless it falls short of the one in service.
+
+    Args:
+        predictand: What the model forecasts.
+    """
     home = Home()
     with alerts.on_failure(home, "Retraining"):
-        return as_task(retraining.retrain)(home)
+        return as_task(retraining.retrain)(home, predictands.named(predictand))

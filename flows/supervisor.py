@@ -14,7 +14,7 @@ import requests
 from filelock import FileLock, Timeout
 
 from tidings.errors import InputError, UnavailableError
-from tidings.service import monthly
+from tidings.service import jobs
 from tidings.service.ports import check_port
 from tidings.store import runs
 from tidings.store.home import Home
@@ -60,7 +60,7 @@ def serve(home: Home, host: str, port: int, prefect_host: str, prefect_port: int
         os.environ["PREFECT_SERVER_UI_STATIC_DIRECTORY"] = str(home.path / "prefect" / "ui")
         own_pages = (f"http://{name}:{prefect_port}" for name in ("127.0.0.1", "localhost", prefect_host))
         os.environ.setdefault(ALLOWED_ORIGINS, ",".join(own_pages))
-    monthly.prepare(home)
+    jobs.prepare_all(home)
     home.settings.schedule.check()
     stopping = threading.Event()
     children: dict[str, subprocess.Popen[bytes]] = {}

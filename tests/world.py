@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import scipy.signal
 import xarray as xr
 
 from tidings.geography import grid
@@ -79,6 +80,26 @@ def series(first="1960-01", last="2020-12", **responses):
     responses = responses or {"Warm Bay": 1.0, "Cool Cove": -1.0, "Nowhere": 0.0}
     index = pd.Index([str(month) for month in months], name="month")
     return pd.DataFrame(land(months, list(responses.values())), index, list(responses)).round(2)
+
+
+def remembering_series(first="1960-01", last="2020-12", sites=("Dry Flats", "Wet Vale", "High Moor")):
+    """Stations that owe nothing to the ocean, and keep 0.8 of each month's anomaly for the next."""
+    months = span(first, last)
+    weather = np.random.default_rng(2).normal(0, 0.6, (months[-1] + 1 - FIRST, len(sites)))
+    values = scipy.signal.lfilter([1], [1, -0.8], weather, axis=0)[months[0] - FIRST :]
+    return pd.DataFrame(values, pd.Index([str(month) for month in months], name="month"), sites).round(2)
+
+
+def national_grid(first, last, lat=(-4.75, 5), lon=(34.25, 41), step=0.5, variable="tmean"):
+    """A user's own grid of temperatures. El Niño warms its east, and cools its west."""
+    months, lat, lon = span(first, last), np.arange(*lat, step), np.arange(*lon, step)
+    response = np.broadcast_to(np.linspace(-1, 1, lon.size), (lat.size, lon.size))
+    values = 22 + land(months, response.ravel()).reshape(-1, *response.shape).astype("f4")
+    times = pd.to_datetime([f"{month}-01" for month in months])
+    return xr.Dataset(
+        {variable: (("time", "lat", "lon"), values, {"units": "degC"})},
+        {"time": times, "lat": lat, "lon": lon},
+    )
 
 
 def gistemp(first, last, *, shift=0.0):

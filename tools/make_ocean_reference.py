@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
+from tidings.forecast.anomalies import as_maps
 from tidings.geography import grid, oceans
 from tidings.geography.oceans import OPEN_OCEAN, OPEN_OCEAN_WEIGHTS
 from tidings.ingest.netcdf import open_field
@@ -27,8 +28,9 @@ def main(folder: str) -> None:
             native = field.read(slice(None))
             months += field.months
             maps += list(grid.AreaMean(field.lat, field.lon)(native).reshape(len(native), -1))
-    trend = hinge_trend(np.array(months), np.array(maps))
-    anomalies = np.array(maps) - trend.at(np.array(months))
+    sst = as_maps(np.array(maps), np.array(months))
+    trend = hinge_trend(sst)
+    anomalies, level = (sst - trend.at(sst["time"])).values, trend.level.values
 
     def relative(fields: np.ndarray) -> np.ndarray:
         return (fields - np.nansum(fields * OPEN_OCEAN_WEIGHTS, 1, keepdims=True))[:, OPEN_OCEAN]
@@ -37,10 +39,10 @@ def main(folder: str) -> None:
     residual = relative(anomalies) - relative(anomalies) @ patterns.T @ patterns
     residual_sd = np.sqrt(residual.var(0) + VARIANCE_FLOOR)
     basis = np.linalg.qr((patterns / residual_sd).T)[0]
-    cycle = relative(trend.level - trend.level.mean(0)) / residual_sd
+    cycle = relative(level - level.mean(0)) / residual_sd
     numbers = {
-        "level": trend.level.round(2),
-        "slope": trend.slope.round(5),
+        "level": level.round(2),
+        "slope": trend.slope.values.round(5),
         "seasonal_cycle": (cycle - cycle @ basis @ basis.T).round(2),
         "residual_sd": residual_sd,
         "region_records": [abs(series).max() for series in oceans.regional_departures(anomalies).values()],

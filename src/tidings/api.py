@@ -6,16 +6,21 @@ from pathlib import Path
 import pandas as pd
 import xarray as xr
 
+from tidings import predictands, windows
+from tidings.errors import NotFoundError
 from tidings.forecast import lrp
+from tidings.forecast.recent import months_seen
+from tidings.forecast.record import Forecast
 from tidings.geography.places import parse_place
-from tidings.months import HEADLINE_LEAD, Month
+from tidings.months import Month
 from tidings.publish import scorecard as scorecards
+from tidings.publish.issue import Issue
 from tidings.service import lookup
-from tidings.store import issued, queries, schema
+from tidings.store import queries, recent_files, schema
 from tidings.store.home import Home
 from tidings.store.standing import Kind
 
-__all__ = ["forecasts", "grid", "relevance", "scorecard"]
+__all__ = ["forecasts", "grid", "recent_observations", "relevance", "scorecard"]
 
 
 def _month(text: str | None) -> Month | None:
@@ -25,6 +30,8 @@ def _month(text: str | None) -> Month | None:
 def forecasts(
     site: str | Sequence[str] = (),
     *,
+    predictand: str = "temperature",
+    window: int = 3,
     first: str | None = None,
     last: str | None = None,
     lead: int | Sequence[int] = (),
@@ -39,48 +46,101 @@ def forecasts(
     opened = Home(home, create=False)
     lookup.add_configured_sites(opened)
     where = queries.Filter(
-        sites=[site] if isinstance(site, str) else site, first=_month(first), last=_month(last),
-        leads=[lead] if isinstance(lead, int) else lead, opportunities=opportunities, kind=kind, model=model,
-        all_revisions=all_revisions, current=current,
-    )  # fmt: skip
-    table = pd.DataFrame(
-        queries.forecasts(opened.database, lookup.resolved(opened, where)), columns=queries.FIELDS
+        sites=[site] if isinstance(site, str) else site,
+        first=_month(first),
+        last=_month(last),
+        leads=[lead] if isinstance(lead, int) else lead,
+        opportunities=opportunities,
+        kind=kind,
+        model=model,
+        all_revisions=all_revisions,
+        current=current,
+        predictand=predictands.named(predictand).name,
+        window=window,
     )
-    return table.astype(dict.fromkeys((*schema.MEASURES, "temperature", "observed"), float))
+    table = pd.DataFrame(
+        queries.forecasts(opened.database, lookup.resolved(opened, where)), columns=Forecast._fields
+    )
+    return table.astype(dict.fromkeys((*schema.MEASURES, "temperature", "observed", "land"), float))
+
+
+def _issue(month: str | None, revision: int | None, predictand: str, home: Path | str | None) -> Issue:
+    opened = Home(home, create=False)
+    return Issue(
+        opened,
+        queries.revision(
+            opened.database, _month(month), revision, predictand=predictands.named(predictand).name
+        ),
+    )
 
 
 def grid(
-    month: str | None = None, *, revision: int | None = None, home: Path | str | None = None
+    month: str | None = None,
+    *,
+    predictand: str = "temperature",
+    window: int = 3,
+    revision: int | None = None,
+    home: Path | str | None = None,
 ) -> xr.Dataset:
     """A month's forecasts for every cell or series, with its SST. By default the newest, of record."""
-    opened = Home(home, create=False)
-    return issued.grid_of(opened, queries.revision(opened.database, _month(month), revision))
+    return _issue(month, revision, predictand, home).grid(windows.of_length(window))
+
+
+def recent_observations(
+    month: str | None = None,
+    *,
+    predictand: str = "temperature",
+    revision: int | None = None,
+    home: Path | str | None = None,
+) -> pd.DataFrame:
+    """The monthly observations that a forecast was given, as they stood then: a column for each cell or
+    series.
+    """
+    issue = _issue(month, revision, predictand, home)
+    if not issue.revision.recent:
+        raise NotFoundError(f"The forecast from {issue.revision.label} used no observations.")
+    observed = recent_files.load(issue.home, issue.model, issue.revision.recent)
+    seen = months_seen(issue.revision.month, issue.revision.month)
+    return pd.DataFrame(
+        observed.at(seen), pd.Index([str(Month(one)) for one in seen], name="month"), observed.sites
+    )
 
 
 def relevance(
     site: str,
     month: str | None = None,
     *,
-    lead: int = HEADLINE_LEAD,
+    predictand: str = "temperature",
+    window: int = 3,
+    lead: int | None = None,
     rule: lrp.Rule = "z",
     revision: int | None = None,
     home: Path | str | None = None,
 ) -> xr.DataArray:
-    """Each ocean cell's share of a forecast's ocean signal. `site` is a name, or 'NAME=LAT,LON'."""
-    issue, found = lookup.issue_at(Home(home, create=False), parse_place(site), _month(month), revision)
-    return issue.relevance(found, lead, rule)
+    """Each ocean cell's share of a forecast's `ocean` part. `site` is a name, or 'NAME=LAT,LON'."""
+    opened, period = Home(home, create=False), windows.of_length(window)
+    issue, found = lookup.issue_at(
+        opened, parse_place(site), _month(month), revision, predictand=predictands.named(predictand).name
+    )
+    return issue.relevance(found, windows.Horizon(period, lead or issue.horizon(period).lead), rule)
 
 
 def scorecard(
-    site: str | Sequence[str] = (), *, model: str | None = None, home: Path | str | None = None
+    site: str | Sequence[str] = (),
+    *,
+    predictand: str = "temperature",
+    window: int = 3,
+    model: str | None = None,
+    home: Path | str | None = None,
 ) -> pd.DataFrame:
     """The track record's scores with their 90% intervals, indexed by kind, forecast and score.
 
     `attrs["withdrawn"]` counts the forecasts that are left out because they were withdrawn.
     """
-    opened = Home(home, create=False)
+    opened, sites = Home(home, create=False), [site] if isinstance(site, str) else site
     where = lookup.resolved(
-        opened, queries.Filter(sites=[site] if isinstance(site, str) else site, model=model)
+        opened,
+        queries.Filter(sites, model=model, predictand=predictands.named(predictand).name, window=window),
     )
     rows = scorecards.as_rows(scorecards.by_kind(opened.database, where))
     table = pd.DataFrame(rows, columns=scorecards.COLUMNS).set_index(["kind", "forecast", "score"])

@@ -11,8 +11,6 @@ NAMES = (
     "January", "February", "March", "April", "May", "June",
     "July", "August", "September", "October", "November", "December",
 )  # fmt: skip
-LEADS = (2, 3, 4, 5, 6, 7)
-HEADLINE_LEAD = 3
 DUE_DAY = 10
 OVERDUE_DAY = 25
 

@@ -18,9 +18,10 @@ from pydantic import (
 )
 
 from tidings.errors import InputError
-from tidings.geography.places import Place, clean_name, parse_point
+from tidings.geography.places import Place, clean_name, name_key, parse_point
 from tidings.ingest.addresses import LIVE, Addresses
 from tidings.months import OVERDUE_DAY
+from tidings.predictands import TEMPERATURE, Predictand, named
 
 MAX_BYTES = 2**20
 MAX_SITES = 1000
@@ -59,6 +60,7 @@ def _one_or_many(typed: Any) -> Any:
 DisplayUnits = Annotated[Literal["C", "F"], BeforeValidator(_unit_letter)]
 Email = Annotated[str, AfterValidator(_address)]
 Name = Annotated[str, AfterValidator(clean_name)]
+PredictandName = Annotated[str, AfterValidator(lambda typed: named(typed).name)]
 Port = Annotated[int, Field(ge=1, le=65535)]
 
 
@@ -114,11 +116,18 @@ class Site(Section):
         return self
 
 
-class Sources(Section):
-    sst: str | None = None
+class Observations(Section):
     observed: str | None = None
     observed_units: DisplayUnits | None = None
     observed_variable: str | None = None
+
+
+class PredictandSettings(Observations):
+    enabled: bool = True
+
+
+class Sources(Observations):
+    sst: str | None = None
     psl_subset: str = LIVE.subset
     psl_files: Annotated[tuple[str, ...], BeforeValidator(_one_or_many)] = LIVE.files
     jma: str = LIVE.jma
@@ -132,6 +141,7 @@ class Schedule(Section):
     cron: str = "17 6 * * *"
     timezone: str = "UTC"
     overdue_day: Annotated[int, Field(ge=1, le=28)] = OVERDUE_DAY
+    observations_day: Annotated[int, Field(ge=1, le=28)] = 16
     retrain: bool = True
 
     def check(self) -> None:
@@ -201,6 +211,7 @@ class Settings(Section):
     dask: str | None = None
     sites: Annotated[tuple[Site, ...], BeforeValidator(_one_or_many), Field(max_length=MAX_SITES)] = ()
     sources: Sources = Field(default_factory=Sources.model_construct)
+    predictands: dict[PredictandName, PredictandSettings] = {}
     schedule: Schedule = Field(default_factory=Schedule.model_construct)
     mail: Mail | None = None
     recipients: Annotated[tuple[Recipient, ...], BeforeValidator(_one_or_many)] = ()
@@ -210,15 +221,25 @@ class Settings(Section):
     def places(self) -> list[Place]:
         return [site.place for site in self.sites]
 
+    def observations_of(self, predictand: Predictand) -> Observations:
+        """Its own, or else those of [sources] if it is a temperature: one file may hold several of those."""
+        own = self.predictands.get(predictand.name)
+        if own and own.observed:
+            return own
+        if predictand == TEMPERATURE:
+            return self.sources
+        shared = self.sources.observed if predictand.units == TEMPERATURE.units else None
+        return (own or Observations()).model_copy(update={"observed": shared})
+
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        names = [site.name.casefold() for site in self.sites]
+        names = [name_key(site.name) for site in self.sites]
         for kind, labels in (("site", names), ("recipient", [one.label for one in self.recipients])):
             if len(set(labels)) < len(labels):
                 raise ValueError(f"the {kind} {max(labels, key=labels.count)!r} is listed twice")
         for recipient in self.recipients:
             for name in recipient.sites:
-                if names and name.casefold() not in names:
+                if names and name_key(name) not in names:
                     raise ValueError(f"{recipient.label} asks for {name!r}, which is not among the [[sites]]")
         if not self.mail and any(one and one.email for one in (*self.recipients, self.operator)):
             raise ValueError("email addresses need a [mail] section, with host and sender")

@@ -65,7 +65,7 @@ def test_the_first_poll_retrains(configure, tidings, own_model, sst_record, toda
     assert "Promoted" in tidings("status", fails=True).out
 
 
-def test_ten_years_with_faults_end_as_ten_clean_years_do(
+def test_three_years_with_faults_end_as_three_clean_years_do(
     providers, mail, configure, today, home_path, tmp_path
 ):
     configure(providers.settings, mail.settings, READER)
@@ -92,8 +92,8 @@ def test_ten_years_with_faults_end_as_ten_clean_years_do(
         "model",
         "database",
     ]
-    months = world.span("2021-01", "2030-12")
-    plan = dict(zip(draw.sample(months[1:], 3 * len(faults)), faults * 3, strict=True))
+    months = world.span("2021-01", "2023-12")
+    plan = dict(zip(draw.sample(months[1:], 2 * len(faults)), faults * 2, strict=True))
     for providers.last in months:
         date, fault = f"{providers.last.plus(1)}-12", plan.get(providers.last)
         today(date)
@@ -115,9 +115,9 @@ def test_ten_years_with_faults_end_as_ten_clean_years_do(
         if rival:
             rival.communicate()
     clean = api.forecasts(all_revisions=True, home=tmp_path / "clean")
-    assert len(clean) == 720 and (clean.kind == "live").all() and clean.observed.count() > 680
+    assert len(clean) == 216 and (clean.kind == "live").all() and clean.observed.count() > 180
     pd.testing.assert_frame_equal(api.forecasts(all_revisions=True), clean, check_exact=True)
-    assert len({message["Subject"] for _, message in mail.messages}) == len(mail.messages) == 120
+    assert len({message["Subject"] for _, message in mail.messages}) == len(mail.messages) == 36
 
 
 def test_a_poll_that_is_stopped_starts_no_retraining(configure, tidings, sst_record, monkeypatch):

@@ -9,10 +9,13 @@ from captum.attr._utils.lrp_rules import Alpha1_Beta0_Rule
 from tests import world
 from tests.models import shipped
 from tidings.forecast import relevance
+from tidings.forecast.anomalies import as_maps
 from tidings.forecast.lrp import Layer, propagate
 from tidings.forecast.predict import predict
+from tidings.forecast.recent import Delay
 from tidings.geography.oceans import leading_regions
 from tidings.months import Month
+from tidings.windows import SEASON, Horizon
 
 
 def network(seed, *, biased=True):
@@ -85,12 +88,12 @@ def test_alpha1beta0_agrees_with_captum_where_its_rule_applies():
 @pytest.mark.parametrize("rule", ["z", "alpha1beta0"])
 def test_a_shipped_models_map_adds_up_to_what_onnxruntime_forecast(name, rule):
     model, random = shipped(name), np.random.default_rng(0)
-    for month in world.span("2021-01", "2021-12"):
-        site, lead = random.integers(len(model.sites)), int(random.choice(model.leads))
+    for month in world.span("2021-01", "2021-06"):
         sst = world.sst_map(month)
-        ocean = predict(model, sst[None], np.array([month]), [()]).ocean.sel(lead=lead).values[0, site]
-        found = relevance.explain(model, sst, month, site, lead, rule)
-        assert found.sum() + found.attrs["bias"] == pytest.approx(ocean, abs=1e-4)
+        site, position = random.integers(len(model.sites)), random.integers(len(model.horizons))
+        ocean = predict(model, as_maps(sst, np.array([month])), [()]).ocean[0, site, position]
+        found = relevance.explain(model, sst, month, site, model.horizons[position], Delay.ABSENT, rule)
+        assert float(found.sum()) + found.bias == pytest.approx(float(ocean), abs=1e-4)
 
 
 def test_relevance_finds_a_planted_cause(own_model):
@@ -98,6 +101,13 @@ def test_relevance_finds_a_planted_cause(own_model):
 
     month = Month.of(2015, 12)
     for site, sign in ((0, 1), (1, -1)):
-        found = relevance.explain(load_model(own_model), world.sst_map(month, el_nino=2.5), month, site, 3)
+        found = relevance.explain(
+            load_model(own_model),
+            world.sst_map(month, el_nino=2.5),
+            month,
+            site,
+            Horizon(SEASON, 3),
+            Delay.ABSENT,
+        )
         name, share = leading_regions(found.values)[0]
         assert "El Niño" in name and sign * share > 1

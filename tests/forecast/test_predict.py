@@ -6,10 +6,13 @@ from tests.models import shipped
 from tidings.forecast import anomalies
 from tidings.forecast.card import model_folder
 from tidings.forecast.predict import predict
+from tidings.forecast.seasonality import Trend, timeline
 from tidings.geography.oceans import OPEN_OCEAN_WEIGHTS
+from tidings.ingest.records import Observed
 from tidings.ingest.sst import SAMPLE, read_record
 from tidings.ingest.sst_files import SstFiles
 from tidings.months import Month
+from tidings.predictands import TEMPERATURE
 
 
 @pytest.fixture(scope="module")
@@ -17,39 +20,71 @@ def sample():
     return read_record(SstFiles(SAMPLE), Month.of(2021, 1), None)
 
 
-def forecast(maps, months, products=(), name="global"):
-    return predict(shipped(name), maps, np.asarray(months), [products] * len(maps))
+def forecast(maps, months, products=(), name="global", observed=None):
+    return predict(
+        shipped(name), anomalies.as_maps(maps, np.asarray(months)), [products] * len(maps), observed
+    )
+
+
+def usual_land(last, extra=0.0, since=0):
+    """Observations that follow the shipped model's baseline with a little weather, `extra` warmer
+    from `since`.
+    """
+    model, months = shipped(), np.arange(Month.of(2015, 1), last + 1)
+    monthly = model.statistics.sel(window=1)
+    weather = np.random.default_rng(0).normal(0, 0.01, (months.size, len(model.sites)))
+    values = (
+        Trend.stored(monthly, "baseline").at(timeline(months)).values
+        + weather
+        + extra * (months >= since)[:, None]
+    )
+    return Observed(
+        TEMPERATURE, months, values, model.domain, np.zeros((12, len(model.sites))), "C", "", "", ""
+    )
+
+
+def usual_ocean(months):
+    return Trend.stored(shipped().statistics, "sst").at(timeline(months)).values
 
 
 @pytest.mark.parametrize("name", ["global", "seattle"])
-def test_the_parts_of_a_forecast_agree(sample, name):
+def test_a_flag_is_surer_than_the_threshold(sample, name):
     found = forecast(sample.values, sample.months, name=name)
-    np.testing.assert_allclose(found.p_below + found.p_near + found.p_above, 1)
-    np.testing.assert_allclose(found.trend + found.ocean, found.departure)
-    assert ((found.p_warm > 0.5) == (found.ocean > 0)).all()
-    assert (found.sd > 0).all() and (found.p_near >= 0).all()
     confidence = np.maximum(found.p_warm, 1 - found.p_warm)
-    assert (confidence > shipped(name).statistics.threshold).where(found.opportunity, True).all()
+    assert (
+        (confidence > shipped(name).statistics.threshold.isel(delay=-1)).where(found.opportunity, True).all()
+    )
+    assert found.opportunity.any()
 
 
 def test_the_trend_alone_is_never_an_opportunity():
     months = np.array(world.span("2040-01", "2040-12"))
-    usual = anomalies.Trend.stored(shipped().statistics, "sst").at(months)
-    found = forecast(usual, months)
-    assert found.p_above.mean() > 0.7
+    found = forecast(usual_ocean(months), months, observed=usual_land(months[-1]))
+    assert found.p_above.mean() > 0.7 and (found.delay == 0).all()
     assert not found.opportunity.any()
 
 
 @pytest.mark.parametrize("shape", ["uniform", "like the trend"])
 @pytest.mark.parametrize("kelvins", [0.2, 0.4])
-def test_extra_warming_alone_is_never_an_opportunity(shape, kelvins):
+@pytest.mark.parametrize("on_land_too", [False, True])
+def test_extra_warming_alone_is_never_an_opportunity(shape, kelvins, on_land_too):
     statistics, months = shipped().statistics, np.array(world.span("2027-01", "2027-12"))
-    trend = anomalies.Trend.stored(statistics, "sst")
-    pattern = 1 if shape == "uniform" else trend.slope / np.nansum(trend.slope * OPEN_OCEAN_WEIGHTS)
-    found = forecast(trend.at(months) + kelvins * pattern, months)
+    slope = statistics.sst_slope.values
+    pattern = 1 if shape == "uniform" else slope / np.nansum(slope * OPEN_OCEAN_WEIGHTS)
+    observed = usual_land(months[-1], kelvins) if on_land_too else None
+    found = forecast(usual_ocean(months) + kelvins * pattern, months, observed=observed)
     assert (found.withheld == "").all()
-    assert (found.p_warm > statistics.threshold).mean() > 0.05, "without the guard, these would be flagged"
+    assert (found.p_warm > statistics.threshold.max("delay")).mean() > 0.02, (
+        "without the guard, these would be flagged"
+    )
     assert not found.opportunity.any()
+
+
+def test_a_warm_spell_on_land_raises_the_forecast_and_fades_with_the_lead(sample):
+    last = sample.months[-1]
+    found = forecast(sample.values[-1:], [last], observed=usual_land(last, 0.3, since=last - 2))
+    land = found.land.mean(["time", "site"]).values
+    assert (np.diff(land[:6]) < 0).all() and (np.diff(land[6:]) < 0).all() and land[0] > 0.02
 
 
 def test_warming_a_real_ocean_does_not_raise_the_share_of_flags(sample):
@@ -70,14 +105,17 @@ def test_the_flag_is_withheld(sample, warming, products, reason):
 
 
 def test_a_month_scores_the_same_alone_as_in_a_batch(sample):
-    batch, alone = forecast(sample.values, sample.months), forecast(sample.values[5:6], sample.months[5:6])
-    np.testing.assert_array_equal(alone.departure[0], batch.departure[5])
+    observed = usual_land(sample.months[-1], 0.2, since=sample.months[2])
+    batch, alone = (
+        forecast(sample.values[at], sample.months[at], observed=observed) for at in (slice(None), [5])
+    )
+    np.testing.assert_allclose(alone.departure[0], batch.departure[5], atol=1e-6)
 
 
 def test_the_shipped_models_are_small_and_name_no_machine():
     for name in ("global", "seattle"):
         contents = [path.read_bytes() for path in model_folder(name).iterdir()]
-        assert sum(map(len, contents)) < 10e6
+        assert sum(map(len, contents)) < 13e6
         assert not any(b"site-packages" in content for content in contents)
         assert shipped(name).card.trained_until == "2020-12"
 

@@ -9,6 +9,8 @@ import xarray as xr
 
 from tests import world
 from tidings.errors import InputError
+from tidings.geography.domains import Stations
+from tidings.geography.places import Place
 from tidings.ingest.observed import read_observed
 from tidings.months import Month
 
@@ -158,7 +160,7 @@ def test_gistemp_is_an_anomaly_despite_its_units(read):
     dataset = world.gistemp("2000-01", "2000-12")
     packed = gzip.compress(world.as_bytes(dataset))
     observed = read(packed, "gistemp.nc.gz")
-    assert observed.gridded and np.isnan(observed.offset).all()
+    assert observed.domain.is_world and np.isnan(observed.offset).all()
     expected = dataset.tempanomaly.sel(lat=48, lon=-122)
     np.testing.assert_allclose(observed.values[:, observed.sites.index("48N_122W")], expected, atol=0.006)
     with pytest.raises(InputError, match="cut off"):
@@ -180,7 +182,7 @@ def test_a_berkeley_grid(read):
             "longitude": lon,
         },
     )
-    observed = read(world.as_bytes(dataset), "best.nc", places={"Paper": (50, -120)})
+    observed = read(world.as_bytes(dataset), "best.nc", domain=Stations.at([Place("Paper", (50, -120))]))
     assert (observed.sites, str(Month(observed.months[0])), observed.title) == (
         ("Paper",),
         "1999-12",
@@ -199,7 +201,7 @@ def test_a_regional_grid_in_kelvin_across_the_meridian(read):
     with pytest.raises(InputError, match="holds a, b"):
         read(world.as_bytes(dataset), "europe.nc")
     observed = read(world.as_bytes(dataset), "europe.nc", variable="b")
-    assert {"48N_2W", "48N_2E"} <= set(observed.sites) and len(observed.sites) <= 12
+    assert {"48.5N_1.5W", "48.5N_2.5E"} <= set(observed.sites) and observed.domain.axes[1].size == 16
     np.testing.assert_allclose(observed.values + observed.offset[0], 10)
 
 
@@ -208,10 +210,9 @@ def test_real_formats(read, data):
     assert states.sites[:48] == table.sites
     np.testing.assert_allclose(states.values[-852:, :48], table.values, atol=0.006)
     cells, table = read(data / "observed/gistemp_2deg_clipped_1950-2020.nc"), read(data / "skill/globe.csv")
-    # The table's means are not weighted by area, which shows near the pole.
-    assert (
-        abs(cells.values[:, [cells.sites.index(site) for site in table.sites]] - table.values).mean() < 0.005
-    )
+    # The table's means are not weighted by area, which shows near the pole, and include the sea on coasts.
+    differences = abs(cells.on(table.domain).values - table.values).mean(0)
+    assert np.median(differences) < 0.005 and 0.1 < (differences > 0.02).mean() < 0.4
     peru = read(data / "samples/berkeley-peru-TAVG-Trend.txt")
     assert (peru.sites, peru.values[-1, 0], peru.offset[0, 0]) == (("Peru",), 0.996, 20.61)
-    assert read(data / "samples/berkeley-47.42N-10.66E-TAVG-Trend.txt").lat == 47.42
+    assert read(data / "samples/berkeley-47.42N-10.66E-TAVG-Trend.txt").domain.lat == 47.42

@@ -70,7 +70,9 @@ def test_the_page_stands_alone_and_carries_its_warnings(bulletin, today):
         "1991–2020",
     ):
         assert words in page.text
-    assert re.search(r"Past flags here.*?: \d+ of \d+ \(\d+%; 90% interval \d+–\d+%\)", page.text)
+    assert re.search(
+        r"about \d+% \(90% interval \d+–\d+%\) of the time. Past flags here.*?: \d+ of \d+", page.text
+    )
 
 
 def test_a_cool_flag_under_an_above_normal_outlook(bulletin, stored):

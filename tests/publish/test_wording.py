@@ -2,6 +2,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from tidings.predictands import TEMPERATURE
 from tidings.publish import wording
 from tidings.skill.track_record import HeldOut, Tally
 
@@ -12,14 +13,16 @@ from tidings.skill.track_record import HeldOut, Tally
         (0.55, True, 0.7, "says little this month"),
         (0.90, False, 0.7, "no dependable skill"),
         (0.90, True, 1.0, "not right often enough"),
-        (0.90, True, 0.7, "overall temperature"),
+        (0.90, True, 0.7, "overall warmth"),
         (0.34, True, 0.7, "cooler than the recent trend (66%), short of the 70%"),
         (0.698, True, 0.7, "just short"),
     ],
 )
 def test_the_reason_for_no_flag(p_warm, skilled, threshold, words):
-    record = HeldOut(Tally(0, 0, 0), Tally(0, 0, 0), skilled, threshold)
-    assert words in wording.no_flag(SimpleNamespace(p_warm=p_warm, withheld=None), record)
+    record = HeldOut(Tally(0, 0, 0), Tally(0, 0, 0), None, skilled, threshold)
+    assert words in wording.no_flag(
+        SimpleNamespace(p_warm=p_warm, withheld=None, quantity=TEMPERATURE), record
+    )
 
 
 def test_a_thin_or_weak_record_says_so():

@@ -1,7 +1,7 @@
 import pytest
 
 from tests import servers, world
-from tidings.service import monthly
+from tidings.store import forecast_files
 
 VALUES = ("site", "sst_month", "lead", "revision", "p_warm", "departure", "sd", "opportunity")
 
@@ -14,9 +14,9 @@ def test_it_equals_single_runs_and_scores_each_map_once(
     tidings, stored, sst_record, tmp_path, monkeypatch, database
 ):
     tidings("run", "--sst", sst_record, "--month", "2021-03")
-    scored, score = [], monthly.score
+    scored, score = [], forecast_files.score
     monkeypatch.setattr(
-        monthly, "score", lambda model, maps, *more: scored.extend(maps) or score(model, maps, *more)
+        forecast_files, "score", lambda model, maps, *more: scored.extend(maps) or score(model, maps, *more)
     )
     assert (
         "Stored 29 months; 1 were already there"

@@ -92,7 +92,7 @@ def test_a_large_revision_is_sent_as_a_correction(serve, mail, june, web, home_p
     assert (june(), june("--current")) == ([(1, "issued")], [(2, "issued")])
     entry, title, link = feed(home_path)
     assert entry != first[0] and title.startswith("Correction:") and link == "2021-06-r2.html"
-    assert 'href="2021-06-r2.html">Read revision 2' in (home_path / "bulletins/2021-06.html").read_text()
+    assert 'href="2021-06-r2.html">Read the current' in (home_path / "bulletins/2021-06.html").read_text()
     assert "revision=2" in web("/").text and "This is a correction" in web("/bulletin").text
 
 

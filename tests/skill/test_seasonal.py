@@ -77,7 +77,7 @@ def test_intervals_cover_the_truth_on_correlated_months():
 
 def test_wilson_agrees_with_scipy():
     for hits, count in ((0, 9), (7, 9), (40, 40), (55, 100)):
-        assert wilson(hits, count, count)[1:] == pytest.approx(
+        assert wilson(hits / count, count)[1:] == pytest.approx(
             binomtest(hits, count).proportion_ci(0.9, "wilson"), abs=1e-9
         )
 

@@ -146,7 +146,7 @@ def test_a_month_lands_whole_or_not_at_all(run, stored, tidings, tmp_path):
         len(Home().database.rows(table.select()))
         for table in (schema.sst_months, schema.revisions, schema.forecasts)
     ]
-    assert counts == [1, 1, 6]
+    assert counts == [1, 1, 9]
     run("2021-02")
     assert len(stored("--all")) == 12
 

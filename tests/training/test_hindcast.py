@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 
@@ -22,20 +23,20 @@ def hindcast(tidings, sst_record, tmp_path):
     return run
 
 
-@pytest.mark.parametrize("recipe", ["outlook", "paper"])
+@pytest.mark.parametrize(("recipe", "window"), [("outlook", 3), ("outlook", 1), ("paper", 3)])
 def test_changing_data_after_a_date_changes_no_forecast_before_it(
-    hindcast, tmp_path, sst_record, monkeypatch, recipe
+    hindcast, tmp_path, sst_record, monkeypatch, recipe, window
 ):
     monkeypatch.setitem(paper.train.__kwdefaults__, "rates", paper.RATES[:10])
     options, table = {"span": ("2000-01", "2009-12")}, world.series()
-    before = hindcast(table, "--recipe", recipe, **options)
+    before = hindcast(table, "--recipe", recipe, "--window", window, **options)
     sst = xr.load_dataset(sst_record, decode_coords=False)
     sst.sst.loc["2002-07":] += (
         np.random.default_rng(0).normal(0, 0.3, sst.sst.loc["2002-07":].shape).astype("f4")
     )
     sst.to_netcdf(tmp_path / "changed.nc")
-    table.loc["2000-01":] = 5 - table.loc["2000-01":]
-    after = hindcast(table, "--recipe", recipe, sst=tmp_path / "changed.nc", **options)
+    table.loc["2002-07":] = 1 - table.loc["2002-07":]
+    after = hindcast(table, "--recipe", recipe, "--window", window, sst=tmp_path / "changed.nc", **options)
     early = before.sst_month < "2002-07"
     pd.testing.assert_frame_equal(before[early], after[early], check_exact=True)
     assert (before["mean"] != after["mean"])[~early].mean() > 0.6
@@ -44,6 +45,24 @@ def test_changing_data_after_a_date_changes_no_forecast_before_it(
 @pytest.mark.parametrize("sites", [1, 5, 300])
 def test_noise_is_hardly_ever_flagged(hindcast, sites):
     assert hindcast(world.series(**{f"noise {n}": 0.0 for n in range(sites)})).opportunity.mean() < 0.02
+
+
+def test_a_forecast_sees_the_observations_of_its_own_month(hindcast):
+    table = world.remembering_series()
+    before = hindcast(table, "--window", 1, "--lead", 1, span=("2010-01", "2010-12"))
+    table.loc["2010-06"] += 0.5
+    after = hindcast(table, "--window", 1, "--lead", 1, span=("2010-01", "2010-12"))
+    change = (after["mean"] - before["mean"]).groupby(before.sst_month).mean()
+    assert (change[:"2010-05"] == 0).all() and change["2010-06"] > 0.15
+
+
+def test_on_stations_with_a_memory_it_keeps_up_with_persistence(hindcast, tmp_path):
+    hindcast(world.remembering_series(), "--lead", 2, "--report", tmp_path, span=("1995-01", "2019-12"))
+    page = (tmp_path / "index.html").read_text().replace("−", "-")
+    ours, persistence = (
+        float(re.search(f"{name}</th><td>([-.0-9]+)", page)[1]) for name in ("Tidings", "Persistence")
+    )
+    assert ours > persistence > 0.03
 
 
 def test_flags_go_where_the_skill_is(hindcast):
@@ -115,27 +134,41 @@ def test_the_report_and_the_grid(tidings, sst_record, tmp_path):
     assert page.count("<img") == 3 + 2 + 4
 
 
-@pytest.mark.parametrize(("name", "must"), [("pnw", 0.100), ("us", -0.005), ("globe", 0.063)])
-def test_the_independent_scorer_confirms_the_skill(tidings, data, tmp_path, name, must):
-    observed, out = data / f"skill/{name}.csv", tmp_path / "out.csv"
+# Those of leads 4 to 7 are 0.003 below what 0.1.0 scored.
+MUSTS = {
+    "pnw": {3: 0.100},
+    "us": {3: 0.012},
+    "globe": {2: 0.106, 3: 0.083, 4: 0.0595, 5: 0.0536, 6: 0.046, 7: 0.0389},
+    "globe in single months": {1: 0.092},
+}
+
+
+@pytest.mark.parametrize("case", MUSTS)
+def test_the_independent_scorer_confirms_the_skill(tidings, data, tmp_path, case):
+    observed, out = data / f"skill/{case.split()[0]}.csv", tmp_path / "out.csv"
     files = ["--sst", data / "sst/spliced_4deg_1950-2020.nc", "--observed", observed, "--out", out]
+    window, leads = ["--window", "1" if "months" in case else "3"], ",".join(map(str, MUSTS[case]))
     tidings(
         "hindcast",
         "--from",
         "1995-01",
         "--to",
         "2019-12",
+        *window,
         "--lead",
-        "2-7" if name == "globe" else "3",
+        leads,
         *files,
         "--report",
         tmp_path,
     )
-    scorer = [sys.executable, data.parent / "tools/score_hindcast.py", out, observed, "--json"]
+    scorer = [sys.executable, data.parent / "tools/score_hindcast.py", out, observed, *window, "--json"]
     scores = {row["lead"]: row for row in json.loads(subprocess.check_output(scorer))}
-    assert scores[3]["ocean_gain"] >= must
-    assert f"Tidings</th><td>{scores[3]['ocean_gain']:.3f}" in (tmp_path / "index.html").read_text()
-    if name == "globe":
-        assert scores[3]["flagged_share"] >= 0.10 and scores[3]["flagged_hit_rate"] >= 0.80
-        assert scores[3]["calibration_error"] <= 0.03 and 0.77 <= scores[3]["cover_80"] <= 0.83
-        assert all(scores[lead]["ocean_gain"] > 0 for lead in range(2, 8))
+    assert [lead for lead, must in MUSTS[case].items() if scores[lead]["ocean_gain"] < must] == []
+    headline, page = scores.get(3) or scores[1], (tmp_path / "index.html").read_text()
+    assert f"Tidings</th><td>{headline['ocean_gain']:.3f}" in page
+    if case == "globe":
+        assert headline["flagged_share"] >= 0.15 and headline["flagged_hit_rate"] >= 0.81
+        assert headline["calibration_error"] <= 0.03 and 0.77 <= headline["cover_80"] <= 0.83
+        bins = np.array(re.findall(r"<tr><td>(\d+)%</td><td>(\d+)% \((\d+)% to (\d+)%\)", page), int)
+        quoted, verified, low, high = bins.T
+        assert len(bins) == 5 and ((abs(quoted - verified) <= 4) | ((low <= quoted) & (quoted <= high))).all()

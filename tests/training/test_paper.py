@@ -69,6 +69,7 @@ def test_a_collapsed_network_is_never_saved(tidings, tmp_path):
     """On an ocean that never varies there is nothing for any seed to learn."""
     still = world.sst_dataset(world.span("1985-01", "2006-12"))
     still.sst.values[:] = np.tile(still.sst.values[:12], (22, 1, 1))
+    still.sst.values[:] += np.arange(264, dtype="f4")[:, None, None] * 1e-3  # so that no map is a copy
     still.to_netcdf(tmp_path / "still.nc")
     world.series(Bay=2.0).to_csv(tmp_path / "bay.csv")
     options = ["--sst", tmp_path / "still.nc", "--observed", tmp_path / "bay.csv", "--out", tmp_path / "bay"]

@@ -4,11 +4,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
+import xarray as xr
 
 from tests import world
-from tidings.forecast.anomalies import years_since
+from tidings.forecast import outlook_network
+from tidings.forecast.model import load_model
 from tidings.months import Month
-from tidings.training import baseline, outlook
+from tidings.training import baseline, pooling
 
 
 @pytest.fixture
@@ -62,13 +64,14 @@ def test_a_folder_is_never_overwritten(train, tmp_path):
 
 
 def test_an_export_that_agrees_only_on_its_example_is_refused(train, tmp_path, monkeypatch):
-    forward = outlook.OutlookNetwork.forward
+    forward = outlook_network.forward
 
-    def untraceable(network, anomaly, month):
-        return forward(network, anomaly, month) + 0.1 * (not torch.compiler.is_exporting() and len(month) > 3)
+    def untraceable(weights, anomaly, *others):
+        score, land = forward(weights, anomaly, *others)
+        return score, land + 0.1 * (not torch.compiler.is_exporting() and len(anomaly) > 3)
 
-    monkeypatch.setattr(outlook.OutlookNetwork, "forward", untraceable)
-    assert "differs from torch" in train(world.series(), "--lead", "3", fails=True).err
+    monkeypatch.setattr(outlook_network, "forward", untraceable)
+    assert "differs from the fitted network" in train(world.series(), "--lead", "3", fails=True).err
     assert not (tmp_path / "own").exists()
 
 
@@ -83,8 +86,57 @@ def test_with_no_sources_named_it_fetches_the_records(tidings, providers, config
 def test_the_hinge_is_least_squares_despite_gaps():
     random, months = np.random.default_rng(0), np.array(world.span("1955-03", "2001-07"))
     values = np.where(random.random((months.size, 4)) < 0.2, np.nan, random.normal(size=(months.size, 4)))
-    design = np.c_[np.eye(12)[months % 12], years_since(1975, months)]
-    fitted = baseline.hinge_trend(months, values).at(months)
+    design = np.c_[np.eye(12)[months % 12], ((months + 1) / 12 - 1975).clip(0)]
+    fitted = (
+        baseline.hinge_trend(series := xr.DataArray(values, {"time": months}, ("time", "site")))
+        .at(series.time)
+        .values
+    )
     for own, line in zip(values.T, fitted.T, strict=True):
         known = np.isfinite(own)
         np.testing.assert_allclose(line, design @ np.linalg.lstsq(design[known], own[known])[0], atol=1e-9)
+
+
+def test_the_card_and_bulletin_give_the_records_own_start_and_the_chosen_normal(
+    train, tidings, sst_record, tmp_path, stored
+):
+    table = world.series("1981-01", Town=1.0) + 15
+    train(table, "--normal", "1985-2009", "--lead", 3)
+    page = Path(
+        tidings("run", "--model", tmp_path / "own", "--sst", sst_record, "--month", "2022-04").out.strip()
+    ).read_text()
+    assert "trained on 1981-01" in page and "held-out years, 1981–2020" in page and "1985–2009 normal" in page
+    (row,) = stored()
+    july = table["Town"].rolling(3, center=True).mean()[[f"{year}-07" for year in range(1985, 2010)]]
+    assert row["temperature"] - row["departure"] == pytest.approx(july.mean(), abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("normal", "cause"),
+    [("2001-2030", "must end within"), ("1941-1970", "share 20"), ("1990s", "span of years")],
+)
+def test_a_normal_that_the_record_cannot_give(train, normal, cause):
+    assert cause in train(world.series(), "--normal", normal, fails=True).err
+
+
+def test_a_site_without_a_position_picks_a_series_and_is_never_ignored(train, tidings, sst_record, tmp_path):
+    train(world.series(), "--site", "warm bay", "--lead", 3)
+    assert load_model(tmp_path / "own").sites == ("Warm Bay",)
+    world.gistemp("1990-01", "2020-12").to_netcdf(tmp_path / "land.nc")
+    files = ["--sst", sst_record, "--observed", tmp_path / "land.nc", "--out", tmp_path / "out.csv"]
+    error = tidings(
+        "hindcast", *files, "--from", "2015-01", "--to", "2015-12", "--site", "Chicago", fails=True
+    ).err
+    assert "--site 'Chicago=LAT,LON'" in error and not (tmp_path / "out.csv").exists()
+
+
+def test_pooling_over_a_sample_of_many_sites_is_close_to_pooling_over_all(monkeypatch):
+    random = np.random.default_rng(0)
+    position = np.linspace(0, np.pi, 600)
+    series = random.normal(size=(300, 2)) @ [np.cos(position), np.sin(position)] + random.normal(
+        0, 0.3, (300, 600)
+    )
+    anomalies, values = xr.DataArray(series, dims=("time", "site")), xr.DataArray(position, dims="site")
+    exact = pooling.Pooling(anomalies).mean(values)
+    monkeypatch.setattr(pooling, "MOST_REFERENCE_SITES", 100)
+    np.testing.assert_allclose(pooling.Pooling(anomalies).mean(values), exact, atol=0.03)

@@ -6,9 +6,18 @@ import shlex
 import sys
 from contextlib import nullcontext
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tidings.cli import options
 from tidings.errors import InputError
+from tidings.predictands import TEMPERATURE
+from tidings.urls import is_url
+from tidings.windows import SEASON, Horizon
+
+if TYPE_CHECKING:
+    from tidings.service.jobs import Job
+    from tidings.service.sources import ObservedSource
+    from tidings.store.home import Home
 
 log = logging.getLogger(__name__)
 
@@ -22,56 +31,75 @@ def demo(arguments: argparse.Namespace) -> None:
     print(f"A sample bulletin, from the SST of April 2022 and not a current forecast:\n{bulletin}")
 
 
-def run(arguments: argparse.Namespace) -> None:
-    """Forecast from one month of SST, and write its bulletin.
+def _jobs(home: "Home", arguments: argparse.Namespace) -> tuple[list["Job"], bool]:
+    """The jobs that can be done, and whether there are others. Those are reported, and stop nothing."""
+    from tidings.service import jobs
+
+    prepared, failures = jobs.prepare_all(home, arguments.model, arguments.site, arguments.predictand)
+    for failure in failures:
+        log.error("%s", failure)
+    return prepared, bool(failures)
+
+
+def _observed_source(home: "Home", arguments: argparse.Namespace) -> "ObservedSource":
+    """A command whose SST is local does not go to the network for observations that nobody named."""
+    sst = arguments.sst or home.settings.sources.sst
+    return options.observed_source(arguments, home, may_fetch=not sst or is_url(sst))
+
+
+def run(arguments: argparse.Namespace) -> int:
+    """Forecast from one month of SST, and write its bulletin. It never waits for observations.
 
     With no option but --home or --month, a live forecast is also sent to the recipients who lack it."""
     from tidings.service import monthly, sources
     from tidings.store import runs
 
     home = options.home(arguments)
-    routine = not (arguments.sst or arguments.model or arguments.site)
+    routine = not (
+        arguments.sst or arguments.model or arguments.site or arguments.predictand or arguments.observed
+    )
     with runs.recorded(home, "run") if routine and not arguments.month else nullcontext():
-        job = monthly.prepare(home, arguments.model, arguments.site)
-        source = sources.sst_source(home, arguments.sst)
-        revision, bulletin = monthly.issue_month(job, source, arguments.month or source.newest())
+        prepared, some_failed = _jobs(home, arguments)
+        source, observed = sources.sst_source(home, arguments.sst), _observed_source(home, arguments)
+        revisions, bulletin = monthly.issue_month(
+            prepared, source, observed, arguments.month or source.newest()
+        )
         print(bulletin)
         if routine and home.settings.operator:
             from tidings.service import alerts
 
             alerts.if_refused(home, source.refusals)
-            if revision.state == "held":
+            if revisions[0].state == "held":
                 alerts.if_not_issued(home)
-        if routine and home.settings.recipients and revision.kind == "live":
+        if routine and home.settings.recipients and revisions[0].kind == "live":
             from tidings.service import delivery
 
             delivery.deliver(home)
+    return int(some_failed)
 
 
 def backfill(arguments: argparse.Namespace) -> int:
     """Forecast from a range of months. It resumes, and sends nothing."""
-    from tidings.service import backfill, monthly, sources
+    from tidings.service import backfill, sources
 
     home, months = options.home(arguments), backfill.month_range(arguments.first, arguments.last)
-    job, source = (
-        monthly.prepare(home, arguments.model, arguments.site),
-        sources.sst_source(home, arguments.sst),
-    )
+    prepared, some_failed = _jobs(home, arguments)
+    source, observed = sources.sst_source(home, arguments.sst), _observed_source(home, arguments)
     try:
-        print(backfill.backfill(job, source, months, bulletins=arguments.bulletins))
+        print(backfill.backfill(prepared, source, observed, months, with_bulletins=arguments.bulletins))
     except backfill.IncompleteError as outcome:
         print(outcome)
         return 1
-    return 0
+    return int(some_failed)
 
 
 def verify(arguments: argparse.Namespace) -> None:
-    """Score the forecasts whose season has ended."""
+    """Score the forecasts whose period has ended."""
     from tidings.service import lookup, verification
 
-    home = options.home(arguments, create=False)
+    home, predictand = options.home(arguments, create=False), arguments.predictand
     lookup.add_configured_sites(home)
-    print(verification.verify(home, arguments.observed, units=arguments.units, variable=arguments.variable))
+    print(verification.verify(home, options.observed_source(arguments, home), predictand and predictand.name))
 
 
 def forecasts(arguments: argparse.Namespace) -> None:
@@ -87,6 +115,7 @@ def forecasts(arguments: argparse.Namespace) -> None:
         sites=arguments.site, first=arguments.first, last=arguments.last, leads=arguments.lead,
         opportunities=arguments.opportunities, kind=arguments.kind, model=arguments.model,
         all_revisions=arguments.all, current=arguments.current,
+        predictand=arguments.predictand.name, window=arguments.window.months,
     )  # fmt: skip
     write = {"table": exports.as_table, "csv": exports.as_csv, "json": exports.as_json}[arguments.format]
     sys.stdout.writelines(write(queries.forecasts(home.database, lookup.resolved(home, where))))
@@ -97,33 +126,33 @@ def explain(arguments: argparse.Namespace) -> None:
     from tidings import files
     from tidings.forecast import cf
     from tidings.geography.oceans import leading_regions
+    from tidings.publish import outlooks
     from tidings.publish.wording import Degrees
     from tidings.service import lookup
     from tidings.text import file_stem
 
-    home = options.home(arguments, create=False)
-    issue, site = lookup.issue_at(home, arguments.site, arguments.month, arguments.revision)
-    lead = arguments.lead or issue.lead()
-    out = (
-        arguments.out
-        or home.path
-        / "relevance"
-        / f"{file_stem(site.name)}_{arguments.month}_lead{lead}_{arguments.rule}.{arguments.format}"
+    home, predictand, window = options.home(arguments, create=False), arguments.predictand, arguments.window
+    issue, site = lookup.issue_at(
+        home, arguments.site, arguments.month, arguments.revision, predictand=predictand.name
     )
+    horizon = Horizon(window, arguments.lead or issue.horizon(window).lead)
+    name = [file_stem(site.name), str(arguments.month), f"lead{horizon.lead}", arguments.rule]
+    if (predictand, window) != (TEMPERATURE, SEASON):
+        name += [predictand.name, window.noun]
+    out = arguments.out or home.path / "relevance" / f"{'_'.join(name)}.{arguments.format}"
     if out.suffix.lower() not in (".png", ".nc"):
         raise InputError(f"{out} must end in .png or .nc.")
+    relevance, degrees = issue.relevance(site, horizon, arguments.rule), Degrees(home.settings.units)
     if out.suffix.lower() == ".png":
-        content, regions = issue.explanation(site, lead, arguments.rule)
+        files.write(out, outlooks.explanation(issue, site, horizon, arguments.rule).png)
     else:
-        relevance = issue.relevance(site, lead, arguments.rule)
-        content, regions = cf.encode(relevance.to_dataset()), leading_regions(relevance.values)
-    files.write(out, content)
-    leading = "; ".join(f"{name} {Degrees(home.settings.units).change(share, 2)}" for name, share in regions)
+        files.write(out, cf.encode(relevance.to_dataset()))
+    shares = leading_regions(relevance.values)
+    if land := relevance.attrs["land"]:
+        shares.append(("recent observations on land", land))
+    leading = "; ".join(f"{source} {degrees.change(share, 2)}" for source, share in shares)
     log.info(
-        "%s, %s: %s. Relevance is not causation.",
-        site.name,
-        arguments.month.plus(lead).season,
-        leading or "no ocean signal",
+        "%s, %s: %s. Relevance is not causation.", site.name, issue.period(horizon), leading or "no signal"
     )
     print(out)
 
@@ -142,11 +171,14 @@ def declare(commands: options.Commands) -> None:
         options.sst(parser)
         options.model(parser)
         options.sites(parser, "a site to report, instead of the configured ones")
-
-    options.observed(options.command(commands, "verify", verify))
+    for parser in (one, many, options.command(commands, "verify", verify)):
+        options.observed(parser)
+        options.predictand(parser, default_is_all=True)
 
     parser = options.command(commands, "forecasts", forecasts)
     parser.add_argument("--site", action="append", default=[], metavar="NAME", help="repeatable")
+    options.predictand(parser)
+    options.window(parser)
     options.span(parser)
     options.leads(parser)
     parser.add_argument("--opportunities", action="store_true", help="only flagged forecasts")
@@ -161,7 +193,11 @@ def declare(commands: options.Commands) -> None:
     parser = options.command(commands, "explain", explain)
     parser.add_argument("site", type=options.place, metavar="SITE", help="a site's name, or 'NAME=LAT,LON'")
     parser.add_argument("month", type=options.month, metavar="MONTH", help="the SST month, as YYYY-MM")
-    parser.add_argument("--lead", type=options.lead, metavar="L", help="(default: 3)")
+    options.predictand(parser)
+    options.window(parser)
+    parser.add_argument(
+        "--lead", type=options.lead, metavar="L", help="(default: 3 for seasons, 1 for months)"
+    )
     parser.add_argument("--rule", choices=("z", "alpha1beta0"), default="z", help="the LRP rule (default: z)")
     options.revision(parser, "(default: the one of record)")
     parser.add_argument("--format", choices=("png", "nc"), default="png", help="when there is no --out")

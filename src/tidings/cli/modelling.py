@@ -3,12 +3,16 @@
 import argparse
 import json
 import logging
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tidings.cli import options
 from tidings.errors import require_extra
+from tidings.geography.places import by_name, name_key
 from tidings.months import Month
+from tidings.recipes import OUTLOOK, PAPER, RECIPES
+from tidings.windows import Horizon
 
 if TYPE_CHECKING:
     from tidings.ingest.records import Observed, SstRecord
@@ -22,17 +26,19 @@ def _records(
 ) -> tuple["SstRecord", "Observed"]:
     from tidings.service import sources
 
-    return sources.training_records(
-        home,
-        arguments.recipe,
-        sst_named=arguments.sst,
-        observed_named=arguments.observed,
-        since=arguments.since or sources.FIRST_TRAINING_MONTH,
-        until=until,
-        places=arguments.site,
-        units=arguments.units,
-        variable=arguments.variable,
+    since, known = arguments.since or sources.FIRST_TRAINING_MONTH, by_name(home.settings.places)
+    places = [place if place.point else known.get(name_key(place.name), place) for place in arguments.site]
+    source = options.observed_source(arguments, home)
+    observed = source.for_training(
+        arguments.predictand, since, places, RECIPES[arguments.recipe].default_place
     )
+    return sources.sst_record(home, arguments.sst, since, until), observed
+
+
+def _years(text: str) -> range:
+    if not (match := re.fullmatch(r"\s*(\d{4})\s*(?:-|–|/|to)\s*(\d{4})\s*", text)):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a span of years. Write it as 1991-2020.")
+    return range(int(match[1]), int(match[2]) + 1)
 
 
 def train(arguments: argparse.Namespace) -> None:
@@ -40,42 +46,49 @@ def train(arguments: argparse.Namespace) -> None:
 
     With no --sst or --observed it fetches the full live records."""
     require_extra("train", "Training")
-    from tidings.service.cluster import REFIT_THREADS, workers
+    from tidings.service.cluster import workers
     from tidings.training import export, fit, train
 
     export.check_destination(arguments.out)
-    home = options.home(arguments)
-    leads = sorted(set(arguments.lead)) or fit.DEFAULT_LEADS[arguments.recipe]
+    home, recipe = options.home(arguments), RECIPES[arguments.recipe]
+    plan = fit.Plan(
+        recipe, recipe.horizons(arguments.window, arguments.lead), arguments.normal, arguments.seed
+    )
     records = _records(home, arguments, arguments.until)
-    with workers(home, threads=REFIT_THREADS[arguments.recipe]) as mapper:
-        card = train.train(
-            *records, arguments.out, recipe=arguments.recipe, leads=leads, seed=arguments.seed, mapper=mapper
-        )
+    with workers(home, threads=recipe.refit_threads) as mapper:
+        card = train.train(*records, arguments.out, plan, mapper=mapper)
     log.info("Trained %s on %s to %s. %s", card.id, card.trained_from, card.trained_until, card.skill)
     print(arguments.out)
 
 
 def hindcast(arguments: argparse.Namespace) -> None:
     """Forecast the past as if live, refitting every five years."""
-    require_extra("train", "A hindcast")
-    from tidings.service.cluster import REFIT_THREADS, workers
+    from tidings.service.cluster import workers
     from tidings.training import fit, hindcast, hindcast_files
 
-    home = options.home(arguments)
-    leads = sorted(set(arguments.lead)) or fit.DEFAULT_LEADS[arguments.recipe]
+    home, recipe, window = options.home(arguments), RECIPES[arguments.recipe], arguments.window
+    if recipe.needs_torch:
+        require_extra("train", f"A hindcast of the {recipe.name} recipe")
+    plan = fit.Plan(recipe, [Horizon(window, lead) for lead in recipe.leads(window, arguments.lead)])
     sst, observed = _records(home, arguments, None)
-    with workers(home, threads=REFIT_THREADS[arguments.recipe]) as mapper:
+    with workers(home, threads=recipe.refit_threads) as mapper:
         forecasts = hindcast.hindcast(
-            sst, observed, arguments.first, arguments.last, recipe=arguments.recipe, leads=leads,
-            refit_years=arguments.refit_years, mapper=mapper,
-        )  # fmt: skip
+            sst,
+            observed,
+            arguments.first,
+            arguments.last,
+            plan,
+            refit_years=arguments.refit_years,
+            mapper=mapper,
+        )
     hindcast_files.write(forecasts, observed, arguments.out)
     print(arguments.out)
     if arguments.report:
         from tidings.publish import verification_report
+        from tidings.training import references
 
-        cases = hindcast.as_cases(hindcast.with_outcomes(forecasts, observed))
-        print(verification_report.write(cases, arguments.recipe, sst, observed, arguments.report))
+        cases = references.as_cases(references.with_outcomes(forecasts, observed, window))
+        print(verification_report.write(cases, arguments.recipe, window, sst, observed, arguments.report))
 
 
 def reproduce(arguments: argparse.Namespace) -> None:
@@ -92,20 +105,21 @@ def reproduce(arguments: argparse.Namespace) -> None:
 
 
 def list_models(arguments: argparse.Namespace) -> None:
-    """List the models; * marks the one in service."""
+    """List the models; * marks those in service."""
     from tidings.forecast import card
     from tidings.store import registry
 
     home = options.home(arguments, create=False)
-    serving = registry.in_service(home, checked=False)
+    serving = [registry.in_service(home, one, checked=False) for one in registry.predictands_in_service(home)]
     folders = [
         *map(card.model_folder, card.SHIPPED),
         *(home.models / row.id for row in registry.listed(home)),
-        serving,
+        *serving,
     ]
+    in_service = {card.read_card(folder).id for folder in serving}
     for found in {found.id: found for found in map(card.read_card, folders)}.values():
-        mark = "*" if found.id == card.read_card(serving).id else " "
-        kind = f"{found.recipe}{', starter' * found.starter}"
+        mark = "*" if found.id in in_service else " "
+        kind = f"{found.predictand}, {found.recipe}{', starter' if found.starter else ''}"
         print(f"{mark} {found.id}  ({kind})  trained through {found.trained_until}. {found.skill}")
 
 
@@ -120,7 +134,8 @@ def use_model(arguments: argparse.Namespace) -> None:
 def _record_options(parser: argparse.ArgumentParser) -> None:
     options.sst(parser)
     options.observed(parser)
-    options.sites(parser, "with a grid of observations, use the 4° box centred here instead of every cell")
+    options.predictand(parser)
+    options.sites(parser, "use only this series of a table, or the 4° box centred here on a grid")
     parser.add_argument(
         "--since", type=options.month, metavar="YYYY-MM", help="first training month (default: 1950-01)"
     )
@@ -128,14 +143,21 @@ def _record_options(parser: argparse.ArgumentParser) -> None:
 
 def _recipe_options(parser: argparse.ArgumentParser) -> None:
     _record_options(parser)
-    parser.add_argument("--recipe", type=str.lower, choices=("outlook", "paper"), default="outlook")
-    options.leads(parser, "(default: 2 to 7; 3 for the paper's recipe)")
+    parser.add_argument("--recipe", type=str.lower, choices=RECIPES, default=OUTLOOK.name)
+    options.window(parser)
+    options.leads(parser, "(default: all of --window's; one for the paper's recipe)")
 
 
 def declare(commands: options.Commands) -> None:
     parser = options.command(commands, "train", train)
     parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="a new folder for the model")
     parser.add_argument("--until", type=options.month, metavar="YYYY-MM", help="last training month")
+    parser.add_argument(
+        "--normal",
+        type=_years,
+        metavar="YYYY-YYYY",
+        help="the normal's years (default: the last three decades)",
+    )
     parser.add_argument("--seed", type=options.whole(0, 2**32), default=0, help="for the paper's recipe")
     _recipe_options(parser)
 
@@ -159,4 +181,4 @@ def declare(commands: options.Commands) -> None:
         "--out", type=Path, metavar="DIR", help="for the figures (default: reproduction/ in the home)"
     )
     parser.add_argument("--json", action="store_true")
-    parser.set_defaults(recipe="paper")
+    parser.set_defaults(recipe=PAPER.name)

@@ -30,25 +30,33 @@ def send(arguments: argparse.Namespace) -> None:
 
 def withdraw(arguments: argparse.Namespace) -> None:
     """Take a month's forecast back. It is kept and marked, and is no longer shown, sent or scored."""
-    from tidings.publish import archive
+    from tidings.service import bulletins
     from tidings.store import corrections
 
-    home = options.home(arguments, create=False)
-    withdrawn = corrections.withdraw(home, arguments.month, arguments.reason, arguments.revision)
-    archive.write(home)
+    home, predictand = (
+        options.home(arguments, create=False),
+        arguments.predictand and arguments.predictand.name,
+    )
+    withdrawn = corrections.withdraw(home, arguments.month, arguments.reason, arguments.revision, predictand)
+    bulletins.after_change(home, withdrawn)
     for revision in sorted(withdrawn, key=lambda one: one.number):
-        print(f"Withdrew revision {revision.number} of {revision.month}, from {revision.source}.")
+        print(f"Withdrew revision {revision.number} of {revision.label}, from {revision.source}.")
     log.info("Readers who got it are told at the next poll, or now by `tidings send`.")
 
 
 def release(arguments: argparse.Namespace) -> None:
     """Issue a forecast that is held, once you have checked its SST."""
-    from tidings.service import monthly
+    from tidings.service import bulletins
+    from tidings.store import corrections
 
-    revision, bulletin = monthly.release(
-        options.home(arguments, create=False), arguments.month, arguments.revision
+    home, predictand = (
+        options.home(arguments, create=False),
+        arguments.predictand and arguments.predictand.name,
     )
-    print(f"Released revision {revision.number} of {revision.month}: {bulletin}")
+    released = corrections.release(home, arguments.month, arguments.revision, predictand)
+    for revision in released:
+        print(f"Released revision {revision.number} of {revision.label}.")
+    print(bulletins.after_change(home, released) or "It is a trial, so nothing is published.")
     log.info("Readers get it at the next poll, or now by `tidings send`.")
 
 
@@ -127,6 +135,7 @@ def declare(commands: options.Commands) -> None:
     back, out = options.command(commands, "withdraw", withdraw), options.command(commands, "release", release)
     for parser in (back, out):
         parser.add_argument("month", type=options.month, metavar="MONTH", help="the SST month, as YYYY-MM")
+        options.predictand(parser, default_is_all=True)
     back.add_argument("--reason", required=True, metavar="TEXT", help="what readers are told")
     options.revision(back, "(default: all that are issued or held)")
     options.revision(out, "also restores a withdrawn revision (default: the one that is held)")

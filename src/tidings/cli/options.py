@@ -5,11 +5,13 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
+from tidings import predictands, windows
 from tidings.errors import InputError
 from tidings.geography.places import parse_place
-from tidings.months import LEADS, Month
+from tidings.months import Month
 
 if TYPE_CHECKING:
+    from tidings.service.sources import ObservedSource
     from tidings.store.home import Home
 
 T = TypeVar("T")
@@ -82,7 +84,7 @@ def whole(low: int, high: int) -> Callable[[str], int]:
     return convert
 
 
-lead = whole(LEADS[0], LEADS[-1])
+lead = whole(1, windows.LONGEST_LEAD)
 
 
 def _lead_list(text: str) -> list[int]:
@@ -91,7 +93,7 @@ def _lead_list(text: str) -> list[int]:
 
 
 def leads(parser: argparse.ArgumentParser, default: str = "") -> None:
-    text = f"months from the SST month to the middle of the season: 3, 2,4 or 2-7 {default}"
+    text = f"months from the SST month to the middle of the period: 3, 2,4 or 2-7 {default}"
     parser.add_argument("--lead", type=_lead_list, action="extend", default=[], metavar="L", help=text)
 
 
@@ -113,6 +115,35 @@ def observed(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--units", type=str.upper, choices=("C", "F"), help="of a CSV file that does not say")
     parser.add_argument(
         "--variable", metavar="V", help="the temperature in a netCDF file that has several maps"
+    )
+
+
+def observed_source(
+    arguments: argparse.Namespace, opened: "Home", *, may_fetch: bool = True
+) -> "ObservedSource":
+    from tidings.service.sources import ObservedSource
+
+    return ObservedSource(opened, arguments.observed, arguments.units, arguments.variable, may_fetch)
+
+
+def predictand(parser: argparse.ArgumentParser, *, default_is_all: bool = False) -> None:
+    default = "every one in service" if default_is_all else predictands.TEMPERATURE.name
+    parser.add_argument(
+        "--predictand",
+        type=_typed(predictands.named),
+        default=None if default_is_all else predictands.TEMPERATURE,
+        metavar="P",
+        help=f"{', '.join(predictands.PREDICTANDS)} (default: {default})",
+    )
+
+
+def window(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--window",
+        type=_typed(lambda text: windows.of_length(whole(1, 12)(text))),
+        default=windows.SEASON,
+        metavar="3|1",
+        help="3 for seasons (the default), or 1 for single months",
     )
 
 

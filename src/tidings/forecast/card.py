@@ -4,19 +4,20 @@ import hashlib
 import json
 from importlib.resources import files
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 
 from tidings.errors import ModelError
 from tidings.files import checksum
 from tidings.months import Month
+from tidings.predictands import PREDICTANDS, TEMPERATURE, Predictand
+from tidings.recipes import RECIPES
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 CARD, NETWORK, STATISTICS = "card.json", "network.onnx", "statistics.nc"
 SHIPPED = ("global", "seattle")
-DEFAULT = "global"
-Recipe = Literal["outlook", "paper"]
+DEFAULTS = {TEMPERATURE.name: "global"}
 
 
 class Data(BaseModel):
@@ -34,7 +35,8 @@ class Card(BaseModel):
 
     format_version: int = FORMAT_VERSION
     name: str
-    recipe: Recipe
+    predictand: str = TEMPERATURE.name
+    recipe: str
     architecture: str
     seed: int
     sst: Data
@@ -44,6 +46,7 @@ class Card(BaseModel):
     trained_from: str
     trained_until: str
     normal: str
+    normal_is_chosen: bool = False
     left_out: dict[str, str] = {}
     hindcast: dict[str, Any] = {}
     checksums: dict[str, str] = {}
@@ -53,6 +56,10 @@ class Card(BaseModel):
         """The name and a digest of the weights, so that a retrained model is never taken for the old one."""
         digest = hashlib.sha256(json.dumps(self.checksums, sort_keys=True).encode()).hexdigest()
         return f"{self.name}-{digest[:8]}"
+
+    @property
+    def quantity(self) -> Predictand:
+        return PREDICTANDS[self.predictand]
 
     @property
     def last_month(self) -> Month:
@@ -88,7 +95,8 @@ def model_folder(model: str, *places: Path) -> Path:
 def read_card(folder: Path) -> Card:
     try:
         fields = json.loads((folder / CARD).read_bytes())
-        if fields["format_version"] > FORMAT_VERSION:
+        is_known = fields["recipe"] in RECIPES and fields.get("predictand", TEMPERATURE.name) in PREDICTANDS
+        if fields["format_version"] > FORMAT_VERSION or not is_known:
             raise ModelError(f"The model in {folder} was made by a newer Tidings. Upgrade to use it.")
         return Card.model_validate(fields)
     except FileNotFoundError:

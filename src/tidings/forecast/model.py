@@ -1,18 +1,54 @@
 """A model in memory, and its folder."""
 
-from collections.abc import Callable
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import numpy as np
 import xarray as xr
 
-from tidings.forecast import cf
+from tidings.errors import InputError
+from tidings.forecast import cf, statistics_file
 from tidings.forecast.card import NETWORK, STATISTICS, Card, check_folder
+from tidings.forecast.recent import Delay, Recent
+from tidings.geography.domains import Domain
+from tidings.windows import WINDOWS, Horizon, Window
 
-# From (case, cell) anomalies and their months to (case, site, lead) scores.
-Network = Callable[[np.ndarray, np.ndarray], np.ndarray]
+if TYPE_CHECKING:
+    from onnxruntime import InferenceSession
+
+
+class Predictors(NamedTuple):
+    """The named inputs of a network, one case a row. A network may leave some unread.
+
+    `anomaly` is (case, cell), of the SST month. `month` is that calendar month, one-hot. `recent` is (case,
+    site, feature), and runs to the SST month less the site's one-hot `delay`.
+    """
+
+    anomaly: np.ndarray
+    month: np.ndarray
+    recent: np.ndarray
+    delay: np.ndarray
+
+    @classmethod
+    def of(cls, maps: xr.DataArray, recent: Recent, view: int = 0) -> "Predictors":
+        """Land and gaps count as no anomaly."""
+        return cls(
+            np.nan_to_num(maps.values).astype(np.float32),
+            np.eye(12, dtype=np.float32)[maps["time"].values % 12],
+            recent.features.values[view],
+            np.eye(len(Delay), dtype=np.float32)[recent.delay.values],
+        )
+
+
+class Network(Protocol):
+    @property
+    def weights(self) -> Mapping[str, np.ndarray]: ...
+
+    def __call__(self, predictors: Predictors) -> Sequence[np.ndarray]:
+        """The ocean's score as (case, site, horizon), and then the land's part if the network has one."""
 
 
 @dataclass(frozen=True)
@@ -21,23 +57,47 @@ class Model:
 
     card: Card
     statistics: xr.Dataset
+    domain: Domain
     network: Network
 
-    @cached_property
-    def sites(self) -> list[str]:
-        return self.statistics["site"].values.tolist()
+    @property
+    def sites(self) -> tuple[str, ...]:
+        return self.domain.names
 
     @cached_property
-    def leads(self) -> list[int]:
-        return self.statistics["lead"].values.tolist()
+    def horizons(self) -> list[Horizon]:
+        pairs = zip(
+            *(self.statistics[f"horizon_{part}"].values.tolist() for part in ("window", "lead")), strict=True
+        )
+        return [Horizon(WINDOWS[months], lead) for months, lead in pairs]
 
+    @property
+    def windows(self) -> list[Window]:
+        return list(dict.fromkeys(horizon.window for horizon in self.horizons))
 
-def network_inputs(maps: np.ndarray, months: np.ndarray) -> dict[str, np.ndarray]:
-    """Land and gaps count as no anomaly; the calendar month is one-hot."""
-    return {
-        "anomaly": np.nan_to_num(maps).astype(np.float32),
-        "month": np.eye(12, dtype=np.float32)[months % 12],
-    }
+    def leads(self, window: Window) -> list[int]:
+        return [horizon.lead for horizon in self.horizons if horizon.window == window]
+
+    def position_of(self, horizon: Horizon) -> int:
+        if horizon in self.horizons:
+            return self.horizons.index(horizon)
+        if leads := self.leads(horizon.window):
+            raise InputError(f"This model has no lead {horizon.lead}: it has {', '.join(map(str, leads))}.")
+        raise InputError(f"The model {self.card.id} does not forecast {horizon.window.noun}s.")
+
+    @property
+    def uses_recent(self) -> bool:
+        return self.least_delay < Delay.ABSENT
+
+    @cached_property
+    def least_delay(self) -> Delay:
+        return Delay(int(self.statistics["delay"][0]))
+
+    def for_cases(self, table: xr.DataArray, time: xr.DataArray, delay: xr.DataArray) -> xr.DataArray:
+        """The entries of a calibration table for these SST months, and for each site's (time, site) delay."""
+        sites = xr.Variable("site", np.arange(len(self.sites)))
+        chosen = {"delay": delay.variable - int(self.least_delay), "month": time.variable % 12, "site": sites}
+        return xr.DataArray(table.variable.isel(chosen, missing_dims="ignore"))
 
 
 class OnnxNetwork:
@@ -47,14 +107,12 @@ class OnnxNetwork:
         self.path = path
 
     @cached_property
-    def _run(self) -> Callable[[dict[str, np.ndarray]], np.ndarray]:
+    def _session(self) -> "InferenceSession":
         import onnxruntime
 
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # the products are small; a pool of spinning threads only costs
-        session = onnxruntime.InferenceSession(self.path, options, providers=["CPUExecutionProvider"])
-        names = [taken.name for taken in session.get_inputs()]
-        return lambda inputs: session.run(None, {name: inputs[name] for name in names})[0]
+        return onnxruntime.InferenceSession(self.path, options, providers=["CPUExecutionProvider"])
 
     @cached_property
     def weights(self) -> dict[str, np.ndarray]:
@@ -64,10 +122,12 @@ class OnnxNetwork:
             held.name: onnx.numpy_helper.to_array(held) for held in onnx.load(self.path).graph.initializer
         }
 
-    def __call__(self, maps: np.ndarray, months: np.ndarray) -> np.ndarray:
-        return self._run(network_inputs(maps, months))
+    def __call__(self, predictors: Predictors) -> Sequence[np.ndarray]:
+        inputs = {taken.name: getattr(predictors, taken.name) for taken in self._session.get_inputs()}
+        return list(self._session.run(None, inputs))
 
 
 def load_model(folder: Path) -> Model:
     card = check_folder(folder)
-    return Model(card, cf.load(folder / STATISTICS), OnnxNetwork(folder / NETWORK))
+    statistics, domain = statistics_file.decode(cf.load(folder / STATISTICS), card)
+    return Model(card, statistics, domain, OnnxNetwork(folder / NETWORK))

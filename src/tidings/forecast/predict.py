@@ -1,91 +1,119 @@
-"""From SST to forecasts: the one path of every recipe, live or in a hindcast."""
+"""From the predictors to forecasts: the one path of every recipe, live or in a hindcast."""
 
 from collections.abc import Sequence
 
 import numpy as np
 import xarray as xr
-from scipy.special import ndtr
 
-from tidings.forecast import anomalies
-from tidings.forecast.model import Model
+from tidings.forecast import anomalies, recent
+from tidings.forecast.distribution import Normal
+from tidings.forecast.model import Model, Predictors
+from tidings.forecast.recent import Recent
+from tidings.forecast.seasonality import Trend, in_months
 from tidings.ingest.products import foreign
+from tidings.ingest.records import Observed
 
-TERCILE = 0.4307273  # the upper tercile of a standard normal distribution
-HALF_WIDTH_80 = 1.2815516
-
-
-def terciles(departure: np.ndarray, sd: np.ndarray, normal_sd: np.ndarray) -> np.ndarray:
-    """Probabilities of below, near and above normal, along a new first axis."""
-    below, above = ndtr((-TERCILE * normal_sd - departure) / sd), ndtr((departure - TERCILE * normal_sd) / sd)
-    return np.stack([below, 1 - below - above, above])
+_GRAIN = ("time", "site", "horizon")
 
 
-def sure_confidence(signal: np.ndarray, steady: np.ndarray) -> np.ndarray:
-    """The confidence that holds both with and without the ocean's unexpected warming.
+def guarded_confidence(signal: xr.DataArray) -> xr.DataArray:
+    """The confidence that holds in both views: as the predictors are, and with warming removed.
 
-    Both signals are in units of the forecast's sd. Where they disagree in sign it is one half.
+    Φ(min(|s₁|, |s₂|)) for signals in units of the forecast's sd, and one half where their signs differ.
     """
-    return ndtr(np.minimum(abs(signal), abs(steady)) * (signal * steady > 0))
+    plain, guarded = signal.isel(view=0), signal.isel(view=1)
+    confidence: xr.DataArray = Normal(np.minimum(abs(plain), abs(guarded)) * (plain * guarded > 0), 1).above(
+        0
+    )
+    return confidence
 
 
-def withheld(model: Model, extent: np.ndarray, products: Sequence[str]) -> str:
-    """Why a map of this extent may raise no flag; empty if it may."""
+def withheld(model: Model, is_outside: bool, products: Sequence[str]) -> str:
+    """Why a map may raise no flag; empty if it may."""
     if other := foreign(products, model.card.sst.products):
         return f"the input is {other}, which this model was not trained on"
-    if anomalies.is_outside(extent, model.statistics["sst_extent"].values):
-        return "the ocean is far outside the range that this model was trained on"
-    return ""
+    return "the ocean is far outside the range that this model was trained on" if is_outside else ""
+
+
+def recent_predictors(model: Model, observed: Observed | None, months: np.ndarray) -> Recent:
+    """`observed` must be on the model's domain."""
+    if observed is None or not model.uses_recent:
+        return recent.absent(months, len(model.sites))
+    z = recent.standardised(model.statistics, observed, recent.months_seen(months.min(), months.max()))
+    return recent.predictors(model.statistics, z, months)
 
 
 def predict(
-    model: Model, sst: np.ndarray, months: np.ndarray, products: Sequence[Sequence[str]]
+    model: Model, sst: xr.DataArray, products: Sequence[Sequence[str]], observed: Observed | None = None
 ) -> xr.Dataset:
-    """Forecasts over (sst_month, site, lead) from (month, lat, lon) maps, and the products that each names.
+    """Forecasts over (time, site, horizon), from (time, cell) SST and the products that each map comes from.
 
-    `departure` = `trend` + `ocean`, in °C from the normal. `mean` is on the scale of the observed series.
+    departure = trend + ocean + land, from the normal. With σ the sd about the baseline, ocean = σ ×
+    calibration slope × the network's score, and land = σ × the network's land part. `mean` is on the observed
+    record's scale.
     """
-    statistics = model.statistics
-    centres = months[:, None] + np.array(model.leads)
-
-    def by_season(name: str) -> np.ndarray:
-        return statistics[name].values[centres % 12].swapaxes(1, 2)
-
-    def by_sst_month(name: str) -> np.ndarray:
-        return statistics[name].values[months % 12]
-
-    maps = anomalies.anomalies(statistics, sst, months)
-    scores = model.network(
-        np.concatenate([maps, anomalies.without_warming(statistics, maps)]), np.tile(months, 2)
+    statistics, time = model.statistics, sst["time"]
+    latest = recent_predictors(model, observed, time.values)
+    maps = anomalies.anomalies(statistics, sst)
+    views = (maps, anomalies.without_warming(statistics, maps))
+    outputs = [model.network(Predictors.of(one, latest, view)) for view, one in enumerate(views)]
+    score, *land_parts = (
+        xr.DataArray(np.stack(output), dims=("view", *_GRAIN)) for output in zip(*outputs, strict=True)
     )
-    scale, normal, normal_sd = by_season("scale"), by_season("normal"), by_season("normal_sd")
-    ocean, steady = scores.reshape(2, *scale.shape) * statistics["gain"].values * scale
-    sd = by_sst_month("spread") * scale
-    trend = anomalies.Trend.stored(statistics, "baseline").at(centres).swapaxes(1, 2) - normal
-    reasons = [withheld(model, *case) for case in zip(anomalies.extent(maps), products, strict=True)]
-    opportunity = sure_confidence(ocean / sd, steady / sd) > statistics["threshold"].values
-    opportunity &= by_sst_month("skilled") & (np.array(reasons) == "")[:, None, None]
-    p_below, p_near, p_above = terciles(trend + ocean, sd, normal_sd)
+
+    def calibration(name: str) -> xr.DataArray:
+        return model.for_cases(statistics[name], time, latest.delay)
+
+    climate = _climate(model, time)
+    scale = climate["scale"]
+    ocean = score * calibration("calibration_slope") * scale
+    land = land_parts[0] * scale if land_parts else xr.zeros_like(ocean)
+    sd = calibration("spread") * scale
+    is_outside = anomalies.is_outside(anomalies.extent(maps), statistics["sst_extent"])
+    reasons = xr.DataArray(
+        [withheld(model, *case) for case in zip(is_outside, products, strict=True)], dims="time"
+    )
+    is_sure = guarded_confidence((ocean + land) / sd) > calibration("threshold")
+
+    ocean, land = ocean.isel(view=0), land.isel(view=0)
+    trend = climate["baseline"] - climate["normal"]
+    forecast = Normal(trend + ocean + land, sd)
+    p_below, p_near, p_above = forecast.terciles(Normal(0, climate["normal_sd"]))
     fields = {
-        "p_warm": ndtr(ocean / sd),
-        "opportunity": opportunity,
+        "p_warm": forecast.above(trend),
+        "opportunity": is_sure & calibration("skilled") & (reasons == ""),
         "p_below": p_below,
         "p_near": p_near,
         "p_above": p_above,
-        "departure": trend + ocean,
+        "departure": forecast.mean,
         "sd": sd,
         "trend": trend,
         "ocean": ocean,
+        "land": land,
         "trend_sd": scale,
-        "normal_sd": normal_sd,
-        "mean": normal + trend + ocean,
-        "temperature": normal + by_season("offset") + trend + ocean,
+        "normal_sd": climate["normal_sd"],
+        "mean": climate["normal"] + forecast.mean,
+        "temperature": climate["normal"] + climate["offset"] + forecast.mean,
     }
     return xr.Dataset(
-        {name: (("sst_month", "site", "lead"), values) for name, values in fields.items()},
+        {name: values.variable.transpose(*_GRAIN) for name, values in fields.items()}
+        | {"delay": latest.delay.variable},
         {
-            "sst_month": months,
-            "withheld": ("sst_month", reasons),
-            "lead": model.leads,
-            "site": statistics["site"],
+            "time": time.values,
+            "withheld": reasons.variable,
+            "window": statistics["horizon_window"].variable,
+            "lead": statistics["horizon_lead"].variable,
         },
     )
+
+
+def _climate(model: Model, time: xr.DataArray) -> dict[str, xr.DataArray]:
+    """What is known of each forecast's period without any predictor, over (time, site, horizon)."""
+    parts: dict[str, list[xr.Variable]] = {}
+    for window in model.windows:
+        own = model.statistics.sel(window=window.months, drop=True)
+        centres = time + xr.DataArray(model.leads(window), dims="horizon")
+        found = {name: in_months(own[name], centres) for name in ("scale", "normal", "normal_sd", "offset")}
+        for name, values in (found | {"baseline": Trend.stored(own, "baseline").at(centres)}).items():
+            parts.setdefault(name, []).append(values.variable.transpose(*_GRAIN))
+    return {name: xr.DataArray(xr.Variable.concat(values, "horizon")) for name, values in parts.items()}

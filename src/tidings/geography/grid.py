@@ -32,38 +32,66 @@ def cell_name(lat: float, lon: float) -> str:
     return f"{abs(lat):g}{'S' if lat < 0 else 'N'}_{abs(east):g}{'W' if east < 0 else 'E'}"
 
 
-def _edges(centres: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    half = np.median(np.diff(centres)) / 2 if centres.size > 1 else STEP / 2
-    return centres - half, centres + half
+def kilometres(lat: ArrayLike, lon: ArrayLike, to_lat: ArrayLike, to_lon: ArrayLike) -> np.ndarray:
+    """Great-circle distances, by the haversine formula; NaN where a position is unknown."""
+    lat1, lon1, lat2, lon2 = (np.deg2rad(np.asarray(angle, float)) for angle in (lat, lon, to_lat, to_lon))
+    haversine = np.sin((lat2 - lat1) / 2) ** 2 + np.cos(lat1) * np.cos(lat2) * np.sin((lon2 - lon1) / 2) ** 2
+    return np.asarray(2 * 6371 * np.arcsin(np.sqrt(haversine.clip(max=1))))
+
+
+def westmost(lon: np.ndarray) -> float:
+    """The longitude east of the widest gap, so that a region across 0° or 180° stays in one piece."""
+    ordered = np.unique(lon % 360)
+    gaps = np.diff(ordered, prepend=ordered[-1] - 360)
+    is_all_round = ordered.size > 2 and gaps.max() < 1.5 * gaps.min()
+    return float(ordered[np.searchsorted(ordered, 180) % ordered.size if is_all_round else gaps.argmax()])
+
+
+def steps(lat: np.ndarray, lon: np.ndarray) -> tuple[float, float]:
+    """The spacing of a regular grid. An axis of one point takes the other's, or else 4°."""
+    spans = np.ptp(lat), ((lon - westmost(lon) + 1e-3) % 360).max() - 1e-3
+    found = [
+        float(span / (axis.size - 1)) for span, axis in zip(spans, (lat, lon), strict=True) if axis.size > 1
+    ]
+    return (round(found[0], 6), round(found[-1], 6)) if found else (STEP, STEP)
 
 
 def _overlap(low: np.ndarray, high: np.ndarray, to_low: np.ndarray, to_high: np.ndarray) -> np.ndarray:
     shared = np.minimum(high, to_high[:, None]) - np.maximum(low, to_low[:, None])
-    return np.where(shared > 1e-6, shared, 0.0)
+    # Rounded coordinates make slivers of overlap between cells that only touch.
+    return np.where(shared > 0.01 * np.minimum(high - low, (to_high - to_low)[:, None]), shared, 0.0)
 
 
 class AreaMean:
-    """Means over 4° boxes of maps on a regular grid, weighted by the area that they share.
+    """Means over boxes of maps on a regular grid, weighted by the area that they share.
 
-    `lat` and `lon` ascend. The boxes are the cells of the grid, unless other centres are given.
+    The boxes are the cells of the 4° grid, unless other centres and sizes are given.
     """
 
     def __init__(
-        self, lat: np.ndarray, lon: np.ndarray, to_lat: np.ndarray = LAT, to_lon: np.ndarray = LON
+        self,
+        lat: np.ndarray,
+        lon: np.ndarray,
+        to_lat: np.ndarray = LAT,
+        to_lon: np.ndarray = LON,
+        to_steps: tuple[float, float] = (STEP, STEP),
     ) -> None:
-        bands = (*_edges(lat), to_lat - STEP / 2, to_lat + STEP / 2)
-        self._rows = _overlap(*(np.sin(np.deg2rad(edge.clip(-90, 90))) for edge in bands))
-        west, east = _edges(lon)
+        (height, width), (to_height, to_width) = np.divide([steps(lat, lon), to_steps], 2)
+        bands = (lat - height, lat + height, to_lat - to_height, to_lat + to_height)
+        self._rows = _overlap(*(np.sin(np.deg2rad(edge.astype(float).clip(-90, 90))) for edge in bands))
         self._columns = sum(
-            _overlap(west + turn, east + turn, to_lon - STEP / 2, to_lon + STEP / 2)
+            _overlap(lon - width + turn, lon + width + turn, to_lon - to_width, to_lon + to_width)
             for turn in (-360, 0, 360)
         )
 
-    def __call__(self, maps: np.ndarray) -> np.ndarray:
+    def __call__(self, maps: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
         """(…, lat, lon) to (…, to_lat, to_lon), over the values present; NaN where there are none."""
         present = np.isfinite(maps)
+        values = np.where(present, maps, 0)
+        if weights is not None:
+            values, present = values * weights, present * weights
         with np.errstate(invalid="ignore"):
-            return self._sum(np.where(present, maps, 0)) / self._sum(present)
+            return self._sum(values) / self._sum(present)
 
     def _sum(self, maps: np.ndarray) -> np.ndarray:
         return self._rows @ maps.astype(float) @ np.transpose(self._columns)

@@ -9,6 +9,10 @@ import numpy as np
 from tidings.geography import grid
 
 SOUTHERN_LIMIT = -60
+FINE_STEP = 0.25
+FINE_LAT, FINE_LON = (
+    np.arange(start + FINE_STEP / 2, end, FINE_STEP) for start, end in ((-90, 90), (0, 360))
+)
 _HERE = Path(__file__).parent
 
 
@@ -24,6 +28,23 @@ def ocean() -> np.ndarray:
     """The 3,055 cells in which COBE-SST2 has some ocean, as (lat, lon)."""
     with np.load(_HERE / "masks.npz") as masks:
         return masks["ocean"]
+
+
+@cache
+def _fine(name: str) -> np.ndarray:
+    with np.load(_HERE / "land.npz") as masks:
+        return masks[name]
+
+
+def share_of_cells(lat: np.ndarray, lon: np.ndarray) -> np.ndarray:
+    """The share of each cell of a regular grid that is land, to a quarter of a degree."""
+    return grid.AreaMean(FINE_LAT, FINE_LON, lat, lon % 360, grid.steps(lat, lon))(_fine("percent")) / 100
+
+
+def is_mainland(lat: float, lon: float) -> bool:
+    """Whether a point is on, or within about 50 km of, a landmass of 20,000 km² or more."""
+    row, column = min(int((lat + 90) / FINE_STEP), FINE_LAT.size - 1), int(lon % 360 / FINE_STEP)
+    return bool(_fine("mainland")[row, column % FINE_LON.size])
 
 
 def land_cells() -> np.ndarray:

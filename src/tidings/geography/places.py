@@ -1,8 +1,8 @@
 """Named places, as people type them. Light to import."""
 
-import math
 import re
 import unicodedata
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from tidings.errors import InputError
@@ -28,6 +28,18 @@ def clean_name(text: str) -> str:
     if not 0 < len(name) <= MAX_NAME or any(unicodedata.category(letter) in ("Cc", "Cs") for letter in name):
         raise InputError(f"A site's name must be 1 to {MAX_NAME} printable characters, unlike {text[:40]!r}.")
     return name
+
+
+def name_key(name: str) -> str:
+    """Two names are one site if they differ only in letter case, spacing, Unicode form or a final
+    full stop.
+    """
+    return unicodedata.normalize("NFKC", " ".join(name.split())).casefold().rstrip(".")
+
+
+def by_name(places: Iterable[Place]) -> dict[str, Place]:
+    """Look places up by `name_key`. Of two with one name, the later stays."""
+    return {name_key(place.name): place for place in places}
 
 
 def parse_point(text: str) -> tuple[float, float]:
@@ -64,12 +76,3 @@ def describe_point(lat: float, lon: float) -> str:
     return (
         f"{round(abs(lat), 2):g}°{'S' if lat < 0 else 'N'} {round(abs(east), 2):g}°{'W' if east < 0 else 'E'}"
     )
-
-
-def kilometres(one: tuple[float, float], other: tuple[float, float]) -> float:
-    """The great-circle distance; NaN where a position is unknown."""
-    lat1, lon1, lat2, lon2 = map(math.radians, (*one, *other))
-    haversine = (
-        math.sin((lat2 - lat1) / 2) ** 2 + math.cos(lat1) * math.cos(lat2) * math.sin((lon2 - lon1) / 2) ** 2
-    )
-    return 2 * 6371 * math.asin(math.sqrt(min(haversine, 1)))

@@ -4,7 +4,10 @@ from typing import NamedTuple
 
 PSL_SUBSET_PATH = "/thredds/ncss/grid/Datasets/COBE2/sst.mon.mean.nc"
 PSL_FILE_PATH = "/thredds/fileServer/Datasets/COBE2/sst.mon.mean.nc"
-GISTEMP = "https://data.giss.nasa.gov/pub/gistemp/gistemp1200_GHCNv4_ERSSTv5.nc.gz"
+GISTEMP = "GISTEMP v4"
+# For each predictand that has a provider: the product, and where it is.
+OBSERVED_PRODUCTS = {"temperature": GISTEMP}
+OBSERVED = {"temperature": "https://data.giss.nasa.gov/pub/gistemp/gistemp1200_GHCNv4_ERSSTv5.nc.gz"}
 
 
 class Addresses(NamedTuple):

@@ -3,15 +3,16 @@
 import gzip
 import shutil
 import tempfile
-from collections.abc import Mapping
 from pathlib import Path
 
 from tidings.errors import InputError
+from tidings.geography.domains import Domain
 from tidings.ingest import observed_grids, observed_texts, spreadsheets
 from tidings.ingest.integrity import GZIP_ERRORS, damaged, is_netcdf, refuse_non_data
 from tidings.ingest.records import Observed
 from tidings.ingest.series import Series, assemble
 from tidings.months import Month
+from tidings.predictands import TEMPERATURE, Predictand
 from tidings.units import Units
 
 MAX_TEXT_BYTES = 200 * 2**20
@@ -21,13 +22,14 @@ def read_observed(
     root: Path,
     *,
     first: Month,
-    places: Mapping[str, tuple[float, float]] | None = None,
+    predictand: Predictand = TEMPERATURE,
+    domain: Domain | None = None,
     units: Units | None = None,
     variable: str | None = None,
 ) -> Observed:
     """The series in a file or folder from the month `first` on.
 
-    A grid gives its 4° land cells or, with `places`, the 4° box centred on each. `units` are for files
+    A grid is averaged over `domain`, if one is given. `units` are for files
     that do not state theirs.
     """
     name = root.resolve().name
@@ -35,10 +37,12 @@ def read_observed(
     with tempfile.TemporaryDirectory() as scratch:
         paths = [_unzipped(path, Path(scratch)) for path in paths]
         if grids := [path for path in paths if is_netcdf(path)]:
-            return observed_grids.read(grids, name, first, places, variable)
+            return observed_grids.read(grids, name, first, predictand, domain, variable)
         if root.is_dir():
             paths = [path for path in paths if path.suffix.lower() not in (".md", ".pdf", ".png", ".xlsx")]
-        return assemble([series for path in paths for series in _read_text(path, units)], name, first)
+        return assemble(
+            [series for path in paths for series in _read_text(path, units)], name, first, predictand
+        )
 
 
 def _unzipped(path: Path, scratch: Path) -> Path:

@@ -27,7 +27,8 @@ POINT_LIMITS = {24: 12.0, 90: 20.0}
 # No water is exactly 0 °C where the cell's climatology is above this (3.0).
 TOO_WARM_FOR_ZERO = 8.0
 # The share of the seasonal step towards another month that a map may show (0.29; mislabelled, 0.57 or more).
-WRONG_MONTH_LIMIT = 0.5
+# Other damage can reach the first figure too, so below the second its own cause is looked for first.
+WRONG_MONTH_LIMIT, PLAINLY_WRONG_MONTH = 0.45, 0.65
 # A region may depart from the rest of the ocean by this many times its record, plus a margin: these kelvins
 # over the root of its number of cells, since a small sea has the fiercer heatwaves.
 REGION_FACTOR, REGION_MARGIN = 2.0, 5.0
@@ -111,9 +112,10 @@ def check_points(native: np.ndarray, lat: np.ndarray, lon: np.ndarray, month: Mo
 
 def check_map(values: np.ndarray, month: Month) -> None:
     anomaly = values.ravel() - reference().expected(month)
-    _check_month(anomaly, month)
+    _check_month(anomaly, month, PLAINLY_WRONG_MONTH)
     _check_regions(anomaly)
     _check_spikes(anomaly)
+    _check_month(anomaly, month, WRONG_MONTH_LIMIT)
 
 
 def seasonal_shifts(anomaly: np.ndarray, month: int) -> np.ndarray:
@@ -127,9 +129,9 @@ def seasonal_shifts(anomaly: np.ndarray, month: int) -> np.ndarray:
     return steps @ (relative / known.residual_sd) / (steps**2).sum(1).clip(1e-9)
 
 
-def _check_month(anomaly: np.ndarray, month: Month) -> None:
+def _check_month(anomaly: np.ndarray, month: Month, limit: float) -> None:
     shifts = seasonal_shifts(anomaly, month)
-    if shifts.max() > WRONG_MONTH_LIMIT:
+    if shifts.max() > limit:
         cycle = reference().seasonal_cycle
         closest = np.argmax(
             (2 * shifts - 1) * ((cycle - cycle[month % 12]) ** 2).sum(1) - 1e9 * (shifts == 0)

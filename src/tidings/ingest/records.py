@@ -6,10 +6,14 @@ from dataclasses import dataclass, replace
 from typing import Protocol, Self
 
 import numpy as np
+import xarray as xr
 
 from tidings.errors import TidingsError
+from tidings.geography.domains import Domain
 from tidings.months import Month
+from tidings.predictands import Predictand
 from tidings.units import Units
+from tidings.windows import Window
 
 
 @dataclass(frozen=True)
@@ -51,27 +55,31 @@ class SstRecord:
 
 @dataclass(frozen=True)
 class Observed:
-    """Monthly temperature series: `values` is (month, site) in °C, with NaN for gaps.
+    """Monthly series of a predictand: `values` is (month, site) in the predictand's units, with NaN for gaps.
 
-    `months` are consecutive. `lat` and `lon` (0 to 360) are NaN where unknown. With `gridded`, the sites
-    are land cells of the 4° grid. `offset` is (12, site): what to add to a value, in each calendar month, to
-    get the temperature itself; 0 for temperatures, NaN for anomalies from an unknown level. `units` are
-    those of the file. `product` names the analysis, so that a model is verified against the one that it was
-    trained on. `title` and `terms` are as in SstRecord.
+    `months` are consecutive. `offset` is (12, site): what to add to a value, in each calendar month, to get
+    the quantity itself; 0 for absolute values, NaN for anomalies from an unknown level. `units` are those of
+    the file. `product` names the analysis, so that a model is verified against the one that it was trained
+    on. `title` and `terms` are as in SstRecord.
     """
 
+    predictand: Predictand
     months: np.ndarray
     values: np.ndarray
-    sites: tuple[str, ...]
-    lat: np.ndarray
-    lon: np.ndarray
-    gridded: bool
+    domain: Domain
     offset: np.ndarray
     units: Units
     product: str
     title: str
     terms: str
-    warnings: tuple[str, ...] = ()
+
+    @property
+    def sites(self) -> tuple[str, ...]:
+        return self.domain.names
+
+    @property
+    def first_month(self) -> Month:
+        return Month(self.months[np.isfinite(self.values).any(1)].min(initial=self.months[-1]))
 
     @property
     def last_month(self) -> Month:
@@ -85,20 +93,29 @@ class Observed:
     def only(self, sites: np.ndarray) -> Self:
         """The series at these positions."""
         return replace(
-            self,
-            values=self.values[:, sites],
-            sites=tuple(self.sites[site] for site in sites),
-            lat=self.lat[sites],
-            lon=self.lon[sites],
-            offset=self.offset[:, sites],
+            self, values=self.values[:, sites], domain=self.domain.only(sites), offset=self.offset[:, sites]
         )
 
-    def seasons(self, centres: np.ndarray) -> np.ndarray:
-        """Three-month means centred on these months, as (…, site); NaN unless all three are there."""
-        padded = np.pad(self.values, ((2, 2), (0, 0)), constant_values=np.nan)
-        means = (padded[:-2] + padded[1:-1] + padded[2:]) / 3
-        first = self.months[0] if self.months.size else 0
-        return means[np.clip(centres - first + 1, 0, len(means) - 1)]
+    def on(self, domain: Domain) -> Self:
+        """The series of another domain, matched by name. One that is not here is all gaps."""
+        found = [self.domain.position_of(name) for name in domain.names]
+        positions, is_here = np.array([at or 0 for at in found]), np.array([at is not None for at in found])
+        values, offset = (
+            np.where(is_here, table[:, positions], np.nan) for table in (self.values, self.offset)
+        )
+        return replace(self, values=values, domain=domain, offset=offset)
+
+    def at(self, months: np.ndarray) -> np.ndarray:
+        """The values of any months, as (…, site)."""
+        padded = np.pad(self.values, ((1, 1), (0, 0)), constant_values=np.nan)
+        return padded[np.clip(months - (self.months[0] if self.months.size else 0) + 1, 0, len(padded) - 1)]
+
+    def periods(self, window: Window, centres: xr.DataArray) -> xr.DataArray:
+        """The periods centred on these months, transformed as the network sees them; NaN if a month is
+        missing.
+        """
+        combined = self.predictand.combine([self.at(centres.values + offset) for offset in window.offsets])
+        return xr.DataArray(self.predictand.transform(combined), centres.coords, (*centres.dims, "site"))
 
 
 class SstSource(Protocol):

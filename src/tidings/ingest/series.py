@@ -7,8 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from tidings.errors import InputError
+from tidings.geography.domains import Stations
+from tidings.geography.places import Place
 from tidings.ingest.records import Observed
 from tidings.months import Month
+from tidings.predictands import Predictand
 from tidings.units import Units, to_celsius
 
 MAX_SERIES = 5_000
@@ -40,16 +43,16 @@ def are_temperatures(months: np.ndarray, values: np.ndarray) -> bool:
     return bool(abs(np.bincount(months[present] % 12, values[present], 12) / counts.clip(1)).max() > 3)
 
 
-def _position(name: str) -> tuple[float, float]:
+def _position(name: str) -> tuple[float, float] | None:
     """Names such as 50N_120W give their own position."""
     match = re.fullmatch(r"(\d+\.?\d*) ?([NS])[_, ]+(\d+\.?\d*) ?([EW])", name, re.I)
     if not match or float(match[1]) > 90:
-        return np.nan, np.nan
+        return None
     north, east = (-1 if side in "SsWw" else 1 for side in (match[2], match[4]))
     return north * float(match[1]), east * float(match[3]) % 360
 
 
-def assemble(series: list[Series], name: str, first: Month) -> Observed:
+def assemble(series: list[Series], name: str, first: Month, predictand: Predictand) -> Observed:
     if len(series) > MAX_SERIES:
         raise InputError(f"{name} has {len(series):,} series, and the limit is {MAX_SERIES:,}.")
     if twice := [site for site, count in Counter(one.name for one in series).items() if count > 1]:
@@ -69,15 +72,12 @@ def assemble(series: list[Series], name: str, first: Month) -> Observed:
             offset[:, site] = one.offset
         elif are_temperatures(one.months, one.values):
             offset[:, site] = 0
-    lat, lon = np.transpose([_position(one.name) for one in series])
     product = series[0].product
     return Observed(
         months=months,
         values=values,
-        sites=tuple(one.name for one in series),
-        lat=lat,
-        lon=lon,
-        gridded=False,
+        predictand=predictand,
+        domain=Stations.at([Place(one.name, _position(one.name)) for one in series]),
         offset=offset,
         units=series[0].units,
         product=product,

@@ -5,7 +5,6 @@ for each year with a column for each month. The date may be one column, or year 
 """
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from tidings.errors import InputError
-from tidings.geography.places import clean_name
+from tidings.geography.places import clean_name, name_key
 from tidings.ingest.dates import is_date, month_number
 from tidings.ingest.series import Series
 from tidings.ingest.tables import DATE, UNIT_CELL, UNITS, YEAR, Table, is_number, key, read_table
@@ -119,7 +118,7 @@ def _groups(sites: np.ndarray, lines: np.ndarray, name: str) -> Iterator[tuple[s
     for at, label in enumerate(sites.tolist()):
         if not label:
             raise InputError(f"{name}, line {lines[at]}: the site is missing.")
-        groups.setdefault(unicodedata.normalize("NFKC", label).casefold().rstrip("."), []).append(at)
+        groups.setdefault(name_key(label), []).append(at)
     return ((Counter(sites[rows].tolist()).most_common(1)[0][0], rows) for rows in groups.values())
 
 

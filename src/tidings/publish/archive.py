@@ -20,7 +20,7 @@ _NOTICE = re.compile(r'(<main id="main">\n)(<!-- standing -->.*?<!-- /standing -
 class Entry(NamedTuple):
     """A month of the archive. `shown` is its current revision, or else the last one that was withdrawn.
 
-    `event` names the last withdrawal or correction. It is part of the feed entry's id, so that those reach
+    `event` names its withdrawals and corrections. It is part of the feed entry's id, so that those reach
     readers as news and an ordinary revision does not.
     """
 
@@ -31,10 +31,12 @@ class Entry(NamedTuple):
 
 def write(home: Home) -> None:
     with home.lock():
-        stored = queries.revisions(home.database)
-        written = [one for one in stored if one.is_published and (home.bulletins / one.bulletin).exists()]
-        months = [list(group) for _, group in groupby(written, lambda revision: revision.month)][::-1]
-        _mark_superseded(home, stored)
+        stored = queries.revisions(home.database, predictand=None)
+        published = [one for one in stored if one.is_published]
+        months = [list(group) for _, group in groupby(published, lambda revision: revision.month)][::-1]
+        for revisions in months:
+            _mark_superseded(home, revisions)
+        months = [revisions for revisions in months if _written(home, revisions)]
         if not months:
             return
         entries = [_entry(home, revisions, in_feed=at < FEED_ENTRIES) for at, revisions in enumerate(months)]
@@ -54,29 +56,32 @@ def write(home: Home) -> None:
         )
 
 
+def _written(home: Home, revisions: list[Revision]) -> list[Revision]:
+    return [one for one in revisions if (home.bulletins / one.bulletin).exists()]
+
+
 def _entry(home: Home, revisions: list[Revision], *, in_feed: bool) -> Entry:
-    revisions = sorted(revisions, key=lambda one: one.number)
-    shown, event = standing.current(revisions) or revisions[-1], ""
+    revisions = sorted(revisions, key=lambda one: (one.number, one.predictand))
+    written, events = _written(home, revisions), []
+    shown = next(iter(standing.edition(written)), written[-1])
     for one in revisions if in_feed else ():
         replaced = corrections.replaced_by(home, one, revisions)
         if (replaced and replaced.is_correction) or one.state == "withdrawn":
-            event = f"{one.number} {one.state}"
-    return Entry(shown, [one for one in revisions if one != shown], event)
+            events.append(f"{one.predictand} {one.number} {one.state}")
+    return Entry(shown, [one for one in written if one != shown], " ".join(events))
 
 
-def _mark_superseded(home: Home, stored: list[Revision]) -> None:
+def _mark_superseded(home: Home, revisions: list[Revision]) -> None:
     """A bulletin keeps its words. One that no longer stands gets a notice above them."""
-    for _, group in groupby(stored, lambda revision: revision.month):
-        revisions = [one for one in group if one.is_published]
-        if len(revisions) < 2 and not any(one.changed_at for one in revisions):
-            continue
-        current = standing.current(revisions)
-        link = current.bulletin if current and (home.bulletins / current.bulletin).exists() else None
-        for one in revisions:
-            path = home.bulletins / one.bulletin
-            for copy in (path, *home.bulletins.glob(f"{path.stem}_*.html")):
-                if copy.exists():
-                    files.write(copy, with_notice(copy, one, current, link))
+    if not any(one.changed_at or one.number > 1 or one.state == "withdrawn" for one in revisions):
+        return
+    current = next(iter(standing.edition(revisions)), None)
+    link = current.bulletin if current and (home.bulletins / current.bulletin).exists() else None
+    for one in revisions:
+        path = home.bulletins / one.bulletin
+        for copy in (path, *home.bulletins.glob(f"{path.stem}_*.html")):
+            if copy.exists():
+                files.write(copy, with_notice(copy, one, current, link))
 
 
 def with_notice(path: Path, revision: Revision, current: Revision | None, link: str | None) -> str:

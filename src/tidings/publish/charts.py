@@ -8,7 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from tidings.forecast.predict import HALF_WIDTH_80
+from tidings.forecast.distribution import RANGE_80, Normal
+from tidings.forecast.record import Forecast
 from tidings.publish.pictures import GREY, INK, SERIES, png
 from tidings.publish.wording import Degrees
 from tidings.skill.seasonal import Bin
@@ -77,9 +78,9 @@ def roc(curves: Mapping[str, tuple[np.ndarray, np.ndarray]]) -> bytes:
     return _in_percent(figure, axes)
 
 
-def history(rows: Sequence[Any], degrees: Degrees) -> bytes:
+def history(rows: Sequence[Forecast], degrees: Degrees) -> bytes:
     """Forecasts of one lead against what happened. A month with no forecast breaks the line."""
-    figure, axes = _chart("Middle of the season", f"°{degrees.units} from normal", (9, 3.8))
+    figure, axes = _chart("Middle of the period", f"°{degrees.units} from normal", (9, 3.8))
     centres = np.array([row.centre for row in rows], "datetime64[M]")
     months = np.arange(centres.min(), centres.max() + 1)
     values = np.full((6, months.size), np.nan)
@@ -94,11 +95,10 @@ def history(rows: Sequence[Any], degrees: Degrees) -> bytes:
         ).T
     )
     departure, sd, trend, observed, flagged, trained = values
-    reach, size = HALF_WIDTH_80 * sd, 5 if months.size < 150 else 2.5
+    size = 5 if months.size < 150 else 2.5
     axes.fill_between(
         months,
-        departure - reach,
-        departure + reach,
+        *map(Normal(departure, sd).quantile, RANGE_80),
         color=SERIES[0],
         alpha=0.16,
         linewidth=0,

@@ -12,7 +12,8 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 from matplotlib.typing import ColorType
 
-from tidings.geography import grid, land
+from tidings.geography import land
+from tidings.geography.domains import Grid
 from tidings.publish.pictures import INK, png
 
 Point = tuple[float, float]
@@ -26,10 +27,13 @@ class Frame(NamedTuple):
     west: float
     south: float
     north: float
+    span: float = 360.0
 
     @property
     def inches(self) -> float:
-        return WIDTH_INCHES * (self.north - self.south) / 360
+        """A regional map keeps the shapes at its middle latitude."""
+        stretch = 1.0 if self.span == 360 else 1 / np.cos(np.deg2rad((self.north + self.south) / 2))
+        return float(WIDTH_INCHES * stretch * (self.north - self.south) / self.span)
 
     @property
     def map_share(self) -> float:
@@ -41,6 +45,18 @@ class Frame(NamedTuple):
 
 
 OCEAN_FRAME, LAND_FRAME = Frame(24, -66, 74), Frame(-168, -62, 86)
+WORLD = Grid.world()
+
+
+def frame_of(domain: Grid) -> Frame:
+    """A margin around the domain, widened so that the map is no taller than two thirds of its width."""
+    lat, lon = domain.axes
+    if domain.is_world or np.ptp(lon) > 240:
+        return LAND_FRAME
+    margin = max(*domain.steps, 0.06 * max(np.ptp(lat), np.ptp(lon)))
+    south, north = max(lat[0] - margin, -85), min(lat[-1] + margin, 85)
+    span = max(np.ptp(lon) + 2 * margin, 1.5 * (north - south) / np.cos(np.deg2rad((south + north) / 2)))
+    return Frame(float(lon.mean() - min(span, 359) / 2), float(south), float(north), float(min(span, 359)))
 
 
 class Key(NamedTuple):
@@ -59,17 +75,31 @@ def _diverging(name: str, steps: Sequence[float], title: str) -> Key:
     return Key(list(colours), edges, [f"{edge:+g}".replace("-", "−") for edge in edges], title)
 
 
-def _draw(values: np.ndarray, key: Key, frame: Frame, sites: Sequence[Point]) -> tuple[Figure, Axes]:
+def _draw(
+    values: np.ndarray, key: Key, frame: Frame, sites: Sequence[Point], domain: Grid = WORLD
+) -> tuple[Figure, Axes]:
     figure = Figure(figsize=(WIDTH_INCHES, frame.inches + KEY_INCHES))
     axes = figure.add_axes((0, 1 - frame.map_share, 1, frame.map_share))
     colours, norm = (
         ListedColormap(np.array(key.colours)),
         BoundaryNorm(key.edges, len(key.colours), extend="both"),
     )
-    turned = np.roll(values.reshape(grid.SHAPE), -int(frame.west % 360 / grid.STEP), 1)
-    edges = frame.west + grid.STEP * np.arange(grid.LON.size + 1), np.arange(-90, 91, grid.STEP)
-    axes.pcolormesh(*edges, turned, cmap=colours, norm=norm, zorder=1)
-    outlines = [outline + np.array([turn, 0]) for outline in land.coastlines() for turn in (0, 360)]
+    lat, lon = (
+        np.append(axis, axis[-1] + step) - step / 2
+        for axis, step in zip(domain.axes, domain.steps, strict=True)
+    )
+    turns = [
+        turn
+        for turn in (-360, 0, 360)
+        if lon[0] + turn < frame.west + frame.span and lon[-1] + turn > frame.west
+    ]
+    for turn in turns:
+        axes.pcolormesh(lon + turn, lat, values.reshape(lat.size - 1, -1), cmap=colours, norm=norm, zorder=1)
+    outlines = [
+        outline + np.array([turn, 0])
+        for outline in land.coastlines()
+        for turn in (-360 if frame.west < -180 else 360, 0)
+    ]
     fill = "#c9ced3" if frame is OCEAN_FRAME else "none"
     axes.add_collection(
         PolyCollection(outlines, facecolors=fill, edgecolors="#4d5761", linewidths=0.5, zorder=2),
@@ -80,7 +110,7 @@ def _draw(values: np.ndarray, key: Key, frame: Frame, sites: Sequence[Point]) ->
         lat, lon = np.transpose(sites)
         size = 17 if len(sites) < 20 else 9
         axes.plot(frame.x(lon), lat, "*", markersize=size, color="#ffd92f", markeredgecolor=INK, zorder=5)
-    axes.set(xlim=(frame.west, frame.west + 360), ylim=(frame.south, frame.north))
+    axes.set(xlim=(frame.west, frame.west + frame.span), ylim=(frame.south, frame.north))
     axes.set_axis_off()
     _draw_key(figure, key, 1 - frame.map_share)
     return figure, axes
@@ -99,9 +129,9 @@ def _draw_key(figure: Figure, key: Key, height: float) -> None:
     figure.text(0.5, 0.08 * height, key.title, ha="center", size=14, color=INK, parse_math=False)
 
 
-def _dots(axes: Axes, flagged: np.ndarray) -> None:
-    cells = np.flatnonzero(flagged.ravel() > 0)
-    x, y = LAND_FRAME.x(grid.CELL_LON[cells]), grid.CELL_LAT[cells]
+def _dots(axes: Axes, domain: Grid, flagged: np.ndarray) -> None:
+    cells = domain.from_map(flagged) > 0
+    x, y = frame_of(domain).x(domain.lon[cells]), domain.lat[cells]
     axes.plot(
         x, y, "o", markersize=3.6, color="black", markeredgecolor="white", markeredgewidth=0.6, zorder=3
     )
@@ -141,7 +171,9 @@ def relevance(
     )
 
 
-def outlook(p_below: np.ndarray, p_above: np.ndarray, flagged: np.ndarray, sites: Sequence[Point]) -> bytes:
+def outlook(
+    domain: Grid, p_below: np.ndarray, p_above: np.ndarray, flagged: np.ndarray, sites: Sequence[Point]
+) -> bytes:
     """The chance of the likelier outer tercile, where that is also likelier than 'near normal'."""
     lean = np.where(p_above > p_below, p_above, -p_below) * (
         np.maximum(p_above, p_below) >= 1 - p_above - p_below
@@ -149,22 +181,24 @@ def outlook(p_below: np.ndarray, p_above: np.ndarray, flagged: np.ndarray, sites
     key = _diverging(
         "RdBu_r", (40, 50, 60, 70, 85), "← cooler than normal     Chance, %     warmer than normal →"
     )
-    figure, axes = _draw(100 * lean, key._replace(ticks=[tick[1:] for tick in key.ticks]), LAND_FRAME, sites)
-    _dots(axes, flagged)
+    figure, axes = _draw(
+        100 * lean, key._replace(ticks=[tick[1:] for tick in key.ticks]), frame_of(domain), sites, domain
+    )
+    _dots(axes, domain, flagged)
     return png(figure)
 
 
-def ocean_signal(p_warm: np.ndarray, flagged: np.ndarray, sites: Sequence[Point]) -> bytes:
+def signal(domain: Grid, p_warm: np.ndarray, flagged: np.ndarray, sites: Sequence[Point]) -> bytes:
     key = _diverging(
         "PuOr_r", (5, 10, 20, 30, 40), "← cooler than the trend     Confidence, %     warmer than the trend →"
     )
     key = key._replace(ticks=[f"{50 + abs(edge):g}" for edge in key.edges])
-    figure, axes = _draw(100 * p_warm - 50, key, LAND_FRAME, sites)
-    _dots(axes, flagged)
+    figure, axes = _draw(100 * p_warm - 50, key, frame_of(domain), sites, domain)
+    _dots(axes, domain, flagged)
     return png(figure)
 
 
-def hit_rate(share: np.ndarray, sites: Sequence[Point]) -> bytes:
+def hit_rate(domain: Grid, share: np.ndarray, sites: Sequence[Point]) -> bytes:
     edges = (55, 60, 65, 70, 75, 80)
     colours = [NEUTRAL, *colormaps["YlGnBu"](np.linspace(0.15, 0.95, len(edges)))]
     key = Key(
@@ -173,11 +207,11 @@ def hit_rate(share: np.ndarray, sites: Sequence[Point]) -> bytes:
         [str(edge) for edge in edges],
         "Right side of the trend, % of past seasons (a coin: 50)",
     )
-    return png(_draw(100 * share, key, LAND_FRAME, sites)[0])
+    return png(_draw(100 * share, key, frame_of(domain), sites, domain)[0])
 
 
-def gain(values: np.ndarray) -> bytes:
+def gain(domain: Grid, values: np.ndarray) -> bytes:
     key = _diverging(
         "BrBG", (0.02, 0.05, 0.1, 0.2, 0.3), "← worse     CRPS skill over the trend     better →"
     )
-    return png(_draw(values, key, LAND_FRAME, ())[0])
+    return png(_draw(values, key, frame_of(domain), (), domain)[0])

@@ -8,9 +8,11 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoescape
 
 from tidings.geography.places import describe_point
-from tidings.months import HEADLINE_LEAD, LEADS, Month
+from tidings.months import Month
+from tidings.predictands import PREDICTANDS
 from tidings.publish import wording
-from tidings.skill.track_record import FEWEST_TO_JUDGE, was_right
+from tidings.skill.track_record import FEWEST_TO_JUDGE
+from tidings.windows import SEASON, WINDOWS
 
 
 @cache
@@ -31,11 +33,11 @@ def _environment() -> Environment:
     )
     environment.globals.update(
         wording=wording,
-        was_right=was_right,
         describe_point=describe_point,
         FEWEST_TO_JUDGE=FEWEST_TO_JUDGE,
-        HEADLINE_LEAD=HEADLINE_LEAD,
-        LEADS=LEADS,
+        PREDICTANDS=PREDICTANDS,
+        SEASON=SEASON,
+        WINDOWS=WINDOWS,
     )
     return environment
 

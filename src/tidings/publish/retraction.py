@@ -1,5 +1,6 @@
 """The message that takes a bulletin back."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from tidings.publish import pages
@@ -7,11 +8,11 @@ from tidings.store.standing import Revision
 
 
 class Retraction(NamedTuple):
-    revision: Revision
+    revisions: Sequence[Revision]
 
     @property
     def title(self) -> str:
-        return f"Withdrawn: the Tidings outlook from the ocean of {self.revision.month.name}"
+        return f"Withdrawn: the Tidings outlook from the ocean of {self.revisions[0].month.name}"
 
     def text(self, *, brief: bool = False) -> str:
-        return pages.render("retraction.txt", revision=self.revision)
+        return pages.render("retraction.txt", revisions=self.revisions)

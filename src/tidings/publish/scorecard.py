@@ -40,9 +40,7 @@ def of_cases(cases: seasonal.Cases) -> Scorecard:
 
 def by_kind(database: Database, where: queries.Filter) -> dict[str, Scorecard]:
     """Live apart from backfill; every site weighs the same."""
-    rows = queries.forecasts(
-        database, queries.track_record(database, where), fields=("kind", "sst_month", *_NUMBERS)
-    )
+    rows = queries.columns(database, queries.track_record(database, where), ("kind", "sst_month", *_NUMBERS))
     month_of = cache(Month.parse)
     numbers = ((kind == "live", month_of(month), *values) for kind, month, *values in rows)
     live, months, *columns = np.fromiter(numbers, (float, 2 + len(_NUMBERS))).T

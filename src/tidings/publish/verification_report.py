@@ -1,18 +1,20 @@
 """The verification report of a hindcast."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from tidings import files
 from tidings.errors import InputError
-from tidings.forecast import cf
 from tidings.geography import grid
+from tidings.geography.domains import Domain, Grid
 from tidings.ingest.records import Observed, SstRecord
-from tidings.months import HEADLINE_LEAD, Month
+from tidings.months import Month
 from tidings.publish import charts, maps, pages, scorecard
 from tidings.skill import seasonal
 from tidings.skill.seasonal import Cases, select
+from tidings.windows import Window
 
 TROPICS_DEGREES = 24
 FEWEST_MAPPED, MOST_LISTED = 30, 100
@@ -37,19 +39,25 @@ def _breakdown(groups: dict[str, Cases]) -> list[dict[str, object]]:
     ]
 
 
-def _gain_map(cases: Cases) -> bytes:
-    cells = grid.cells_at(cases["site_lat"], cases["site_lon"])
-    errors, reference = (np.bincount(cells, term) for term in seasonal.gain_terms(cases))
-    held = np.flatnonzero(reference)
-    return maps.gain(cf.on_map(1 - errors[held] / reference[held], held))
+def _gain_map(cases: Cases, domain: Domain) -> bytes:
+    """Stations are shown in the 4° cells that hold them."""
+    if isinstance(domain, Grid):
+        cells = cases["position"]
+    else:
+        cells = grid.cells_at(cases["site_lat"], cases["site_lon"])
+        domain = replace(Grid.of_cells(grid.CELL_LAT, grid.CELL_LON, (grid.STEP, grid.STEP)), is_world=True)
+    errors, reference = (np.bincount(cells, term, len(domain)) for term in seasonal.gain_terms(cases))
+    return maps.gain(domain, domain.to_map(1 - errors / np.where(reference > 0, reference, np.nan)))
 
 
-def write(every: Cases, recipe: str, sst: SstRecord, observed: Observed, folder: Path) -> Path:
+def write(
+    every: Cases, recipe: str, window: Window, sst: SstRecord, observed: Observed, folder: Path
+) -> Path:
     """The headline lead in full, then the other leads beside it."""
     if not len(every["sd"]):
         raise InputError("No season of the hindcast has been observed, so there is nothing to report.")
     by_lead = {int(lead): select(every, every["lead"] == lead) for lead in np.unique(every["lead"])}
-    lead = min(by_lead, key=lambda one: abs(one - HEADLINE_LEAD))
+    lead = window.nearest_lead(by_lead)
     cases = by_lead[lead]
     centre, age = (cases["sst_month"] + lead) % 12, (cases["sst_month"] - cases["refit"]) // 60
     card, rivals = scorecard.of_cases(cases), seasonal.references(cases)
@@ -59,8 +67,8 @@ def write(every: Cases, recipe: str, sst: SstRecord, observed: Observed, folder:
     rocs = {name: seasonal.roc(forecasts) for name, forecasts in ranked.items()}
     tables = {
         "By lead": _breakdown({f"Lead {one}": own for one, own in by_lead.items()}),
-        f"By season, lead {lead}": _breakdown(
-            {Month(one).season_name: select(cases, centre == one) for one in range(12)}
+        f"By {window.noun}, lead {lead}": _breakdown(
+            {window.time_of_year(Month(one)): select(cases, centre == one) for one in range(12)}
         ),
         f"By years since the fit, lead {lead}": _breakdown(
             {f"{5 * one} to {5 * one + 5}": select(cases, age == one) for one in np.unique(age)}
@@ -72,9 +80,11 @@ def write(every: Cases, recipe: str, sst: SstRecord, observed: Observed, folder:
         tables[f"By zone, lead {lead}"] = _breakdown(
             {"Tropics": select(cases, tropical), "Extratropics": select(cases, ~tropical)}
         )
-        gain_maps = {f"Lead {one}, all seasons": _gain_map(own) for one, own in by_lead.items()}
+        gain_maps = {f"Lead {one}, all year": _gain_map(own, observed.domain) for one, own in by_lead.items()}
         gain_maps |= {
-            f"Lead {lead}, {Month(one).season_name}": _gain_map(select(cases, centre == one))
+            f"Lead {lead}, {window.time_of_year(Month(one))}": _gain_map(
+                select(cases, centre == one), observed.domain
+            )
             for one in _QUARTERS
             if (centre == one).any()
         }
@@ -91,6 +101,8 @@ def write(every: Cases, recipe: str, sst: SstRecord, observed: Observed, folder:
         last=Month(cases["sst_month"].max()),
         lead=lead,
         card=card,
+        window=window,
+        quoted=seasonal.quoted_against_verified(cases),
         tables=tables,
         gain_maps=gain_maps,
         areas={name: area for name, (_, _, area) in rocs.items()},

@@ -1,19 +1,22 @@
 """Many months: each input read once, scored in batches, and stored one month at a time."""
 
 from collections.abc import Sequence
-from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from tidings.errors import InputError, TidingsError
-from tidings.ingest.records import SstMonth, SstSource
+from tidings.ingest.records import Observed, SstMonth, SstSource
 from tidings.months import Month
 from tidings.progress import progress
 from tidings.publish import archive
-from tidings.service import monthly
+from tidings.service import bulletins, jobs
 from tidings.service.cluster import workers
-from tidings.store import issued, queries, runs
+from tidings.service.jobs import Job
+from tidings.service.sources import ObservedSource
+from tidings.store import forecast_files, issued, models, queries, runs
+from tidings.store.forecast_files import Scored
 from tidings.store.standing import Revision
 
 BATCH_MONTHS = 12
@@ -52,75 +55,93 @@ def month_range(first: Month, last: Month) -> list[Month]:
     return first.through(last)
 
 
-def backfill(job: monthly.Job, source: SstSource, months: Sequence[Month], *, bulletins: bool = False) -> str:
+def backfill(
+    prepared: Sequence[Job],
+    source: SstSource,
+    observed: ObservedSource,
+    months: Sequence[Month],
+    *,
+    with_bulletins: bool = False,
+) -> str:
     """Forecast from these months, and say what became of them. It is an error if any could not be done."""
-    with runs.recorded(job.home, "backfill", f"{months[0]} {months[-1]}") as notes:
-        job = monthly.register(job)
-        outcome = store_months(job, source, months)
-        if bulletins:
-            write_missing_bulletins(job, months)
+    home = prepared[0].home
+    with runs.recorded(home, "backfill", f"{months[0]} {months[-1]}") as notes:
+        ready = [jobs.register(job) for job in prepared]
+        outcome, first = store_months(ready, source, observed, months), ready[0]
+        if with_bulletins:
+            named = [site.place for site in first.sites] if first.named else []
+            bulletins.write_missing(home, months, named, first.model.card.id if first.trial else None)
         elif any(revision.number > 1 for revision in outcome.stored):
-            archive.write(job.home)
+            archive.write(home)
         if outcome.failed:
             raise IncompleteError(str(outcome))
         notes.append(str(outcome))
     return str(outcome)
 
 
+class _Task(NamedTuple):
+    """One job's share of the work. `done` holds the digest of each map that it need not score."""
+
+    folder: Path
+    observed: Observed | None
+    done: dict[Month, str]
+
+
 def _score_batch(
-    folder: Path, source: SstSource, batch: dict[Month, str | None]
-) -> dict[Month, issued.Scored | TidingsError | None]:
+    tasks: Sequence[_Task], source: SstSource, batch: Sequence[Month]
+) -> dict[Month, dict[int, Scored] | TidingsError]:
     """All that a worker does.
 
-    It writes nothing, and gives None for a month whose map has the digest given.
+    It writes nothing. A month's results are keyed by the position of their task.
     """
-    read = dict(zip(batch, source.read(list(batch)), strict=True))
-    new = [sst for sst in read.values() if isinstance(sst, SstMonth) and sst.digest != batch[sst.month]]
-    scored = {one.sst.month: one for one in monthly.score(issued.model_in(folder), new)} if new else {}
-    return {month: scored.get(month) if isinstance(sst, SstMonth) else sst for month, sst in read.items()}
+    read = dict(zip(batch, source.read(batch), strict=True))
+    good = [sst for sst in read.values() if isinstance(sst, SstMonth)]
+    scored: dict[Month, dict[int, Scored]] = {sst.month: {} for sst in good}
+    for position, task in enumerate(tasks):
+        if new := [sst for sst in good if sst.digest != task.done.get(sst.month)]:
+            for one in forecast_files.score(models.in_folder(task.folder), new, task.observed):
+                scored[one.sst.month][position] = one
+    return {month: scored[month] if isinstance(sst, SstMonth) else sst for month, sst in read.items()}
 
 
-def store_months(job: monthly.Job, source: SstSource, months: Sequence[Month]) -> Outcome:
-    """A month whose map is unchanged is not scored again, so a rerun resumes. The job must be registered."""
-    home, outcome = job.home, Outcome()
-    own = [one for one in queries.revisions(home.database) if one.trial == job.trial]
+def _task(job: Job) -> _Task:
+    own = [
+        one
+        for one in queries.revisions(job.home.database, predictand=job.predictand)
+        if one.trial == job.trial
+    ]
     newest = {one.month: one for one in sorted(own, key=lambda one: one.number)}
     done = {
         month: one.digest
         for month, one in newest.items()
-        if one.model == job.model.card.id and issued.has_grid(home, one)
+        if one.model == job.model.card.id
+        and one.state != "withdrawn"
+        and forecast_files.exists(job.home, one)
     }
-    source = source.for_many(months) if months else source
-    batches = [
-        {month: done.get(month) for month in months[start : start + BATCH_MONTHS]}
-        for start in range(0, len(months), BATCH_MONTHS)
-    ]
-    with workers(home) if batches else nullcontext(map) as mapper:
-        scored = mapper(partial(_score_batch, job.folder.absolute(), source), batches)
-        results = (item for batch in scored for item in batch.items())
-        for month, result in progress(results, "Backfilling", len(months)):
+    return _Task(job.folder.absolute(), job.snapshot.observed if job.snapshot else None, done)
+
+
+def store_months(
+    ready: Sequence[Job], source: SstSource, observed: ObservedSource, months: Sequence[Month]
+) -> Outcome:
+    """A month whose map is unchanged is not scored again, so a rerun resumes. The jobs must be registered."""
+    home, outcome, source = ready[0].home, Outcome(), source.for_many(months)
+    ready = jobs.with_observations(ready, observed, months[0], months[-1])
+    batches = [months[start : start + BATCH_MONTHS] for start in range(0, len(months), BATCH_MONTHS)]
+    with workers(home) as mapper:
+        scored = mapper(partial(_score_batch, [_task(job) for job in ready], source), batches)
+        for month, result in progress(
+            (item for batch in scored for item in batch.items()), "Backfilling", len(months)
+        ):
             if isinstance(result, TidingsError):
                 outcome.failed[month] = result
                 continue
-            revision, is_new = (
-                issued.store(home, job.model, result, trial=job.trial) if result else (None, False)
-            )
-            if revision and is_new:
-                outcome.stored.append(revision)
+            stored = [
+                issued.store(home, ready[at].model, one, ready[at].snapshot, trial=ready[at].trial)
+                for at, one in result.items()
+            ]
+            if new := [revision for revision, is_new in stored if is_new]:
+                outcome.stored.append(new[0])
             else:
                 outcome.skipped.append(month)
     return outcome
-
-
-def write_missing_bulletins(job: monthly.Job, months: Sequence[Month]) -> None:
-    """For the service's revisions that stand, or for a trial's own."""
-    revisions = queries.revisions(job.home.database, months[0], months[-1])
-    wanted = [
-        one
-        for one in revisions
-        if one.state != "withdrawn" and (one.model == job.model.card.id if job.trial else not one.trial)
-    ]
-    missing = [revision for revision in wanted if not monthly.bulletin_path(job, revision).exists()]
-    for revision in progress(missing, "Writing bulletins", len(missing)):
-        monthly.write_bulletin(job, revision)
-    archive.write(job.home)

@@ -12,9 +12,6 @@ from tidings.errors import UnavailableError, require_extra
 from tidings.store.home import Home
 from tidings.urls import public_name
 
-# The paper's recipe spends its time in Python, where a second thread would only wait.
-REFIT_THREADS = {"outlook": 2, "paper": 1}
-
 
 def _in_order(submit: Callable[[Any], Any], items: Iterable[Any], ahead: int) -> Iterator[Any]:
     pending: deque[Any] = deque()

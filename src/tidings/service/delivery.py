@@ -7,11 +7,10 @@ from functools import cache, partial
 
 from tidings import files
 from tidings.errors import InputError, TidingsError, UnavailableError, UnconfirmedError
-from tidings.forecast import sites
 from tidings.months import Month
 from tidings.publish import chat, mail
-from tidings.publish.bulletin import Bulletin
-from tidings.publish.outlooks import Issue
+from tidings.publish.bulletin import Bulletin, parts_for
+from tidings.publish.issue import Issue
 from tidings.publish.retraction import Retraction
 from tidings.service import owed
 from tidings.service.owed import Owed
@@ -49,8 +48,8 @@ def _due(home: Home, month: Month | None, to: Sequence[Recipient], *, again: boo
         due = list(owed.for_month(home, sent_month, to or home.settings.recipients, again=again or bool(to)))
     else:
         due = owed.at_present(home, even_if_old=True)
-    stored = queries.of_month(home.database, sent_month)
-    if not due and not standing.current(stored) and (to or not any(one.is_published for one in stored)):
+    stored = queries.of_month(home.database, sent_month, predictand=None)
+    if not due and not standing.edition(stored) and (to or not any(one.is_published for one in stored)):
         raise standing.why_not_shown(stored)
     return due
 
@@ -59,13 +58,12 @@ def _messages(home: Home) -> Callable[[Owed], Message]:
     issue_of: Callable[[Revision], Issue] = cache(partial(Issue, home))
 
     def message_for(due: Owed) -> Message:
-        if due.is_retraction:
-            return Retraction(due.revision)
-        issue, configured = issue_of(due.revision), home.settings.places
-        known = [*configured, *queries.places(home.database)][::-1]
+        if not due.edition:
+            return Retraction(due.withdrawn)
+        known = [*home.settings.places, *queries.places(home.database)][::-1]
         wanted = [queries.find_place(known, name) for name in due.recipient.sites]
-        chosen = sites.choose(issue.model, wanted, configured)
-        return Bulletin(issue, chosen, due.recipient.units, replaces=due.replaces)
+        parts = parts_for([issue_of(revision) for revision in due.edition], wanted)
+        return Bulletin(parts, due.recipient.units, replaces=due.replaces, withdrawn=due.withdrawn)
 
     return message_for
 
@@ -94,7 +92,7 @@ def preview(
     sender, message_for = home.settings.mail.sender if home.settings.mail else EXAMPLE_SENDER, _messages(home)
     for due in (*pending, *others):
         message, recipient = message_for(due), due.recipient
-        path = home.previews / f"{due.revision.month}_{file_stem(recipient.label)}"
+        path = home.previews / f"{due.month}_{file_stem(recipient.label)}"
         if recipient.email:
             path, content = (
                 path.with_name(f"{path.name}.eml"),
@@ -104,7 +102,7 @@ def preview(
             path, content = path.with_name(f"{path.name}.txt"), message.text(brief=True).encode()
         files.write(path, content)
         if due.before and due in others:
-            action = f"Would not send again ({due.before.state})"
+            action = f"Would not send again ({next(iter(due.before.values())).state})"
         else:
             action = "Would send" if to or _is_wanted(due, message) else "Would not send (no opportunity)"
         yield f"{action} to {recipient.label}: {message.title}\n{path}"
@@ -116,29 +114,40 @@ def send(home: Home, month: Month | None, to: Sequence[Recipient] = (), *, again
         return _send_all(home, _due(home, month, to, again=again), named=bool(to))
 
 
-def deliver(home: Home) -> list[Owed]:
+def deliver(home: Home, *, only_follow_ups: bool = False) -> list[Owed]:
     """Send all that is owed at present, and return it."""
     with home.lock("delivery"):
-        return _send_all(home, owed.at_present(home), named=False)
+        pending = [due for due in owed.at_present(home) if due.follows_up or not only_follow_ups]
+        return _send_all(home, pending, named=False)
+
+
+def _record(home: Home, due: Owed, state: deliveries.State, detail: str = "") -> None:
+    """After a failed follow-up the recipient has what they had, and is owed what they were owed."""
+    attempts = max((delivery.attempts for delivery in due.before.values()), default=0) + 1
+    after = {
+        name: delivery._replace(attempts=attempts, detail=detail) for name, delivery in due.before.items()
+    }
+    if state != "failed" or not after:
+        after |= {one.predictand: Delivery(one.number, state, attempts, detail) for one in due.edition}
+        after |= {
+            one.predictand: Delivery(one.number, "retracted", attempts, detail) for one in due.withdrawn
+        }
+    deliveries.record(home.database, due.month, due.recipient.label, after)
 
 
 def _send_all(home: Home, pending: Sequence[Owed], *, named: bool) -> list[Owed]:
     """One failure does not stop the others. A mail server that is down is tried only once."""
     sent, failures, message_for = [], list[tuple[Owed, TidingsError]](), _messages(home)
     for due in pending:
-        label, month, before = due.recipient.label, due.revision.month, due.before
-        record = partial(deliveries.record, home.database, month, label)
-        attempt = Delivery(due.revision.number, "failed", before.attempts + 1 if before else 1)
-        unconfirmed = attempt._replace(state="retracted" if due.is_retraction else "unconfirmed")
         outage = next((error for _, error in failures if isinstance(error, mail.ServerDownError)), None)
         try:
             if outage and due.recipient.email:
                 raise outage
             message = message_for(due)
             if not (named or _is_wanted(due, message)):
-                record(attempt._replace(state="skipped"))
+                _record(home, due, "skipped")
                 continue
-            on_sending = partial(record, unconfirmed._replace(detail="It was interrupted."))
+            on_sending = partial(_record, home, due, "unconfirmed", "It was interrupted.")
             if due.recipient.email:
                 mail.send(
                     home, _email_of(message, due.recipient.email, mail.settings_of(home).sender), on_sending
@@ -147,17 +156,11 @@ def _send_all(home: Home, pending: Sequence[Owed], *, named: bool) -> list[Owed]
                 chat.send(str(due.recipient.url_env), message.title, message.text(brief=True), on_sending)
         except TidingsError as error:
             failures.append((due, error))
-            # After a failed follow-up the recipient has what they had, and is owed what they were owed.
-            unchanged = before._replace(attempts=attempt.attempts) if before else attempt
-            record(
-                (unconfirmed if isinstance(error, UnconfirmedError) else unchanged)._replace(
-                    detail=str(error)
-                )
-            )
+            _record(home, due, "unconfirmed" if isinstance(error, UnconfirmedError) else "failed", str(error))
         else:
-            record(attempt._replace(state="retracted" if due.is_retraction else "sent"))
+            _record(home, due, "sent")
             sent.append(due)
-            log.info("Sent %s to %s.", month, label)
+            log.info("Sent %s to %s.", due.month, due.recipient.label)
     if failures:
         may_pass = any(isinstance(error, UnavailableError) for _, error in failures)
         raise (UnavailableError if may_pass else TidingsError)(
@@ -168,13 +171,13 @@ def _send_all(home: Home, pending: Sequence[Owed], *, named: bool) -> list[Owed]
 
 def _fate(due: Owed, error: TidingsError) -> str:
     fate = "may or may not have reached" if isinstance(error, UnconfirmedError) else "did not reach"
-    return f"The message for {due.revision.month} {fate} {due.recipient.label}: {error}"
+    return f"The message for {due.month} {fate} {due.recipient.label}: {error}"
 
 
 def summary(sent: Sequence[Owed]) -> str:
     groups: dict[str, list[str]] = {}
     for due in sent:
-        what = "a correction of " if due.replaces and due.replaces.is_correction else ""
-        what = "the withdrawal of " if due.is_retraction else what
-        groups.setdefault(f"{what}{due.revision.month}", []).append(due.recipient.label)
+        what = "a correction of " if due.is_correction else ""
+        what = what if due.edition else "the withdrawal of "
+        groups.setdefault(f"{what}{due.month}", []).append(due.recipient.label)
     return " ".join(f"Sent {what} to {', '.join(labels)}." for what, labels in groups.items())

@@ -7,7 +7,8 @@ from tidings import files
 from tidings.errors import InputError
 from tidings.ingest.sst import SAMPLE
 from tidings.ingest.sst_files import SstFiles
-from tidings.service import backfill, monthly
+from tidings.service import backfill, jobs, monthly
+from tidings.service.sources import ObservedSource
 from tidings.store import registry
 from tidings.store.home import SAMPLE_MARK, Home
 
@@ -43,7 +44,7 @@ def demo(parent: Home, model: str | None = None) -> tuple[Home, Path]:
     home, sample = Home(folder), SstFiles(SAMPLE, "the bundled HadISST sample")
     if model:
         registry.use(home, registry.find(parent, model))
-    job = monthly.prepare(home)
+    prepared, observed = jobs.prepare_all(home)[0], ObservedSource(home, may_fetch=False)
     *earlier, newest = sample.months()
-    backfill.backfill(job, sample, earlier)
-    return home, monthly.issue_month(job, sample, newest)[1]
+    backfill.backfill(prepared, sample, observed, earlier)
+    return home, monthly.issue_month(prepared, sample, observed, newest)[1]

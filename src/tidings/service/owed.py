@@ -1,68 +1,78 @@
 """Which message each recipient is owed for a month. Light to import."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache, partial
 from typing import NamedTuple
 
-from tidings.months import LEADS, Month
+from tidings.months import Month
 from tidings.settings import Recipient
 from tidings.store import corrections, deliveries, queries, standing
 from tidings.store.corrections import Replacement
 from tidings.store.deliveries import Delivery
 from tidings.store.home import Home
 from tidings.store.standing import Revision
+from tidings.windows import LONGEST_LEAD
 
 # A month that is older than this is not news, even if it is the newest that the source has.
 NEWS_MONTHS = 3
 
 
 class Owed(NamedTuple):
-    """The bulletin of `revision`; or, if that is withdrawn, word of the withdrawal."""
+    """The bulletin of `edition`, or without one only word that the revisions in `withdrawn` are.
+
+    `before` is what the recipient has had of each predictand.
+    """
 
     recipient: Recipient
-    revision: Revision
-    before: Delivery | None
-    replaces: Replacement | None = None
-
-    @property
-    def is_retraction(self) -> bool:
-        return self.revision.state == "withdrawn"
+    month: Month
+    edition: Sequence[Revision]
+    before: dict[str, Delivery]
+    replaces: Sequence[Replacement] = ()
+    withdrawn: Sequence[Revision] = ()
 
     @property
     def follows_up(self) -> bool:
         """Whether the recipient has heard of this month already."""
-        return self.before is not None and self.before.state not in ("skipped", "failed")
+        return any(delivery.state not in ("skipped", "failed") for delivery in self.before.values())
+
+    @property
+    def is_correction(self) -> bool:
+        return any(replaced.is_correction for replaced in self.replaces)
 
 
 def for_month(
     home: Home, month: Month, recipients: Sequence[Recipient], *, again: bool = False
 ) -> Iterator[Owed]:
     """One bulletin a month, and after it only a correction or a retraction, unless `again` is set."""
-    stored = {one.number: one for one in queries.revisions(home.database, month, month)}
-    current, delivered = standing.current(list(stored.values())), deliveries.of_month(home.database, month)
-    replacements = {
-        number: corrections.replacement(home, stored[number], current)
-        for number in {delivery.revision for delivery in delivered.values()}
-        if current and number != current.number
-    }
+    revisions = queries.revisions(home.database, month, month, predictand=None)
+    stored, edition = {(one.predictand, one.number): one for one in revisions}, standing.edition(revisions)
+    current, delivered = {one.predictand: one for one in edition}, deliveries.of_month(home.database, month)
+    replacement = cache(partial(corrections.replacement, home))
     for recipient in recipients:
-        before = delivered.get(recipient.label)
-        if current is None:
-            has_it = before and (before.may_have_arrived or (again and before.state == "retracted"))
-            if before and has_it and stored[before.revision].state == "withdrawn":
-                yield Owed(recipient, stored[before.revision], before)
-        elif before is None or before.state == "failed":
-            yield Owed(recipient, current, before)
-        else:
-            replaces = replacements.get(before.revision)
-            if before.state == "retracted" and not (replaces and replaces.is_correction):
-                replaces = Replacement(stored[before.revision], "Its withdrawal has been undone.", True)
-            if again or (replaces and replaces.is_correction):
-                yield Owed(recipient, current, before, replaces)
+        before, replaces, withdrawn = delivered.get(recipient.label, {}), [], []
+        for predictand, delivery in before.items():
+            earlier, was_retracted = stored[predictand, delivery.revision], delivery.state == "retracted"
+            if predictand not in current:
+                if earlier.state == "withdrawn" and (delivery.may_have_arrived or (again and was_retracted)):
+                    withdrawn.append(earlier)
+            elif was_retracted and earlier.state != "withdrawn":
+                replaces.append(Replacement(earlier, "Its withdrawal has been undone.", True))
+            elif earlier != current[predictand] and delivery.state != "failed":
+                replaces.append(replacement(earlier, current[predictand]))
+        due = Owed(recipient, month, edition, before, replaces, withdrawn)
+        is_first = all(delivery.state == "failed" for delivery in before.values())
+        if edition and (is_first or again or due.is_correction):
+            yield due
+        elif withdrawn:
+            yield due._replace(edition=(), replaces=())
 
 
 def newest_month(home: Home) -> Month | None:
     """The newest month that has been published."""
-    return max((one.month for one in queries.revisions(home.database) if one.is_published), default=None)
+    stored = queries.revisions(home.database, predictand=None)
+    return max(
+        (one.month for one in stored if one.is_published and one.month < Month.current()), default=None
+    )
 
 
 def at_present(home: Home, *, even_if_old: bool = False) -> list[Owed]:
@@ -71,7 +81,7 @@ def at_present(home: Home, *, even_if_old: bool = False) -> list[Owed]:
     if not recipients or newest is None:
         return []
     is_news = even_if_old or Month.current() - newest <= NEWS_MONTHS
-    recent = queries.revisions(home.database, newest.plus(-LEADS[-1]), newest)
+    recent = queries.revisions(home.database, newest.plus(-LONGEST_LEAD), newest, predictand=None)
     changed = {one.month for one in recent if one.changed_at}
     return [
         owed

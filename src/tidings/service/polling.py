@@ -1,15 +1,18 @@
 """The daily poll: work out what is missing, do it, and tell the operator what could not be done."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
+from tidings import months
 from tidings.errors import NotPublishedError, TidingsError, UnavailableError
 from tidings.ingest.records import SstSource, fetch_month
 from tidings.months import Month
-from tidings.service import alerts, backfill, delivery, monthly, sources, verification
-from tidings.service.monthly import Job, Step
+from tidings.service import alerts, backfill, bulletins, delivery, jobs, monthly, sources, verification
+from tidings.service.jobs import Job
+from tidings.service.monthly import Step
 from tidings.store import queries, runs
 from tidings.store.home import Home
+from tidings.store.standing import Revision
 
 # A longer gap is filled as a backfill, with no bulletins.
 CATCH_UP_MONTHS = 24
@@ -30,7 +33,9 @@ def find_newest(source: SstSource) -> Month:
 class _Poll:
     def __init__(self, home: Home, step: Step, notes: list[str]) -> None:
         self.home, self.step, self.notes = home, step, notes
+        self.observed = sources.ObservedSource(home)
         self.failures: list[str] = []
+        self.is_waiting = False
 
     @contextmanager
     def stage(self) -> Iterator[None]:
@@ -43,78 +48,109 @@ class _Poll:
 
     def run(self) -> None:
         home, step = self.home, self.step
-        job = step(monthly.register)(monthly.prepare(home))
+        prepared, unprepared = jobs.prepare_all(home)
+        self.failures += map(str, unprepared)
+        ready = [step(jobs.register)(job) for job in prepared]
         with self.stage():
             source = sources.sst_source(home)
-            try:
-                self.issue_missing(job, source, step(find_newest)(source))
-            finally:
-                if not self.failures:
-                    alerts.if_refused(home, source.refusals)
-        if stored := _months_in_service(job):
+            self.issue_missing(ready, source, step(find_newest)(source))
+            if not self.failures:
+                alerts.if_refused(home, source.refusals)
+        if stored := self.months_dealt_with():
             with self.stage():
-                self.notes.append(step(verification.verify)(home))
+                self.notes.append(step(verification.verify)(home, self.observed))
             with self.stage():
-                step(backfill.write_missing_bulletins)(job, _awaiting_bulletins(home, stored[-1]))
+                step(bulletins.write_missing)(home, self.awaiting_bulletins(stored[-1]))
             with self.stage():
-                if sent := step(delivery.deliver)(home):
+                if sent := step(delivery.deliver)(home, only_follow_ups=self.is_waiting):
                     self.notes.append(delivery.summary(sent))
         alerts.if_not_issued(home)
         if self.failures:
             raise UnavailableError(" ".join(dict.fromkeys(self.failures)))
 
-    def issue_missing(self, job: Job, source: SstSource, newest: Month) -> None:
+    def issue_missing(self, ready: Sequence[Job], source: SstSource, newest: Month) -> None:
         """Also reads the last two months again, since providers revise them."""
-        before = _months_in_service(job)
+        before = self.months_dealt_with()
         missed = before[-1].plus(1).through(newest - 1) if before else []
-        for month in [*(missed if len(missed) <= CATCH_UP_MONTHS else ()), newest]:
+        missed = missed if len(missed) <= CATCH_UP_MONTHS else []
+        rechecked = [newest.plus(-1)] if newest - 1 in before else []
+        for month in (*missed, newest):
             with self.stage():
-                self.issue(job, source, month)
-        with self.stage():
-            self.fill_history(job, source, newest)
-        if newest - 1 in before:
+                self.issue(ready, source, month, may_wait=month not in before and month == newest)
+        for job in ready:
             with self.stage():
-                self.issue(job, source, newest.plus(-1))
+                self.fill_history(job, source, newest)
+        for month in rechecked:
+            with self.stage():
+                self.issue(ready, source, month)
 
-    def issue(self, job: Job, source: SstSource, month: Month) -> None:
+    def issue(self, ready: Sequence[Job], source: SstSource, month: Month, *, may_wait: bool = False) -> None:
         sst = self.step(fetch_month)(source, month)
-        stored = queries.revisions(self.home.database, month, month)
+        stored = queries.revisions(self.home.database, month, month, predictand=None)
         # A model that was just trained on a month has nothing to add to its forecast.
-        is_known = any(one.digest == sst.digest and not one.trial for one in stored)
-        if is_known and month <= job.model.card.last_month:
+        known = {one.predictand for one in stored if one.digest == sst.digest and not one.trial}
+        wanted = [job for job in ready if job.predictand not in known or month > job.model.card.last_month]
+        wanted = self.step(jobs.with_observations)(wanted, self.observed, month, month)
+        if may_wait and self.waits_for_observations(wanted, month):
             return
-        revision = monthly.store_month(job, sst, self.step)
-        if revision.trial:
-            self.failures.append(f"The forecast from {month} is only a trial, because {revision.withheld}.")
-        elif revision not in stored:
-            done = "Held" if revision.state == "held" else "Revised" if stored else "Issued"
-            self.notes.append(f"{done} {month}.")
+        new: list[Revision] = []
+        for job in wanted:
+            with self.stage():
+                revision = monthly.store_month(job, sst, self.step)
+                if revision.trial:
+                    self.failures.append(
+                        f"The forecast from {month} is only a trial, because {revision.withheld}."
+                    )
+                elif revision not in stored:
+                    done = (
+                        "Held" if revision.state == "held" else "Revised" if revision.number > 1 else "Issued"
+                    )
+                    self.notes.append(f"{done} {revision.label}.")
+                    new.append(revision)
+        if new and any(bulletins.path_of(self.home, one).exists() for one in stored if one.is_published):
+            self.step(bulletins.after_change)(self.home, new)
+
+    def waits_for_observations(self, wanted: Sequence[Job], month: Month) -> bool:
+        """Only for a source that answers, and does not have the month yet.
+
+        One that fails holds nothing up.
+        """
+        deadline = month.plus(1).day(self.home.settings.schedule.observations_day)
+        behind = [
+            job.predictand for job in wanted if job.snapshot and job.snapshot.observed.last_month < month
+        ]
+        self.is_waiting = bool(behind) and months.now() < deadline
+        if self.is_waiting:
+            self.notes.append(
+                f"The SST of {month} is out. Waiting until {deadline:%Y-%m-%d} for its observed "
+                f"{' and '.join(behind)}."
+            )
+        return self.is_waiting
 
     def fill_history(self, job: Job, source: SstSource, newest: Month) -> None:
         """Every month since the model's training, so that there is a track record from the first day."""
-        stored = queries.revisions(self.home.database)
+        stored = queries.revisions(self.home.database, predictand=job.predictand)
         done = {one.month for one in stored if one.model == job.model.card.id and not one.trial}
         wanted = [
             month for month in job.model.card.last_month.plus(1).through(newest - 1) if month not in done
         ]
-        outcome = self.step(backfill.store_months)(job, source, wanted)
+        if not wanted:
+            return
+        outcome = self.step(backfill.store_months)([job], source, self.observed, wanted)
         if outcome.stored:
-            self.notes.append(f"Backfilled {len(outcome.stored)} months.")
+            self.notes.append(f"Backfilled {len(outcome.stored)} months of {job.predictand}.")
         if faults := [error for error in outcome.failed.values() if not isinstance(error, NotPublishedError)]:
             raise UnavailableError(f"{len(faults)} past months could not be done. The first: {faults[0]}")
 
+    def months_dealt_with(self) -> list[Month]:
+        """Those that the service has stored, whether or not it published them."""
+        stored = queries.revisions(self.home.database, predictand=None)
+        return [one.month for one in stored if not one.trial and one.month < Month.current()]
 
-def _months_in_service(job: Job) -> list[Month]:
-    """Those that the service has dealt with, whether or not it published them."""
-    return [
-        one.month
-        for one in queries.revisions(job.home.database)
-        if not one.trial and one.month < Month.current()
-    ]
-
-
-def _awaiting_bulletins(home: Home, newest: Month) -> list[Month]:
-    """From the last month that has one; from the month before the newest, if that has one to revise."""
-    recent = queries.revisions(home.database, newest.plus(-CATCH_UP_MONTHS - 1), newest)
-    written = [one.month for one in recent if (home.bulletins / one.bulletin).exists()]
-    return (newest.plus(-1) if newest - 1 in written else max(written, default=newest)).through(newest)
+    def awaiting_bulletins(self, newest: Month) -> list[Month]:
+        """From the last month that has one; from the month before the newest, if that has one to revise."""
+        recent = queries.revisions(
+            self.home.database, newest.plus(-CATCH_UP_MONTHS - 1), newest, predictand=None
+        )
+        written = [one.month for one in recent if (self.home.bulletins / one.bulletin).exists()]
+        return (newest.plus(-1) if newest - 1 in written else max(written, default=newest)).through(newest)

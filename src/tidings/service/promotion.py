@@ -38,7 +38,7 @@ def _narrower(current: Model, new: Model, places: Sequence[Place]) -> str | None
     if shared.size < FEWEST_SITES_SHARE * len(current.sites):
         return f"it covers only {shared.size:,} of the {len(current.sites):,} cells"
     before, after = (
-        int(model.statistics["record_cases"].isel(site=at).sum())
+        int(model.statistics["record_cases"].isel(site=at, horizon=0, delay=-1).sum())
         for model, at in ((current, in_current), (new, in_new))
     )
     later_by = Month.parse(new.card.trained_from) - Month.parse(current.card.trained_from)

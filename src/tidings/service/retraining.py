@@ -1,11 +1,13 @@
 """A new model each year, which goes into service unless it falls short of the one there. Light to import."""
 
 import tempfile
+from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
 
 from tidings import months
 from tidings.errors import ModelError, has_extra
+from tidings.predictands import TEMPERATURE, Predictand
 from tidings.store import registry, runs
 from tidings.store.home import Home
 
@@ -15,55 +17,67 @@ AFTER_REJECTION = timedelta(days=30)
 _REJECTED = "The new model was not promoted"
 
 
-def skip_reason(home: Home) -> str | None:
+def skip_reason(home: Home, predictand: Predictand) -> str | None:
     """Why the service does not retrain, if it does not."""
     if not has_extra("train"):
         return "the 'train' extra is not installed"
-    if home.settings.model:
+    if registry.is_pinned(home, predictand):
         return "tidings.toml pins the model"
     return None if home.settings.schedule.retrain else "tidings.toml turns it off"
 
 
-def is_due(home: Home) -> bool:
-    def ran_within(span: timedelta, outcome: str, opening: str = "") -> bool:
-        last = runs.latest(home.database, outcome).get("retrain")
+def _job(predictand: Predictand) -> str:
+    return "retrain" if predictand == TEMPERATURE else f"retrain {predictand.name}"
+
+
+def due(home: Home) -> list[Predictand]:
+    def ran_within(predictand: Predictand, span: timedelta, outcome: str, opening: str = "") -> bool:
+        last = runs.latest(home.database, outcome).get(_job(predictand))
         return last is not None and last.detail.startswith(opening) and months.now() - last.started_at < span
 
-    return not (
-        skip_reason(home) or ran_within(EVERY, "ok") or ran_within(AFTER_REJECTION, "failed", _REJECTED)
-    )
+    return [
+        one
+        for one in registry.predictands_in_service(home)
+        if not (
+            skip_reason(home, one)
+            or ran_within(one, EVERY, "ok")
+            or ran_within(one, AFTER_REJECTION, "failed", _REJECTED)
+        )
+    ]
 
 
-def retrain(home: Home) -> str:
-    """Fit the recipe of the model in service to the current records.
-
-    It is an error if the result is rejected.
-    """
-    if reason := skip_reason(home):
+def retrain(home: Home, predictand: Predictand = TEMPERATURE) -> str:
+    """Fit the recipe of the model in service to the current records. A rejected model is an error."""
+    if reason := skip_reason(home, predictand):
         return f"Retraining is skipped: {reason}."
-    from tidings.ingest.observed_grids import GISTEMP
-    from tidings.service import promotion, sources, verification
-    from tidings.service.cluster import REFIT_THREADS, workers
-    from tidings.store import issued
+    from tidings.geography.domains import Stations
+    from tidings.recipes import RECIPES
+    from tidings.service import observations, promotion, sources
+    from tidings.service.cluster import workers
+    from tidings.store import models
+    from tidings.training.fit import Plan
     from tidings.training.train import train
 
-    with home.lock("training"), runs.recorded(home, "retrain") as notes:
-        current = issued.model_in(registry.in_service(home))
-        card = current.card
-        if not home.settings.sources.observed and GISTEMP not in card.observed.products:
-            notes.append(f"Kept {card.id}: [sources] does not name its observations.")
+    with home.lock("training"), runs.recorded(home, _job(predictand)) as notes:
+        current, source = (
+            models.in_folder(registry.in_service(home, predictand)),
+            sources.ObservedSource(home),
+        )
+        card, recipe = current.card, RECIPES[current.card.recipe]
+        if not observations.has_source(current, source):
+            notes.append(f"Kept {card.id}: tidings.toml does not name its observations.")
             return notes[0]
         since = months.Month.parse(card.trained_from)
-        records = sources.training_records(
-            home, card.recipe, since=since, places=verification.boxes_of(current)
-        )
-        with (
-            tempfile.TemporaryDirectory() as scratch,
-            workers(home, threads=REFIT_THREADS[card.recipe]) as mapper,
-        ):
+        boxes = replace(current.domain, land_only=True) if isinstance(current.domain, Stations) else None
+        observed = source.read(predictand, since, boxes)
+        # A model of format 1 has only seasons. Its successor gains the other window.
+        horizons = recipe.horizons(current.windows[0], current.leads(current.windows[0]))
+        horizons = [one for one in horizons if one in current.horizons or one.window not in current.windows]
+        plan = Plan(recipe, horizons, card.normal_years if card.normal_is_chosen else None)
+        with tempfile.TemporaryDirectory() as scratch, workers(home, threads=recipe.refit_threads) as mapper:
             folder = Path(scratch) / card.name
-            new = train(*records, folder, recipe=card.recipe, leads=current.leads, mapper=mapper)
-            reason = promotion.rejection_reason(current, issued.model_in(folder), home.settings.places)
+            new = train(sources.sst_record(home, None, since), observed, folder, plan, mapper=mapper)
+            reason = promotion.rejection_reason(current, models.in_folder(folder), home.settings.places)
             (registry.register if reason else registry.use)(home, folder)
         if reason:
             raise ModelError(f"{_REJECTED}: {reason}. Kept {card.id}, and not {new.id}.")

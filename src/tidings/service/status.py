@@ -15,6 +15,7 @@ from tidings.service import owed, retraining
 from tidings.store import deliveries, queries, registry, runs, schema, standing
 from tidings.store.home import Home
 from tidings.store.standing import Revision
+from tidings.windows import SEASON
 
 OLDEST_MODEL_YEARS = 15
 SILENT_AFTER = timedelta(days=3)
@@ -31,7 +32,9 @@ class Finding(NamedTuple):
 def _newest(home: Home) -> list[Revision]:
     """The revisions of the newest month that the service has dealt with."""
     stored = [
-        one for one in queries.revisions(home.database) if not one.trial and one.month < Month.current()
+        one
+        for one in queries.revisions(home.database, predictand=None)
+        if not one.trial and one.month < Month.current()
     ]
     return [one for one in stored if one.month == stored[-1].month]
 
@@ -49,12 +52,13 @@ def overdue(home: Home) -> str | None:
 
 def held(home: Home) -> list[str]:
     """Says so for each month that is waiting to be released."""
-    by_month = groupby(queries.revisions(home.database), lambda one: one.month)
+    by_month = groupby(queries.revisions(home.database, predictand=None), lambda one: one.month)
     return [
-        f"The forecast from {month} is held, because {one.reason}. Check its SST. Then run "
-        f"`tidings release {month}`, or `tidings withdraw {month} --revision {one.number} --reason TEXT`."
+        f"The forecast from {one.label} is held, because {one.reason}. Check its SST. Then run "
+        f"`tidings release {month}`, or `tidings withdraw {month} --predictand {one.predictand} "
+        f"--revision {one.number} --reason TEXT`."
         for month, revisions in by_month
-        if (one := standing.awaiting_release(list(revisions)))
+        for one in standing.all_awaiting_release(list(revisions))[:1]
     ]
 
 
@@ -63,7 +67,7 @@ def _sst(home: Home) -> Iterator[Finding]:
         advice = "Start `tidings serve`, or run `tidings run`."
         yield Finding("SST", f"No month is stored yet by the model in service. {advice}", True)
         return
-    late, current = overdue(home), standing.current(newest)
+    late, current = overdue(home), next(iter(standing.edition(newest)), None)
     shown = current or newest[0]
     source = f"{shown.source} (a fallback)" if shown.fallback else shown.source
     yield Finding(
@@ -82,7 +86,7 @@ def _sst(home: Home) -> Iterator[Finding]:
 
 def _observations(home: Home) -> Iterator[Finding]:
     table = schema.observations.c
-    centre = home.database.rows(select(func.max(table.centre)).where(table.window == 3))[0][0]
+    centre = home.database.rows(select(func.max(table.centre)).where(table.window == SEASON.months))[0][0]
     if centre is not None:
         yield _reach("Observations", Month.parse(centre).plus(1))
         return
@@ -106,25 +110,31 @@ def _reach(topic: str, last: Month) -> Finding:
 
 
 def _model(home: Home) -> Iterator[Finding]:
-    card = cards.check_folder(registry.in_service(home))
-    years = (Month.current() - card.last_month) / 12
-    text = f"{card.id}, trained through {card.trained_until}, {years:.1f} years ago."
-    if card.starter:
-        text += " It is a starter model, made from partly stand-in data."
-    if years > OLDEST_MODEL_YEARS:
-        text += " That is older than any that was tested: train a new one."
-    yield Finding("Model", text, years > OLDEST_MODEL_YEARS)
-    reason = retraining.skip_reason(home)
-    yield Finding(
-        "Retraining",
-        f"Skipped, because {reason}." if reason else "At the service's first start, then yearly.",
+    predictands = registry.predictands_in_service(home)
+    for predictand in predictands:
+        card = cards.check_folder(registry.in_service(home, predictand))
+        years = (Month.current() - card.last_month) / 12
+        text = f"{card.id} ({card.predictand}), trained through {card.trained_until}, {years:.1f} years ago."
+        if card.starter:
+            text += " It is a starter model, made from partly stand-in data."
+        if years > OLDEST_MODEL_YEARS:
+            text += " That is older than any that was tested: train a new one."
+        yield Finding("Model", text, years > OLDEST_MODEL_YEARS)
+    reasons = {retraining.skip_reason(home, predictand) for predictand in predictands}
+    text = (
+        f"Skipped, because {reasons.pop()}."
+        if len(reasons) == 1 and None not in reasons
+        else "At the service's first start, then yearly."
     )
+    yield Finding("Retraining", text)
 
 
 def _files(home: Home) -> Iterator[Finding]:
-    stored = queries.revisions(home.database)
+    stored = queries.revisions(home.database, predictand=None)
     parts = (cards.CARD, cards.NETWORK, cards.STATISTICS)
-    paths = {one.grid for one in stored} | {f"models/{one.model}/{part}" for one in stored for part in parts}
+    paths = {path for one in stored for path in (one.grid, one.recent) if path} | {
+        f"models/{one.model}/{part}" for one in stored for part in parts
+    }
     lost = sorted(
         path for path in paths if not ((file := home.path / path).is_file() and file.stat().st_size)
     )
@@ -134,7 +144,7 @@ def _files(home: Home) -> Iterator[Finding]:
             "Files", f"{len(lost)} of {len(paths)} are missing or empty, such as {lost[0]}. {advice}", True
         )
     elif paths:
-        yield Finding("Files", f"All {len(paths)} grid and model files are there.")
+        yield Finding("Files", f"All {len(paths)} forecast and model files are there.")
 
 
 def _schedule(home: Home) -> Iterator[Finding]:
@@ -191,7 +201,8 @@ def _deliveries(home: Home) -> Iterator[Finding]:
     for name in {name for recipient in home.settings.recipients for name in recipient.sites}:
         queries.find_place(known, name)
     labels = {recipient.label for recipient in home.settings.recipients}
-    rows = {label: row for label, row in deliveries.of_month(home.database, month).items() if label in labels}
+    delivered = deliveries.of_month(home.database, month)
+    rows = {label: next(iter(delivered[label].values())) for label in sorted(labels & delivered.keys())}
     sent = sum(row.state == "sent" for row in rows.values())
     yield Finding("Delivery", f"{month} was sent to {sent} of {len(labels)} recipients.")
     advice = {
@@ -217,11 +228,16 @@ def _probe_sst(home: Home) -> Iterator[Finding]:
 
 
 def _probe_observations(home: Home) -> Iterator[Finding]:
-    from tidings.service.sources import observed_record
+    from tidings.service import observations
+    from tidings.service.sources import ObservedSource
+    from tidings.store import models
 
-    observed = observed_record(home)
-    yield _reach("Probe observations", observed.last_month)
-    for warning in observed.warnings:
+    source = ObservedSource(home)
+    for predictand in registry.predictands_in_service(home):
+        model = models.in_folder(registry.in_service(home, predictand))
+        if observations.has_source(model, source):
+            yield _reach(f"Probe {predictand.name}", source.read(predictand, domain=model.domain).last_month)
+    for warning in source.warnings:
         yield Finding("Probe observations", warning, True)
 
 

@@ -39,9 +39,9 @@ def block_bootstrap(
     return Estimate(value, float(low), float(high))
 
 
-def wilson(hits: int, count: int, independent: int) -> Estimate:
+def wilson(share: float, independent: int) -> Estimate:
     """A hit rate, with Wilson's interval for as many cases as are `independent`, such as one a year."""
-    z, share = NormalDist().inv_cdf((1 + LEVEL) / 2), hits / count
+    z = NormalDist().inv_cdf((1 + LEVEL) / 2)
     centre = share + z * z / (2 * independent)
     reach = z * (share * (1 - share) / independent + z * z / (4 * independent**2)) ** 0.5
     return Estimate(share, *((centre + side * reach) / (1 + z * z / independent) for side in (-1, 1)))

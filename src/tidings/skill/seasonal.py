@@ -8,9 +8,9 @@ from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtr
 
-from tidings.forecast.predict import HALF_WIDTH_80, TERCILE, terciles
+from tidings.forecast import record
+from tidings.forecast.distribution import RANGE_80, THIRDS, Normal
 from tidings.skill.intervals import FEWEST_BLOCKS, Estimate, block_bootstrap, wilson
 
 Cases = Mapping[str, np.ndarray]
@@ -23,10 +23,8 @@ class Bin(NamedTuple):
     size: int
 
 
-def crps(mean: np.ndarray, sd: np.ndarray, observed: np.ndarray) -> np.ndarray:
-    """The CRPS of a normal distribution (Gneiting et al. 2005)."""
-    z = (observed - mean) / sd
-    return sd * (z * (2 * ndtr(z) - 1) + np.sqrt(2 / np.pi) * np.exp(-z * z / 2) - np.pi**-0.5)
+def distribution(cases: Cases) -> Normal:
+    return Normal(cases["departure"], cases["sd"])
 
 
 def select(cases: Cases, where: np.ndarray) -> Cases:
@@ -54,7 +52,7 @@ def rate(cases: Cases, events: np.ndarray, among: np.ndarray | None = None) -> E
     if years < FEWEST_BLOCKS:
         return Estimate(found.value, np.nan, np.nan)
     if found.low == found.high:  # resampling a few cases that all agree would claim certainty
-        return wilson(round(found.value * years), years, years)._replace(value=found.value)
+        return wilson(found.value, years)
     return found
 
 
@@ -63,7 +61,7 @@ def _skill(cases: Cases, errors: np.ndarray, reference: np.ndarray) -> Estimate:
 
 
 def p_warm(cases: Cases) -> np.ndarray:
-    return ndtr((cases["departure"] - cases["trend"]) / cases["sd"])
+    return np.asarray(distribution(cases).above(cases["trend"]))
 
 
 def was_warm(cases: Cases) -> np.ndarray:
@@ -71,15 +69,13 @@ def was_warm(cases: Cases) -> np.ndarray:
 
 
 def was_right(cases: Cases) -> np.ndarray:
-    return (cases["departure"] > cases["trend"]) == was_warm(cases)
+    return np.asarray(record.was_right(cases["departure"], cases["trend"], cases["observed"]))
 
 
 def gain_terms(cases: Cases) -> tuple[np.ndarray, np.ndarray]:
     """The CRPS of the forecast and of the trend, in units of the trend's sd."""
     scale, observed = cases["trend_sd"], cases["observed"]
-    return crps(cases["departure"], cases["sd"], observed) / scale, crps(
-        cases["trend"], scale, observed
-    ) / scale
+    return distribution(cases).crps(observed) / scale, Normal(cases["trend"], scale).crps(observed) / scale
 
 
 def ocean_gain(cases: Cases) -> Estimate:
@@ -88,9 +84,10 @@ def ocean_gain(cases: Cases) -> Estimate:
 
 def skill_scores(cases: Cases) -> dict[str, Estimate]:
     """CRPS and Brier skill over the trend, RPSS and Heidke skill over the normal, and the hit rate."""
-    edge = TERCILE * cases["normal_sd"]
-    below, above = cases["observed"] < -edge, cases["observed"] > edge
-    shares = terciles(cases["departure"], cases["sd"], cases["normal_sd"])
+    climatology = Normal(0, cases["normal_sd"])
+    lower, upper = map(climatology.quantile, THIRDS)
+    below, above = cases["observed"] < lower, cases["observed"] > upper
+    shares = np.stack(distribution(cases).terciles(climatology))
     ranked = (shares[0] - below) ** 2 + (shares[2] - above) ** 2
     tied = shares > shares.max(0) - 1e-4  # climatology favours no tercile, and earns a third of a hit
     credit = np.where(below, tied[0], np.where(above, tied[2], tied[1])) / tied.sum(0)
@@ -126,11 +123,12 @@ def flag_scores(cases: Cases) -> dict[str, Estimate]:
 
 def calibration_scores(cases: Cases) -> dict[str, Estimate]:
     probability = p_warm(cases)
+    low, high = map(distribution(cases).quantile, RANGE_80)
     gaps = _yearly(cases, probability - was_warm(cases), _bin(probability), BINS)
     totals = np.hstack([gaps, _yearly(cases, np.ones(probability.shape))])
     return {
         "calibration_error": block_bootstrap(totals, lambda sums: abs(sums[:-1]).sum(0) / sums[-1]),
-        "cover_80": rate(cases, abs(cases["observed"] - cases["departure"]) < HALF_WIDTH_80 * cases["sd"]),
+        "cover_80": rate(cases, (low < cases["observed"]) & (cases["observed"] < high)),
     }
 
 
@@ -154,6 +152,21 @@ def reliability(cases: Cases) -> list[Bin]:
         )
         for own in members
         if own.any()
+    ]
+
+
+def quoted_against_verified(cases: Cases, count: int = 5) -> list[Bin]:
+    """The flags in equal bins of the hit rate that was quoted beside them, and how often they were right."""
+    flags = select(cases, cases["opportunity"] > 0)
+    order = np.argsort(flags["quoted_hit_rate"], kind="stable")
+    members = [select(flags, part) for part in np.array_split(order, count) if part.size]
+    return [
+        Bin(
+            float(np.average(own["quoted_hit_rate"], weights=own["weight"])),
+            rate(own, was_right(own)),
+            len(own["sd"]),
+        )
+        for own in members
     ]
 
 

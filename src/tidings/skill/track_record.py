@@ -3,15 +3,25 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+import xarray as xr
+
 from tidings.forecast.model import Model
+from tidings.forecast.recent import Delay
+from tidings.forecast.record import Forecast
 from tidings.months import Month
+from tidings.recipes import RECIPES
+from tidings.skill.independence import BLOCK_MONTHS, independent_cases
 from tidings.skill.intervals import Estimate, wilson
+from tidings.windows import Horizon
 
 FEWEST_TO_JUDGE = 8
+# A site's own flags count as much as the rate that is expected of any flag once there are this many.
+PRIOR_FLAGS = 60
 
 
 class Tally(NamedTuple):
-    """Overlapping seasons share their weather, so the interval rests on the `independent` count."""
+    """Overlapping periods share their weather, so the interval rests on the `independent` count."""
 
     hits: int
     total: int
@@ -21,53 +31,70 @@ class Tally(NamedTuple):
     def rate(self) -> Estimate | None:
         """None while there are too few to judge."""
         return (
-            wilson(self.hits, self.total, self.independent) if self.independent >= FEWEST_TO_JUDGE else None
+            wilson(self.hits / self.total, self.independent) if self.independent >= FEWEST_TO_JUDGE else None
         )
 
 
 class HeldOut(NamedTuple):
-    """A model's record for a site and lead, from SST within a month of this time of year."""
+    """A model's track record for a site and horizon, from SST within a month of this time of year.
+
+    `quoted` is how often a flag there can be expected to be right.
+    """
 
     flagged: Tally
     every: Tally
+    quoted: Estimate
     skilled: bool
     threshold: float
 
 
-def held_out(model: Model, site: int, lead: int, month: Month) -> HeldOut:
-    position = model.leads.index(lead)
-    names = (
-        "record_flag_hits",
-        "record_flags",
-        "record_flag_years",
-        "record_hits",
-        "record_cases",
-        "skilled",
-    )
-    *flagged, hits, cases, skilled = (
-        int(model.statistics.variables[name].values[month % 12, site, position]) for name in names
-    )
-    threshold = float(model.statistics.variables["threshold"].values[position])
-    return HeldOut(Tally(*flagged), Tally(hits, cases, cases // 3), bool(skilled), threshold)
+def shrunk_hit_rate(model: Model, hits: Any, flags: Any) -> Any:
+    """(hits + k p) / (flags + k): the mean of a beta posterior whose prior is the recipe's hit rate p.
+
+    A raw rate rests on a few dozen overlapping flags, so the highest and the lowest are mostly luck.
+    """
+    return (hits + PRIOR_FLAGS * RECIPES[model.card.recipe].flag_hit_rate) / (flags + PRIOR_FLAGS)
 
 
-def was_right(row: Any) -> bool:
-    return bool((row.ocean > 0) == (row.observed > row.trend))
+def quoted_hit_rates(model: Model, time: xr.DataArray, delay: xr.DataArray) -> xr.Variable:
+    """What a bulletin would quote beside each forecast, over (time, site, horizon)."""
+    rates = shrunk_hit_rate(model, model.statistics["record_flag_hits"], model.statistics["record_flags"])
+    return model.for_cases(rates, time, delay).variable
 
 
-def tally(rows: Sequence[Any]) -> Tally:
-    """Of verified forecasts. Those for the same calendar quarter count as one independent case."""
-    quarters = {(row.centre[:4], (int(row.centre[5:]) - 1) // 3) for row in rows}
-    return Tally(sum(map(was_right, rows)), len(rows), len(quarters))
+def held_out(model: Model, site: int, horizon: Horizon, month: Month, delay: Delay) -> HeldOut:
+    statistics = model.statistics
+    where = {
+        "month": month % 12,
+        "site": site,
+        "horizon": model.position_of(horizon),
+        "delay": delay - model.least_delay,
+    }
+
+    def entry(name: str) -> float:
+        table = statistics.variables[name]
+        return float(table.values[tuple(where[str(dim)] for dim in table.dims)])
+
+    flagged = Tally(*(int(entry(f"record_{name}")) for name in ("flag_hits", "flags", "flag_years")))
+    every = Tally(*(int(entry(f"record_{name}")) for name in ("hits", "cases", "years")))
+    rate = shrunk_hit_rate(model, flagged.hits, flagged.total)
+    quoted = wilson(rate, flagged.independent + PRIOR_FLAGS // BLOCK_MONTHS)
+    return HeldOut(flagged, every, quoted, bool(entry("skilled")), entry("threshold"))
 
 
-def running_record(rows: Sequence[Any]) -> dict[str, tuple[Tally, Tally]]:
+def tally(forecasts: Sequence[Forecast]) -> Tally:
+    """Of verified forecasts."""
+    centres = np.array([Month.parse(centre) for centre in {one.centre for one in forecasts}], int)
+    return Tally(sum(one.was_right for one in forecasts), len(forecasts), independent_cases(centres))
+
+
+def running_record(forecasts: Sequence[Forecast]) -> dict[str, tuple[Tally, Tally]]:
     """For each kind that has verified forecasts: the flagged ones, and the unflagged."""
-    by_kind = {kind: [row for row in rows if row.kind == kind] for kind in ("live", "backfill")}
+    by_kind = {kind: [one for one in forecasts if one.kind == kind] for kind in ("live", "backfill")}
     return {
         kind: (
-            tally([row for row in own if row.opportunity]),
-            tally([row for row in own if not row.opportunity]),
+            tally([one for one in own if one.opportunity]),
+            tally([one for one in own if not one.opportunity]),
         )
         for kind, own in by_kind.items()
         if own

@@ -7,13 +7,16 @@ from sqlalchemy import update
 
 from tidings import months
 from tidings.errors import InputError
+from tidings.forecast.record import Forecast
 from tidings.months import Month
+from tidings.predictands import TEMPERATURE
 from tidings.store import queries, schema, standing
 from tidings.store.home import Home
 from tidings.store.standing import Revision
 
 # Revised SST corrects a forecast if it moves one of a site's chances by this much.
 MATERIAL_CHANGE = 0.15
+_STEEPEST = 0.4  # the most that a chance moves for each standard deviation that a forecast does
 MAX_REASON = 500
 _CHANCES = ("p_warm", "p_below", "p_near", "p_above")
 
@@ -26,27 +29,42 @@ class Replacement(NamedTuple):
     is_correction: bool
 
 
-def withdraw(home: Home, month: Month, reason: str, number: int | None = None) -> list[Revision]:
+def withdraw(
+    home: Home, month: Month, reason: str, number: int | None = None, predictand: str | None = None
+) -> list[Revision]:
     """Take back one revision, or all of the month that are issued or held: an older one may be as wrong."""
     reason = " ".join(reason.split())
     if not 0 < len(reason) <= MAX_REASON or not reason.isprintable():
         raise InputError(f"Readers are told the reason, so give one of 1 to {MAX_REASON} characters.")
-    stored = queries.of_month(home.database, month, number)
+    stored = _of_month(home, month, number, predictand)
     chosen = [one for one in stored if one.state in ("issued", "held") or (number and one.state == "trial")]
     if not chosen:
         raise standing.why_not_shown(stored)
     return _change(home, [one._replace(state="withdrawn", reason=reason) for one in chosen])
 
 
-def release(home: Home, month: Month, number: int | None = None) -> Revision:
+def release(
+    home: Home, month: Month, number: int | None = None, predictand: str | None = None
+) -> list[Revision]:
     """Issue the month's held revision. A withdrawn one is restored only when its number is given."""
-    stored = queries.of_month(home.database, month, number)
-    chosen = stored[0] if number else standing.awaiting_release(stored)
-    if chosen is None or chosen.state not in ("held", "withdrawn"):
+    stored = _of_month(home, month, number, predictand)
+    chosen = stored if number else standing.all_awaiting_release(stored)
+    if not chosen or chosen[0].state not in ("held", "withdrawn"):
         states = ", ".join(f"revision {one.number}: {one.state}" for one in stored)
         advice = " To restore a withdrawn one, give --revision." if "withdrawn" in states else ""
         raise InputError(f"Nothing of {month} is waiting to be released ({states}).{advice}")
-    return _change(home, [chosen._replace(state="trial" if chosen.trial else "issued", reason=None)])[0]
+    return _change(
+        home, [one._replace(state="trial" if one.trial else "issued", reason=None) for one in chosen]
+    )
+
+
+def _of_month(home: Home, month: Month, number: int | None, predictand: str | None) -> list[Revision]:
+    """Each predictand numbers its own revisions, so a number is that of temperature unless another
+    is named.
+    """
+    return queries.of_month(
+        home.database, month, number, predictand=predictand or (TEMPERATURE.name if number else None)
+    )
 
 
 def _change(home: Home, revisions: list[Revision]) -> list[Revision]:
@@ -54,7 +72,9 @@ def _change(home: Home, revisions: list[Revision]) -> list[Revision]:
     with home.lock(), home.database.writing() as connection:
         for one in changed:
             values = {name: getattr(one, name) for name in ("state", "reason", "changed_at", "precedence")}
-            row = update(schema.revisions).filter_by(sst_month=str(one.month), revision=one.number)
+            row = update(schema.revisions).filter_by(
+                sst_month=str(one.month), predictand=one.predictand, revision=one.number
+            )
             connection.execute(row, values)
     return changed
 
@@ -71,25 +91,31 @@ def replacement(home: Home, earlier: Revision, later: Revision) -> Replacement:
 
 def replaced_by(home: Home, later: Revision, revisions: Sequence[Revision]) -> Replacement | None:
     """What a revision replaces among those of its month: the last one before it that was published."""
-    before = [one for one in revisions if one.is_published and one.number < later.number]
+    before = [
+        one
+        for one in revisions
+        if one.is_published and one.predictand == later.predictand and one.number < later.number
+    ]
     if not before or not later.is_published:
         return None
     return replacement(home, max(before, key=lambda one: one.number), later)
 
 
-def _largest_change(home: Home, *pair: Revision) -> float:
-    before, after = (
-        {
-            (site, lead): chances
-            for site, lead, *chances in queries.forecasts(
-                home.database,
-                queries.Filter(first=one.month, last=one.month, revision=one.number),
-                fields=("site", "lead", *_CHANCES),
-            )
-        }
-        for one in pair
-    )
-    shared = before.keys() & after.keys()
-    return max(
-        (abs(x - y) for key in shared for x, y in zip(before[key], after[key], strict=True)), default=0
-    )
+def _largest_change(home: Home, earlier: Revision, later: Revision) -> float:
+    """The most that a chance moved, as far as the ocean's part can account for that.
+
+    The later revision may also have seen newer observations, and those alone call for no correction.
+    """
+
+    def forecasts(one: Revision) -> dict[tuple[str, int, int], Forecast]:
+        own = queries.Filter(
+            first=one.month, last=one.month, revision=one.number, predictand=one.predictand, window=None
+        )
+        return {(row.site, row.window, row.lead): row for row in queries.forecasts(home.database, own)}
+
+    def change(old: Forecast, new: Forecast) -> float:
+        moved = max(abs(getattr(new, name) - getattr(old, name)) for name in _CHANCES)
+        return float(min(moved, _STEEPEST * abs(new.ocean - old.ocean) / new.sd))
+
+    before, after = forecasts(earlier), forecasts(later)
+    return max((change(before[key], after[key]) for key in before.keys() & after.keys()), default=0)

@@ -1,5 +1,6 @@
 """What has been sent to whom."""
 
+from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
 from sqlalchemy import delete, insert, select
@@ -25,14 +26,22 @@ class Delivery(NamedTuple):
         return self.state in ("sent", "unconfirmed")
 
 
-def of_month(database: Database, month: Month) -> dict[str, Delivery]:
-    columns = (deliveries.c[name] for name in ("recipient", *Delivery._fields))
-    rows = database.rows(select(*columns).filter_by(sst_month=str(month)))
-    return {recipient: Delivery(*rest) for recipient, *rest in rows}
+def of_month(database: Database, month: Month) -> dict[str, dict[str, Delivery]]:
+    """By recipient, and then by predictand. One message carries them all."""
+    columns = (deliveries.c[name] for name in ("recipient", "predictand", *Delivery._fields))
+    found: dict[str, dict[str, Delivery]] = {}
+    for recipient, predictand, *rest in database.rows(select(*columns).filter_by(sst_month=str(month))):
+        found.setdefault(recipient, {})[predictand] = Delivery(*rest)
+    return found
 
 
-def record(database: Database, month: Month, recipient: str, delivery: Delivery) -> None:
-    key = {"sst_month": str(month), "predictand": "temperature", "recipient": recipient}
+def record(database: Database, month: Month, recipient: str, by_predictand: Mapping[str, Delivery]) -> None:
+    """In place of all that was recorded for this recipient and month."""
+    key = {"sst_month": str(month), "recipient": recipient}
+    rows = [
+        key | one._asdict() | {"predictand": name, "updated_at": months.now()}
+        for name, one in by_predictand.items()
+    ]
     with database.writing() as connection:
         connection.execute(delete(deliveries).filter_by(**key))
-        connection.execute(insert(deliveries), key | delivery._asdict() | {"updated_at": months.now()})
+        connection.execute(insert(deliveries), rows)

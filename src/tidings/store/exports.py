@@ -3,14 +3,14 @@
 import csv
 import io
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import Any
 
-from tidings.store.queries import FIELDS
+from tidings.forecast.record import Forecast
 from tidings.text import aligned, spreadsheet_text
 
-Rows = Iterable[Sequence[Any]]
+Rows = Iterable[Forecast]
 
 
 def _plain(value: Any) -> Any:
@@ -20,7 +20,7 @@ def _plain(value: Any) -> Any:
 def as_csv(rows: Rows) -> Iterator[str]:
     line = io.StringIO()
     writer = csv.writer(line, lineterminator="\n")
-    yield ",".join(FIELDS) + "\n"
+    yield ",".join(Forecast._fields) + "\n"
     for row in rows:
         writer.writerow([spreadsheet_text(_plain(value)) for value in row])
         yield line.getvalue()
@@ -31,13 +31,13 @@ def as_json(rows: Rows) -> Iterator[str]:
     opening = "["
     for row in rows:
         yield f"{opening}\n" + json.dumps(
-            dict(zip(FIELDS, row, strict=True)), default=_plain, ensure_ascii=False
+            dict(zip(Forecast._fields, row, strict=True)), default=_plain, ensure_ascii=False
         )
         opening = ","
     yield "[]\n" if opening == "[" else "\n]\n"
 
 
-def _kind(row: Any) -> str:
+def _kind(row: Forecast) -> str:
     words = [row.kind]
     if row.in_training:
         words.append("in training")
@@ -46,12 +46,12 @@ def _kind(row: Any) -> str:
     return ", ".join(words)
 
 
-def as_table(rows: Iterable[Any]) -> Iterator[str]:
+def as_table(rows: Rows) -> Iterator[str]:
     lines = [
         (
             "site",
             "SST month",
-            "season",
+            "period",
             "below/near/above",
             "departure °C",
             "p_warm",

@@ -2,16 +2,18 @@
 
 import logging
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import groupby, product
 
 from sqlalchemy import Connection, delete, insert, select, update
 
 from tidings.errors import InputError, ModelError
-from tidings.geography.places import Place, describe_point
+from tidings.geography.places import Place, by_name, describe_point, name_key
+from tidings.predictands import TEMPERATURE
 from tidings.progress import progress
 from tidings.store import queries, schema
 from tidings.store.home import Home
 from tidings.units import to_celsius
+from tidings.windows import WINDOWS
 
 log = logging.getLogger(__name__)
 
@@ -21,17 +23,17 @@ def add(home: Home, places: Sequence[Place]) -> list[Place]:
     if _new(home, places):
         with home.lock(), home.database.writing() as connection:
             _add(home, connection, _new(home, places))
-    stored = {place.name.casefold(): place.name for place in queries.places(home.database)}
+    stored = {name_key(place.name): place.name for place in queries.places(home.database)}
     _set_normals(home, stored)
-    return [Place(stored[place.name.casefold()], place.point) for place in places]
+    return [Place(stored[name_key(place.name)], place.point) for place in places]
 
 
 def _new(home: Home, places: Sequence[Place]) -> list[Place]:
     """Unknown names, and known names that had no position until now."""
-    known = {place.name.casefold(): place for place in queries.places(home.database)}
+    known = by_name(queries.places(home.database))
     new = {}
     for place in places:
-        key = place.name.casefold()
+        key = name_key(place.name)
         stored = known.get(key)
         if stored is None or (place.point and not stored.point):
             new[key] = known[key] = Place(stored.name if stored else place.name, place.point)
@@ -49,13 +51,15 @@ def _new(home: Home, places: Sequence[Place]) -> list[Place]:
 
 def _add(home: Home, connection: Connection, places: list[Place]) -> None:
     from tidings.forecast.sites import covered
-    from tidings.store import issued, outcomes
+    from tidings.store import forecast_files, models, outcomes, rows
 
-    revisions = sorted(queries.revisions(home.database), key=lambda revision: revision.model)
+    revisions = sorted(queries.revisions(home.database, predictand=None), key=lambda revision: revision.model)
     known = set(connection.scalars(select(schema.sites.c.name)))
     table = schema.forecasts.c
     named = table.site.in_([place.name for place in places if place.name in known])
-    have = set(connection.execute(select(table.site, table.sst_month, table.revision).where(named)))
+    have = set(
+        connection.execute(select(table.site, table.predictand, table.sst_month, table.revision).where(named))
+    )
     for place in places:
         lat, lon = place.point or (None, None)
         change = (
@@ -66,34 +70,36 @@ def _add(home: Home, connection: Connection, places: list[Place]) -> None:
         connection.execute(change.values(name=place.name, lat=lat, lon=lon))
     for model_id, group in groupby(revisions, lambda revision: revision.model):
         try:
-            model, own = issued.model_of(home, model_id), list(group)
+            model, own = models.with_id(home, model_id), list(group)
         except ModelError as error:
             log.warning("New sites get no rows from the model %s. %s", model_id, error)
             continue
         sites = covered(model, places)
         for revision in progress(own, "Filling in the past of new sites", len(own)):
             if lacking := [
-                site for site in sites if (site.name, str(revision.month), revision.number) not in have
+                site
+                for site in sites
+                if (site.name, revision.predictand, str(revision.month), revision.number) not in have
             ]:
                 try:
-                    grid = issued.grid_of(home, revision)
+                    grids = {window: forecast_files.load(home, revision, window) for window in model.windows}
                 except InputError as error:
                     log.warning("New sites get no rows for %s. %s", revision.month, error)
                     continue
-                rows = issued.forecast_rows(model, revision.month, grid, lacking)
-                issued.insert_rows(connection, rows, revision.number)
-        outcomes.fill(home, connection, model, sites)
+                rows.add(connection, rows.at_sites(model, revision, grids, lacking))
+        for window in model.windows:
+            outcomes.fill(home, connection, model, window, sites)
 
 
 def _set_normals(home: Home, stored: dict[str, str]) -> None:
-    """Three-month means, in °C, of the monthly normals in the settings."""
+    """The normal temperature of each period, in °C, from the monthly normals in the settings."""
     wanted = set()
     for site in home.settings.sites:
-        if site.normals and site.name.casefold() in stored:
+        if site.normals and name_key(site.name) in stored:
             monthly = [to_celsius(normal, home.settings.units) for normal in site.normals]
-            for at in range(12):
-                mean = (monthly[at - 1] + monthly[at] + monthly[(at + 1) % 12]) / 3
-                wanted.add((stored[site.name.casefold()], 3, f"{at + 1:02d}", round(mean, 4)))
+            for window, at in product(WINDOWS.values(), range(12)):
+                mean = TEMPERATURE.combine([monthly[(at + offset) % 12] for offset in window.offsets])
+                wanted.add((stored[name_key(site.name)], window.months, f"{at + 1:02d}", round(mean, 4)))
     if wanted != set(map(tuple, home.database.rows(select(schema.normals)))):
         with home.lock(), home.database.writing() as connection:
             connection.execute(delete(schema.normals))

@@ -1,4 +1,4 @@
-"""What happened: a file of observed seasons for each model, and rows for the named sites."""
+"""What happened: a file of observed periods for each model and window, and rows for the named sites."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -17,57 +17,70 @@ from tidings.forecast.sites import Site
 from tidings.months import Month
 from tidings.store.home import Home
 from tidings.store.schema import observations
+from tidings.windows import SEASON, Window
 
 # Smaller changes than this are rounding, not revision.
 REVISED_BY = 5e-5
 
 
-def _path(home: Home, model: Model) -> Path:
-    return home.path / "observed" / f"{model.card.id}.nc"
+def _path(home: Home, model: Model, window: Window) -> Path:
+    suffix = "" if window == SEASON else f"_{window.noun}s"
+    return home.path / "observed" / f"{model.card.id}{suffix}.nc"
 
 
-def _load(home: Home, model: Model) -> tuple[xr.DataArray, str]:
-    stored = cf.load(_path(home, model))
-    values = cf.at_sites(stored.variables["observed"], model.statistics)
-    centres = cf.months_of(stored["time"].values)
-    return xr.DataArray(values, {"centre": centres, "site": model.sites}), stored.attrs["observed_source"]
+def load(home: Home, model: Model, window: Window) -> tuple[xr.DataArray, str]:
+    """(time, site) departures from the model's normal, by the month at their centre, and their source."""
+    stored = cf.load(_path(home, model, window))
+    values = cf.at_sites(stored.variables["observed"], model.domain)
+    return xr.DataArray(
+        values, {"time": cf.months_of(stored["time"].values)}, ("time", "site")
+    ), stored.attrs["observed_source"]
 
 
-def save(home: Home, model: Model, seasons: xr.DataArray, source: str) -> None:
-    """Store (centre, site) departures, gaps included. Old values stay for the other seasons and sites."""
-    with suppress(InputError):  # absent or damaged: the file is made afresh, and the rows are still there
-        merged = seasons.combine_first(_load(home, model)[0])
-        merged.loc[{"centre": seasons["centre"], "site": seasons["site"]}] = seasons
-        seasons = merged
-    seasons = seasons.reindex(site=model.sites)
+def save(
+    home: Home, model: Model, window: Window, departures: xr.DataArray, trusted: np.ndarray, source: str
+) -> None:
+    """Store the departures of the `trusted` sites, gaps included.
+
+    Old values stay for other periods and sites.
+    """
+    merged = xr.full_like(departures, np.nan)
+    with suppress(InputError):  # absent or damaged: the file is made afresh
+        merged = load(home, model, window)[0].combine_first(merged)
+    merged.loc[{"time": departures["time"], "site": trusted}] = departures.values[:, trusted]
     dataset = cf.as_cf(
-        seasons.to_dataset(name="observed"),
-        cf.cells(model.statistics) if model.card.gridded else None,
-        title="Observed three-month means, by the month at their centre",
+        merged.rename(time="centre").to_dataset(name="observed"),
+        model.domain,
+        title=f"Observed {window.noun}s, by the month at their centre",
         normal=model.card.normal,
         observed_source=source,
     )
-    files.write(_path(home, model), cf.encode(dataset))
+    files.write(_path(home, model, window), cf.encode(dataset))
 
 
-def fill(home: Home, connection: Connection, model: Model, at: Sequence[Site]) -> tuple[int, int]:
+def fill(
+    home: Home, connection: Connection, model: Model, window: Window, at: Sequence[Site]
+) -> tuple[int, int]:
     """Bring these sites' rows into line with the file. Returns how many were added, and how many revised."""
     try:
-        seasons, source = _load(home, model)
+        departures, source = load(home, model, window)
     except InputError:  # absent or damaged until the next verification
         return 0, 0
-    table, centres = observations.c, [str(Month(centre)) for centre in seasons["centre"].values]
-    held = connection.execute(
-        select(table.site, table.centre, table.observed).where(table.model == model.card.id)
-    )
+    table, centres = observations.c, [str(Month(centre)) for centre in departures["time"].values]
+    own = {"model": model.card.id, "window": window.months}
+    held = connection.execute(select(table.site, table.centre, table.observed).filter_by(**own))
     known = {(site, centre): observed for site, centre, observed in held}
-    shared = {"model": model.card.id, "window": 3, "source": source, "updated_at": months.now()}
-    changed: list[dict[str, Any]] = [
-        shared | {"site": site.name, "centre": centre, "observed": round(value, 6)}
-        for site in at
-        for centre, value in zip(centres, seasons.values[:, site.position].tolist(), strict=True)
-        if not np.isclose(known.get((site.name, centre), np.nan), value, 0, REVISED_BY, equal_nan=True)
-    ]
+    shared = own | {"source": source, "updated_at": months.now()}
+    changed: list[dict[str, Any]] = []
+    for site in at:
+        now, before = (
+            departures.values[:, site.position],
+            [known.get((site.name, centre), np.nan) for centre in centres],
+        )
+        for step in np.flatnonzero(~np.isclose(before, now, 0, REVISED_BY, equal_nan=True)):
+            changed.append(
+                shared | {"site": site.name, "centre": centres[step], "observed": round(float(now[step]), 6)}
+            )
     if revised := [row for row in changed if (row["site"], row["centre"]) in known]:
         same_row = (table[name] == bindparam(name) for name in ("model", "site", "window", "centre"))
         connection.execute(delete(observations).where(*same_row), revised)

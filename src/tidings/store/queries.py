@@ -8,23 +8,25 @@ from typing import Any
 from sqlalchemy import Select, func, or_, select
 
 from tidings.errors import NotFoundError
-from tidings.geography.places import Place, clean_name
+from tidings.forecast.record import Forecast
+from tidings.geography.places import Place, by_name, clean_name, name_key
 from tidings.months import Month
+from tidings.predictands import TEMPERATURE
 from tidings.store import schema, standing
 from tidings.store.database import Database
 from tidings.store.standing import Kind, Revision
+from tidings.windows import SEASON, WINDOWS
 
 _FEW_SITES = 10
 _VIEW = schema.all_forecasts_view.c
-_INTERNAL = ("of_record_in_model", "listed", "listed_in_model")
-FIELDS = tuple(column.name for column in _VIEW if column.name not in _INTERNAL)
 
 
 @dataclass(frozen=True)
 class Filter:
     """Forecasts of record, and held ones where there is none. With a model, that model's own.
 
-    `current` picks what readers are shown instead, and `all_revisions` or `revision` any revision.
+    `current` picks what readers are shown instead, and `all_revisions` or `revision` any revision. A `window`
+    of None is both.
     """
 
     sites: Sequence[str] = ()
@@ -39,6 +41,8 @@ class Filter:
     scored: bool = False
     current: bool = False
     state: standing.State | None = None
+    predictand: str = TEMPERATURE.name
+    window: int | None = SEASON.months
 
 
 def _select(where: Filter, fields: Sequence[str]) -> Select[Any]:
@@ -46,6 +50,8 @@ def _select(where: Filter, fields: Sequence[str]) -> Select[Any]:
         or_(schema.models.c.id == where.model, schema.models.c.name == where.model)
     )
     clauses = [
+        (True, _VIEW.predictand == where.predictand),
+        (True, _VIEW.window.in_([where.window] if where.window else WINDOWS)),
         (where.sites, _VIEW.site.in_(where.sites)),
         (where.first, _VIEW.sst_month >= str(where.first)),
         (where.last, _VIEW.sst_month <= str(where.last)),
@@ -62,7 +68,6 @@ def _select(where: Filter, fields: Sequence[str]) -> Select[Any]:
             _VIEW.listed_in_model if where.model else _VIEW.listed,
         ),
     ]
-    clauses += [(True, _VIEW.predictand == "temperature"), (True, _VIEW.window == 3)]
     return select(*(_VIEW[name] for name in fields)).where(*(clause for wanted, clause in clauses if wanted))
 
 
@@ -70,7 +75,21 @@ def forecasts(
     database: Database,
     where: Filter,
     *,
-    fields: Sequence[str] = FIELDS,
+    newest_first: bool = False,
+    limit: int | None = None,
+    offset: int = 0,
+) -> Iterator[Forecast]:
+    return map(
+        Forecast._make,
+        columns(database, where, Forecast._fields, newest_first=newest_first, limit=limit, offset=offset),
+    )
+
+
+def columns(
+    database: Database,
+    where: Filter,
+    fields: Sequence[str],
+    *,
     newest_first: bool = False,
     limit: int | None = None,
     offset: int = 0,
@@ -96,7 +115,13 @@ def track_record(database: Database, where: Filter) -> Filter:
     Trials are scored under their own model, or where the sites asked for have nothing else.
     """
     scored = replace(where, scored=True, all_revisions=False, revision=None, current=False)
-    issued = Filter(sites=where.sites, all_revisions=True, state="issued")
+    issued = Filter(
+        sites=where.sites,
+        predictand=where.predictand,
+        window=where.window,
+        all_revisions=True,
+        state="issued",
+    )
     if not where.model and database.rows(_select(issued, ["site"]).limit(1)):
         return replace(scored, state="issued")
     return scored
@@ -115,11 +140,11 @@ def places(database: Database) -> list[Place]:
 def find_place(known: Sequence[Place], name: str) -> Place:
     """The site of this name, in any letter case."""
     name = clean_name(name)
-    by_name = {place.name.casefold(): place for place in known} | {place.name: place for place in known}
-    if place := by_name.get(name) or by_name.get(name.casefold()):
+    exact = {place.name: place for place in known}
+    if place := exact.get(name) or by_name(known).get(name_key(name)):
         return place
     close = difflib.get_close_matches(name, [place.name for place in known], 1)
-    held = ", ".join(place.name for place in known[:10]) + ", …" * (len(known) > 10)
+    held = ", ".join(place.name for place in known[:10]) + (", …" if len(known) > 10 else "")
     hint = (
         f"Did you mean {close[0]!r}?"
         if close
@@ -130,16 +155,23 @@ def find_place(known: Sequence[Place], name: str) -> Place:
     raise NotFoundError(f"There is no site {name!r}. {hint}")
 
 
-def revisions(database: Database, first: Month | None = None, last: Month | None = None) -> list[Revision]:
-    """By month, and in each month by precedence."""
+def revisions(
+    database: Database,
+    first: Month | None = None,
+    last: Month | None = None,
+    *,
+    predictand: str | None = TEMPERATURE.name,
+) -> list[Revision]:
+    """By month, and in each month by precedence. A `predictand` of None is all of them."""
     table, sst = schema.revisions.c, schema.sst_months.c
-    columns = (table[name] if name in table else sst[name] for name in Revision._fields[2:])
+    fields = (table[name] if name in table else sst[name] for name in Revision._fields[2:])
     query = (
-        select(table.sst_month, table.revision, *columns)
+        select(table.sst_month, table.revision, *fields)
         .select_from(schema.revisions.join(schema.sst_months))
         .where(table.sst_month.between(str(first or "0000-00"), str(last or "9999-99")))
         .order_by(table.sst_month, table.precedence)
     )
+    query = query.where(table.predictand == predictand) if predictand else query
     return [Revision(_month(month), *rest) for month, *rest in database.rows(query)]
 
 
@@ -156,30 +188,51 @@ def month_span(database: Database) -> tuple[Month, Month] | None:
     return (_month(first), _month(last)) if first else None
 
 
-def shown_months(database: Database) -> list[Month]:
+def shown_months(database: Database, predictand: str = TEMPERATURE.name) -> list[Month]:
     """Those with an issued revision, newest first. In a home that has only trials, theirs."""
     table = schema.revisions.c
-    rows = database.rows(select(table.sst_month, table.state).distinct().order_by(table.sst_month.desc()))
+    rows = database.rows(
+        select(table.sst_month, table.state)
+        .filter_by(predictand=predictand)
+        .distinct()
+        .order_by(table.sst_month.desc())
+    )
     state = "trial" if all(row.state == "trial" for row in rows) else "issued"
     return [_month(row.sst_month) for row in rows if row.state == state]
 
 
-def of_month(database: Database, month: Month | None, number: int | None = None) -> list[Revision]:
+def of_month(
+    database: Database,
+    month: Month | None,
+    number: int | None = None,
+    *,
+    predictand: str | None = TEMPERATURE.name,
+) -> list[Revision]:
     """The revisions of a month, or the one with this number. By default the newest month that is shown."""
     if not (span := month_span(database)):
         raise NotFoundError("No forecast is stored yet. Issue one with `tidings run`.")
-    month = month or next(iter(shown_months(database)), span[1])
-    if found := [one for one in revisions(database, month, month) if number in (None, one.number)]:
+    month = month or next(iter(shown_months(database, predictand or TEMPERATURE.name)), span[1])
+    if found := [
+        one
+        for one in revisions(database, month, month, predictand=predictand)
+        if number in (None, one.number)
+    ]:
         return found
     what = f"revision {number} of {month}" if number else f"forecast from the SST of {month}"
+    what += "" if predictand in (None, TEMPERATURE.name) else f" for {predictand}"
     raise NotFoundError(f"There is no {what}. The stored months run from {span[0]} to {span[1]}.")
 
 
 def candidates(
-    database: Database, month: Month | None, number: int | None = None, *, for_readers: bool = False
+    database: Database,
+    month: Month | None,
+    number: int | None = None,
+    *,
+    predictand: str = TEMPERATURE.name,
+    for_readers: bool = False,
 ) -> list[Revision]:
     """The revisions that may answer for a month. First comes the current one, or that of record."""
-    stored = of_month(database, month, number)
+    stored = of_month(database, month, number, predictand=predictand)
     if number:
         return stored
     if found := standing.for_readers(stored) if for_readers else standing.for_queries(stored):
@@ -187,16 +240,28 @@ def candidates(
     raise standing.why_not_shown(stored)
 
 
-def revision(database: Database, month: Month | None = None, number: int | None = None) -> Revision:
+def revision(
+    database: Database,
+    month: Month | None = None,
+    number: int | None = None,
+    *,
+    predictand: str = TEMPERATURE.name,
+) -> Revision:
     """By default the revision of record, of the newest month."""
-    return candidates(database, month, number)[0]
+    return candidates(database, month, number, predictand=predictand)[0]
 
 
-def shown(database: Database, month: Month | None = None, number: int | None = None) -> Revision:
+def shown(
+    database: Database,
+    month: Month | None = None,
+    number: int | None = None,
+    *,
+    predictand: str = TEMPERATURE.name,
+) -> Revision:
     """What a page shows for a month. A trial is shown by its number, or in a home that has nothing else."""
-    first = candidates(database, month, number, for_readers=True)[0]
-    if not number and first.month not in shown_months(database):
-        raise standing.why_not_shown(of_month(database, first.month))
+    first = candidates(database, month, number, predictand=predictand, for_readers=True)[0]
+    if not number and first.month not in shown_months(database, predictand):
+        raise standing.why_not_shown(of_month(database, first.month, predictand=predictand))
     return first
 
 

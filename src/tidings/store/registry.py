@@ -7,8 +7,9 @@ from typing import Any
 from sqlalchemy import Row, insert, select, update
 
 from tidings import files, months
-from tidings.errors import InputError, ModelError
+from tidings.errors import InputError, ModelError, NotFoundError
 from tidings.forecast import card
+from tidings.predictands import PREDICTANDS, TEMPERATURE, Predictand
 from tidings.store.home import Home
 from tidings.store.schema import models
 
@@ -32,27 +33,55 @@ def find(home: Home, model: str) -> Path:
     if model.lower() not in card.SHIPPED and not Path(model).is_dir():
         for row in reversed(listed(home)):
             if model in (row.id, row.name):
-                return kept(home, row.id)
+                return stored(home, row.id)
     return card.model_folder(model, home.path)
 
 
-def in_service(home: Home, *, checked: bool = True) -> Path:
+def _pinned(home: Home, predictand: Predictand) -> Path | None:
+    """The model that the settings name, if it is of this predictand."""
+    if not (pinned := home.settings.model):
+        return None
+    if (home.path / pinned / card.CARD).is_file() or pinned.lower() in card.SHIPPED:
+        folder = card.model_folder(pinned if pinned.lower() in card.SHIPPED else str(home.path / pinned))
+    else:
+        folder = find(home, pinned)
+    return folder if card.read_card(folder).quantity == predictand else None
+
+
+def is_pinned(home: Home, predictand: Predictand) -> bool:
+    return _pinned(home, predictand) is not None
+
+
+def _chosen(home: Home, predictand: Predictand) -> Path | None:
     """The model that the settings name; else the one last chosen or promoted; else the default."""
-    if pinned := home.settings.model:
-        if (home.path / pinned / card.CARD).is_file() or pinned.lower() in card.SHIPPED:
-            return card.model_folder(pinned if pinned.lower() in card.SHIPPED else str(home.path / pinned))
-        return find(home, pinned)
-    chosen = [row.id for row in listed(home) if row.in_service]
-    if not chosen:
-        return card.model_folder(card.DEFAULT)
-    return kept(home, chosen[0]) if checked else home.models / chosen[0]
+    if pinned := _pinned(home, predictand):
+        return pinned
+    for row in listed(home):
+        if row.in_service and row.predictand == predictand.name:
+            return home.models / str(row.id)
+    return card.model_folder(card.DEFAULTS[predictand.name]) if predictand.name in card.DEFAULTS else None
 
 
-def id_in_service(home: Home) -> str:
-    return card.read_card(in_service(home, checked=False)).id
+def predictands_in_service(home: Home) -> list[Predictand]:
+    """Those that have a model, and that the settings do not turn off."""
+    is_off = {name for name, own in home.settings.predictands.items() if not own.enabled}
+    return [one for one in PREDICTANDS.values() if one.name not in is_off and _chosen(home, one)]
 
 
-def kept(home: Home, model_id: str) -> Path:
+def in_service(home: Home, predictand: Predictand = TEMPERATURE, *, checked: bool = True) -> Path:
+    if (folder := _chosen(home, predictand)) is None:
+        raise NotFoundError(
+            f"No model of {predictand.name} is in service. Train one, and run `tidings models use` on it."
+        )
+    return stored(home, folder.name) if checked and folder.parent == home.models else folder
+
+
+def id_in_service(home: Home, predictand: Predictand) -> str | None:
+    folder = _chosen(home, predictand)
+    return card.read_card(folder).id if folder else None
+
+
+def stored(home: Home, model_id: str) -> Path:
     """The home's copy of a model. A damaged copy of a shipped model is replaced from the installation."""
     folder = home.models / model_id
     try:
@@ -78,18 +107,23 @@ def register(home: Home, folder: Path) -> str:
     with home.lock(), home.database.writing() as connection:
         _copy(folder, home.models / found.id)
         if not connection.scalar(select(models.c.id).where(models.c.id == found.id)):
-            described = found.model_dump(include={"name", "recipe", "trained_until", "normal", "starter"})
-            new = {"id": found.id, "added_at": months.now(), "in_service": False, "predictand": "temperature"}
+            described = found.model_dump(
+                include={"name", "predictand", "recipe", "trained_until", "normal", "starter"}
+            )
+            new = {"id": found.id, "added_at": months.now(), "in_service": False}
             connection.execute(insert(models), described | new)
     return found.id
 
 
 def use(home: Home, folder: Path) -> str:
-    if home.settings.model:
+    """Put a model in service for its predictand."""
+    predictand = card.read_card(folder).quantity
+    if is_pinned(home, predictand):
         raise InputError(
             f"tidings.toml pins the model to {home.settings.model!r}. Change or remove that line."
         )
     model_id = register(home, folder)
     with home.database.writing() as connection:
-        connection.execute(update(models).values(in_service=models.c.id == model_id))
+        rivals = update(models).where(models.c.predictand == predictand.name)
+        connection.execute(rivals.values(in_service=models.c.id == model_id))
     return model_id

@@ -97,6 +97,7 @@ revisions = Table(
     _required("issued_at", Moment),
     _required("grid", Text),
     _required("state", Text),
+    Column("recent", Text),
     Column("reason", Text),
     Column("changed_at", Moment),
 )

@@ -17,6 +17,7 @@ from typing import Literal, NamedTuple
 
 from tidings.errors import NotFoundError
 from tidings.months import Month
+from tidings.predictands import PREDICTANDS, TEMPERATURE
 
 State = Literal["issued", "held", "withdrawn", "trial"]
 Kind = Literal["live", "backfill"]
@@ -24,10 +25,14 @@ _STATES: tuple[State, ...] = ("issued", "held", "trial", "withdrawn")
 
 
 class Revision(NamedTuple):
-    """`reason` says why it is held or withdrawn. `changed_at` is when it was last withdrawn or released."""
+    """`reason` says why it is held or withdrawn. `changed_at` is when it was last withdrawn or released.
+
+    `grid` and `recent` are the paths in the home of its forecast file, and of the observations that it used.
+    """
 
     month: Month
     number: int
+    predictand: str
     model: str
     kind: Kind
     in_training: bool
@@ -38,6 +43,7 @@ class Revision(NamedTuple):
     issued_at: datetime
     changed_at: datetime | None
     grid: str
+    recent: str | None
     digest: str
     source: str
     products: str
@@ -46,7 +52,13 @@ class Revision(NamedTuple):
     @property
     def bulletin(self) -> str:
         """The file name of its bulletin."""
-        return f"{self.month}.html" if self.number == 1 else f"{self.month}-r{self.number}.html"
+        predictand = "" if self.predictand == TEMPERATURE.name else f"-{self.predictand}"
+        return f"{self.month}{predictand}{'' if self.number == 1 else f'-r{self.number}'}.html"
+
+    @property
+    def label(self) -> str:
+        """'2021-06', or '2021-06 (tmax)'."""
+        return str(self.month) if self.predictand == TEMPERATURE.name else f"{self.month} ({self.predictand})"
 
     @property
     def is_published(self) -> bool:
@@ -77,6 +89,20 @@ def awaiting_release(revisions: Sequence[Revision]) -> Revision | None:
     return newest if newest and newest.state == "held" else None
 
 
+def by_predictand(revisions: Sequence[Revision]) -> list[list[Revision]]:
+    """Each predictand has its own revisions. The other functions here take one such list, for one month."""
+    return [own for name in PREDICTANDS if (own := [one for one in revisions if one.predictand == name])]
+
+
+def edition(revisions: Sequence[Revision]) -> list[Revision]:
+    """The current revision of each predictand of a month: what one bulletin carries."""
+    return [one for own in by_predictand(revisions) if (one := current(own))]
+
+
+def all_awaiting_release(revisions: Sequence[Revision]) -> list[Revision]:
+    return [one for own in by_predictand(revisions) if (one := awaiting_release(own))]
+
+
 def for_readers(revisions: Sequence[Revision]) -> list[Revision]:
     """What a page may show of one month: the current revision first, and trials last."""
     shown = [one for one in revisions if one.state in ("issued", "trial")]
@@ -96,7 +122,7 @@ def why_not_shown(revisions: Sequence[Revision]) -> NotFoundError:
         "withdrawn": f"was withdrawn: {last.reason}",
         "trial": f"is only a trial (revision {last.number}), of another model or SST product",
     }
-    return NotFoundError(f"The forecast from the SST of {last.month} {causes[last.state].rstrip('.')}.")
+    return NotFoundError(f"The forecast from the SST of {last.label} {causes[last.state].rstrip('.')}.")
 
 
 def same_input(

@@ -1,64 +1,89 @@
 """Climatology, trend and normal, on both sides of the network: what needs no learning."""
 
 import numpy as np
+import xarray as xr
 
-from tidings.forecast.anomalies import Trend, years_since
+from tidings.forecast.seasonality import (
+    MONTHS_APART,
+    SMOOTH,
+    Trend,
+    blend_months,
+    in_months,
+    monthly_means,
+    monthly_sds,
+    monthly_sums,
+    timeline,
+    years_since,
+)
 from tidings.geography.oceans import OPEN_OCEAN, OPEN_OCEAN_WEIGHTS
 from tidings.months import Month
+from tidings.training.pooling import Pooling
 
 HINGE_YEAR = 1975
-SLOPE_POOLING = 0.5
+SLOPE_SHRINKAGE = 0.5
+SEASONAL_SLOPE_SHARE = 0.5
 PAPER_MEANS = (Month.of(1980, 1), Month.of(2009, 12))
 FEWEST_YEARS = 20
+_QUARTER_HALF_QUARTER = np.select([MONTHS_APART == 0, MONTHS_APART == 1], [0.5, 0.25])
 
 
-def monthly_sums(months: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """Totals of (month, …) for each calendar month; NaN adds nothing."""
-    return np.stack([np.nansum(values[months % 12 == number], 0) for number in range(12)])
-
-
-def monthly_means(months: np.ndarray, values: np.ndarray) -> np.ndarray:
+def _moments(values: xr.DataArray, start: float) -> tuple[xr.DataArray, ...]:
+    """By calendar month, over the values present: the means of x and y, and the centred sums of x² and xy."""
+    months = values["time"].values
+    years, present = years_since(start, values["time"]).values, np.isfinite(values.values)
+    members = np.eye(12)[months % 12].T
+    powers = np.stack([members, members * years, members * years**2])
+    count, sum_x, sum_xx = powers @ present.astype(float)
+    sum_y, sum_xy = powers[:2] @ np.where(present, values.values, 0.0)
     with np.errstate(invalid="ignore"):
-        return monthly_sums(months, values) / monthly_sums(months, np.isfinite(values))
+        mean_x, mean_y = sum_x / count, sum_y / count
+    moments = mean_x, mean_y, np.nan_to_num(sum_xx - mean_x * sum_x), np.nan_to_num(sum_xy - mean_x * sum_y)
+    return tuple(xr.DataArray(moment, dims=("month", values.dims[1])) for moment in moments)
 
 
-def monthly_sds(months: np.ndarray, values: np.ndarray) -> np.ndarray:
-    squares = (values - monthly_means(months, values)[months % 12]) ** 2
-    return np.sqrt(monthly_sums(months, squares) / (monthly_sums(months, np.isfinite(values)) - 1).clip(1))
+def hinge_trend(values: xr.DataArray, area: xr.DataArray | None = None) -> Trend:
+    """Monthly means and a line that is flat to 1975, by least squares (Livezey et al. 2007).
 
-
-def hinge_trend(months: np.ndarray, values: np.ndarray, weights: np.ndarray | None = None) -> Trend:
-    """Monthly means and a line that is flat to 1975, by least squares.
-
-    With `weights`, each slope is drawn halfway to the weighted mean slope, and further for a short record.
+    With `area`, each slope is shrunk halfway to the weighted mean slope, and further for a short record.
     """
-    years, present = years_since(HINGE_YEAR, months), np.isfinite(values)
-    by_month = np.eye(12)[months % 12].T
-    moments = np.stack([by_month, by_month * years, by_month * years**2])
-    count, sum_x, sum_xx = moments @ present.astype(float)
-    sum_y, sum_xy = moments[:2] @ np.where(present, values, 0.0)
-    with np.errstate(invalid="ignore"):
-        mean_years, means = sum_x / count, sum_y / count
-    leverage = np.nansum(sum_xx - mean_years * sum_x, 0).clip(1e-6)
-    slope = np.nansum(sum_xy - mean_years * sum_y, 0) / leverage
-    if weights is not None:
-        common = np.average(slope, weights=weights * leverage)
-        slope = common + (slope - common) * (1 - SLOPE_POOLING) * leverage / leverage.max()
-    return Trend(means - slope * mean_years, slope, HINGE_YEAR)
+    mean_x, mean_y, xx, xy = _moments(values, HINGE_YEAR)
+    leverage = xx.sum("month").clip(1e-6)
+    slope = xy.sum("month") / leverage
+    if area is not None:
+        common = (slope * area * leverage).sum() / (area * leverage).sum()
+        slope = common + (slope - common) * (1 - SLOPE_SHRINKAGE) * leverage / leverage.max()
+    return Trend(mean_y - slope * mean_x, slope, HINGE_YEAR)
 
 
-def paper_trend(months: np.ndarray, values: np.ndarray, weights: np.ndarray | None = None) -> Trend:
+def with_seasonal_slopes(trend: Trend, values: xr.DataArray, pooling: Pooling) -> Trend:
+    """Let the slope vary through the year, as where winters warm faster than summers.
+
+    The residuals' slope is fitted with month weights exp(cos Δmonth − 1). Its departure from its mean over
+    the year is pooled over like sites, and half of that is added.
+    """
+    mean_x, _, xx, xy = _moments(values - trend.at(values["time"]), trend.start)
+    slopes = blend_months(xy, SMOOTH) / blend_months(xx, SMOOTH).clip(1e-6)
+    extra = SEASONAL_SLOPE_SHARE * pooling.mean(slopes - slopes.mean("month"))
+    return Trend(trend.level - extra * mean_x, extra + trend.slope, trend.start)
+
+
+def paper_trend(values: xr.DataArray, area: xr.DataArray | None = None) -> Trend:
     """The 1980–2009 monthly means, then a straight line through what is left. Nothing is pooled."""
-    period = (months >= PAPER_MEANS[0]) & (months <= PAPER_MEANS[1])
-    enough = monthly_sums(months[period], np.isfinite(values[period])).min(0) >= 10
-    means = np.where(enough, monthly_means(months[period], values[period]), monthly_means(months, values))
-    left = values - means[months % 12]
-    start = float(months[0] // 12)
-    years = np.where(np.isfinite(left), years_since(start, months)[:, None], np.nan)
-    count = np.isfinite(left).sum(0).clip(1)
-    centred = years - np.nansum(years, 0) / count
-    slope = np.nansum(centred * left, 0) / (np.nansum(centred**2, 0) + 1e-9)
-    return Trend(means + np.nansum(left - slope * years, 0) / count, slope, start)
+    time = values["time"]
+    period = values.sel(time=slice(*PAPER_MEANS))
+    enough = monthly_sums(period.notnull()).min("month") >= 10
+    means = monthly_means(period).where(enough, monthly_means(values))
+    left, start = values - in_months(means, time), float(time[0] // 12)
+    years = years_since(start, time).where(left.notnull())
+    count = left.count("time").clip(1)
+    centred = years - years.sum("time") / count
+    slope = (centred * left).sum("time") / ((centred**2).sum("time") + 1e-9)
+    return Trend(means + (left - slope * years).sum("time") / count, slope, start)
+
+
+def smooth_sds(residuals: xr.DataArray) -> xr.DataArray:
+    """σ²(m) = ¼ s²(m − 1) + ½ s²(m) + ¼ s²(m + 1), since one calendar month's sample variance is noisy."""
+    return blend_months(monthly_sds(residuals) ** 2, _QUARTER_HALF_QUARTER) ** 0.5
 
 
 def normal_years(last: Month) -> range:
@@ -67,38 +92,37 @@ def normal_years(last: Month) -> range:
     return range(end - 29, end + 1)
 
 
-def _during(years: range, months: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    period = np.arange(12 * years.start, 12 * years.stop)
-    held = np.full((period.size, values.shape[1]), np.nan)
-    held[np.isin(period, months)] = values[np.isin(months, period)]
-    return period, held
+def _during(years: range, values: xr.DataArray) -> xr.DataArray:
+    return values.reindex(time=np.arange(12 * years.start, 12 * years.stop))
 
 
-def normal_mean(months: np.ndarray, values: np.ndarray, trend: Trend, years: range) -> np.ndarray:
+def normal_mean(values: xr.DataArray, trend: Trend, years: range) -> xr.DataArray:
     """The mean of each calendar month over `years`. The trend stands in for what is missing."""
-    period, held = _during(years, months, values)
-    return monthly_means(period, np.where(np.isfinite(held), held, trend.at(period)))
+    period = _during(years, values)
+    return monthly_means(period.fillna(trend.at(timeline(period["time"].values))))
 
 
-def normal_sd(months: np.ndarray, values: np.ndarray, otherwise: np.ndarray, years: range) -> np.ndarray:
+def normal_sd(values: xr.DataArray, otherwise: xr.DataArray, years: range) -> xr.DataArray:
     """The sd of each calendar month over `years`, where enough of them are there."""
-    period, held = _during(years, months, values)
-    sd = monthly_sds(period, held)
-    return np.where((monthly_sums(period, np.isfinite(held)) >= FEWEST_YEARS) & (sd > 0), sd, otherwise)
+    period = _during(years, values)
+    sd = monthly_sds(period)
+    return sd.where((monthly_sums(period.notnull()) >= FEWEST_YEARS) & (sd > 0), otherwise)
 
 
-def warming_fingerprints(maps: np.ndarray, slope: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def warming_fingerprints(maps: xr.DataArray, slope: xr.DataArray) -> tuple[xr.DataArray, xr.DataArray]:
     """Two patterns of warming, uniform and shaped like the trend, and the weights that measure each in a map.
 
     They are regressed together with the maps' leading mode, so that an El Niño is not taken for warming.
     """
     root = np.sqrt(OPEN_OCEAN_WEIGHTS)
-    weighted = (np.nan_to_num(maps) * root)[:, OPEN_OCEAN].astype(np.float32)
+    weighted = (np.nan_to_num(maps.values[:, OPEN_OCEAN]) * root[OPEN_OCEAN]).astype(np.float32)
     mode = weighted[np.argmax((weighted**2).sum(1))]
     for _ in range(30):  # power iteration: one mode is all that is needed
         mode = weighted.T @ (weighted @ mode)
         mode /= np.linalg.norm(mode) + 1e-30
-    patterns = np.stack([np.ones_like(slope), 100 * np.nan_to_num(slope)])
+    patterns = np.stack([np.ones(slope.size), 100 * np.nan_to_num(slope.values)])
     detectors = np.zeros_like(patterns)
     detectors[:, OPEN_OCEAN] = np.linalg.pinv(np.vstack([(patterns * root)[:, OPEN_OCEAN], mode])).T[:2]
-    return patterns, detectors * root
+    return xr.DataArray(patterns, dims=("warming", "cell")), xr.DataArray(
+        detectors * root, dims=("warming", "cell")
+    )

@@ -1,11 +1,15 @@
 """What a recipe learns from, and what it hands back."""
 
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-import torch
+import xarray as xr
 
-from tidings.forecast.model import network_inputs
+from tidings.forecast.model import Predictors
+from tidings.recipes import Recipe
+from tidings.windows import SEASON, Horizon, Window
 
 GAP_MONTHS = 12
 
@@ -13,25 +17,37 @@ GAP_MONTHS = 12
 class Cases(NamedTuple):
     """One case for each SST month.
 
-    `maps` (case, cell) are anomalies, and `steady` the same without their warming. `targets` (case, site,
-    lead) are departures from the baseline in units of their season's sd, with NaN where unknown. `seasons`
-    (case, site) are those departures at no lead, which show how sites vary together.
+    `maps` (view, time, cell) are SST anomalies, as they are and with warming removed. `departures` holds each
+    window's (time, site) departures from the baseline in units of their sd, by the month at their centre.
     """
 
-    months: np.ndarray
-    maps: np.ndarray
-    steady: np.ndarray
-    targets: np.ndarray
-    seasons: np.ndarray
+    maps: xr.DataArray
+    departures: Mapping[Window, xr.DataArray]
+    horizons: Sequence[Horizon]
+
+    @property
+    def months(self) -> np.ndarray:
+        return self.maps["time"].values
+
+    def target(self, horizon: Horizon) -> xr.DataArray:
+        """What followed each SST month, as (time, site), with NaN where it is unknown."""
+        later = self.departures[horizon.window].reindex(time=self.months + horizon.lead)
+        return later.assign_coords(time=self.months)
+
+    @property
+    def seasons(self) -> xr.DataArray:
+        """The seasons at no lead, which show how the sites vary together."""
+        return self.target(Horizon(SEASON, 0))
 
     def folds(self, count: int) -> list[tuple[np.ndarray, np.ndarray]]:
         """(fitted, held out) positions: consecutive blocks, each a year clear of what is fitted for it."""
-        known = np.flatnonzero(np.isfinite(self.targets).any((1, 2)))
+        known = np.flatnonzero(np.any([self.target(one).notnull().values.any(1) for one in self.horizons], 0))
+        months = self.months[known]
         return [
             (
                 known[
-                    (self.months[known] < self.months[block[0]] - GAP_MONTHS)
-                    | (self.months[known] > self.months[block[-1]] + GAP_MONTHS)
+                    (months < self.months[block[0]] - GAP_MONTHS)
+                    | (months > self.months[block[-1]] + GAP_MONTHS)
                 ],
                 block,
             )
@@ -39,25 +55,25 @@ class Cases(NamedTuple):
         ]
 
 
-class FlagRule(NamedTuple):
-    """The threshold is the lowest at which held-out flags reach `hit_rate`."""
-
-    lowest_threshold: float
-    hit_rate: float
-
-
 class Fit(NamedTuple):
-    """`held_out` is ([maps, steady], case, site, lead): scores by networks that were not fitted to the case.
+    """The ocean's side of a network.
 
-    Scores are on the scale of the targets. `dead` (site, lead) marks outputs for which training failed.
+    `held_out` gives, for a horizon's position, (view, time, site) scores by networks that were not fitted to
+    the case, on the scale of the targets. `dead` (site, horizon) marks outputs for which training failed.
     """
 
-    module: torch.nn.Module
-    held_out: np.ndarray
+    weights: dict[str, np.ndarray]
+    held_out: Callable[[int], np.ndarray]
     architecture: str
     dead: np.ndarray
-    rule: FlagRule
 
-    def network(self, maps: np.ndarray, months: np.ndarray) -> np.ndarray:
-        with torch.no_grad():
-            return self.module(*map(torch.from_numpy, network_inputs(maps, months).values())).numpy()
+
+@dataclass(frozen=True)
+class FittedNetwork:
+    """A network that has not been exported, run by numpy."""
+
+    recipe: Recipe
+    weights: Mapping[str, np.ndarray]
+
+    def __call__(self, predictors: Predictors) -> Sequence[np.ndarray]:
+        return list(self.recipe.module("network").forward(self.weights, *predictors))

@@ -1,4 +1,4 @@
-"""A trained model to its folder, with the ONNX graph checked against torch."""
+"""A trained model to its folder, with the ONNX graph checked against the fitted network."""
 
 import contextlib
 import io
@@ -14,13 +14,15 @@ import torch
 
 from tidings import files
 from tidings.errors import InputError, ModelError
-from tidings.forecast import anomalies, cf
+from tidings.forecast import anomalies, cf, statistics_file
 from tidings.forecast.card import CARD, NETWORK, STATISTICS, Card
-from tidings.forecast.model import OnnxNetwork, network_inputs
-from tidings.ingest.records import SstRecord
-from tidings.training.fit import Trained
+from tidings.forecast.model import Model, OnnxNetwork, Predictors
+from tidings.forecast.predict import recent_predictors
+from tidings.ingest.records import Observed, SstRecord
+from tidings.training.cases import FittedNetwork
 
 TOLERANCE = 1e-3
+BATCH_MONTHS = 120
 
 
 def check_destination(folder: Path) -> None:
@@ -28,16 +30,31 @@ def check_destination(folder: Path) -> None:
         raise InputError(f"{folder} already exists. Choose a new folder for the model, or remove that one.")
 
 
-def _graph(module: torch.nn.Module, example: dict[str, np.ndarray]) -> bytes:
+class _Module(torch.nn.Module):
+    """A recipe's network, with its weights as named parameters."""
+
+    def __init__(self, network: FittedNetwork) -> None:
+        super().__init__()
+        self._forward, self._names = network.recipe.module("network").forward, list(network.weights)
+        for name, values in network.weights.items():
+            self.register_parameter(name, torch.nn.Parameter(torch.tensor(values).float().contiguous()))
+
+    def forward(self, anomaly: Any, month: Any, recent: Any, delay: Any) -> Any:
+        return self._forward(
+            {name: getattr(self, name) for name in self._names}, anomaly, month, recent, delay
+        )
+
+
+def _graph(network: FittedNetwork, example: Predictors) -> bytes:
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     cases = torch.export.Dim("case")
     with warnings.catch_warnings(action="ignore"), contextlib.redirect_stdout(io.StringIO()):
         program = torch.onnx.export(
-            module.eval(),
-            tuple(map(torch.from_numpy, example.values())),
-            input_names=list(example),
-            output_names=["score"],
-            dynamic_shapes=({0: cases}, {0: cases}),
+            _Module(network).eval(),
+            tuple(map(torch.from_numpy, example)),
+            input_names=list(example._fields),
+            output_names=["score", "land"][: len(network(example))],
+            dynamic_shapes=({0: cases},) * len(example),
             optimize=False,  # folding would rename the weights that relevance reads
             verbose=False,
         )
@@ -59,25 +76,30 @@ def _graph(module: torch.nn.Module, example: dict[str, np.ndarray]) -> bytes:
     return model.SerializeToString()
 
 
-def save_model(trained: Trained, card: Card, sst: SstRecord, folder: Path) -> Card:
-    """The folder appears whole, and only if the graph agrees with torch on every training map."""
-    statistics = trained.model.statistics.map(
-        lambda v: v.astype(np.float32) if v.dtype.kind == "f" else v, keep_attrs=True
-    )
-    maps = anomalies.anomalies(statistics, sst.values, sst.months)
+def save_model(model: Model, sst: SstRecord, observed: Observed, folder: Path) -> Card:
+    """The folder appears whole, and only if the graph agrees with the fitted network on every
+    training month.
+    """
+    assert isinstance(model.network, FittedNetwork)
+    card, observed = model.card, observed.on(model.domain)
+
+    def predictors(cases: slice) -> Predictors:
+        maps = anomalies.anomalies(model.statistics, anomalies.as_maps(sst.values[cases], sst.months[cases]))
+        return Predictors.of(maps, recent_predictors(model, observed, sst.months[cases]))
+
     folder.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".") as scratch:
         draft = Path(scratch) / "model"
-        files.write(draft / NETWORK, _graph(trained.fit.module, network_inputs(maps[:3], sst.months[:3])))
-        files.write(draft / STATISTICS, cf.encode(statistics))
+        files.write(draft / NETWORK, _graph(model.network, predictors(slice(-3, None))))
+        files.write(draft / STATISTICS, cf.encode(statistics_file.encode(model.statistics, model.domain)))
         exported = OnnxNetwork(draft / NETWORK)
-        for cases in (slice(-1, None), slice(None)):
-            gap = abs(
-                exported(maps[cases], sst.months[cases]) - trained.fit.network(maps[cases], sst.months[cases])
-            ).max()
+        batches = (slice(start, start + BATCH_MONTHS) for start in range(0, sst.months.size, BATCH_MONTHS))
+        for inputs in map(predictors, (slice(-1, None), *batches)):
+            gap = abs(np.subtract(exported(inputs), model.network(inputs))).max()
             if not gap < TOLERANCE:
                 raise ModelError(
-                    f"The ONNX export differs from torch by {gap:.2g}, so the model was not saved."
+                    f"The ONNX export differs from the fitted network by {gap:.2g}, so the model was not "
+                    "saved."
                 )
         card = card.model_copy(
             update={"checksums": {name: files.checksum(draft / name) for name in (NETWORK, STATISTICS)}}

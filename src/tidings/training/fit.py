@@ -2,47 +2,68 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 import xarray as xr
 
 from tidings.errors import InputError
-from tidings.forecast import anomalies
-from tidings.forecast.card import Card, Data, Recipe
+from tidings.forecast import anomalies, recent
+from tidings.forecast.card import Card, Data
 from tidings.forecast.model import Model
-from tidings.geography import grid
+from tidings.forecast.recent import Delay, Recent
+from tidings.forecast.seasonality import in_months, monthly_sds, monthly_sums, timeline
+from tidings.geography.domains import Grid
 from tidings.ingest.products import OFFSET_HADISST
 from tidings.ingest.records import Observed, SstRecord
-from tidings.months import HEADLINE_LEAD, LEADS, Month
-from tidings.training import baseline, outlook, paper
+from tidings.months import Month
+from tidings.recipes import Recipe
+from tidings.training import baseline
+from tidings.training.blending import blend
 from tidings.training.calibration import calibrate
-from tidings.training.cases import Cases, Fit
+from tidings.training.cases import Cases, Fit, FittedNetwork
+from tidings.training.pooling import Pooling
+from tidings.windows import SEASON, WINDOWS, Horizon
 
 log = logging.getLogger(__name__)
-RECIPES = {"outlook": (outlook.fit, baseline.hinge_trend), "paper": (paper.fit, baseline.paper_trend)}
-DEFAULT_LEADS = {"outlook": LEADS, "paper": (HEADLINE_LEAD,)}
+SMALLEST_SD = 1e-4
 
 
-class Trained(NamedTuple):
-    model: Model
-    fit: Fit
+@dataclass(frozen=True)
+class Plan:
+    """What to fit. `normal` gives the normal's years, where they are not to be the latest three decades."""
+
+    recipe: Recipe
+    horizons: Sequence[Horizon]
+    normal: range | None = None
+    seed: int = 0
+    name: str = "hindcast"
+
+
+class Prepared(NamedTuple):
+    """The statistics that need no network, and the cases for one."""
+
+    statistics: xr.Dataset
+    cases: Cases
+    pooling: Pooling
 
 
 def usable_series(observed: Observed, months: np.ndarray) -> tuple[Observed, dict[str, str]]:
     """The series that can be learned from in these months, and why each of the others cannot."""
-    seasons = observed.seasons(months)
-    years = baseline.monthly_sums(months, np.isfinite(seasons)).min(0)
-    varies = baseline.monthly_sds(months, seasons).min(0) > 1e-4
-    reasons = {
-        site: f"too short: some seasons are complete in only {count} of the years {Month(months[0]).year}–"
-        f"{Month(months[-1]).year}, and {baseline.FEWEST_YEARS} are needed"
-        if count < baseline.FEWEST_YEARS
-        else "constant: it does not vary from year to year"
-        for site, count, varied in zip(observed.sites, years, varies, strict=True)
-        if count < baseline.FEWEST_YEARS or not varied
-    }
+    seasons = observed.periods(SEASON, timeline(months))
+    years = monthly_sums(seasons.notnull()).min("month").values.astype(int)
+    varies = (monthly_sds(seasons).min("month") > SMALLEST_SD).values
+    span = f"{Month(max(months[0], observed.first_month)).year}–{Month(months[-1]).year}"
+    reasons = {}
+    for site, count, varied in zip(observed.sites, years, varies, strict=True):
+        if count < baseline.FEWEST_YEARS:
+            needed = f"{baseline.FEWEST_YEARS} are needed"
+            reasons[site] = (
+                f"too short: some seasons are complete in only {count} of the years {span}, and {needed}"
+            )
+        elif not varied:
+            reasons[site] = "constant: it does not vary from year to year"
     if len(reasons) == len(observed.sites):
         site, reason = next(iter(reasons.items()))
         raise InputError(f"There is nothing to train on. The record of {site} is {reason}.")
@@ -51,97 +72,158 @@ def usable_series(observed: Observed, months: np.ndarray) -> tuple[Observed, dic
 
 def without_outliers(sst: SstRecord) -> SstRecord:
     """Leave out the months that a model of the others would hold, so that none of them widens its range."""
-    flat = sst.values.reshape(len(sst.months), -1)
-    extents = anomalies.extent(flat - baseline.hinge_trend(sst.months, flat).at(sst.months))
-    outside = anomalies.is_outside(extents, np.quantile(extents, 0.98, 0))
+    maps = anomalies.as_maps(sst.values, sst.months)
+    extents = anomalies.extent(maps - baseline.hinge_trend(maps).at(maps["time"]))
+    outside = anomalies.is_outside(extents, extents.quantile(0.98, "time"))
     for month in sst.months[outside]:
         log.warning("Left out the SST of %s: it is far outside the range of the other months.", Month(month))
     return replace(sst, months=sst.months[~outside], values=sst.values[~outside]) if outside.any() else sst
 
 
-def prepare(
-    sst: SstRecord, observed: Observed, recipe: Recipe, leads: Sequence[int]
-) -> tuple[xr.Dataset, Cases]:
-    """The statistics that need no network, and the cases for one."""
-    months, fit_trend = sst.months, RECIPES[recipe][1]
-    years = baseline.normal_years(Month(months[-1]))
-    flat = sst.values.reshape(len(months), -1)
-    ocean = fit_trend(months, flat)
-    maps = flat - ocean.at(months)
-    patterns, detectors = baseline.warming_fingerprints(maps, ocean.slope)
-
-    seasons = observed.seasons(months)
-    land = fit_trend(months, seasons, grid.area_weights(observed.lat))
-    scale = baseline.monthly_sds(months, seasons - land.at(months)).clip(1e-4)
-    centres = months[:, None] + np.array([0, *leads])
-    departures = ((observed.seasons(centres) - land.at(centres)) / scale[centres % 12]).swapaxes(1, 2)
-
-    def on_grid(values: np.ndarray, *dims: str) -> tuple[tuple[str, ...], np.ndarray]:
-        return (*dims, "lat", "lon"), values.reshape(*values.shape[:-1], *grid.SHAPE)
-
-    by_season = {
-        "baseline_level": land.level,
-        "scale": scale,
-        "normal": baseline.normal_mean(months, seasons, land, years),
-        "normal_sd": baseline.normal_sd(months, seasons, scale, years),
-        "offset": sum(np.roll(observed.offset, shift, 0) for shift in (-1, 0, 1)) / 3,
-    }
+def _ocean_statistics(sst: SstRecord, recipe: Recipe, years: range) -> tuple[xr.Dataset, xr.DataArray]:
+    values = anomalies.as_maps(sst.values, sst.months)
+    trend = recipe.module("trainer").trend(values)
+    maps = (values - trend.at(values["time"])).astype(np.float32)
+    patterns, detectors = baseline.warming_fingerprints(maps, trend.slope)
     statistics = xr.Dataset(
         {
-            "sst_level": on_grid(ocean.level, "month"),
-            "sst_slope": on_grid(ocean.slope),
-            "sst_normal": on_grid(baseline.normal_mean(months, flat, ocean, years), "month"),
-            "sst_extent": ("measure", anomalies.extent(maps).max(0)),
-            "warming_pattern": on_grid(patterns, "warming"),
-            "warming_detector": on_grid(detectors, "warming"),
-            "baseline_slope": ("site", land.slope),
-            "site_lat": ("site", observed.lat),
-            "site_lon": ("site", observed.lon),
-        }
-        | {name: (("month", "site"), values) for name, values in by_season.items()},
-        {"month": np.arange(1, 13), "site": list(observed.sites), "lead": list(leads), **grid.COORDINATES},
-        {"trend_start": land.start},
+            "sst_level": trend.level,
+            "sst_slope": trend.slope,
+            "sst_normal": baseline.normal_mean(values, trend, years),
+            "sst_extent": anomalies.extent(maps).max("time"),
+            "warming_pattern": patterns,
+            "warming_detector": detectors,
+        },
+        attrs={"trend_start": trend.start},
     )
-    steady = anomalies.without_warming(statistics, maps)
-    return statistics, Cases(months, maps, steady, departures[..., 1:], departures[..., 0])
+    return statistics, xr.concat(
+        [maps, anomalies.without_warming(statistics, maps).astype(np.float32)], "view"
+    )
 
 
-def fit_model(
-    sst: SstRecord,
-    observed: Observed,
-    until: Month,
-    *,
-    recipe: Recipe,
-    leads: Sequence[int],
-    seed: int = 0,
-    name: str = "hindcast",
-) -> Trained:
-    """Fit to the months through `until` that both records have."""
-    last = min(until, observed.last_month, sst.months[-1])
-    sst = without_outliers(sst.until(last))
-    if sst.months.size < 12 * baseline.FEWEST_YEARS:
-        raise InputError(
-            f"The records are too short: there are {sst.months.size} SST months through {Month(last)}, "
-            f"and training needs {baseline.FEWEST_YEARS} years."
+def prepare(sst: SstRecord, observed: Observed, plan: Plan) -> Prepared:
+    trainer, years = (
+        plan.recipe.module("trainer"),
+        plan.normal or baseline.normal_years(Month(sst.months[-1])),
+    )
+    statistics, maps = _ocean_statistics(sst, plan.recipe, years)
+    time, area = (
+        timeline(np.arange(sst.months[0], sst.months[-1] + 1)),
+        xr.DataArray(observed.domain.area_weights, dims="site"),
+    )
+    by_window, departures, pooling = [], {}, None
+    for window in WINDOWS.values():  # seasons first: they show best how the sites vary together
+        values = observed.periods(window, time)
+        plain = trainer.trend(values, area)
+        if pooling is None:
+            residuals = values - plain.at(time)
+            pooling = Pooling(residuals / in_months(monthly_sds(residuals).clip(SMALLEST_SD), time))
+        trend, scale = trainer.refine(plain, values, pooling)
+        scale = scale.clip(SMALLEST_SD)
+        departures[window] = ((values - trend.at(time)) / in_months(scale, time)).astype(np.float32)
+        offset = observed.predictand.combine(
+            [np.roll(observed.offset, -shift, 0) for shift in window.offsets]
         )
+        tables = {
+            "baseline_level": trend.level,
+            "baseline_slope": trend.slope,
+            "scale": scale,
+            "normal": baseline.normal_mean(values, trend, years),
+            "normal_sd": baseline.normal_sd(values, scale, years),
+            "offset": (("month", "site"), offset),
+        }
+        by_window.append(xr.Dataset(tables).transpose("month", "site").expand_dims(window=[window.months]))
+    assert pooling
+    statistics.update(xr.concat(by_window, "window"))
+    statistics["horizon_window"] = "horizon", [horizon.window.months for horizon in plan.horizons]
+    statistics["horizon_lead"] = "horizon", [horizon.lead for horizon in plan.horizons]
+    statistics["site_area"] = area
+    return Prepared(statistics, Cases(maps, departures, plan.horizons), pooling)
+
+
+def _calibrated(
+    prepared: Prepared, fit: Fit, latest: Recent | None, delay: Delay, recipe: Recipe
+) -> xr.Dataset:
+    """The blend and the calibration of each horizon, for forecasts whose observations have this delay."""
+    statistics, cases, pooling = prepared
+    features = (
+        latest.features.transpose("view", "site", "time", "feature").values
+        if latest
+        else np.empty((2, 0, 0, 0))
+    )
+    shape = (2, statistics.sizes["site"], cases.months.size, 1 + features.shape[-1])
+    predictors = xr.DataArray(np.empty(shape, np.float32), dims=("view", "site", "time", "predictor"))
+    if latest:
+        predictors.values[..., 1:] = features
+    by_horizon = []
+    for position, horizon in enumerate(cases.horizons):
+        predictors.values[..., 0] = fit.held_out(position).swapaxes(1, 2)
+        target = cases.target(horizon).where(latest.delay == delay) if latest else cases.target(horizon)
+        weights, signal = blend(predictors, target, pooling, statistics["site_area"])
+        calibration = calibrate(signal, target, pooling, statistics["site_area"], recipe)
+        calibration["calibration_slope"] = weights.isel(predictor=0) * ~fit.dead[:, position]
+        by_horizon.append(calibration.assign(memory=weights.isel(predictor=slice(1, None))))
+    return xr.concat(by_horizon, "horizon").transpose(..., "horizon")
+
+
+def fit_model(sst: SstRecord, observed: Observed, until: Month, plan: Plan) -> tuple[Model, np.ndarray]:
+    """Fit to the months through `until` that both records have. Also returns `Fit.dead`."""
+    recipe, observed = plan.recipe, observed.until(until)
+    last = Month(min(observed.last_month if observed.months.size else until, sst.months[-1]))
+    sst = sst.until(last)
+    if sst.months.size < 12 * baseline.FEWEST_YEARS or not observed.months.size:
+        raise InputError(
+            f"The records are too short: through {last} they do not share the {baseline.FEWEST_YEARS} years "
+            "that training needs."
+        )
+    sst = without_outliers(sst)
     observed, left_out = usable_series(observed.until(last), sst.months)
-    statistics, cases = prepare(sst, observed, recipe, leads)
-    fit = RECIPES[recipe][0](cases, seed)
-    statistics.update(calibrate(cases, fit, grid.area_weights(observed.lat)))
-    years = baseline.normal_years(Month(sst.months[-1]))
-    first_observed = observed.months[np.isfinite(observed.values).any(1)][0]
+    first = Month(max(sst.months[0], observed.first_month))
+    years = _normal_years(plan.normal, first, last)
+    prepared = prepare(sst, observed, plan)
+    statistics, fit = prepared.statistics, recipe.module("trainer").fit(prepared.cases, plan.seed)
+
+    by_delay, weights = {}, fit.weights
+    if recipe.uses_recent:
+        statistics.update(prepared.pooling.nearest())
+        z = recent.standardised(statistics, observed, recent.months_seen(sst.months[0], sst.months[-1]))
+        for delay in (Delay.NONE, Delay.ONE_MONTH):
+            latest = recent.predictors(statistics, z, sst.months, late=delay == Delay.ONE_MONTH)
+            by_delay[delay] = _calibrated(prepared, fit, latest, delay, recipe)
+        weights = weights | {"memory": np.hstack([one["memory"].values for one in by_delay.values()])}
+    by_delay[Delay.ABSENT] = _calibrated(prepared, fit, None, Delay.ABSENT, recipe)
+    statistics.update(
+        xr.concat(
+            [one.drop_vars("memory").expand_dims(delay=[int(delay)]) for delay, one in by_delay.items()],
+            "delay",
+        )
+    )
     card = Card(
-        name=name,
-        recipe=recipe,
+        name=plan.name,
+        predictand=observed.predictand.name,
+        recipe=recipe.name,
         architecture=fit.architecture,
-        seed=seed,
+        seed=plan.seed,
         sst=Data(title=sst.title, products=sst.products, terms=sst.terms),
         observed=Data(title=observed.title, products=(observed.product,), terms=observed.terms),
-        gridded=observed.gridded,
+        gridded=isinstance(observed.domain, Grid),
         starter=OFFSET_HADISST in sst.products or "clipped" in observed.title,
-        trained_from=str(Month(max(sst.months[0], first_observed))),
-        trained_until=str(Month(last)),
+        trained_from=str(first),
+        trained_until=str(last),
         normal=f"{years[0]}–{years[-1]}",
+        normal_is_chosen=plan.normal is not None,
         left_out=left_out,
     )
-    return Trained(Model(card, statistics, fit.network), fit)
+    return Model(card, statistics, observed.domain, FittedNetwork(recipe, weights)), fit.dead
+
+
+def _normal_years(chosen: range | None, first: Month, last: Month) -> range:
+    if chosen is None:
+        return baseline.normal_years(last)
+    covered = len(range(max(chosen.start, first.year), min(chosen.stop, last.plus(1).year)))
+    if chosen.stop > last.plus(1).year or covered < baseline.FEWEST_YEARS:
+        raise InputError(
+            f"The normal {chosen[0]}–{chosen[-1]} must end within the training record, {first} to {last}, "
+            f"and share {baseline.FEWEST_YEARS} years with it."
+        )
+    return chosen

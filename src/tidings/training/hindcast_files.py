@@ -4,12 +4,10 @@ import csv
 import io
 from pathlib import Path
 
-import numpy as np
 import xarray as xr
 
 from tidings import files
 from tidings.forecast import cf
-from tidings.geography import grid
 from tidings.ingest.records import Observed
 from tidings.months import Month
 from tidings.text import spreadsheet_text
@@ -17,13 +15,17 @@ from tidings.units import PER_DEGREE, from_celsius
 
 
 def write(forecasts: xr.Dataset, observed: Observed, path: Path) -> None:
-    table = forecasts[["mean", "sd", "opportunity"]].copy()
+    domain = observed.domain.only(forecasts["site"].values)
+    table = (
+        forecasts[["mean", "sd", "opportunity"]]
+        .rename(time="sst_month")
+        .assign_coords(site=list(domain.names))
+        .copy()
+    )
     table["mean"].values = from_celsius(table["mean"].values, observed.units)
     table["sd"].values = table["sd"].values * PER_DEGREE[observed.units]
     if path.suffix.lower() == ".nc":
-        kept = np.isin(observed.sites, table["site"].values)
-        cells = grid.cells_at(observed.lat[kept], observed.lon[kept]) if observed.gridded else None
-        dataset = cf.as_cf(table, cells, title=f"Hindcast of {observed.title}")
+        dataset = cf.as_cf(table, domain, title=f"Hindcast of {observed.title}")
         if observed.units == "F":
             dataset["mean"].attrs["units"] = dataset["sd"].attrs["units"] = "degF"
         files.write(path, cf.encode(dataset))

@@ -5,10 +5,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import torch
+import xarray as xr
 
 from tidings.errors import ModelError
+from tidings.forecast.seasonality import Trend, monthly_sds
 from tidings.progress import progress
-from tidings.training.cases import Cases, Fit, FlagRule
+from tidings.training import baseline
+from tidings.training.cases import Cases, Fit
+from tidings.training.pooling import Pooling
 
 HIDDEN = 8
 BATCH = 32
@@ -16,8 +20,6 @@ MOMENTUM = 0.9
 RATES = [0.01] * 50 + [0.005] * 250
 L2 = (10.0, 0.01, 0.01)
 FOLDS = 4
-# Calibrated, this network is seldom surer than two in three, so a flag promises less than the outlook's does.
-FLAG_RULE = FlagRule(lowest_threshold=0.6, hit_rate=0.7)
 MAX_NETWORKS = 2000
 # Up to this many networks are each tried from several seeds, in the whole span of the training maps. More
 # are tried once, on the leading patterns: the L2 of 10 leaves little weight on the others.
@@ -51,19 +53,12 @@ class Networks(NamedTuple):
         return Networks((basis @ self.weights[0], *self.weights[1:]), self.biases)
 
 
-class PaperNetwork(torch.nn.Module):
-    """A network of 4,050 → 8 → 8 → 2 for each site and lead. The score is warm less cool, before softmax."""
+trend = baseline.paper_trend
 
-    def __init__(self, networks: Networks) -> None:
-        super().__init__()
-        self.weights1, self.weights2, self.weights3 = map(torch.nn.Parameter, networks.weights)
-        self.bias1, self.bias2, self.bias3 = map(torch.nn.Parameter, networks.biases)
 
-    def forward(self, anomaly: torch.Tensor, month: torch.Tensor) -> torch.Tensor:
-        networks = Networks(
-            (self.weights1, self.weights2, self.weights3), (self.bias1, self.bias2, self.bias3)
-        )
-        return networks.scores(anomaly).permute(2, 0, 1)
+def refine(plain: Trend, values: xr.DataArray, pooling: Pooling) -> tuple[Trend, xr.DataArray]:
+    """The paper's baseline stays as it is, with the plain sd of each calendar month."""
+    return plain, monthly_sds(values - plain.at(values["time"]))
 
 
 def span(maps: torch.Tensor) -> torch.Tensor:
@@ -156,15 +151,15 @@ def _best(tries: Networks, inputs: torch.Tensor, targets: torch.Tensor) -> tuple
 
 def fit(cases: Cases, seed: int) -> Fit:
     """A collapsed network is not kept: its output is set to zero, which leaves the baseline."""
-    shape = cases.targets.shape[1:]
-    targets = torch.from_numpy(cases.targets).float().flatten(1)
+    stacked = np.stack([cases.target(horizon).values for horizon in cases.horizons], -1)
+    shape, targets = stacked.shape[1:], torch.from_numpy(stacked).float().flatten(1)
     if targets.shape[1] > MAX_NETWORKS:
         raise ModelError(
             f"The paper's recipe would need {targets.shape[1]:,} networks, one for each site and lead, "
             "and the "
             f"limit is {MAX_NETWORKS:,}. Use fewer, or --recipe outlook."
         )
-    maps, steady = (torch.from_numpy(values).float().nan_to_num() for values in (cases.maps, cases.steady))
+    maps, warming_removed = torch.from_numpy(cases.maps.values).float().nan_to_num()
     tries, patterns = (TRIES, None) if targets.shape[1] <= FEW_NETWORKS else (1, LEADING_PATTERNS)
     basis = span(maps)[:, :patterns]
     inputs = maps @ basis
@@ -178,16 +173,18 @@ def fit(cases: Cases, seed: int) -> Fit:
         best, _ = _best(
             trained.pick(slice(fold * tries, (fold + 1) * tries)), inputs[fitted], targets[fitted]
         )
-        held_out[:, held] = torch.stack([best.scores(view[held] @ basis).T for view in (maps, steady)])
+        held_out[:, held] = torch.stack(
+            [best.scores(view[held] @ basis).T for view in (maps, warming_removed)]
+        )
     best, dead = _best(
         train(inputs, targets, [known] * tries, seed, cells=len(basis)), inputs[known], targets[known]
     )
     by_site = Networks(*(tuple(part.unflatten(0, shape) for part in parts) for parts in best.in_cells(basis)))
     architecture = f"4050 → {HIDDEN} ReLU → {HIDDEN} ReLU → 2, for each site and lead"
-    return Fit(
-        PaperNetwork(by_site),
-        held_out.unflatten(2, shape).numpy(),
-        architecture,
-        dead.view(shape).numpy(),
-        FLAG_RULE,
-    )
+    weights = {
+        f"{kind}{depth}": layer.contiguous().numpy()
+        for kind, layers in zip(("weights", "bias"), by_site, strict=True)
+        for depth, layer in enumerate(layers, 1)
+    }
+    scores = held_out.unflatten(2, shape).numpy()
+    return Fit(weights, lambda horizon: scores[..., horizon], architecture, dead.view(shape).numpy())

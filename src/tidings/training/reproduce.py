@@ -5,20 +5,24 @@ import torch
 
 from tidings.errors import InputError
 from tidings.forecast import anomalies, lrp
+from tidings.forecast.seasonality import Trend, timeline
 from tidings.geography import grid
 from tidings.ingest.records import Observed, SstRecord
-from tidings.months import HEADLINE_LEAD, Month
+from tidings.months import Month
+from tidings.recipes import PAPER
 from tidings.skill.reproduction import Example, Reproduction, Trial, most_confident
 from tidings.training import fit, paper
+from tidings.windows import SEASON, Horizon
 
 LAST_TRAINING_MONTH, LAST_TEST_MONTH = Month.of(2005, 12), Month.of(2019, 12)
 FEWEST_TEST_MONTHS = 36
+HORIZON = Horizon(SEASON, 3)
 RIDGE_PENALTIES = 10.0 ** np.arange(2, 6.1, 0.5)
 
 
 def _ridge(maps: np.ndarray, targets: np.ndarray, folds: list[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
     """Weights of a linear regression on the same maps, with the penalty chosen inside the training years."""
-    kernel = maps @ maps.T
+    kernel = maps.astype(float) @ maps.T
 
     def dual(rows: np.ndarray, penalty: float) -> np.ndarray:
         return np.linalg.solve(kernel[np.ix_(rows, rows)] + penalty * np.eye(len(rows)), targets[rows])
@@ -49,20 +53,23 @@ def reproduce(sst: SstRecord, observed: Observed, *, seeds: int) -> Reproduction
             f"The experiment is for one place, and {observed.title} has {len(observed.sites)} series."
         )
     months = sst.months[sst.months > LAST_TRAINING_MONTH]
-    months = months[np.isfinite(observed.seasons(months + HEADLINE_LEAD)[:, 0])]
+    months = months[np.isfinite(observed.periods(SEASON, timeline(months + HORIZON.lead)).values[:, 0])]
     if months.size < FEWEST_TEST_MONTHS or sst.months[0] > LAST_TRAINING_MONTH:
         raise InputError("The experiment needs SST and observations from before 2006 to at least 2009.")
     past = sst.until(LAST_TRAINING_MONTH)
     history, _ = fit.usable_series(observed.until(LAST_TRAINING_MONTH), past.months)
-    statistics, cases = fit.prepare(past, history, "paper", [HEADLINE_LEAD])
-    maps, targets = np.nan_to_num(cases.maps), cases.targets[:, 0, 0]
+    statistics, cases, _ = fit.prepare(past, history, fit.Plan(PAPER, [HORIZON]))
+    maps, targets = np.nan_to_num(cases.maps.values[0]), cases.target(HORIZON).values[:, 0]
     known = np.flatnonzero(np.isfinite(targets))
 
     def departure(centres: np.ndarray) -> np.ndarray:
-        return (observed.seasons(centres) - anomalies.Trend.stored(statistics, "baseline").at(centres))[:, 0]
+        time, trend = timeline(centres), Trend.stored(statistics.sel(window=SEASON.months), "baseline")
+        return (observed.periods(SEASON, time) - trend.at(time)).values[:, 0]
 
-    raw = anomalies.anomalies(statistics, sst.values[np.isin(sst.months, months)], months)
-    test_maps, warm = np.nan_to_num(raw).astype(np.float32), departure(months + HEADLINE_LEAD) > 0
+    raw = anomalies.anomalies(
+        statistics, anomalies.as_maps(sst.values[np.isin(sst.months, months)], months)
+    ).values
+    test_maps, warm = np.nan_to_num(raw).astype(np.float32), departure(months + HORIZON.lead) > 0
     inputs = torch.from_numpy(maps).float()
     basis = paper.span(inputs)
     trained = paper.train(

@@ -1,20 +1,22 @@
 """Making a model: fit it, score its recipe by a hindcast, and save it."""
 
 import logging
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from tidings.errors import InputError, ModelError
-from tidings.forecast.card import Card, Recipe
+from tidings.forecast.card import Card
 from tidings.ingest.records import Observed, SstRecord
-from tidings.months import HEADLINE_LEAD, Month
+from tidings.months import Month
 from tidings.skill import seasonal
 from tidings.text import file_stem
-from tidings.training import baseline, export, hindcast
-from tidings.training.fit import fit_model
+from tidings.training import export, hindcast, references
+from tidings.training.fit import Plan, fit_model
+from tidings.windows import Horizon
 
 log = logging.getLogger(__name__)
 HINDCAST_YEARS = 25
@@ -35,22 +37,19 @@ def train(
     sst: SstRecord,
     observed: Observed,
     folder: Path,
+    plan: Plan,
     *,
-    recipe: Recipe,
-    leads: Sequence[int],
-    seed: int = 0,
     mapper: Callable[..., Iterable[Any]] = map,
 ) -> Card:
     export.check_destination(folder)
-    if np.nanmax(baseline.monthly_means(observed.months, observed.values), initial=0) > HOTTEST_MONTH:
+    if np.nanmax(observed.values, initial=0) > HOTTEST_MONTH:
         raise InputError(
             f"{observed.title} has monthly means above {HOTTEST_MONTH} °C. If it is in °F, add --units F."
         )
-    name = file_stem(folder.resolve().name)
-    trained = fit_model(
-        sst, observed, Month(sst.months[-1]), recipe=recipe, leads=leads, seed=seed, name=name
+    model, dead = fit_model(
+        sst, observed, Month(sst.months[-1]), replace(plan, name=file_stem(folder.resolve().name))
     )
-    card, dead = trained.model.card, trained.fit.dead
+    card = model.card
     if dead.all():
         raise ModelError(
             "Every network collapsed to a constant, from every seed: "
@@ -62,28 +61,34 @@ def train(
     for site, reason in card.left_out.items():
         log.warning("Left out %s. Its record is %s.", site, reason)
     sst, observed = sst.until(card.last_month), observed.until(card.last_month)
-    scores = _hindcast_scores(
-        sst, observed, recipe, HEADLINE_LEAD if HEADLINE_LEAD in leads else leads[0], mapper
+    window = model.windows[0]
+    headline = Horizon(window, window.nearest_lead(model.leads(window)))
+    scores = _hindcast_scores(sst, observed, Plan(plan.recipe, [headline]), mapper)
+    return export.save_model(
+        replace(model, card=card.model_copy(update={"hindcast": scores})), sst, observed, folder
     )
-    return export.save_model(trained, card.model_copy(update={"hindcast": scores}), sst, folder)
 
 
 def _hindcast_scores(
-    sst: SstRecord, observed: Observed, recipe: Recipe, lead: int, mapper: Callable[..., Iterable[Any]]
+    sst: SstRecord, observed: Observed, plan: Plan, mapper: Callable[..., Iterable[Any]]
 ) -> dict[str, Any]:
     """Each score as [value, low, high], over the last 25 years or as many as the record leaves."""
-    last = Month(sst.months[-1])
+    last, ((window, lead),) = Month(sst.months[-1]), plan.horizons
     for years in range(HINDCAST_YEARS, 0, -hindcast.REFIT_YEARS):
         first = Month.of(last.plus(1).year - years, 1)
         try:
-            forecasts = hindcast.hindcast(
-                sst, observed, first, last, recipe=recipe, leads=[lead], mapper=mapper
-            )
+            forecasts = hindcast.hindcast(sst, observed, first, last, plan, mapper=mapper)
         except InputError:
             continue
-        cases = hindcast.as_cases(hindcast.with_outcomes(forecasts, observed))
+        cases = references.as_cases(references.with_outcomes(forecasts, observed, window))
         summary = seasonal.summary(cases)
         scores = {name: [round(x, 4) if np.isfinite(x) else None for x in summary[name]] for name in SCORES}
-        return {"from": str(first), "to": str(last), "lead": lead, "forecasts": len(cases["sd"])} | scores
+        return {
+            "from": str(first),
+            "to": str(last),
+            "window": window.months,
+            "lead": lead,
+            "forecasts": len(cases["sd"]),
+        } | scores
     log.warning("The record is too short for a hindcast, so the card has no scores.")
     return {}

@@ -9,21 +9,15 @@ from fastapi import APIRouter, Response
 from fastapi.responses import StreamingResponse
 from pydantic import create_model
 
-from tidings.forecast import cf
-from tidings.publish import scorecard
-from tidings.service import lookup
-from tidings.store import exports, issued, queries, schema
+from tidings.forecast import cf, record
+from tidings.publish import outlooks, scorecard
+from tidings.store import exports, queries
 from tidings.text import file_stem
 from tidings.web.parameters import OpenHome, SelectionQuery, ViewQuery
+from tidings.windows import WINDOWS, Horizon
 
 router = APIRouter(prefix="/api")
-_OPTIONAL = ("temperature", "observed", "withheld", "reason", "observed_to")
-_FIELDS: dict[str, Any] = {
-    column.name: (kind | None if column.name in _OPTIONAL else kind, ...)
-    for column in schema.all_forecasts_view.c
-    if column.name in queries.FIELDS
-    for kind in [getattr(column.type, "impl", column.type).python_type]
-}
+_FIELDS: dict[str, Any] = {name: (kind, ...) for name, kind in record.Forecast.__annotations__.items()}
 Forecast = create_model("Forecast", **_FIELDS)
 
 
@@ -65,8 +59,9 @@ def forecasts_csv(home: OpenHome, selection: SelectionQuery) -> Response:
 @router.get("/place")
 def place(home: OpenHome, view: ViewQuery) -> list[dict[str, Any]]:
     """One month's forecasts for any position on land, or for a site."""
-    issue, site = lookup.issue_at(home, view.place, view.sst_month, view.revision, for_readers=True)
-    return [vars(row) for row, _, _ in issue.outlooks([site])[0].seasons]
+    issue, site = view.issue_at_place(home)
+    (outlook,) = outlooks.of_sites(issue, [site])
+    return [period.forecast._asdict() for period in outlook.by_window[view.horizon(issue).window]]
 
 
 @router.get("/scorecard")
@@ -80,19 +75,20 @@ def scores(home: OpenHome, selection: SelectionQuery, response: Response) -> lis
 @router.get("/grid.nc", response_class=Response)
 def grid(home: OpenHome, view: ViewQuery) -> Response:
     """One month's forecasts for every cell, with its SST, as CF netCDF."""
-    revision = queries.shown(home.database, view.sst_month, view.revision)
-    content = cf.encode(issued.grid_of(home, revision))
+    issue = view.issue(home)
+    revision, content = issue.revision, cf.encode(issue.grid(WINDOWS[view.window]))
     return Response(
         content,
         media_type="application/x-netcdf",
-        headers=_attachment(f"tidings_{revision.month}_r{revision.number}.nc"),
+        headers=_attachment(f"tidings_{revision.month}_{revision.predictand}_r{revision.number}.nc"),
     )
 
 
 @router.get("/relevance.nc", response_class=Response)
 def relevance(home: OpenHome, view: ViewQuery) -> Response:
     """The relevance map of one forecast, as netCDF."""
-    issue, site = lookup.issue_at(home, view.place, view.sst_month, view.revision, for_readers=True)
-    name = f"{file_stem(site.name)}_{issue.revision.month}_lead{view.lead}.nc"
-    content = cf.encode(issue.relevance(site, view.lead).to_dataset())
+    issue, site = view.issue_at_place(home)
+    horizon = Horizon(WINDOWS[view.window], view.lead) if view.lead else view.horizon(issue)
+    name = f"{file_stem(site.name)}_{issue.revision.month}_lead{horizon.lead}.nc"
+    content = cf.encode(issue.relevance(site, horizon).to_dataset())
     return Response(content, media_type="application/x-netcdf", headers=_attachment(name))

@@ -9,12 +9,14 @@ from fastapi.responses import HTMLResponse, JSONResponse
 
 from tidings.errors import InputError, NotFoundError
 from tidings.forecast import sites
+from tidings.geography.domains import Grid
 from tidings.geography.oceans import leading_regions
-from tidings.publish import archive, charts, maps, pages, scorecard
-from tidings.publish.bulletin import Bulletin
-from tidings.publish.outlooks import Issue
+from tidings.predictands import PREDICTANDS
+from tidings.publish import archive, charts, maps, outlooks, overview, pages, scorecard
+from tidings.publish.bulletin import Bulletin, Part
+from tidings.publish.issue import Issue
 from tidings.publish.wording import Degrees
-from tidings.service import lookup, status
+from tidings.service import status
 from tidings.store import queries, registry, standing
 from tidings.store.home import Home
 from tidings.web.parameters import OpenHome, Selection, SelectionQuery, ViewQuery
@@ -41,9 +43,15 @@ def page(request: Request, name: str, code: int = 200, **context: Any) -> HTMLRe
         "here": here,
         "path": request.url.path,
         "sample": home.is_sample,
+        "predictands": [] if code != 200 else _stored_predictands(home),
         "degrees": Degrees(home.settings.units),
     }
     return HTMLResponse(pages.render(f"web/{name}.html", **shared, **context), code)
+
+
+def _stored_predictands(home: Home) -> list[tuple[str, str]]:
+    stored = {row.predictand for row in registry.listed(home)}
+    return [(name, predictand.title) for name, predictand in PREDICTANDS.items() if name in stored]
 
 
 def shown_sites(issue: Issue) -> list[sites.Site]:
@@ -54,15 +62,26 @@ def shown_sites(issue: Issue) -> list[sites.Site]:
 
 
 def _month_view(issue: Issue, view: ViewQuery) -> dict[str, Any]:
-    revision, lead = issue.revision, issue.lead(view.lead)
+    revision, (window, lead) = issue.revision, view.horizon(issue)
     return {
         "revision": revision,
         "card": issue.model.card,
-        "leads": issue.model.leads,
+        "uses_recent": issue.model.uses_recent,
+        "windows": issue.model.windows,
+        "window": window,
+        "leads": issue.model.leads(window),
         "lead": lead,
         "view": view,
-        "months": sorted({revision.month, *queries.shown_months(issue.home.database)}, reverse=True),
-        "fixed": {"month": str(revision.month), "revision": revision.number, "lead": lead},
+        "months": sorted(
+            {revision.month, *queries.shown_months(issue.home.database, revision.predictand)}, reverse=True
+        ),
+        "fixed": {
+            "month": str(revision.month),
+            "revision": revision.number,
+            "predictand": revision.predictand,
+            "window": window.months,
+            "lead": lead,
+        },
     }
 
 
@@ -70,24 +89,29 @@ def _month_view(issue: Issue, view: ViewQuery) -> dict[str, Any]:
 def front(request: Request, home: OpenHome, view: ViewQuery) -> HTMLResponse:
     if not queries.month_span(home.database):
         return page(request, "empty")
-    issue = Issue(home, queries.shown(home.database, view.sst_month, view.revision))
-    shown, lead = shown_sites(issue), issue.lead(view.lead)
-    rows = issue.rows(shown)
-    later = [] if view.month else queries.revisions(home.database, issue.revision.month.plus(1))
+    issue = view.issue(home)
+    shown, horizon, domain = shown_sites(issue), view.horizon(issue), issue.model.domain
+    rows = issue.forecasts(shown)
+    later = (
+        []
+        if view.month
+        else queries.revisions(home.database, issue.revision.month.plus(1), predictand=view.predictand)
+    )
     return page(
         request,
         "front",
         **_month_view(issue, view),
-        rows=[rows[site.name, lead] for site in shown],
-        world=issue.world_summary(lead) if issue.model.card.gridded else None,
+        rows=[rows[site.name, horizon] for site in shown],
+        world=overview.shares(issue, horizon) if issue.model.card.gridded else None,
         withdrawn_since=next((one for one in reversed(later) if one.state == "withdrawn"), None),
-        frame=maps.LAND_FRAME,
+        frame=maps.frame_of(domain) if isinstance(domain, Grid) else None,
+        step=max(domain.steps),
     )
 
 
 @router.get("/place")
 def place(request: Request, home: OpenHome, view: ViewQuery) -> HTMLResponse:
-    issue, site = lookup.issue_at(home, view.place, view.sst_month, view.revision, for_readers=True)
+    issue, site = view.issue_at_place(home)
     known = queries.places(home.database)
     # A click in a named site's cell shows that site's record too: it is the same forecast.
     twin = (
@@ -95,9 +119,10 @@ def place(request: Request, home: OpenHome, view: ViewQuery) -> HTMLResponse:
         if view.at
         else site
     )
-    (outlook,) = issue.outlooks([site._replace(place=twin.place) if twin else site])
-    lead = issue.lead(view.lead)
-    regions = leading_regions(issue.relevance(site, lead).values)
+    (outlook,) = outlooks.of_sites(
+        issue, [site._replace(place=twin.place) if twin else site], view.horizon(issue)
+    )
+    regions = leading_regions(issue.relevance(site, view.horizon(issue)).values)
     named = twin.name if twin and twin.name in {one.name for one in known} else None
     return page(
         request, "place", **_month_view(issue, view), site=site, outlook=outlook, regions=regions, named=named
@@ -163,15 +188,17 @@ def scores(request: Request, home: OpenHome, selection: SelectionQuery) -> HTMLR
 @router.get("/bulletin")
 def bulletin(home: OpenHome, view: ViewQuery) -> HTMLResponse:
     """As it was written; a backfill that has none gets one made on request, and not saved."""
-    revision = queries.shown(home.database, view.sst_month, view.revision)
-    if (path := home.bulletins / revision.bulletin).exists():
-        current = standing.current(queries.of_month(home.database, revision.month))
-        link = url("/bulletin", month=revision.month) if current else None
-        return HTMLResponse(archive.with_notice(path, revision, current, link))
-    issue = Issue(home, revision)
-    if not (shown := shown_sites(issue)):
+    revision = queries.shown(home.database, view.sst_month, view.revision, predictand=view.predictand)
+    edition = standing.edition(queries.of_month(home.database, revision.month, predictand=None))
+    carried = edition if revision in edition else [revision]
+    if (path := home.bulletins / carried[0].bulletin).exists():
+        current = next(iter(edition), None)
+        link = url("/bulletin", month=revision.month, predictand=current.predictand) if current else None
+        return HTMLResponse(archive.with_notice(path, carried[0], current, link))
+    issues = [Issue(home, one) for one in carried]
+    if not (parts := [Part(issue, shown) for issue in issues if (shown := shown_sites(issue))]):
         raise NotFoundError(f"The forecast of {revision.month} covers none of the sites.")
-    return HTMLResponse(Bulletin(issue, shown).html())
+    return HTMLResponse(Bulletin(parts).html())
 
 
 @router.get("/health")

@@ -1,18 +1,25 @@
 """What a URL can ask for. A form sends its empty fields too, and those count as not given."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 from fastapi import Depends, Query, Request
-from pydantic import BaseModel, Field, model_validator
+from pydantic import AfterValidator, BaseModel, Field, model_validator
 
+from tidings import predictands, windows
+from tidings.forecast.sites import Site
 from tidings.geography.places import Place, describe_point, parse_point
-from tidings.months import HEADLINE_LEAD, LEADS, Month
+from tidings.months import Month
+from tidings.publish.issue import Issue
+from tidings.publish.overview import Layer
 from tidings.service import lookup
 from tidings.store import queries
 from tidings.store.home import Home
 from tidings.store.standing import Kind
 
-Lead = Annotated[int, Field(ge=LEADS[0], le=LEADS[-1], description="Months from the SST month to mid-season")]
+Lead = Annotated[
+    int,
+    Field(ge=1, le=windows.LONGEST_LEAD, description="Months from the SST month to the middle of the period"),
+]
 YearMonth = Annotated[str | None, Field(description="An SST month, as YYYY-MM")]
 Count = Annotated[int, Field(ge=1, le=10**6)]
 
@@ -26,6 +33,13 @@ OpenHome = Annotated[Home, Depends(_home)]
 
 
 class _Parameters(BaseModel):
+    predictand: Annotated[str, AfterValidator(lambda name: predictands.named(name).name)] = (
+        predictands.TEMPERATURE.name
+    )
+    window: Annotated[int, AfterValidator(lambda months: windows.of_length(months).months)] = Field(
+        windows.SEASON.months, description="3 for seasons, or 1 for single months"
+    )
+
     @model_validator(mode="before")
     @classmethod
     def _given(cls, typed: dict[str, object]) -> dict[str, object]:
@@ -38,8 +52,8 @@ class View(_Parameters):
 
     month: YearMonth = None
     revision: Count | None = None
-    lead: Lead = HEADLINE_LEAD
-    layer: Literal["outlook", "ocean", "skill"] = "outlook"
+    lead: Lead | None = None
+    layer: Layer = "outlook"
     site: str | None = Field(None, description="A stored site's name")
     at: str | None = Field(None, description="A position, as LAT,LON", max_length=100)
 
@@ -53,6 +67,19 @@ class View(_Parameters):
             point = parse_point(self.at)
             return Place(describe_point(*point), point)
         return Place(self.site) if self.site else None
+
+    def issue(self, home: Home) -> Issue:
+        return Issue(
+            home, queries.shown(home.database, self.sst_month, self.revision, predictand=self.predictand)
+        )
+
+    def issue_at_place(self, home: Home) -> tuple[Issue, Site]:
+        return lookup.issue_at(
+            home, self.place, self.sst_month, self.revision, predictand=self.predictand, for_readers=True
+        )
+
+    def horizon(self, issue: Issue) -> windows.Horizon:
+        return issue.horizon(windows.WINDOWS[self.window], self.lead)
 
 
 class Selection(_Parameters):
@@ -81,6 +108,8 @@ class Selection(_Parameters):
             self.model,
             all_revisions=self.all,
             current=self.current,
+            predictand=self.predictand,
+            window=self.window,
         )
         return lookup.resolved(home, where, folders=False)
 

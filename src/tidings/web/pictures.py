@@ -5,14 +5,12 @@ from dataclasses import replace
 from fastapi import APIRouter, Response
 
 from tidings.errors import NotFoundError
-from tidings.months import HEADLINE_LEAD
-from tidings.publish import charts
-from tidings.publish.outlooks import Issue
+from tidings.publish import charts, outlooks, overview
 from tidings.publish.wording import Degrees
-from tidings.service import lookup
 from tidings.store import queries
 from tidings.web.pages import shown_sites
 from tidings.web.parameters import OpenHome, SelectionQuery, ViewQuery
+from tidings.windows import WINDOWS
 
 router = APIRouter(prefix="/pictures", include_in_schema=False)
 CHARTED_MONTHS = 120
@@ -24,18 +22,18 @@ def _png(content: bytes) -> Response:
 
 @router.get("/world.png")
 def world(home: OpenHome, view: ViewQuery) -> Response:
-    issue = Issue(home, queries.shown(home.database, view.sst_month, view.revision))
+    issue = view.issue(home)
     if not issue.model.card.gridded:
         raise NotFoundError(
             f"The model {issue.revision.model} forecasts single series, so it has no world map."
         )
-    return _png(issue.world_map(view.layer, issue.lead(view.lead), shown_sites(issue)))
+    return _png(overview.draw(issue, view.layer, view.horizon(issue), shown_sites(issue)))
 
 
 @router.get("/relevance.png")
 def relevance(home: OpenHome, view: ViewQuery) -> Response:
-    issue, site = lookup.issue_at(home, view.place, view.sst_month, view.revision, for_readers=True)
-    return _png(issue.explanation(site, issue.lead(view.lead)).png)
+    issue, site = view.issue_at_place(home)
+    return _png(outlooks.explanation(issue, site, view.horizon(issue)).png)
 
 
 @router.get("/history.png")
@@ -45,7 +43,7 @@ def history(home: OpenHome, selection: SelectionQuery) -> Response:
     where = replace(
         where,
         sites=where.sites[:1],
-        leads=where.leads[:1] or [HEADLINE_LEAD],
+        leads=where.leads[:1] or [WINDOWS[selection.window].headline_lead],
         all_revisions=False,
         opportunities=False,
     )

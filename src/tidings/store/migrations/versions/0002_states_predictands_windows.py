@@ -103,6 +103,7 @@ def _create_tables() -> None:
         sa.Column("withheld", text),
         *_required(moment, "issued_at"),
         *_required(text, "grid", "predictand", "state"),
+        sa.Column("recent", text),
         sa.Column("reason", text),
         sa.Column("changed_at", moment),
         sa.ForeignKeyConstraint(["model"], ["models.id"]),

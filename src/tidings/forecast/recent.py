@@ -1,0 +1,139 @@
+"""The second predictor: recent observations of the predictand itself, which carry the land's memory.
+
+A forecast from the SST of a month sees the observations of that month and the 59 before it.
+"""
+
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+import xarray as xr
+from scipy import sparse
+
+from tidings.forecast.seasonality import Trend, in_months, timeline
+from tidings.ingest.records import Observed
+from tidings.windows import MONTH
+
+MEMORY_MONTHS = 60
+TIME_SCALES = (1, 3, 12, 24, 60)
+# The time scales that a site's forecast takes from its own record, from its neighbours', and from all sites'.
+SOURCES = {"own": (1, 3, 12, 60), "neighbours": (1, 3, 12), "all": (3, 24)}
+FEATURES = [(source, scale) for source, scales in SOURCES.items() for scale in scales]
+# In standard deviations from the baseline: a value beyond the first counts as no more than that, and one
+# beyond the second is more likely a slip than weather.
+LARGEST_ANOMALY, IMPLAUSIBLE_ANOMALY = 3.0, 5.0
+FEWEST_OF_LAST_YEAR = 6
+# So many sites with the same value as each other, or each as the month before, are a fill or a copy.
+FEWEST_TO_SHOW_A_COPY = 5
+
+
+class Delay(IntEnum):
+    """How far a site's usable observations stop short of the SST month. Each case is calibrated by itself."""
+
+    NONE = 0
+    ONE_MONTH = 1
+    ABSENT = 2
+
+
+class Recent(NamedTuple):
+    """`features` is (view, time, site, feature), as they are and with warming removed.
+
+    `delay` is (time, site).
+    """
+
+    features: xr.DataArray
+    delay: xr.DataArray
+
+
+def months_seen(first: int, last: int) -> np.ndarray:
+    """Those whose observations count for the SST months from `first` to `last`."""
+    return np.arange(first - MEMORY_MONTHS + 1, last + 1)
+
+
+def standardised(statistics: xr.Dataset, observed: Observed, months: np.ndarray) -> xr.DataArray:
+    """z = (value − baseline) / sd, for consecutive months. A value that cannot be right becomes a gap.
+
+    Each month is judged by itself and the one before, so a later value never changes an earlier one.
+    """
+    monthly, time = statistics.sel(window=MONTH.months, drop=True), timeline(months)
+    values = observed.periods(MONTH, time)
+    z = (values - Trend.stored(monthly, "baseline").at(time)) / in_months(monthly["scale"], time)
+    count = values.count("site")
+    repeated = (values == observed.periods(MONTH, time - 1)).sum("site")
+    is_uniform = values.fillna(-np.inf).max("site") == values.fillna(np.inf).min("site")
+    is_copy = (count >= FEWEST_TO_SHOW_A_COPY) & (is_uniform | (repeated == count))
+    is_mostly_wild = (abs(z) > LARGEST_ANOMALY).sum("site") > (count / 2).clip(FEWEST_TO_SHOW_A_COPY)
+    plausible = (abs(z) <= IMPLAUSIBLE_ANOMALY) & ~is_copy & ~is_mostly_wild
+    return z.where(plausible).clip(-LARGEST_ANOMALY, LARGEST_ANOMALY)
+
+
+def _exponential_means(z: np.ndarray, *, without_last: bool) -> np.ndarray:
+    """mₜ = Σₖ wₖ zₜ₋ₖ over the memory, with wₖ ∝ exp(−k / τ) and gaps as 0. (time, site) to (time, scale,
+    site).
+    """
+    decay = np.exp(-1 / np.array(TIME_SCALES))[:, None]
+    filled, total = np.nan_to_num(z), np.zeros((len(TIME_SCALES), z.shape[1]))
+    means = np.empty((len(z), *total.shape), np.float32)
+    for at, newest in enumerate(filled):
+        total *= decay
+        if at >= MEMORY_MONTHS:
+            total -= decay**MEMORY_MONTHS * filled[at - MEMORY_MONTHS]
+        means[at] = total if without_last else total + newest
+        total += newest
+    means *= (1 - decay) / (1 - decay**MEMORY_MONTHS)
+    return means
+
+
+def predictors(statistics: xr.Dataset, z: xr.DataArray, months: np.ndarray, *, late: bool = False) -> Recent:
+    """The network's input for these SST months, from `standardised` values that begin a memory before them.
+
+    With `late`, each month's own observations are hidden from it. Warming is removed by taking each site's
+    slowest mean from its others, which leaves nothing of a shift that has lasted the whole memory.
+    """
+    rows, present = months - int(z["time"][0]), z.notnull().values
+    seen = np.cumsum(present, 0, dtype=np.int16)
+    has_latest = np.zeros_like(present[rows]) if late else present[rows]
+    in_last_year = seen[rows - 1] - seen[rows - 12] + has_latest
+    delay = np.select(
+        [in_last_year < FEWEST_OF_LAST_YEAR, has_latest, present[rows - 1]],
+        [Delay.ABSENT, Delay.NONE, Delay.ONE_MONTH],
+        Delay.ABSENT,
+    )
+
+    own = _exponential_means(z.values, without_last=late)[rows] * (delay != Delay.ABSENT)[:, None]
+    sites, count = statistics["neighbour"].shape
+    pooling = sparse.csr_array(
+        (
+            statistics["neighbour_weight"].values.ravel(),
+            statistics["neighbour"].values.ravel(),
+            count * np.arange(sites + 1),
+        ),
+        (sites, sites),
+    )
+    area = statistics["site_area"].values.astype(np.float32)
+    means = {
+        "own": own,
+        "neighbours": (pooling @ own.reshape(-1, sites).T).T.reshape(own.shape),
+        "all": np.broadcast_to((own @ area / area.sum())[..., None], own.shape),
+    }
+    features = np.empty((2, len(months), sites, len(FEATURES)), np.float32)
+    for at, (source, scale) in enumerate(FEATURES):
+        features[0, ..., at] = means[source][:, TIME_SCALES.index(scale)]
+        features[1, ..., at] = features[0, ..., at] - means[source][:, -1]
+    return Recent(
+        xr.DataArray(features, {"time": months}, ("view", "time", "site", "feature")),
+        xr.DataArray(delay.astype(np.int8), {"time": months}, ("time", "site")),
+    )
+
+
+def absent(months: np.ndarray, sites: int) -> Recent:
+    return Recent(
+        xr.DataArray(
+            np.zeros((2, len(months), sites, len(FEATURES)), np.float32),
+            {"time": months},
+            ("view", "time", "site", "feature"),
+        ),
+        xr.DataArray(
+            np.full((len(months), sites), Delay.ABSENT, np.int8), {"time": months}, ("time", "site")
+        ),
+    )

@@ -1,0 +1,70 @@
+"""The ways to make a model. A recipe is one entry in the table here. Light to import."""
+
+import pkgutil
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from tidings.geography.places import Place
+from tidings.windows import WINDOWS, Horizon, Window
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """`trainer` names the module with its `trend`, `refine` and `fit`; `network` the one with its `forward`
+    and `path`.
+
+    They are named and not imported, because training may need torch and forecasting must not. A flag needs a
+    confidence of at least `lowest_threshold`, at which held-out flags were right at `flag_hit_rate`.
+    """
+
+    name: str
+    trainer: str
+    network: str
+    uses_recent: bool
+    every_horizon: bool
+    lowest_threshold: float
+    flag_hit_rate: float
+    refit_threads: int
+    needs_torch: bool = False
+    default_place: Place | None = None
+
+    def module(self, part: Literal["trainer", "network"]) -> Any:
+        return pkgutil.resolve_name(getattr(self, part))
+
+    def leads(self, window: Window, asked: Sequence[int] = ()) -> list[int]:
+        window.check_leads(asked)
+        return sorted(set(asked or (window.leads if self.every_horizon else [window.headline_lead])))
+
+    def horizons(self, window: Window, asked: Sequence[int] = ()) -> list[Horizon]:
+        """What a model forecasts, given the leads asked for in one window."""
+        windows = WINDOWS.values() if self.every_horizon else [window]
+        return [
+            Horizon(one, lead) for one in windows for lead in self.leads(one, asked if one == window else ())
+        ]
+
+
+OUTLOOK = Recipe(
+    name="outlook",
+    trainer="tidings.training.outlook",
+    network="tidings.forecast.outlook_network",
+    uses_recent=True,
+    every_horizon=True,
+    lowest_threshold=0.65,
+    flag_hit_rate=0.815,
+    refit_threads=2,
+)
+PAPER = Recipe(
+    name="paper",
+    trainer="tidings.training.paper",
+    network="tidings.forecast.paper_network",
+    uses_recent=False,
+    every_horizon=False,
+    # Calibrated, this network is seldom surer than two in three, so its flags promise less.
+    lowest_threshold=0.6,
+    flag_hit_rate=0.7,
+    refit_threads=1,  # it spends its time in Python, where a second thread would only wait
+    needs_torch=True,
+    default_place=Place("Seattle", (50.0, -120.0)),
+)
+RECIPES = {recipe.name: recipe for recipe in (OUTLOOK, PAPER)}

@@ -1,0 +1,131 @@
+"""A job: one predictand's model, the sites to report, and the observations that its forecasts may see."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from tidings import files
+from tidings.errors import InputError, TidingsError
+from tidings.forecast import recent, sites
+from tidings.forecast.model import Model
+from tidings.geography.places import DEFAULT_PLACE, Place, by_name, name_key
+from tidings.months import Month
+from tidings.predictands import TEMPERATURE, Predictand
+from tidings.service import observations
+from tidings.service.sources import ObservedSource
+from tidings.store import models, named_sites, queries, registry
+from tidings.store.home import Home
+from tidings.store.recent_files import Snapshot
+
+log = logging.getLogger(__name__)
+
+
+class Job(NamedTuple):
+    """`trial` marks a model that is not in service, and `named` sites that the command named."""
+
+    home: Home
+    folder: Path
+    model: Model
+    sites: list[sites.Site]
+    trial: bool
+    named: bool
+    snapshot: Snapshot | None = None
+
+    @property
+    def predictand(self) -> str:
+        return self.model.card.predictand
+
+
+def prepare(
+    home: Home,
+    model_name: str | None = None,
+    places: Sequence[Place] = (),
+    predictand: Predictand | None = None,
+) -> Job:
+    """Check the model and the sites. Nothing is stored yet."""
+    folder = (
+        registry.find(home, model_name)
+        if model_name
+        else registry.in_service(home, predictand or TEMPERATURE)
+    )
+    model = models.in_folder(folder)
+    card = model.card
+    if predictand not in (None, card.quantity):
+        raise InputError(f"The model {card.id} forecasts {card.predictand}. Leave out --predictand.")
+    if card.gridded and not all(place.point for place in places):
+        known = by_name([DEFAULT_PLACE, *queries.places(home.database), *home.settings.places])
+        places = [place if place.point else known.get(name_key(place.name), place) for place in places]
+    trial = bool(model_name) and card.id != registry.id_in_service(home, card.quantity)
+    return Job(home, folder, model, sites.choose(model, places, home.settings.places), trial, bool(places))
+
+
+def prepare_all(
+    home: Home,
+    model_name: str | None = None,
+    places: Sequence[Place] = (),
+    predictand: Predictand | None = None,
+) -> tuple[list[Job], list[TidingsError]]:
+    """The job that the options name, or else one for each predictand in service, and why any other has none.
+
+    A predictand whose model does not cover the places that were named is left out.
+    """
+    if model_name or predictand:
+        return [prepare(home, model_name, places, predictand)], []
+    jobs, failures, uncovered = [], list[TidingsError](), list[TidingsError]()
+    for one in registry.predictands_in_service(home):
+        try:
+            jobs.append(prepare(home, None, places, one))
+        except TidingsError as error:
+            is_elsewhere = isinstance(error, InputError) and (places or one != TEMPERATURE)
+            (uncovered if is_elsewhere else failures).append(error)
+    if not jobs:
+        raise (failures or uncovered)[0]
+    return jobs, failures
+
+
+def register(job: Job) -> Job:
+    """Store the model and the sites, so that the months to come get their rows."""
+    home, model = job.home, job.model
+    files.remove_leftovers(home.path)
+    configured = home.settings.places
+    also = sites.covered(model, configured) if model.card.gridded else sites.choose(model, (), configured)
+    stored = named_sites.add(home, [site.place for site in (*job.sites, *also)])
+    registry.register(home, job.folder)
+    return job._replace(
+        sites=list({place.name: sites.locate(model, place) for place in stored[: len(job.sites)]}.values())
+    )
+
+
+def with_observations(jobs: Sequence[Job], source: ObservedSource, first: Month, last: Month) -> list[Job]:
+    """Give each job the observations that its forecasts from these SST months may see.
+
+    A job whose source fails goes without, since its model is calibrated for that. Observations that the
+    command named must suit one job, and the others take those of the settings.
+    """
+
+    def snapshot(job: Job, origin: ObservedSource) -> Snapshot | None:
+        if not (job.model.uses_recent and observations.has_source(job.model, origin)):
+            return None
+        checked = observations.of_model(job.model, origin, first.plus(1 - recent.MEMORY_MONTHS))
+        for fault in checked.faults[:3]:
+            log.warning("%s It is not used.", fault)
+        return Snapshot.of(job.model, checked.observed, first, last)
+
+    snapshots, refusals = dict[str, Snapshot | None](), []
+    for job in jobs if source.named else ():
+        try:
+            snapshots[job.predictand] = snapshot(job, source)
+        except InputError as error:
+            refusals.append(error)
+    if refusals and not snapshots:
+        raise refusals[0]
+    usual = replace(source, named=None, units=None, variable=None) if source.named else source
+    for job in jobs:
+        try:
+            if job.predictand not in snapshots:
+                snapshots[job.predictand] = snapshot(job, usual)
+        except TidingsError as error:
+            log.warning("The %s forecast goes without recent observations. %s", job.predictand, error)
+    return [job._replace(snapshot=snapshots.get(job.predictand)) for job in jobs]

@@ -1,0 +1,67 @@
+"""The regression that joins the ocean's score and the recent observations into one signal."""
+
+from typing import NamedTuple
+
+import numpy as np
+import xarray as xr
+
+from tidings.training.pooling import Pooling
+
+FOLDS = 5
+# Prior weights, in cases: of the fit over all sites on each site's own, and of 'the score as it is' on that
+# fit.
+SITE_PRIOR, OVERALL_PRIOR = 300.0, 30.0
+
+
+class Blend(NamedTuple):
+    """`weights` (site, predictor) are fitted to all cases; `held_out` (view, time, site) by the
+    other blocks.
+    """
+
+    weights: xr.DataArray
+    held_out: xr.DataArray
+
+
+def blend(predictors: xr.DataArray, target: xr.DataArray, pooling: Pooling, area: xr.DataArray) -> Blend:
+    """Regress the target on (view, time, site, predictor) values, of which the first is the ocean's score.
+
+    βᵢ = (⟨XᵀX⟩ᵢ + λᵢI)⁻¹ (⟨Xᵀy⟩ᵢ + λᵢβ₀), where ⟨ ⟩ᵢ pools over sites like i, β₀ is the fit over all sites,
+    and λᵢ = 300 / √(effective neighbours): a site with many neighbours needs less shrinkage. The score's
+    weight is the calibration slope, and is never negative.
+    """
+    x = predictors.transpose("view", "site", "time", "predictor").values
+    y = target.transpose("site", "time").values
+    present, size = np.isfinite(y), x.shape[-1]
+    known = np.flatnonzero(present.any(0))
+    blocks = [slice(block[0], block[-1] + 1) for block in np.array_split(known, FOLDS) if block.size]
+
+    def normal_equations(block: slice) -> np.ndarray:
+        rows = x[0, :, block] * present[:, block, None]
+        return rows.mT @ np.concatenate([rows, np.nan_to_num(y[:, block, None]).astype(np.float32)], -1)
+
+    # (fit, site, predictor, predictor and target): without each block in turn, and last with all of them.
+    by_block = np.stack([*map(normal_equations, blocks), np.zeros((len(y), size, size + 1), np.float32)])
+    sums = xr.DataArray(by_block.sum(0) - by_block, dims=("fit", "site", "row", "column"))
+
+    def solve(equations: np.ndarray, prior: np.ndarray, towards: np.ndarray) -> np.ndarray:
+        matrix = equations[..., :size] + prior[..., None] * np.eye(size)
+        return np.asarray(
+            np.linalg.solve(matrix, (equations[..., size] + prior * towards)[..., None])[..., 0]
+        )
+
+    overall = solve(
+        np.tensordot(area.values, sums.values, (0, 1)), np.array([OVERALL_PRIOR]), np.eye(size)[0]
+    )
+    prior = SITE_PRIOR / np.sqrt(pooling.effective_neighbours.values)[:, None]
+    weights = solve(pooling.mean(sums).values, prior, overall[:, None]).astype(np.float32)
+    weights[..., 0] = weights[..., 0].clip(0)
+
+    held_out = np.zeros(x.shape[:3], np.float32)
+    for block, own in zip(blocks, weights, strict=False):
+        held_out[:, :, block] = (x[:, :, block] @ own[..., None])[..., 0]
+    return Blend(
+        xr.DataArray(weights[-1], dims=("site", "predictor")),
+        xr.DataArray(held_out, {"time": target["time"]}, ("view", "site", "time")).transpose(
+            "view", "time", "site"
+        ),
+    )
