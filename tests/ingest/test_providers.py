@@ -20,8 +20,12 @@ def in_july(providers, configure, today):
     today("2021-07-12")
 
 
+def for_sst(providers):
+    return [request for request in providers.requests if request.route != "observed"]
+
+
 def routes(providers):
-    return list(dict.fromkeys(request.route for request in providers.requests))
+    return list(dict.fromkeys(request.route for request in for_sst(providers)))
 
 
 def spoiled(factor):
@@ -32,7 +36,7 @@ def spoiled(factor):
 
 def test_one_month_takes_one_small_request(providers, tidings, stored):
     tidings("run")
-    (request,) = providers.requests
+    (request,) = for_sst(providers)
     assert "time_start=2021-06-01T00%3A00%3A00Z" in request.path
     assert request.size < 1e6
     assert {(row["sst_month"], row["kind"]) for row in stored()} == {("2021-06", "live")}
@@ -126,7 +130,7 @@ def test_a_cut_transfer_resumes_and_is_then_cached(providers, fetch):
     path = fetch()
     content, cached = path.read_bytes(), path.stat().st_mtime_ns
     fetch()
-    assert [request.status for request in providers.requests] == [200, 206, 206, 200]
+    assert [request.status for request in for_sst(providers)] == [200, 206, 206, 200]
     assert providers.sent() < 2.15 * len(content) and cached == fetch().stat().st_mtime_ns
     assert content == fetch("other").read_bytes()
 
@@ -156,7 +160,7 @@ def test_a_long_backfill_takes_the_whole_file_once(providers, tidings, today):
     providers.last = Month.of(2023, 12)
     today("2024-02-20")
     assert "Stored 36 months" in tidings("backfill", "2021-01", "2023-12").out
-    assert [request.route for request in providers.requests] == ["file1"]
+    assert [request.route for request in for_sst(providers)] == ["file1"]
 
 
 def test_a_stalled_host_does_not_hide_the_other_once_the_month_is_overdue(providers, tidings, stored, today):
@@ -187,7 +191,7 @@ def test_a_host_that_drips_is_given_up_on(providers, tidings, monkeypatch, fault
     monkeypatch.setattr(download, "PATIENCE_SECONDS", 2.0)
     providers.faults = {"subset": fault, "file1": fault}
     assert tidings("run").log.count("too slowly") == 2
-    assert [request.route for request in providers.requests] == ["subset", "file1", "file2"]
+    assert [request.route for request in for_sst(providers)] == ["subset", "file1", "file2"]
 
 
 @pytest.mark.parametrize(("route", "path"), [("file2", PSL_FILE_PATH), ("observed", "/gistemp.nc.gz")])

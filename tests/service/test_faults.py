@@ -78,7 +78,7 @@ def test_writes_that_fail_part_way(recovers, size):
 def test_a_full_disk(recovers, home_path, providers, today, tidings):
     settings = (home_path / "tidings.toml").read_text()
     if subprocess.run(
-        ["mount", "-t", "tmpfs", "-o", "size=20m", "tmpfs", home_path], capture_output=True
+        ["mount", "-t", "tmpfs", "-o", "size=40m", "tmpfs", home_path], capture_output=True
     ).returncode:
         pytest.skip("needs the right to mount a small file system")
     try:

@@ -37,7 +37,7 @@ def tmax(sst_record, tmp_path_factory):
 
 
 @pytest.fixture
-def both(service, tidings, tmax, home_path):
+def both(database, service, tidings, tmax, home_path):
     with (home_path / "tidings.toml").open("a") as settings:
         settings.write(f'\n{NAIROBI}\n[predictands.tmax]\nobserved = "{tmax.parent}/grid.nc"\n')
     tidings("models", "use", tmax)

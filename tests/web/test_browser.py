@@ -45,7 +45,7 @@ def page(request, site):
 
 
 def test_a_click_on_land_opens_that_place(page):
-    page.get_by_role("link", name="Ocean signal").click()
+    page.get_by_role("link", name="Signal").click()
     page.get_by_label("Season").select_option("5")
     page.get_by_role("button", name="Show").click()
     page.wait_for_url("**layer=ocean*lead=5")

@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING
 from tidings.cli import options
 from tidings.errors import InputError
 from tidings.predictands import TEMPERATURE
-from tidings.urls import is_url
 from tidings.windows import SEASON, Horizon
 
 if TYPE_CHECKING:
@@ -42,9 +41,11 @@ def _jobs(home: "Home", arguments: argparse.Namespace) -> tuple[list["Job"], boo
 
 
 def _observed_source(home: "Home", arguments: argparse.Namespace) -> "ObservedSource":
-    """A command whose SST is local does not go to the network for observations that nobody named."""
+    """A command that is told where the SST is does not go to the network for observations that
+    nobody named.
+    """
     sst = arguments.sst or home.settings.sources.sst
-    return options.observed_source(arguments, home, may_fetch=not sst or is_url(sst))
+    return options.observed_source(arguments, home, may_fetch=not sst)
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -77,10 +77,15 @@ def _from_format_1(stored: xr.Dataset, card: Card) -> xr.Dataset:
     leads = stored["lead"].values
     stored = stored.drop_vars(["lead", "correlation"]).rename(lead="horizon", gain="calibration_slope")
     stored["record_years"] = stored["record_cases"] // 3  # it counted each year's three nearby months
-    return stored.assign(
-        {name: stored[name].expand_dims(window=[SEASON.months]) for name in _BY_WINDOW}
-        | {name: stored[name].expand_dims(delay=[int(Delay.ABSENT)]) for name in _BY_DELAY},
-        horizon_window=("horizon", np.full(leads.size, SEASON.months)),
-        horizon_lead=("horizon", leads),
-        site_is_sea=("site", np.zeros(stored.sizes["site"], bool)),
-    ).assign_attrs(lat_step=grid.STEP, lon_step=grid.STEP, land_only=0, is_world=card.gridded, are_boxes=1)
+    return (
+        stored.assign(
+            {name: stored[name].expand_dims(window=[SEASON.months]) for name in _BY_WINDOW}
+            | {name: stored[name].expand_dims(delay=[int(Delay.ABSENT)]) for name in _BY_DELAY}
+        )
+        .assign(
+            horizon_window=("horizon", np.full(leads.size, SEASON.months)),
+            horizon_lead=("horizon", leads),
+            site_is_sea=("site", np.zeros(stored.sizes["site"], bool)),
+        )
+        .assign_attrs(lat_step=grid.STEP, lon_step=grid.STEP, land_only=0, is_world=card.gridded, are_boxes=1)
+    )

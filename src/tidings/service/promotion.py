@@ -9,6 +9,7 @@ from tidings.forecast.card import Card
 from tidings.forecast.model import Model
 from tidings.geography.places import Place
 from tidings.months import Month
+from tidings.windows import SEASON
 
 # A source may lose a few of its cells or some of its past between editions.
 FEWEST_SITES_SHARE, FEWEST_CASES_SHARE, LATEST_START_MONTHS = 0.97, 0.9, 24
@@ -53,7 +54,8 @@ def _narrower(current: Model, new: Model, places: Sequence[Place]) -> str | None
 def _miscalibration(card: Card) -> float:
     """As a multiple of what is tolerated."""
     error, cover = (card.hindcast[name][0] for name in ("calibration_error", "cover_80"))
-    tolerated = max(WORST_CALIBRATION, 2 / card.hindcast["forecasts"] ** 0.5)
+    apart = card.hindcast["forecasts"] / card.hindcast.get("window", SEASON.months)  # seasons overlap
+    tolerated = max(WORST_CALIBRATION, 2 / apart**0.5)
     return float(max(error / tolerated, abs(cover - 0.8) / COVER_80_TOLERANCE))
 
 

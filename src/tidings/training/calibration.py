@@ -11,7 +11,9 @@ from tidings.skill.independence import independent_cases_by_month
 from tidings.training.pooling import Pooling
 
 SD_INFLATION = 1.05
-SKILL_Z = 1.28  # a one-sided test at the 10% level
+# One-sided tests at 5% for a site by itself, and at 10% for one with many neighbours, whose pooled
+# correlation is the less noisy.
+LONE_Z, POOLED_Z = 1.645, 1.28
 FEWEST_FLAGS = 20
 NEVER = 1.0
 
@@ -23,7 +25,7 @@ def calibrate(
 
     spread² = 1.05² Σ w e² / Σ w (n − 1), over the errors e of nearby months, with w = exp(cos Δmonth − 1). A
     site and month is skilled if its pooled correlation r is positive beyond chance: r √(independent cases) >
-    1.28.
+    z.
     """
     present = target.notnull()
     signal, target = signal * present, target.fillna(0).astype(np.float32)
@@ -35,7 +37,8 @@ def calibrate(
     near_xy, near_xx, near_yy = (blend_months(sums, NEARBY) for sums in (xy, xx, yy))
     correlation = near_xy / (near_xx * near_yy + 1e-12) ** 0.5
     years = independent_cases_by_month(present)
-    skilled = (pooling.mean(correlation) * years**0.5 > SKILL_Z) & (correlation > 0)
+    needed = POOLED_Z + (LONE_Z - POOLED_Z) / pooling.effective_neighbours
+    skilled = (pooling.mean(correlation) * years**0.5 > needed) & (correlation > 0)
 
     time = target["time"]
     confidence = guarded_confidence(signal / in_months(spread, time)) * in_months(skilled, time)
