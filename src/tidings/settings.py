@@ -17,14 +17,15 @@ from pydantic import (
     model_validator,
 )
 
+from tidings import units
 from tidings.errors import InputError
 from tidings.geography.places import Place, clean_name, name_key, parse_point
+from tidings.geography.site_files import MAX_SITES, read_places
 from tidings.ingest.addresses import LIVE, Addresses
 from tidings.months import OVERDUE_DAY
 from tidings.predictands import TEMPERATURE, Predictand, named
 
 MAX_BYTES = 2**20
-MAX_SITES = 1000
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
@@ -118,7 +119,7 @@ class Site(Section):
 
 class Observations(Section):
     observed: str | None = None
-    observed_units: DisplayUnits | None = None
+    observed_units: Annotated[str, AfterValidator(lambda typed: units.named(typed).name)] | None = None
     observed_variable: str | None = None
 
 
@@ -210,6 +211,7 @@ class Settings(Section):
     archive_url: str | None = None
     dask: str | None = None
     sites: Annotated[tuple[Site, ...], BeforeValidator(_one_or_many), Field(max_length=MAX_SITES)] = ()
+    sites_file: str | None = None
     sources: Sources = Field(default_factory=Sources.model_construct)
     predictands: dict[PredictandName, PredictandSettings] = {}
     schedule: Schedule = Field(default_factory=Schedule.model_construct)
@@ -246,13 +248,30 @@ class Settings(Section):
         return self
 
 
+def _with_listed_sites(typed: dict[str, Any], home: Path) -> dict[str, Any]:
+    """The rows of `sites_file` follow the [[sites]]."""
+    keys = {key.lower().replace("-", "_"): key for key in typed}
+    sites = keys.get("sites", "sites")
+    if isinstance(typed.get(sites), str):
+        raise InputError(f"To take sites from a file, write sites_file = {typed[sites]!r}.")
+    if "sites_file" not in keys:
+        return typed
+    places = read_places(home / Path(str(typed[keys["sites_file"]])).expanduser())
+    listed = [
+        {"name": name, "lat": f"{point[0]:f}", "lon": f"{point[1]:f}"} for name, point in places if point
+    ]
+    return typed | {sites: [*_one_or_many(typed.get(sites, [])), *listed]}
+
+
 def read_settings(path: Path) -> Settings:
     if not path.exists():
         return Settings.model_construct()
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path} is over 1 MB, which is too large for settings.")
     try:
-        return Settings.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+        return Settings.model_validate(
+            _with_listed_sites(tomllib.loads(path.read_text(encoding="utf-8-sig")), path.parent)
+        )
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
     except tomllib.TOMLDecodeError as error:

@@ -1,18 +1,83 @@
-"""Temperatures in and out of °C, which is what Tidings works in. Light to import."""
+"""The units of files, and their conversion to those that Tidings works in: °C, and mm a month.
 
-from typing import Any, Literal, TypeVar
+Light to import.
+"""
 
-Units = Literal["C", "F", "K"]
+import re
+from typing import Any, NamedTuple, TypeVar
+
+from tidings.errors import InputError
+
 Values = TypeVar("Values", bound=Any)
 
-# What each scale reads at 0 °C, and how many of its degrees make one.
-_FREEZING = {"C": 0.0, "F": 32.0, "K": 273.15}
-PER_DEGREE = {"C": 1.0, "F": 1.8, "K": 1.0}
+
+class Unit(NamedTuple):
+    """A reading is `zero` + `factor` × the value in `base` units. A rate is per day, and not per month."""
+
+    name: str
+    base: str
+    pattern: str
+    factor: float = 1.0
+    zero: float = 0.0
+    is_rate: bool = False
+
+    def to_base(self, readings: Values) -> Values:
+        return (readings - self.zero) / self.factor
+
+    def from_base(self, values: Values) -> Values:
+        return values * self.factor + self.zero
+
+    @property
+    def for_differences(self) -> "Unit":
+        return self._replace(zero=0.0)
 
 
-def to_celsius(values: Values, units: str) -> Values:
-    return (values - _FREEZING[units]) / PER_DEGREE[units]
+_DEGREES = r"(?:°|º|deg(?:rees?)?[._]?)\s*"
+_CELSIUS = rf"(?:{_DEGREES}c|(?:{_DEGREES})?(?:celsius|centigrade))"
+_OF = r"\s*(?:of )?(?:an? )?"
+# Each pattern is tried in this order, so that '0.1 °C' is not taken for '°C', nor 'mm/day' for 'mm'.
+UNITS = {
+    unit.name: unit
+    for unit in (
+        Unit(
+            "0.01C",
+            "°C",
+            rf"(?:0[.,]01|1/100|hundredths){_OF}(?:{_CELSIUS}|degrees?|c|k)|{_CELSIUS}\s*[*x×]\s*100",
+            100,
+        ),
+        Unit(
+            "0.1C",
+            "°C",
+            rf"(?:0[.,]1|1/10|tenths){_OF}(?:{_CELSIUS}|degrees?|c|k)|{_CELSIUS}\s*[*x×]\s*10",
+            10,
+        ),
+        Unit("C", "°C", _CELSIUS),
+        Unit("F", "°C", rf"{_DEGREES}f|(?:{_DEGREES})?fahrenheit", 1.8, 32.0),
+        Unit("K", "°C", rf"{_DEGREES}k|kelvins?", zero=273.15),
+        Unit("0.1mm", "mm", rf"(?:0[.,]1|1/10|tenths){_OF}(?:mm|millimet(?:re|er)s?)", 10),
+        Unit("mm/day", "mm", r"mm\s*(?:/\s*|per |a )d(?:ay)?|mm d(?:ay)?\^?-1", is_rate=True),
+        Unit("kg/m2/s", "mm", r"kg[ /]m(?:\*\*|\^)?-?2[ /]s(?:(?:\*\*|\^)?-1)?", 1 / 86400, is_rate=True),
+        Unit("mm", "mm", r"(?:mm|millimet(?:re|er)s?)(?:\s*(?:/\s*|per |a )mon(?:th)?)?"),
+        Unit("in", "mm", r"inch(?:es)?", 1 / 25.4),
+    )
+}
+_ANY = re.compile("|".join(rf"(?<![^\W_])({unit.pattern})(?![^\W_])" for unit in UNITS.values()), re.I)
 
 
-def from_celsius(values: Values, units: str) -> Values:
-    return values * PER_DEGREE[units] + _FREEZING[units]
+def mentioned(text: str) -> list[Unit]:
+    """The units that a sentence names. A bare letter does not count there."""
+    found = (list(UNITS.values())[int(match.lastindex or 1) - 1] for match in _ANY.finditer(text))
+    return list(dict.fromkeys(found))
+
+
+def meant_by(label: str) -> Unit | None:
+    """The unit that a label stands for, such as 'degC', 'F', or 'mm/day'."""
+    word = label.strip(" ()[]")
+    by_name = {name.lower(): unit for name, unit in UNITS.items()}
+    return by_name.get(word.lower()) or (mentioned(word)[0] if _ANY.fullmatch(word) else None)
+
+
+def named(label: str) -> Unit:
+    if unit := meant_by(label):
+        return unit
+    raise InputError(f"{label!r} is not a unit. Choose from {', '.join(UNITS)}.")

@@ -12,6 +12,7 @@ from tidings.errors import InputError
 from tidings.geography.domains import Stations
 from tidings.geography.places import Place
 from tidings.ingest.observed import read_observed
+from tidings.ingest.readings import Request
 from tidings.months import Month
 
 TABLE = world.series("1990-01", "1994-12", **{"São Paulo": 1.0, "Oslo": 0.0})
@@ -26,7 +27,7 @@ def read(tmp_path):
         if isinstance(content, str | bytes):
             path = tmp_path / name
             path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_observed(path, first=Month.of(1900, 1), **options)
+        return read_observed(path, Request(Month.of(1900, 1), **options))
 
     return run
 
@@ -141,12 +142,11 @@ def test_gaps_of_every_spelling_stay_gaps(read):
         (CLEAN + "2095-01,1,1\n", "in the future"),
         (CLEAN.partition("\n")[2], "no header"),
         (CLEAN.replace("São Paulo", "Oslo"), "same title"),
-        (CLEAN.replace("Oslo", "Oslo °F").replace("Paulo", "Paulo °C"), "both °C and °F"),
+        (CLEAN.replace("Oslo", "Oslo °F").replace("Paulo", "Paulo °C"), "both C and F"),
         ("date,a\n01/02/1990,1\n03/04/1990,2\n", "day or month first"),
-        ("month,site,low,high\n1990-01,a,1,2\n", "which of low, high"),
+        ("month,site,low,high\n1990-01,a,1,2\n", "holds low, high. Give --variable"),
         (CLEAN.encode("cp1252"), "CSV UTF-8"),
         ("month,a\n", "no rows"),
-        (CLEAN + "1995-01,99,1\n", "line 62: 99 is too far"),
         (CLEAN.replace("Oslo", "Oslo (Fahrenheit)"), "only some columns"),
         ("", "empty"),
     ],

@@ -95,8 +95,13 @@ def test_each_case_is_calibrated(tidings, model, sst_record, hidden):
     from tidings.forecast.model import load_model
     from tidings.forecast.predict import predict
     from tidings.ingest.observed import read_observed
+    from tidings.ingest.readings import Request
+    from tidings.months import Month
 
-    trained, observed = load_model(model), read_observed(model.parent / "series.csv", first=0)
+    trained, observed = (
+        load_model(model),
+        read_observed(model.parent / "series.csv", Request(Month.of(1900, 1))),
+    )
     errors = []
     for month in world.span("1980-01", "2019-12")[::3]:
         sst = as_maps(world.sst_map(month), np.array([month]))

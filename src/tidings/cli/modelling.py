@@ -11,6 +11,7 @@ from tidings.cli import options
 from tidings.errors import require_extra
 from tidings.geography.places import by_name, name_key
 from tidings.months import Month
+from tidings.predictands import QUANTITIES
 from tidings.recipes import OUTLOOK, PAPER, RECIPES
 from tidings.windows import Horizon
 
@@ -32,6 +33,8 @@ def _records(
     observed = source.for_training(
         arguments.predictand, since, places, RECIPES[arguments.recipe].default_place
     )
+    for warning in observed.until(until or observed.last_month).warnings():
+        log.warning("%s", warning)
     return sources.sst_record(home, arguments.sst, since, until), observed
 
 
@@ -39,6 +42,25 @@ def _years(text: str) -> range:
     if not (match := re.fullmatch(r"\s*(\d{4})\s*(?:-|–|/|to)\s*(\d{4})\s*", text)):
         raise argparse.ArgumentTypeError(f"{text!r} is not a span of years. Write it as 1991-2020.")
     return range(int(match[1]), int(match[2]) + 1)
+
+
+def inspect(arguments: argparse.Namespace) -> None:
+    """Show what is read from a file of observations, and what looks wrong."""
+    from tidings.publish import inspection
+    from tidings.service.sources import ObservedSource
+    from tidings.store.home import Home
+
+    source = ObservedSource(
+        Home(getattr(arguments, "home", None), create=False),
+        arguments.file,
+        arguments.units,
+        arguments.variable,
+    )
+    observed = source.for_training(arguments.predictand, arguments.since, arguments.site)
+    if arguments.format == "csv":
+        for warning in observed.warnings():
+            log.warning("%s", warning)
+    print(inspection.as_csv(observed) if arguments.format == "csv" else inspection.as_text(observed), end="")
 
 
 def train(arguments: argparse.Namespace) -> None:
@@ -149,6 +171,26 @@ def _recipe_options(parser: argparse.ArgumentParser) -> None:
 
 
 def declare(commands: options.Commands) -> None:
+    parser = options.command(commands, "inspect", inspect)
+    parser.add_argument("file", metavar="FILE", help="a file, folder or URL, as for --observed")
+    parser.add_argument(
+        "--format",
+        type=str.lower,
+        choices=("text", "csv"),
+        default="text",
+        help="csv prints the series as read",
+    )
+    parser.add_argument(
+        "--since",
+        type=options.month,
+        default=Month.of(1700, 1),
+        metavar="YYYY-MM",
+        help="first month to read",
+    )
+    options.predictand(parser, among=QUANTITIES)
+    options.observed_details(parser)
+    options.sites(parser, "only this series of a table, or the 4° box centred here on a grid")
+
     parser = options.command(commands, "train", train)
     parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="a new folder for the model")
     parser.add_argument("--until", type=options.month, metavar="YYYY-MM", help="last training month")

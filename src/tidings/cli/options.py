@@ -1,13 +1,14 @@
 """What the commands have in common."""
 
 import argparse
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
-from tidings import predictands, windows
+from tidings import predictands, units, windows
 from tidings.errors import InputError
 from tidings.geography.places import parse_place
+from tidings.geography.site_files import read_places
 from tidings.months import Month
 
 if TYPE_CHECKING:
@@ -110,12 +111,19 @@ def sst(parser: argparse.ArgumentParser) -> None:
 
 def observed(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--observed", metavar="O", help="a file, folder or URL of temperatures (default: NASA GISTEMP)"
+        "--observed", metavar="O", help="a file, folder or URL of observations (default: NASA GISTEMP)"
     )
-    parser.add_argument("--units", type=str.upper, choices=("C", "F"), help="of a CSV file that does not say")
+    observed_details(parser)
+
+
+def observed_details(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--variable", metavar="V", help="the temperature in a netCDF file that has several maps"
+        "--units",
+        type=_typed(units.named),
+        metavar="U",
+        help=f"of a file that does not say: {', '.join(units.UNITS)}",
     )
+    parser.add_argument("--variable", metavar="V", help="the netCDF variable, or the table's column, to use")
 
 
 def observed_source(
@@ -126,14 +134,19 @@ def observed_source(
     return ObservedSource(opened, arguments.observed, arguments.units, arguments.variable, may_fetch)
 
 
-def predictand(parser: argparse.ArgumentParser, *, default_is_all: bool = False) -> None:
+def predictand(
+    parser: argparse.ArgumentParser,
+    *,
+    default_is_all: bool = False,
+    among: Mapping[str, predictands.Predictand] = predictands.PREDICTANDS,
+) -> None:
     default = "every one in service" if default_is_all else predictands.TEMPERATURE.name
     parser.add_argument(
         "--predictand",
-        type=_typed(predictands.named),
+        type=_typed(lambda name: predictands.named(name, among)),
         default=None if default_is_all else predictands.TEMPERATURE,
         metavar="P",
-        help=f"{', '.join(predictands.PREDICTANDS)} (default: {default})",
+        help=f"{', '.join(among)} (default: {default})",
     )
 
 
@@ -159,6 +172,14 @@ def sites(parser: argparse.ArgumentParser, text: str) -> None:
         default=[],
         metavar="'NAME=LAT,LON'",
         help=f"{text}; repeatable",
+    )
+    parser.add_argument(
+        "--sites",
+        dest="site",
+        type=_typed(lambda name: read_places(Path(name))),
+        action="extend",
+        metavar="FILE",
+        help="as --site, for each row of a CSV with name, lat and lon",
     )
 
 

@@ -76,3 +76,12 @@ def describe_point(lat: float, lon: float) -> str:
     return (
         f"{round(abs(lat), 2):g}°{'S' if lat < 0 else 'N'} {round(abs(east), 2):g}°{'W' if east < 0 else 'E'}"
     )
+
+
+def cell_position(name: str) -> tuple[float, float] | None:
+    """Names such as 50N_120W give their own position."""
+    match = re.fullmatch(r"(\d+\.?\d*) ?([NS])[_, ]+(\d+\.?\d*) ?([EW])", name, re.I)
+    if not match or float(match[1]) > 90:
+        return None
+    north, east = (-1 if side in "SsWw" else 1 for side in (match[2], match[4]))
+    return north * float(match[1]), east * float(match[3]) % 360

@@ -9,7 +9,7 @@ from tidings.errors import InputError
 from tidings.geography import grid, land
 from tidings.ingest import plausibility
 from tidings.months import Month
-from tidings.units import to_celsius
+from tidings.units import UNITS
 
 
 class SstChecker:
@@ -46,9 +46,9 @@ class SstChecker:
         if not (np.isfinite(native) & (native > -90) & (native < 900)).any():
             raise InputError("every value is a fill value, so the month is empty. Fetch it again later.")
         kelvin = np.count_nonzero((native > 200) & (native < 320)) > native.size / 4
-        celsius = to_celsius(native.astype(float), "K" if kelvin else "C")
+        celsius = UNITS["K" if kelvin else "C"].to_base(native.astype(float))
         if self._fahrenheit:
-            celsius = to_celsius(celsius, "F")
+            celsius = UNITS["F"].to_base(celsius)
         # Undeclared fills, such as -999, the -1000 of ice cells, and zeros among kelvins.
         return np.where(abs(celsius) < 70, celsius, np.nan)
 

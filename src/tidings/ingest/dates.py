@@ -1,76 +1,89 @@
-"""The months in a column of dates, spelled as people and spreadsheets spell them."""
+"""The days or months in a column of dates, spelled as people and spreadsheets spell them."""
 
-import re
-from datetime import date, timedelta
-from itertools import pairwise
+import pandas as pd
 
+from tidings import months
 from tidings.errors import InputError
-from tidings.months import NAMES, Month
 
-_SPREADSHEET_EPOCH = date(1899, 12, 30)
-_CLOCK = re.compile(r"[ t]\d\d?:\d\d.*")
-_NUMERIC = re.compile(r"(\d\d?)[-/. ]+(\d\d?)[-/. ]+(\d{4}|\d\d)")
+# English, Spanish, Portuguese, French and German.
+_MONTH_STARTS = (
+    "jan ene|feb fev fév|mar mär mrz|apr abr avr|may mai|jun juin|jul juil|"
+    "aug ago aoû aou|sep set|oct out okt|nov|dec dic dez déc"
+)
+_MONTHS = {
+    start: number
+    for number, starts in enumerate(_MONTH_STARTS.split("|"), 1)
+    for start in (str(number), *starts.split())
+}
+_FORMATS = (
+    "%Y %m %d",
+    "%Y %m",
+    "%m %Y",
+    "%Y %b %d",
+    "%Y %b",
+    "%b %Y",
+    "%d %b %Y",
+    "%b %d %Y",
+    "%d %b %y",
+    "%b %y",
+)
+_EITHER_WAY = (("%m %d %Y", "%m %d %y"), ("%d %m %Y", "%d %m %y"))
 
 
 def month_number(text: str) -> int | None:
-    """1 for '1', '01', 'Jan' or 'January'."""
-    word = text.lower().rstrip(".").removesuffix(".0").lstrip("0")
-    for number, name in enumerate(NAMES, 1):
-        if word == str(number) or (len(word) > 2 and name.lower().startswith(word)):
-            return number
-    return None
+    """1 for '1', '01', 'Jan', 'Enero' or 'Jan Average'."""
+    word = text.strip().lower().removesuffix(".0").lstrip("0")
+    return _MONTHS.get(word[:4]) or _MONTHS.get(word[:3])
 
 
-def _full_year(digits: str) -> int:
-    """Two digits mean the latest such year that has begun."""
-    this_year = Month.current().year
-    return int(digits) if len(digits) == 4 else this_year - (this_year - int(digits)) % 100
-
-
-def _read(text: str, day_first: bool, decimal_years: bool) -> Month | None:
-    text = _CLOCK.sub("", text.lower().lstrip("'"))
-    year = number = ""
-    if match := _NUMERIC.fullmatch(text):
-        year, number = match[3], match[2 if day_first else 1]
-    elif decimal_years and (match := re.fullmatch(r"(\d{4})([.,]\d+)?", text)):
-        return Month(int(float(text.replace(",", ".")) * 12 + 0.1))
-    elif re.fullmatch(r"\d{5}(\.\d+)?", text):
-        day = _SPREADSHEET_EPOCH + timedelta(float(text))
-        return Month.of(day.year, day.month)
-    elif match := re.fullmatch(r"(\d{4})[-/. ]*m?(\d\d?|[a-z]{3,})(?:[-/. ]*\d\d?\.?)?", text):
-        year, number = match[1], match[2]
-    elif (match := re.fullmatch(r"(\d\d?)[-/. ](\d{4})", text)) or (
-        match := re.fullmatch(
-            r"(?:[a-z]+day,? )?(?:\d\d?\w*[-/. ]+)?([a-z]{3,})[-/.,' ]*(?:\d\d?\w*,? )?(\d{4}|\d\d)", text
+def readings(texts: pd.Series) -> list[pd.Series]:
+    """Each text as a day, with the month first and with the day first; NaT where it is no date."""
+    plain = (
+        texts.str.lower()
+        .str.strip("' ")
+        .str.replace(r"[ t]\d\d?:\d\d.*|^[a-z]+day,? |(?<=\d)(st|nd|rd|th)\b", "", regex=True)
+    )
+    numbers = pd.to_numeric(plain.str.replace(",", "."), errors="coerce")
+    if plain.str.fullmatch(r"\d{4}[.,](\d{3,}|[2-9]\d|1[3-9])").any():  # decimal years
+        counted = (numbers * 12 + 0.1).dropna().astype(int)
+        plain = (
+            (counted // 12)
+            .astype(str)
+            .str.cat((counted % 12 + 1).astype(str), sep=" ")
+            .reindex(texts.index, fill_value="")
         )
-    ):
-        number, year = match[1], match[2]
-    found = month_number(number)
-    return Month.of(_full_year(year), found) if found and _full_year(year) >= 1600 else None
+    words = plain.str.replace(r"^(\d{4})(\d\d)(\d\d)?(?:\.0)?$", r"\1 \2 \3", regex=True).str.replace(
+        r"(?<=\d)m(?=\d)|[-/.,' ]+", " ", regex=True
+    )
+    words = words.str.replace(r"([a-z]{3})[a-z]*", r" \1 ", regex=True).str.split().str.join(" ")
+    days = pd.to_datetime(
+        numbers.where(numbers.between(10_000, 99_999)), unit="D", origin="1899-12-30"
+    ).astype("datetime64[s]")
+
+    def filled(found: pd.Series, formats: tuple[str, ...]) -> pd.Series:
+        for form in formats:
+            parsed = pd.to_datetime(words[found.isna()], format=form, errors="coerce").astype("datetime64[s]")
+            if "%y" in form:  # two digits mean the latest such year that has begun
+                parsed = parsed.where(parsed.dt.year <= months.now().year, parsed - pd.DateOffset(years=100))
+            found = found.fillna(parsed.where(parsed.dt.year >= 1600))
+        return found
+
+    days = filled(days, _FORMATS)
+    return [filled(days, formats) for formats in _EITHER_WAY]
 
 
-def is_date(text: str) -> bool:
-    return any(_read(text, day_first, decimal_years=day_first) for day_first in (False, True))
+def read_dates(texts: pd.Series, name: str) -> pd.Series:
+    """The day of each distinct text, by its first line, or NaT. A month alone is its first day.
 
-
-def read_dates(lines: dict[str, int], name: str) -> dict[str, Month]:
-    """The month of each distinct date. `lines` gives the first line of each, in the file's order.
-
-    01/02/1950 is read in the order that the whole column allows; where both orders work and differ, it is
-    an error.
+    01/02/1950 is read in the order that the whole column allows. Where both work and differ, it is an error.
     """
-    decimal_years = any(re.fullmatch(r"\d{4}[.,](\d{3,}|[2-9]\d|1[3-9])", text) for text in lines)
-    readings = [[_read(text, day_first, decimal_years) for text in lines] for day_first in (False, True)]
-    best = max(readings, key=lambda months: (-months.count(None), len(set(months))))
-    dates = {}
-    for (text, line), month in zip(lines.items(), best, strict=True):
-        if month is None:
-            raise InputError(f"{name}, line {line}: {text!r} is not a month. Write dates as YYYY-MM.")
-        dates[text] = month
-    if readings[0] != readings[1] and all(None not in r and len(set(r)) == len(set(best)) for r in readings):
-        text = next(text for text, one, other in zip(lines, *readings, strict=True) if one != other)
-        raise InputError(f"{name}, line {lines[text]}: {text!r} could be day or month first. Write YYYY-MM.")
-    short = [month for text, month in dates.items() if not re.search(r"\d{4}", text)]
-    if any(abs(later - earlier) > 12 * 90 for earlier, later in pairwise(short)):
+    one, other = readings(texts)
+    fits = [(days.count(), days.dt.to_period("M").nunique()) for days in (one, other)]
+    differ = one.notna() & (one != other)
+    if fits[0] == fits[1] and differ.any():
+        line = differ.idxmax()
+        raise InputError(f"{name}, line {line}: {texts[line]!r} could be day or month first. Write YYYY-MM.")
+    days = one if fits[0] >= fits[1] else other
+    if (days[~texts.str.contains(r"\d{4}")].dropna().dt.year.diff().abs() > 90).any():
         raise InputError(f"{name}: with two-digit years the century is unclear. Write dates as YYYY-MM.")
-    return dates
+    return days

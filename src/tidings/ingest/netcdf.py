@@ -1,7 +1,10 @@
-"""One variable on a regular latitude-longitude grid, however its netCDF file is laid out."""
+"""Variables in netCDF files, however they are laid out: their axes, their dates, and maps on a
+regular grid.
+"""
 
 import re
-from collections.abc import Iterator, Sequence
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
 from functools import cached_property
@@ -9,11 +12,14 @@ from pathlib import Path
 from typing import Any
 
 import cftime
-import netCDF4
 import numpy as np
+import xarray as xr
 
+from tidings import units
 from tidings.errors import InputError
+from tidings.ingest import titles
 from tidings.ingest.integrity import damaged, is_netcdf, open_netcdf, refuse_non_data
+from tidings.ingest.readings import Request
 from tidings.months import Month
 
 MAX_POINTS = 30_000_000  # a global map at 0.05° has 26 million
@@ -25,185 +31,282 @@ _AXES = {
 
 
 @contextmanager
-def open_field(path: Path, variables: Sequence[str], name: str = "") -> Iterator["Field"]:
-    """Open the first of `variables` that the file has, or else its only map. Errors call the file `name`."""
-    name = name or path.name
+def open_dataset(path: Path, name: str) -> Iterator[xr.Dataset]:
+    """With fill values and packing undone, and times left as numbers. Errors call the file `name`."""
     refuse_non_data(path, name)
     if not is_netcdf(path):
         raise InputError(f"{name} is not a netCDF file.")
-    with open_netcdf(path, name) as dataset:
-        dataset.set_auto_maskandscale(False)
-        yield Field(dataset, variables, name)
+    with open_netcdf(path, name) as file:
+        raw = xr.open_dataset(
+            xr.backends.NetCDF4DataStore(file), decode_cf=False, cache=False, create_default_indexes=False
+        )
+        for (
+            variable
+        ) in raw.variables.values():  # a fill value that is declared in double precision must still match
+            if "missing_value" in variable.attrs and variable.dtype.kind == "f":
+                variable.attrs["missing_value"] = np.asarray(variable.attrs["missing_value"], variable.dtype)[
+                    ()
+                ]
+        with warnings.catch_warnings(action="ignore", category=xr.SerializationWarning):
+            decoded = xr.decode_cf(raw, decode_times=False, decode_timedelta=False, decode_coords=False)
+        yield decoded
 
 
-def _axis(variable: netCDF4.Variable) -> str | None:
-    attrs = vars(variable)
-    clues = {str(attrs.get(key)).lower() for key in ("standard_name", "units", "axis")}
-    for found in (clues, {variable.name.lower()}):
-        for axis, words in _AXES.items():
-            if found & words:
-                return axis
-    return "time" if " since " in str(attrs.get("units")) else None
+def axes_of(dataset: xr.Dataset, dims: Sequence[Any] | None = None) -> dict[str, str]:
+    """The variable that is each of `lat`, `lon` and `time`, by its attributes or else its name.
+
+    With `dims`, only those along one of these dimensions count, and a time that is a single value.
+    """
+    axes: dict[str, str] = {}
+    for name, variable in sorted(dataset.variables.items(), key=lambda item: item[0] not in dataset.dims):
+        clues = {str(variable.attrs.get(key)).lower() for key in ("standard_name", "units", "axis")}
+        named = (
+            axis for said in (clues, {str(name).lower()}) for axis, words in _AXES.items() if said & words
+        )
+        axis = next(named, "time" if " since " in str(variable.attrs.get("units")) else None)
+        if axis and (
+            dims is None
+            or (variable.ndim == 1 and variable.dims[0] in dims)
+            or (axis == "time" and variable.size == 1)
+        ):
+            axes.setdefault(axis, str(name))
+    return axes
+
+
+def _maps_in(dataset: xr.Dataset) -> dict[str, xr.DataArray]:
+    """The variables that have a dimension of latitudes and another of longitudes."""
+
+    def is_map(values: xr.DataArray) -> bool:
+        axes = axes_of(dataset, values.dims)
+        return {"lat", "lon"} <= axes.keys() and dataset[axes["lat"]].dims != dataset[axes["lon"]].dims
+
+    return {
+        str(name): values for name, values in dataset.data_vars.items() if values.ndim > 1 and is_map(values)
+    }
+
+
+def has_maps(path: Path) -> bool:
+    with open_dataset(path, path.name) as dataset:
+        return bool(_maps_in(dataset))
+
+
+def description_of(values: xr.DataArray) -> str:
+    return " ".join(
+        [str(values.name), *(str(values.attrs.get(key, "")) for key in ("long_name", "standard_name"))]
+    )
+
+
+def choose(
+    variables: Mapping[str, xr.DataArray], request: Request, name: str
+) -> tuple[xr.DataArray, titles.Title]:
+    """The variable that holds the predictand, by its name, its other names and its units."""
+
+    def title(key: str, values: xr.DataArray) -> titles.Title:
+        label = str(values.attrs.get("units", "")).strip()
+        unit = units.meant_by(label)
+        said = [
+            titles.read(str(text)).quantity
+            for text in (key, *(values.attrs.get(other, "") for other in ("long_name", "standard_name")))
+        ]
+        is_unknown = label.lower() not in ("", "1", "deg", "degree", "degrees") and not unit
+        return titles.Title(
+            key,
+            titles.OTHER if is_unknown and not request.unit else next(filter(None, said), None),
+            key,
+            unit,
+        )
+
+    (chosen,) = request.choose([title(*item) for item in variables.items()], name, one=True)
+    if (
+        (label := variables[chosen.text].attrs.get("units"))
+        and chosen.quantity == titles.OTHER
+        and not (chosen.unit or request.unit)
+    ):
+        raise InputError(
+            f"{chosen.text} in {name} is in {label!r}, which is no unit of {request.predictand.name}."
+        )
+    return variables[chosen.text], chosen
+
+
+def _dates(stamps: Any, attrs: Mapping[str, Any], name: str) -> np.ndarray:
+    stamps = np.atleast_1d(stamps)
+    said, calendar = str(attrs.get("units", "")), str(attrs.get("calendar", "standard")).lower()
+    try:
+        if stamps.dtype.kind not in "iuf" or not np.isfinite(stamps).all():
+            raise ValueError("a stamp is missing, or is text")
+        if " since " not in said and (stamps > 1e5).all():  # YYYYMMDD or YYYYMM
+            days = np.where(stamps > 1e7, stamps, stamps * 100 + 1).astype(int)
+            return np.vectorize(lambda day: cftime.datetime(day // 10_000, day // 100 % 100, day % 100))(days)
+        if " since " not in said and ((stamps > 1000) & (stamps < 3000)).all():  # decimal years
+            stamps, said = (stamps - 1000) * 12 + 0.1, "months since 1000-01-01"
+        return cftime.num2date(stamps, said, "360_day" if said.startswith("month") else calendar)
+    except (ValueError, OverflowError) as error:
+        raise InputError(f"{name} has times that cannot be read, in {said!r}: {error}.") from error
+
+
+def dates_of(dataset: xr.Dataset, time: xr.DataArray, name: str) -> np.ndarray:
+    """The date that each step stands for.
+
+    Bounds decide where there are some: models stamp a mean at its end.
+    """
+    bounds = time.attrs.get("bounds")
+    middles = dataset[bounds].values.mean(-1) if bounds in dataset.variables else np.array(np.nan)
+    if np.isfinite(middles).all() and abs(middles).max() < 1e19:
+        return _dates(middles, time.attrs, name)
+    dates = _dates(time.values, time.attrs, name)
+    if (
+        bounds
+        and bounds not in dataset.variables
+        and dates.flat[0].month == 2
+        and all(date.day == 1 for date in dates.flat)
+    ):
+        raise InputError(
+            f"{name} names the time bounds {bounds!r}, which it does not hold. Its stamps begin on 1 "
+            "February, so "
+            "they may mark the ends of months. Keep the bounds when you subset the file."
+        )
+    return dates
+
+
+@contextmanager
+def open_field(path: Path, variables: Sequence[str] | Request, name: str = "") -> Iterator["Field"]:
+    """Open the map that a request asks for; or the first of `variables`, or else the file's only map."""
+    name = name or path.name
+    with open_dataset(path, name) as dataset:
+        if not (maps := _maps_in(dataset)):
+            raise InputError(f"{name} has no variable on a regular latitude-longitude grid.")
+        timed = {key: found for key, found in maps.items() if "time" in axes_of(dataset, found.dims)} or maps
+        if isinstance(variables, Request):
+            yield Field(dataset, choose(timed, variables, name)[0], name)
+            return
+        wanted = [maps[key] for word in variables for key in maps if key.lower() == word.lower()]
+        if not wanted and len(timed) > 1:
+            raise InputError(f"{name} holds {', '.join(timed)}, and none is called {variables[0]!r}.")
+        yield Field(dataset, next(iter(wanted or timed.values())), name)
 
 
 class Field:
     """Maps in an open file. `lat` ascends, and `lon` ascends from 0 to 360, in `read` too."""
 
-    def __init__(self, dataset: netCDF4.Dataset, variables: Sequence[str], name: str) -> None:
-        self.dataset, self.name = dataset, name
-        maps = {
-            key: found
-            for key, found in dataset.variables.items()
-            if {"lat", "lon"} <= self._axes(found).keys()
-        }
-        if not maps:
-            raise InputError(f"{name} has no variable on a regular latitude-longitude grid.")
-        by_name = {key.lower(): key for key in maps}
-        wanted = [by_name[key.lower()] for key in variables if key.lower() in by_name]
-        timed = [key for key, found in maps.items() if found.ndim > 2] or list(maps)
-        if not wanted and len(timed) > 1:
-            raise InputError(f"{name} holds {', '.join(timed)}, and none is called {variables[0]!r}.")
-        self.variable = maps[(wanted or timed)[0]]
-        self.attrs: dict[str, Any] = vars(self.variable)
-        self._coordinates = self._axes(self.variable)
-        self._dimensions = {c.dimensions[0]: axis for axis, c in self._coordinates.items() if c.ndim}
-        if self._coordinates["lat"].size * self._coordinates["lon"].size > MAX_POINTS:
+    def __init__(self, dataset: xr.Dataset, variable: xr.DataArray, name: str) -> None:
+        self.dataset, self.variable, self.name, self.attrs = dataset, variable, name, variable.attrs
+        self._axes = {axis: dataset[key] for axis, key in axes_of(dataset, variable.dims).items()}
+        if self._axes["lat"].size * self._axes["lon"].size > MAX_POINTS:
             raise InputError(f"{name} has over {MAX_POINTS:,} points a map. Coarsen it first.")
-        self.lat, self._rows = np.unique(self._decoded(self._coordinates["lat"]), return_index=True)
-        east = np.round(self._decoded(self._coordinates["lon"]), 4) % 360
-        self.lon, self._columns = np.unique(east.round(4), return_index=True)
+        self.lat, self._rows = np.unique(self._axes["lat"].values, return_index=True)
+        self.lon, self._columns = np.unique(
+            (self._axes["lon"].values.astype(float).round(4) % 360).round(4), return_index=True
+        )
         steps = (np.diff(self.lat), np.sort(np.diff(self.lon, append=self.lon[0] + 360))[:-1])
         if not abs(self.lat).max() <= 90.01 or any(
             s.size and not np.ptp(s) <= 0.05 * s.mean() for s in steps
         ):
             raise InputError(f"{name} is not on a regular latitude-longitude grid. Regrid it first.")
 
-    def _axes(self, variable: netCDF4.Variable) -> dict[str, netCDF4.Variable]:
-        candidates = [c for c in self.dataset.variables.values() if c.ndim < 2 and c is not variable]
-        axes: dict[str, netCDF4.Variable] = {}
-        for found in sorted(candidates, key=lambda c: (c.name not in variable.dimensions, -c.ndim)):
-            axis = _axis(found)
-            along = found.ndim == 1 and found.dimensions[0] in variable.dimensions
-            if axis and (along or (axis == "time" and found.size == 1)) and variable.ndim > 1:
-                axes.setdefault(axis, found)
-        return axes
-
-    def _decoded(self, variable: netCDF4.Variable, where: Any = Ellipsis) -> np.ndarray:
-        try:
-            raw = np.asarray(variable[where])
-        except (OSError, RuntimeError) as error:
-            raise damaged(self.name) from error
-        attrs = vars(variable)
-        if raw.dtype.kind not in "iuf":
-            raise InputError(f"{self.name}: {variable.name} holds text where numbers belong.")
-        missing = abs(raw) > 1e19 if raw.dtype.kind == "f" else np.zeros(raw.shape, bool)
-        for key in ("_FillValue", "missing_value"):
-            for fill in np.ravel(attrs.get(key, [])):
-                missing |= raw == fill
-        if str(attrs.get("_Unsigned")).lower() == "true":
-            raw = raw.view(raw.dtype.str.replace("i", "u"))
-        if "scale_factor" in attrs or "add_offset" in attrs:
-            raw = raw * float(attrs.get("scale_factor", 1)) + float(attrs.get("add_offset", 0))
-        return np.where(missing, np.nan, raw)
+    @property
+    def said(self) -> dict[Any, Any]:
+        return self.dataset.attrs | self.attrs
 
     @property
     def description(self) -> str:
         """What the file says it is. History and references name other products, so they are left out."""
-        said = vars(self.dataset) | self.attrs
-        keys = ("dataset", "title", "dataset_title", "Title")
-        return "; ".join(str(said[key]) for key in keys if key in said)
+        return "; ".join(
+            str(self.said[key]) for key in ("dataset", "title", "dataset_title", "Title") if key in self.said
+        )
 
     @property
     def is_global(self) -> bool:
         """All longitudes, and at least 70°S to 70°N."""
+        return self.is_all_round and self.lat[0] <= -70 and self.lat[-1] >= 70
+
+    @property
+    def is_all_round(self) -> bool:
         gaps = np.diff(self.lon, append=self.lon[0] + 360)
-        return (
-            self.lon.size > 8 and gaps.max() < 1.5 * gaps.min() and self.lat[0] <= -70 and self.lat[-1] >= 70
-        )
+        return bool(self.lon.size > 8 and gaps.max() < 1.5 * gaps.min())
 
     @property
     def is_daily(self) -> bool:
         """Whether the file says that a map stands for less than a month, in words or by its time bounds."""
-        said = vars(self.dataset) | self.attrs
         keys = ("long_name", "title", "frequency", "time_coverage_duration", "time_coverage_resolution")
-        words = " ".join(str(said.get(key, "")) for key in keys).lower()
+        words = " ".join(str(self.said.get(key, "")) for key in keys).lower()
         if re.search(r"\bmonthly|\bmon\b|\bp1m\b", words):  # as in 'monthly means of daily means'
             return False
-        if re.search(r"\b(daily|hourly|weekly|day|p0*[1-9]d|pt\d+h)\b", words):
+        if (
+            re.search(r"\b(daily|hourly|weekly|day|p0*[1-9]d|pt\d+h)\b", words)
+            or self.said.get("GRIB_stepType") == "instant"
+        ):
             return True
-        if "instant" in str(said.get("GRIB_stepType")) and "mon" not in str(said.get("GRIB_stream", "")):
-            return True
-        if "time" not in self._coordinates:
-            return False
-        bounds = self.dataset.variables.get(vars(self._time).get("bounds", ""))
-        edges = np.array([np.nan]) if bounds is None else self._decoded(bounds).ravel()[:2]
-        if np.isfinite(edges).all():
-            start, end = self._dates(edges)
+        bounds = self._axes["time"].attrs.get("bounds") if "time" in self._axes else None
+        if (
+            bounds in self.dataset.variables
+            and (abs(edges := self.dataset[bounds].values.ravel()[:2]) < 1e19).all()
+        ):
+            start, end = _dates(edges, self._time.attrs, self.name)
             return bool(timedelta(0) < end - start < timedelta(days=27))
         # Some monthly files give their one time stamp as both the start and the end.
-        start, end = (str(said.get(f"time_coverage_{edge}", "")) for edge in ("start", "end"))
-        return start != end and start[:10] == end[:10]
+        start, end = (str(self.said.get(f"time_coverage_{edge}", "")) for edge in ("start", "end"))
+        return bool(start != end and start[:10] == end[:10])
 
     @property
     def is_climatology(self) -> bool:
-        time = self._coordinates.get("time")
-        if time is None:
-            return self.variable.size == 12 * self.lat.size * self.lon.size
-        said = f"{self.attrs.get('statistic')} {self.attrs.get('cell_methods')} {self.attrs.get('long_name')}"
-        named = any(word in said.lower() for word in ("long term mean", "over years", "climatology"))
+        if "time" not in self._axes:
+            return bool(self.variable.size == 12 * self.lat.size * self.lon.size)
+        said = " ".join(
+            str(self.attrs.get(key)) for key in ("statistic", "cell_methods", "long_name")
+        ).lower()
         # Long-term means are often dated in the year 1.
-        first_year = any(date.year < 100 for date in self._dates(self._decoded(time).ravel()[:1]))
-        return named or first_year or "climatology" in vars(time)
+        first_year = any(
+            date.year < 100 for date in _dates(self._time.values.ravel()[:1], self._time.attrs, self.name)
+        )
+        return (
+            bool(re.search("long term mean|over years|climatology", said))
+            or first_year
+            or "climatology" in self._time.attrs
+        )
 
     @cached_property
     def times(self) -> np.ndarray:
         """The stamps as cftime dates, in the file's order."""
-        return self._dates(self._decoded(self._time))
+        return _dates(self._time.values, self._time.attrs, self.name)
 
     @cached_property
     def months(self) -> list[Month]:
-        """The month of each map. Bounds decide where there are some: models stamp a mean at its end."""
-        bounds = self.dataset.variables.get(vars(self._time).get("bounds", ""))
-        middles = np.nan if bounds is None else self._decoded(bounds).mean(-1)
-        dates = self._dates(middles) if np.isfinite(middles).all() else self.times
-        months = [Month.of(date.year, date.month) for date in dates]
+        months = [Month.of(date.year, date.month) for date in dates_of(self.dataset, self._time, self.name)]
         if len(set(months)) < len(months):
             raise InputError(f"{self.name} has several maps for one month. Give monthly means.")
         return months
 
     @property
-    def _time(self) -> netCDF4.Variable:
-        if "time" not in self._coordinates:
+    def _time(self) -> xr.DataArray:
+        if "time" not in self._axes:
             raise InputError(f"{self.name} has no time coordinate, so the date of its maps is unknown.")
-        return self._coordinates["time"]
-
-    def _dates(self, stamps: Any) -> np.ndarray:
-        stamps, attrs = np.atleast_1d(stamps), vars(self._time)
-        units, calendar = str(attrs.get("units", "")), str(attrs.get("calendar", "standard")).lower()
-        if " since " not in units and ((stamps > 1000) & (stamps < 3000)).all():  # decimal years
-            stamps, units = (stamps - 1000) * 12 + 0.1, "months since 1000-01-01"
-        if units.startswith("month"):
-            calendar = "360_day"
-        try:
-            if not np.isfinite(stamps).all():
-                raise ValueError("a stamp is missing")
-            return cftime.num2date(stamps, units, calendar)
-        except (ValueError, OverflowError) as error:
-            raise InputError(f"{self.name} has times that cannot be read, in {units!r}: {error}.") from error
+        return self._axes["time"]
 
     def read(self, steps: slice, levels: dict[str, int] | None = None) -> np.ndarray:
-        """These time steps as (time, lat, lon), with NaN where missing. `levels` index other dimensions."""
-        where: list[slice | int] = []
-        for dimension, size in zip(self.variable.dimensions, self.variable.shape, strict=True):
-            axis = self._dimensions.get(dimension)
-            if not axis and size > 1 and dimension not in (levels or {}):
-                raise InputError(f"{self.name} has {size} values along {dimension!r}. Keep one of them.")
-            where.append(
-                (steps if axis == "time" else slice(None)) if axis else (levels or {}).get(dimension, 0)
-            )
-        order = [self._dimensions[d] for d in self.variable.dimensions if d in self._dimensions]
-        values = self._decoded(self.variable, tuple(where))
-        if "time" not in order:
-            values, order = values[None], ["time", *order]
-        values = values.transpose([order.index(axis) for axis in ("time", "lat", "lon")])
-        return values.take(self._rows, 1).take(self._columns, 2)
+        """These time steps as (time, lat, lon), with NaN where missing. `levels` index other dimensions.
+
+        ERA5's two `expver` hold the final and the early months, and are merged.
+        """
+        variable = self.variable.variable
+        own = [
+            dim
+            for axis in _AXES
+            if axis in self._axes
+            for dim in self._axes[axis].dims
+            if dim in variable.dims
+        ]
+        lat, lon, *time = own
+        where = {dim: (levels or {}).get(str(dim), 0) for dim in variable.dims if dim not in (*own, "expver")}
+        for dim in where.keys() - (levels or {}).keys():
+            if variable.sizes[dim] > 1:
+                raise InputError(
+                    f"{self.name} has {variable.sizes[dim]} values along {dim!r}. Keep one of them."
+                )
+        try:
+            loaded = variable.isel(where | dict.fromkeys(time, steps)).load()
+        except (OSError, RuntimeError) as error:
+            raise damaged(self.name) from error
+        values = loaded.transpose(..., *time, lat, lon).values
+        values = np.fmax.reduce(values) if "expver" in variable.dims else values
+        values = values.reshape(-1, *values.shape[-2:]).take(self._rows, 1).take(self._columns, 2)
+        return np.where(abs(values) < 1e19, values, np.nan)

@@ -1,52 +1,69 @@
-"""Observed temperature from any supported file or folder."""
+"""Observations from any supported file or folder."""
 
 import gzip
+import io
 import shutil
 import tempfile
+import zipfile
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
+from typing import TextIO
 
+import numpy as np
+import pandas as pd
+
+from tidings import units
 from tidings.errors import InputError
-from tidings.geography.domains import Domain
-from tidings.ingest import observed_grids, observed_texts, spreadsheets
+from tidings.ingest import (
+    conversion,
+    cpt,
+    netcdf,
+    observed_grids,
+    observed_stations,
+    observed_texts,
+    sheets,
+    tables,
+)
+from tidings.ingest.daily import is_daily
 from tidings.ingest.integrity import GZIP_ERRORS, damaged, is_netcdf, refuse_non_data
+from tidings.ingest.readings import Readings, Request, WrongQuantityError
 from tidings.ingest.records import Observed
-from tidings.ingest.series import Series, assemble
-from tidings.months import Month
-from tidings.predictands import TEMPERATURE, Predictand
-from tidings.units import Units
 
-MAX_TEXT_BYTES = 200 * 2**20
+MAX_TEXT_BYTES, MAX_WORKBOOK_BYTES = 200 * 2**20, 30 * 2**20
+MAX_SERIES = 5_000
+WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 
 
-def read_observed(
-    root: Path,
-    *,
-    first: Month,
-    predictand: Predictand = TEMPERATURE,
-    domain: Domain | None = None,
-    units: Units | None = None,
-    variable: str | None = None,
-) -> Observed:
-    """The series in a file or folder from the month `first` on.
-
-    A grid is averaged over `domain`, if one is given. `units` are for files
-    that do not state theirs.
-    """
+def read_observed(root: Path, request: Request) -> Observed:
     name = root.resolve().name
-    paths = [root] if root.is_file() else sorted(p for p in root.glob("[!.]*") if p.is_file())
+    paths = [root] if root.is_file() else sorted(path for path in root.glob("[!.~]*") if path.is_file())
     with tempfile.TemporaryDirectory() as scratch:
-        paths = [_unzipped(path, Path(scratch)) for path in paths]
-        if grids := [path for path in paths if is_netcdf(path)]:
-            return observed_grids.read(grids, name, first, predictand, domain, variable)
-        if root.is_dir():
-            paths = [path for path in paths if path.suffix.lower() not in (".md", ".pdf", ".png", ".xlsx")]
-        return assemble(
-            [series for path in paths for series in _read_text(path, units)], name, first, predictand
+        paths = [
+            _unpacked(path, Path(scratch))
+            for path in paths
+            if path == root or path.suffix.lower() not in (".md", ".pdf", ".png")
+        ]
+        if grids := [path for path in paths if is_netcdf(path) and netcdf.has_maps(path)]:
+            return conversion.convert(observed_grids.read(grids, name, request), request, name)
+        # A workbook beside text files is taken for their source, and is not read twice.
+        paths = [path for path in paths if path.suffix.lower() not in WORKBOOKS] or paths
+        parts = [part for path in paths for part in _parts_of(path, request)]
+    found = [part for part in parts if isinstance(part, Readings)]
+    if not found:
+        errors = [part for part in parts if isinstance(part, InputError)]
+        raise min(
+            errors,
+            key=lambda error: isinstance(error, sheets.NoDataError),
+            default=InputError(f"{name} has no files."),
         )
+    return conversion.convert(_joined(found, name), request, name)
 
 
-def _unzipped(path: Path, scratch: Path) -> Path:
+def _unpacked(path: Path, scratch: Path) -> Path:
     refuse_non_data(path, path.name)
+    if path.suffix.lower() not in WORKBOOKS and zipfile.is_zipfile(path) and not is_netcdf(path):
+        raise InputError(f"{path.name} is a zip file. Unzip it, and give what is inside.")
     if path.suffix != ".gz":
         return path
     try:
@@ -57,17 +74,75 @@ def _unzipped(path: Path, scratch: Path) -> Path:
     return scratch / path.stem
 
 
-def _read_text(path: Path, units: Units | None) -> list[Series]:
-    if path.stat().st_size > MAX_TEXT_BYTES:
-        raise InputError(f"{path.name} is over {MAX_TEXT_BYTES >> 20} MB. Give large records as netCDF.")
+def _parts_of(path: Path, request: Request) -> Iterator[Readings | InputError]:
+    """One for each table.
+
+    That of another quantity, or a sheet of notes, matters only if there is nothing else.
+    """
+    if is_netcdf(path):
+        with netcdf.open_dataset(path, path.name) as dataset:
+            yield observed_stations.read(dataset, path, request)
+        return
+    is_workbook = path.suffix.lower() in WORKBOOKS
+    limit = MAX_WORKBOOK_BYTES if is_workbook else MAX_TEXT_BYTES
+    if path.stat().st_size > limit:
+        raise InputError(f"{path.name} is over {limit >> 20} MB. Give large records as netCDF.")
+    for name, file in _sheets_of(path) if is_workbook else [(path.name, path.open(encoding="utf-8-sig"))]:
+        try:
+            with file:
+                yield _read_text(file, name, request)
+        except UnicodeDecodeError:
+            raise InputError(f"{name} is not UTF-8 text. In a spreadsheet, save it as 'CSV UTF-8'.") from None
+        except (WrongQuantityError, sheets.NoDataError) as error:
+            if isinstance(error, sheets.NoDataError) and not is_workbook:
+                raise
+            yield error
+
+
+def _sheets_of(path: Path) -> Iterator[tuple[str, TextIO]]:
+    """Each as text under its own name, which may give its quantity or its site."""
+    from python_calamine import CalamineError
+
     try:
-        text = path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
+        workbook = pd.read_excel(path, sheet_name=None, header=None, dtype=object, engine="calamine")
+    except (CalamineError, ValueError):
         raise InputError(
-            f"{path.name} is not UTF-8 text. In a spreadsheet, save it as 'CSV UTF-8'."
+            f"{path.name} is not a workbook that can be opened. Save it again as .xlsx."
         ) from None
-    if observed_texts.is_berkeley(text):
-        return [observed_texts.read_berkeley(text, path.name)]
-    if observed_texts.is_climdiv(text):
-        return observed_texts.read_climdiv(text, path.name)
-    return spreadsheets.read(text, path.name, units)
+    for title, cells in workbook.items():
+        text = cells.to_csv(sep="\t", header=False, index=False)
+        yield (
+            (path.name if len(workbook) == 1 else f"{title}{path.suffix}"),
+            io.StringIO(f"# {title}\n{text}"),
+        )
+
+
+def _read_text(file: TextIO, name: str, request: Request) -> Readings:
+    head = file.read(2000)
+    file.seek(0)
+    if observed_texts.is_berkeley(head):
+        return observed_texts.read_berkeley(file.read(), name, request)
+    if observed_texts.is_climdiv(head):
+        return observed_texts.read_climdiv(file.read(), name, request)
+    if cpt.is_cpt(head):
+        return cpt.read(file.read(), name, request)
+    return tables.read(sheets.read(file, name), request)
+
+
+def _joined(parts: list[Readings], name: str) -> Readings:
+    table = pd.concat([part.table for part in parts], axis=1, sort=True)
+    if table.shape[1] > MAX_SERIES:
+        raise InputError(f"{name} has {table.shape[1]:,} series, and the limit is {MAX_SERIES:,}.")
+    if table.columns.has_duplicates:
+        raise InputError(
+            f"{name} has two series called {table.columns[table.columns.duplicated()][0]!r}. Rename one."
+        )
+    if len({(part.unit or units.UNITS["C"], is_daily(part.table)) for part in parts}) > 1:
+        raise InputError(f"{name} mixes units, or days and months. Give every series in the same way.")
+    normals = [part.normals for part in parts if part.normals is not None]
+    return replace(
+        parts[0],
+        table=table,
+        positions={site: point for part in parts for site, point in part.positions.items()},
+        normals=np.hstack(normals) if len(normals) == len(parts) else None,
+    )

@@ -1,86 +1,80 @@
 """Observations from netCDF grids: GISTEMP, Berkeley Earth, or any that follows CF."""
 
-import re
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from tidings.errors import InputError
 from tidings.geography import grid, land
-from tidings.geography.domains import Aggregate, Domain, Grid
+from tidings.geography.domains import Aggregate, Grid
+from tidings.ingest import netcdf, screening
 from tidings.ingest.addresses import GISTEMP
+from tidings.ingest.conversion import are_anomalies, gap_codes
 from tidings.ingest.netcdf import Field, open_field
-from tidings.ingest.records import Observed
-from tidings.ingest.series import BERKELEY_TERMS, are_temperatures
+from tidings.ingest.readings import BERKELEY_TERMS, Readings, Request, first_days
 from tidings.months import Month
-from tidings.predictands import TEMPERATURE, Predictand
-from tidings.units import Units, to_celsius
+from tidings.predictands import TEMPERATURE
+from tidings.units import UNITS, Unit, meant_by
 
 OWN_GRID = "own grid"
 POINTS_AT_ONCE = 4_000_000
 MAX_CELLS = 25_000
 
 
-def read(
-    paths: list[Path],
-    name: str,
-    first: Month,
-    predictand: Predictand,
-    domain: Domain | None,
-    variable: str | None,
-) -> Observed:
+def read(paths: list[Path], name: str, request: Request) -> Readings:
+    """Each file's maps, averaged over the cells or boxes of the request's domain, or else of the
+    file's own.
+    """
     rows: dict[int, np.ndarray] = {}
-    is_given = domain is not None
+    domain, stated = request.domain, set()
     for path in paths:
-        with open_field(path, [variable] if variable else predictand.aliases) as field:
-            if variable and field.variable.name.lower() != variable.lower():
-                raise InputError(f"{path.name} has no map called {variable!r}.")
+        with open_field(path, request) as field:
             if field.is_climatology:
                 raise InputError(f"{path.name} is a climatology (long-term means), not a series of months.")
             if twice := rows.keys() & set(field.months):
                 raise InputError(f"{name} has {Month(min(twice))} in two files. Remove one of them.")
             product, title, terms = _identify(field, name)
-            if product == GISTEMP and predictand != TEMPERATURE:
+            if product == GISTEMP and request.predictand != TEMPERATURE:
                 raise InputError(
-                    f"{title} holds mean temperature, not {predictand.name}. Name other observations."
+                    f"{title} holds mean temperature, not {request.predictand.name}. Name other observations."
                 )
             domain = domain or _domain_of(field, product)
             aggregate, is_sea = domain.aggregator(field.lat, field.lon)
-            rows |= _read_months(field, aggregate, first)
-            stated = str(field.attrs.get("units", "")).lower()
-            berkeley = "climatology" in field.dataset.variables
-            normals = aggregate(_berkeley_normals(field))[0] if berkeley else np.nan
+            stated.add(unit := meant_by(str(field.attrs.get("units", ""))))
+            rows |= _read_months(field, aggregate, request, request.unit or unit or UNITS["C"])
+            description = netcdf.description_of(field.variable)
+            normals = aggregate(_berkeley_normals(field))[0] if "climatology" in field.dataset else None
     if not rows or domain is None:
-        raise InputError(f"{name} has no temperatures from {first} on.")
-    months = np.arange(min(rows), max(rows) + 1)
-    values, cover = np.stack(
-        [rows.get(month, np.full((2, len(domain)), np.nan)) for month in months.tolist()], 1
-    )
+        raise InputError(f"{name} has no values from {request.first} on.")
+    if len(stated) > 1:
+        raise InputError(f"The files of {name} are in different units. Give them all in one.")
+    months, absent = np.arange(min(rows), max(rows) + 1), np.full((2, len(domain)), np.nan)
+    values, cover = np.stack([rows.get(month, absent) for month in months.tolist()], 1)
     if np.isnan(values).all():
         raise InputError(
-            f"{name} has no values {'at ' + ', '.join(domain.names[:8]) if is_given else 'over land'}."
+            f"{name} has no values {'at ' + ', '.join(domain.names[:8]) if request.domain else 'over land'}."
         )
-    if not re.fullmatch(r"[kcf]?|.*(deg|kelvin|celsius|fahrenheit|°).*", stated):
-        raise InputError(f"{name} is in {stated!r}, which is not a temperature. Choose one with --variable.")
-    # GISTEMP labels its anomalies 'K', so only the values tell whether to subtract 273.15.
-    units: Units = "K" if np.nanmedian(values) > 150 else "F" if stated.endswith(("f", "fahrenheit")) else "C"
-    typical = np.ma.median(np.ma.masked_invalid(values), 1).filled(np.nan)
-    if are_temperatures(months, typical):
-        # A box's mean temperature jumps when a mountain or a coast drops out of it.
-        values, normals = np.where(cover > 0.99 * np.fmax.reduce(cover), values, np.nan), 0.0
-    observed = Observed(
-        predictand=predictand,
-        months=months,
-        values=to_celsius(values, units),
-        domain=replace(domain, is_sea=is_sea),
-        offset=np.broadcast_to(normals, (12, len(domain))),
-        units=units,
+    if (
+        request.predictand.is_total
+        or not are_anomalies(screening.climate(months, values)[0], description).all()
+    ):
+        # A box's mean jumps when a mountain or a coast drops out of it.
+        values = np.where(cover > 0.99 * np.fmax.reduce(cover), values, np.nan)
+    kept = np.arange(len(domain)) if request.domain else np.flatnonzero(np.isfinite(values).any(0))
+    domain = replace(domain, is_sea=is_sea).only(kept)
+    return Readings(
+        pd.DataFrame(values[:, kept], first_days(months), domain.names),
+        "netCDF grid",
+        unit,
+        description,
+        domain=domain,
+        normals=None if normals is None else normals[:, kept],
         product=product,
         title=title,
         terms=terms,
     )
-    return observed if is_given else observed.only(np.flatnonzero(np.isfinite(values).any(0)))
 
 
 def _domain_of(field: Field, product: str) -> Grid:
@@ -114,24 +108,29 @@ def _domain_of(field: Field, product: str) -> Grid:
     )
 
 
-def _read_months(field: Field, aggregate: Aggregate, first: Month) -> dict[int, np.ndarray]:
+def _read_months(field: Field, aggregate: Aggregate, request: Request, unit: Unit) -> dict[int, np.ndarray]:
+    """Fill values that the file does not declare are taken out first, since a mean would hide them."""
     rows: dict[int, np.ndarray] = {}
-    size = max(POINTS_AT_ONCE // (field.lat.size * field.lon.size), 1)
+    size, codes = (
+        max(POINTS_AT_ONCE // (field.lat.size * field.lon.size), 1),
+        gap_codes(request.predictand, unit),
+    )
     for start in range(0, len(field.months), size):
         months = field.months[start : start + size]
-        if max(months) >= first:
+        if max(months) >= request.first:
             maps = field.read(slice(start, start + size))
-            means = aggregate(np.where((maps > -99) & (maps < 400), maps, np.nan)).swapaxes(
-                0, 1
-            )  # undeclared fills
-            rows |= {month: mean for month, mean in zip(months, means, strict=True) if month >= first}
+            large = abs(maps) > 98
+            maps[large] = np.where(np.isin(maps[large].astype(float).round(2), codes), np.nan, maps[large])
+            means = aggregate(maps).swapaxes(0, 1)
+            rows |= {month: mean for month, mean in zip(months, means, strict=True) if month >= request.first}
     return rows
 
 
 def _berkeley_normals(field: Field) -> np.ndarray:
-    normals = Field(field.dataset, ["climatology"], field.name)
-    dimensions = normals.variable.dimensions
-    return np.concatenate([normals.read(slice(None), {dimensions[0]: month}) for month in range(12)])
+    normals = Field(field.dataset, field.dataset["climatology"], field.name)
+    return np.concatenate(
+        [normals.read(slice(None), {str(normals.variable.dims[0]): month}) for month in range(12)]
+    )
 
 
 def _identify(field: Field, name: str) -> tuple[str, str, str]:
@@ -142,4 +141,4 @@ def _identify(field: Field, name: str) -> tuple[str, str, str]:
         return GISTEMP, title, "GISTEMP v4: NASA Goddard Institute for Space Studies, public domain."
     if "berkeley" in said.lower() or {"climatology", "land_mask"} <= field.dataset.variables.keys():
         return "Berkeley Earth grid", "Berkeley Earth", BERKELEY_TERMS
-    return OWN_GRID, name, str(vars(field.dataset).get("license", ""))
+    return OWN_GRID, name, str(field.dataset.attrs.get("license", ""))

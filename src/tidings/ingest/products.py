@@ -37,7 +37,7 @@ MOST_EXTRA_POINTS, MOST_ABSENT_SHARE = 20, 0.01
 
 def named_by(field: Field) -> tuple[str, ...]:
     """The products in a file's title, or else in its other descriptions of itself."""
-    said = vars(field.dataset) | field.attrs
+    said = field.said
     lesser = " ".join(str(said.get(key, "")) for key in ("long_name", "id", "institution", "GRIB_centre"))
     for text in (field.description, lesser):
         if names := tuple(name for name, pattern in _PATTERNS.items() if re.search(pattern, text, re.I)):

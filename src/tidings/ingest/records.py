@@ -1,4 +1,4 @@
-"""What ingest hands on: checked SST on the 4° grid, and observed temperature series."""
+"""What ingest hands on: checked SST on the 4° grid, and observed series."""
 
 import hashlib
 from collections.abc import Iterator, Sequence
@@ -10,10 +10,14 @@ import xarray as xr
 
 from tidings.errors import TidingsError
 from tidings.geography.domains import Domain
+from tidings.ingest import screening
+from tidings.ingest.screening import Finding
 from tidings.months import Month
 from tidings.predictands import Predictand
-from tidings.units import Units
+from tidings.units import Unit
 from tidings.windows import Window
+
+MOST_WARNINGS = 30
 
 
 @dataclass(frozen=True)
@@ -58,9 +62,9 @@ class Observed:
     """Monthly series of a predictand: `values` is (month, site) in the predictand's units, with NaN for gaps.
 
     `months` are consecutive. `offset` is (12, site): what to add to a value, in each calendar month, to get
-    the quantity itself; 0 for absolute values, NaN for anomalies from an unknown level. `units` are those of
+    the quantity itself; 0 for absolute values, NaN for anomalies from an unknown level. `unit` is that of
     the file. `product` names the analysis, so that a model is verified against the one that it was trained
-    on. `title` and `terms` are as in SstRecord.
+    on. `title` and `terms` are as in SstRecord. `findings` are what looked wrong in the file.
     """
 
     predictand: Predictand
@@ -68,10 +72,12 @@ class Observed:
     values: np.ndarray
     domain: Domain
     offset: np.ndarray
-    units: Units
+    unit: Unit
     product: str
     title: str
     terms: str
+    layout: str = ""
+    findings: tuple[Finding, ...] = ()
 
     @property
     def sites(self) -> tuple[str, ...]:
@@ -85,6 +91,14 @@ class Observed:
     def last_month(self) -> Month:
         """The last with a value. Blank months may follow it."""
         return Month(self.months[np.isfinite(self.values).any(1)].max(initial=self.months[0]))
+
+    def warnings(self) -> list[str]:
+        """What looks wrong in these series, with the values that were left out first."""
+        sites, span = set(self.sites), {None, *self.months.tolist()}
+        found = [one for one in self.findings if one.site in sites and one.month in span]
+        found[:0] = screening.steps(self.predictand, self.months, self.values, self.sites)
+        lines = [str(one) for one in sorted(found, key=lambda one: not one.is_left_out)[:MOST_WARNINGS]]
+        return lines + [f"… and {len(found) - len(lines):,} more."] * (len(found) > len(lines))
 
     def until(self, last: int) -> Self:
         kept = self.months <= last

@@ -1,154 +1,290 @@
-"""The header and cells of a CSV file, past its titles, blank rows and footers."""
+"""Series from a table.
 
-import csv
-import io
-import math
+Three layouts are read: wide (a date, then a column for each site), long (a date, a site, and values), and a
+row for each year with a column for each month. The rows may be days.
+"""
+
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import lru_cache
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
+from tidings import units
 from tidings.errors import InputError
-from tidings.ingest.dates import is_date, read_dates
+from tidings.geography.places import clean_name, name_key
+from tidings.ingest import dates, titles
+from tidings.ingest.readings import Readings, Request, WrongQuantityError
+from tidings.ingest.sheets import TEXT_COLUMNS, Sheet, as_numbers
+from tidings.ingest.titles import Title
 
-DATE = ("month", "date", "time", "period", "yearmonth", "yyyymm", "datetime", "timestamp", "mon", "mo")
-YEAR = ("year", "yr", "yyyy")
-_GAPS = re.compile(r"|n/?a|nan|null|none|missing|m|#n/a|[-–—.*?]+")
-_UNIT = r"([CFK])(?:elsius|ahrenheit|elvin)?\s*[)\]]?"
-_DEGREES = r"\s*(?:°|º|deg\.?|degrees)?\s*"
-# 'Oslo (°F)', 'Oslo °F', 'Oslo deg F' and 'temp_F', but not 'Site_F'.
-_AFTER_A_MEASURE = r"(?:(?<=temp)|(?<=temperature)|(?<=tavg)|(?<=value))[_ ]"
-UNITS = re.compile(rf"\s*(?:[(\[]{_DEGREES}|[°º]|[_\s]deg(?:rees)?\s?|{_AFTER_A_MEASURE}){_UNIT}$", re.I)
-UNIT_CELL = re.compile(rf"[(\[]?{_DEGREES}{_UNIT}", re.I)
-_SUMMARY = re.compile(r"#.*|(grand )?totals?|sum|mean|average|(source|note)s?\b.*", re.I)
+_SUMMARY = r"#.*|(grand )?totals?|sum|mean|average|(source|note)s?\b.*"
 
 
-@dataclass(frozen=True)
-class Table:
-    name: str
-    header: list[str]
-    lines: list[int]
-    columns: list[tuple[str, ...]]
-
-    def find(self, words: tuple[str, ...]) -> int | None:
-        """The column with the earliest of these titles, whatever its case, spacing or unit."""
-        keys = [key(title) for title in self.header]
-        return next((keys.index(word) for word in words if word in keys), None)
-
-    def numbers(self, column: int) -> np.ndarray:
-        try:
-            return np.fromiter(map(_number, self.columns[column]), float)
-        except ValueError as error:
-            line = self.lines[self.columns[column].index(error.args[0])]
-            raise InputError(
-                f"{self.name}, line {line}: {error.args[0]!r} under {self.header[column]!r} is not a "
-                "temperature."
-            ) from None
-
-    def varies_like_data(self, column: int) -> bool:
-        """Whether it has fractions that change. Titles such as ID, MO and LON can also be places."""
-        cells = set(self.columns[column])
-        return len(cells) > 12 and all(map(is_number, cells)) and any(_number(cell) % 1 > 0 for cell in cells)
-
-    def months(self, *columns: int, suffix: str = "") -> np.ndarray:
-        cells = zip(*(self.columns[column] for column in columns), strict=True)
-        texts = ["-".join(part.strip().removesuffix(".0") for part in parts) + suffix for parts in cells]
-        lines: dict[str, int] = {}
-        for text, line in zip(texts, self.lines, strict=True):
-            lines.setdefault(text, line)
-        dates = read_dates(lines, self.name)
-        return np.array([dates[text] for text in texts])
-
-
-def key(title: str) -> str:
-    return re.sub(r"[\W_]", "", UNITS.sub("", title).lower())
-
-
-@lru_cache(maxsize=2**16)
-def _number(cell: str) -> float:
-    """No temperature needs a thousands separator, so a comma is a decimal one."""
-    text = re.sub(r"\s*[°º][cf]?$", "", cell.strip().lower().lstrip("'")).replace("−", "-").replace(",", ".")
-    if _GAPS.fullmatch(text):
-        return math.nan
-    if not re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", text):
-        raise ValueError(cell)
-    return float(text) if -99 < float(text) < 999 and float(text) not in (99.9, 99.99) else math.nan
-
-
-def is_number(cell: str) -> bool:
-    try:
-        _number(cell)
-    except ValueError:
-        return False
-    return True
-
-
-def _rows(text: str, delimiter: str, name: str) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-    try:
-        yield from ((reader.line_num, row) for row in reader if any(cell.strip() for cell in row))
-    except csv.Error as error:
-        raise InputError(f"{name}, line {reader.line_num}: {error}. Is a quotation mark left open?") from None
-
-
-def _delimiter(text: str) -> str:
-    """The separator in the rows of data. Decimal commas make the comma the weakest evidence."""
-    lines = [line for line in text.splitlines() if line.strip()]
-    middle = [re.sub(r'"[^"]*"', "", line) for line in lines[len(lines) // 2 :][:5]]
-    return next((mark for mark in "\t;|," if sum(mark in line for line in middle) > len(middle) / 2), " ")
-
-
-def _is_data(row: list[str]) -> bool:
-    cells = [cell.strip() for cell in row if cell.strip()]
-    return (
-        len(cells) > 1 and any(map(is_date, cells[:6])) and any(map(is_number, cells)) and not _is_header(row)
-    )
-
-
-def _is_header(row: list[str]) -> bool:
-    return sum(bool(cell.strip()) for cell in row) > 1 and any(key(cell) in DATE + YEAR for cell in row[:6])
-
-
-def _is_units(row: list[str]) -> bool:
-    """A row under the header, such as 'YYYY-MM,°F,°F'."""
-    cells = [cell.strip().lower() for cell in row]
-    return (
-        all(UNIT_CELL.fullmatch(cell) or _GAPS.fullmatch(cell) for cell in cells[1:])
-        and not is_date(cells[0])
-        and key(cells[0]) not in ("month", "date")
-    )
-
-
-def read_table(text: str, name: str) -> Table:
-    """The header is the row that names a date column, or else the row above the first data."""
-    rows = list(_rows(text, _delimiter(text), name))
-    start = next(
-        (at for at, (_, row) in enumerate(rows) if _is_data(row) and not row[0].startswith("#")), None
-    )
-    if start is None:
-        raise InputError(f"{name} has no rows with a month and a temperature. See docs/your-own-data.md.")
-    if start == 0:
-        raise InputError(f"{name} has no header. Add a first row that names the month column and each site.")
-    marks = [UNIT_CELL.fullmatch(cell.strip()) for cell in rows[start - 1][1]]
-    if start > 1 and _is_units(rows[start - 1][1]):
-        del rows[start - 1]
-        start -= 1
+def read(sheet: Sheet, request: Request) -> Readings:
+    by_month = _month_columns(sheet)
+    roles = {
+        role: at
+        for role in titles.ROLES
+        if (at := sheet.find(role)) is not None and not _holds_values(sheet, at)
+    }
+    days = _days(sheet, roles, has_months=bool(by_month))
+    sites = _labels(sheet, roles["site"], days.index) if "site" in roles else None
+    if "variable" in roles:
+        labels = _labels(sheet, roles["variable"], days.index)
+        chosen = request.choose(
+            [titles.read(label) for label in labels.cat.categories], sheet.name, one=sites is not None
+        )
+        days = days[labels.isin([title.text for title in chosen])]
+        sites = labels if sites is None else sites
+    if by_month:
+        values = pd.concat(column for _, column in _values(sheet, by_month, days.index).items()).to_frame(
+            Path(sheet.name).stem
+        )
+        days, found = pd.concat([days + pd.DateOffset(months=month) for month in range(12)]), []
     else:
-        marks = []
-    top = next((at for at in reversed(range(start)) if _is_header(rows[at][1])), start - 1)
-    header = [" ".join(title.split()) for title in rows[top][1]]
-    for at, mark in enumerate(marks[: len(header)]):
-        header[at] += f" (°{mark[1]})" if mark else ""
-    body = []
-    for line, row in rows[top + 1 :]:
-        if (_SUMMARY.fullmatch(row[0].strip()) or row == rows[top][1]) and not _is_data(row[1:]):
+        columns = _value_columns(sheet, {*roles.values()})
+        found = request.choose(list(columns), sheet.name, one=sites is not None)
+        values = _values(sheet, [columns[title] for title in found], days.index)
+        values.columns = [title.site or re.sub(r"\s*[(\[].*", "", title.text) for title in found]
+        if values.columns.has_duplicates:
+            raise InputError(f"{sheet.name} has two columns for the same site. Choose one with --variable.")
+    if (sites is None or values.shape[1] > 1) and days.is_unique:
+        table = values.set_axis(days.to_numpy()).sort_index()
+    else:
+        table = _by_day_and_site(sheet.name, days, values, None if sites is None else sites[days.index])
+    said = [title.text for title in (*found, *(chosen if "variable" in roles else ()))]
+    if not any(titles.read(text).quantity for text in said):
+        request.check_captions(sheet.captions, sheet.name)
+    layout = "a row for each year" if by_month else "wide" if sites is None else "long"
+    return Readings(
+        table.rename(columns=clean_name),
+        f"table, {layout}",
+        _unit(sheet, found, roles, days.index, request),
+        description=" ".join([sheet.captions, *said]),
+        positions=_positions(sheet, roles, sites, table.columns, days.index),
+    )
+
+
+def _holds_values(sheet: Sheet, column: int) -> bool:
+    """Whether it has fractions that change. Short titles such as ID, MO and LON can also be places."""
+    numbers = sheet.numbers[column][:2000] if column in sheet.numbers else pd.Series([0])
+    numbers = numbers[np.isfinite(numbers) & (abs(numbers) < 1000)]
+    return (
+        len(sheet.header[column]) <= 3
+        and sheet.find("site")
+        in (None, column, *(at for at, text in enumerate(sheet.header) if titles.key(text) == "id"))
+        and numbers.nunique() > 12
+        and bool((numbers % 1).any())
+    )
+
+
+def _month_columns(sheet: Sheet) -> list[int]:
+    """January to December, where each has a column. A year and twelve numbers need no header."""
+    if not sheet.header and sheet.text.shape[1] in (13, 14):
+        sheet.header = ["year", *map(str, range(1, 13)), "annual"]
+    if not sheet.header:
+        raise InputError(
+            f"{sheet.name} has no header. Add a first row that names the month column and each site."
+        )
+    if sheet.is_spaced and dates.month_number(sheet.header[0]) == 1:
+        sheet.header = ["yyyy", *sheet.header]
+    numbers = [dates.month_number(title) for title in sheet.header]
+    first = numbers.index(1) if 1 in numbers else 0
+    if numbers[first : first + 12] != list(range(1, 13)):
+        return []
+    if not any(titles.has_role(title, "year") for title in sheet.header[:first]):
+        sheet.header[first - 1] = "yyyy"
+    return list(range(first, first + 12))
+
+
+def _labels(sheet: Sheet, column: int, lines: pd.Index) -> pd.Series:
+    """Spellings of one name are taken together, under the commonest."""
+    cells = sheet.text[column][lines].cat.remove_unused_categories()
+    usual = {name_key(text): " ".join(text.split()) for text in reversed(cells.value_counts().index)}
+    if "" in usual:
+        raise InputError(
+            f"{sheet.name}, line {(cells.str.strip() == '').idxmax()}: {sheet.header[column]!r} is missing."
+        )
+    return cells.map(lambda text: usual[name_key(text)]).astype("category")
+
+
+def _days(sheet: Sheet, roles: dict[str, int], *, has_months: bool) -> pd.Series:
+    """The date of each row of data, by its line. The date's columns are added to `roles`."""
+    sample = sheet.text[np.isfinite(sheet.numbers).any(axis=1)][:50].astype(str)
+
+    def first_with(test: str, among: list[int]) -> int | None:
+        parse = {
+            "date": lambda cells: pd.concat(dates.readings(cells), axis=1).notna().any(axis=1),
+            "month": lambda cells: cells.map(dates.month_number).notna() & cells.str.match(r"\s*[^\W\d]"),
+        }[test]
+        return next((at for at in among if at != roles.get("year") and parse(sample[at]).mean() >= 0.5), None)
+
+    others = [at for at in sample.columns[:8] if at not in roles.values() or at == roles.get("site")]
+    titled = [roles[role] for role in ("date", "month") if role in roles]
+    if has_months:
+        parts = [roles["year"]]
+    elif (
+        date := first_with(
+            "date",
+            titled if "year" in roles else [*titled, *sorted(others, key=lambda at: at == roles.get("site"))],
+        )
+    ) is not None:
+        parts = [date]
+        roles["date"] = date
+        if roles.get("site") == date:  # as in a first column that is titled ID or STATION
+            del roles["site"]
+    elif "year" in roles and (month := roles.get("month", first_with("month", others))) is not None:
+        roles["month"] = month
+        parts = [roles[role] for role in ("year", "month", "day") if role in roles]
+    else:
+        raise InputError(
+            f"{sheet.name} has no month column. Write dates as YYYY-MM, or title two columns year and month."
+        )
+    codes = sheet.text.groupby(parts, observed=True, sort=False).ngroup()
+    distinct = (
+        sheet.text[parts][~codes.duplicated()]
+        .astype(str)
+        .apply(lambda cells: cells.str.strip().str.removesuffix(".0"))
+    )
+    if len(parts) > 1:
+        distinct[parts[1]] = distinct[parts[1]].map(lambda text: str(dates.month_number(text) or text))
+    texts = distinct.agg("-".join, axis=1) + ("-01" if has_months else "")
+    days = pd.Series(dates.read_dates(texts, sheet.name).to_numpy()[codes], codes.index)
+    undated = days.index[days.isna()]
+    is_aside = sheet.text[0][undated].astype(str).str.strip().str.fullmatch(_SUMMARY, case=False)
+    has_values = np.isfinite(sheet.numbers.loc[undated]).sum(axis=1) > (
+        len(sheet.header) / 2 if sheet.is_spaced else 0
+    )
+    for line in undated[
+        has_values & ~is_aside & (sheet.text[parts[0]][undated].astype(str) != sheet.header[parts[0]])
+    ][:1]:
+        raise InputError(
+            f"{sheet.name}, line {line}: {texts.iloc[codes[line]]!r} is not a month. Write dates as YYYY-MM."
+        )
+    _check_widths(sheet, days.dropna().index)
+    return days.dropna()
+
+
+def _check_widths(sheet: Sheet, lines: pd.Index) -> None:
+    beyond = np.isfinite(sheet.numbers.loc[lines, len(sheet.header) :]).sum(axis=1)
+    for line in lines[beyond > 0][:1]:
+        advice = (
+            "Give each column a title of one word."
+            if sheet.is_spaced
+            else "With decimal commas, separate the columns by semicolons."
+        )
+        raise InputError(
+            f"{sheet.name}, line {line}: {len(sheet.header) + beyond[line]} values under "
+            f"{len(sheet.header)} titles. {advice}"
+        )
+    last = min(len(sheet.header) - 1, sheet.text.shape[1] - 1, 12)
+    for line in lines[:-1][sheet.text[last][lines[:-1]] == ""][: 1 if sheet.is_spaced else 0]:
+        raise InputError(
+            f"{sheet.name}, line {line}: a value is absent, and spaces do not show which. Write NA for it."
+        )
+
+
+def _value_columns(sheet: Sheet, taken: set[int]) -> dict[Title, int]:
+    """Those of numbers that have no other role, each with the unit from a row of units."""
+    marks = next((row for row in sheet.side_rows if any(map(units.meant_by, row))), [])
+    marks = (
+        [""] * (len(sheet.header) - len(marks) if sheet.is_spaced else 0) + marks + [""] * len(sheet.header)
+    )
+    has_numbers, columns = np.isfinite(sheet.numbers[:100_000]).any(), {}
+    for at, text in enumerate(sheet.header):
+        is_aside = titles.has_role(text, *titles.ROLES) and not _holds_values(sheet, at)
+        if at in taken or is_aside or not has_numbers.get(at) or not (text or at):
             continue
-        if any(cell.strip() for cell in row[len(header) :]):
+        if not text or text in sheet.header[:at]:
             raise InputError(
-                f"{name}, line {line}: {len(row)} values under {len(header)} titles. "
-                "With decimal commas, separate the columns by semicolons."
+                f"{sheet.name} has a column with no title, or two with the same title. Rename one."
             )
-        body.append((line, row[: len(header)] + [""] * (len(header) - len(row))))
-    return Table(name, header, [line for line, _ in body], list(zip(*(row for _, row in body), strict=True)))
+        title = titles.read(text)
+        columns[title._replace(unit=title.unit or units.meant_by(marks[at]))] = at
+    return columns
+
+
+def _values(sheet: Sheet, columns: list[int], lines: pd.Index) -> pd.DataFrame:
+    values = sheet.numbers.reindex(lines, columns=columns)
+    for row, at in np.argwhere(np.isinf(values.to_numpy()))[:1]:
+        line, column = lines[row], columns[at]
+        cell = repr(sheet.text[column][line]) if column < TEXT_COLUMNS else "the text"
+        raise InputError(f"{sheet.name}, line {line}: {cell} under {sheet.header[column]!r} is not a number.")
+    return values
+
+
+def _by_day_and_site(
+    name: str, days: pd.Series, values: pd.DataFrame, sites: pd.Series | None
+) -> pd.DataFrame:
+    """A row that is repeated counts once. Two values for one day and site are an error."""
+    row, index = pd.factorize(days, sort=True)
+    column, labels = (0, values.columns) if sites is None else pd.factorize(sites)
+    table = np.full((len(index), len(labels)), np.nan)
+    for at, series in enumerate(values.to_numpy().T):
+        here = np.flatnonzero(np.isfinite(series))
+        cells = row[here], np.broadcast_to(column + at, row.shape)[here]
+        table[cells] = series[here]
+        for first in np.flatnonzero(table[cells] != series[here])[:1]:
+            lines = days.index[here][(cells[0] == cells[0][first]) & (cells[1] == cells[1][first])]
+            raise InputError(
+                f"{name}, lines {lines[0]} and {lines[-1]}: {labels[cells[1][first]]!r} has two values for "
+                f"{index[cells[0][first]]:%Y-%m-%d}. Give one a month, or one a day."
+            )
+    return pd.DataFrame(table, index, list(labels))
+
+
+def _unit(
+    sheet: Sheet, found: list[Title], roles: dict[str, int], lines: pd.Index, request: Request
+) -> units.Unit | None:
+    """From the titles, a column of units or the values themselves; or else from the captions."""
+    stated = {title.unit for title in found}
+    if "units" in roles:
+        stated = {units.meant_by(label) for label in sheet.text[roles["units"]][lines].unique()}
+    stated |= {
+        unit
+        for at in sheet.text
+        for unit in units.mentioned(" ".join(sheet.text[at].cat.categories[:50]))
+        if unit.name == "F"
+    }
+    named = sorted(unit for unit in stated if unit)
+    if any(unit.base != request.predictand.units for unit in named):
+        raise WrongQuantityError(request.not_in(named[0], sheet.name))
+    if (
+        None in {title.unit for title in found}
+        and any(title.unit and title.unit.name not in ("C", "mm") for title in found)
+        and not request.unit
+    ):
+        raise InputError(
+            f"{sheet.name} marks only some columns as {named[-1].name}. Mark them all, or add --units."
+        )
+    named = named or [
+        unit for unit in units.mentioned(sheet.captions) if unit.base == request.predictand.units
+    ]
+    if len(named) > 1 and (any(stated) or not request.unit):
+        raise InputError(
+            f"{sheet.name} is said to be in both {named[0].name} and {named[1].name}. Give every series "
+            "in one, and name it once."
+        )
+    return named[0] if len(named) == 1 else None
+
+
+def _positions(
+    sheet: Sheet, roles: dict[str, int], sites: pd.Series | None, names: pd.Index, lines: pd.Index
+) -> dict[str, tuple[float, float]]:
+    """From rows under the header, or from columns."""
+    rows = {role: row for row in sheet.side_rows for role in ("lat", "lon") if titles.has_role(row[0], role)}
+    if len(rows) == 2:
+        lat, lon = (as_numbers(pd.Series(rows[role][1:], dtype=str)) for role in ("lat", "lon"))
+        return {
+            clean_name(titles.read(text).site or text): point
+            for text, point in zip(sheet.header[1:], zip(lat, lon, strict=False), strict=False)
+            if text
+        }
+    if not {"lat", "lon"} <= roles.keys() or (sites is None and len(names) > 1):
+        return {}
+    points = sheet.numbers.loc[lines, [roles["lat"], roles["lon"]]]
+    last = points.groupby(
+        np.repeat(names, len(lines)) if sites is None else sites[lines], observed=True
+    ).last()
+    return {clean_name(name): (lat, lon) for name, lat, lon in last.itertuples()}

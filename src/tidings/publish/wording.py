@@ -12,7 +12,7 @@ from tidings.skill.intervals import Estimate
 from tidings.skill.track_record import HeldOut, Tally
 from tidings.store.corrections import Replacement
 from tidings.store.standing import Revision
-from tidings.units import PER_DEGREE, from_celsius
+from tidings.units import UNITS
 
 LEANS_FROM, LIKELY_FROM = 0.40, 0.60
 NOTABLE_SIGNAL = 0.65
@@ -26,7 +26,7 @@ class Degrees(NamedTuple):
 
     @property
     def factor(self) -> float:
-        return PER_DEGREE[self.units]
+        return UNITS[self.units].factor
 
     def number(self, change: float, digits: int = 1) -> str:
         shown = round(change * self.factor, digits)
@@ -36,7 +36,7 @@ class Degrees(NamedTuple):
         return f"{self.number(change, digits)}\N{NO-BREAK SPACE}°{self.units}"
 
     def temperature(self, celsius: float) -> str:
-        return self.change(from_celsius(celsius, self.units) / self.factor).lstrip("+")
+        return self.change(UNITS[self.units].from_base(celsius) / self.factor).lstrip("+")
 
     def interval(self, forecast: Forecast) -> str:
         return " to ".join(self.number(forecast.distribution.quantile(end)) for end in RANGE_80)

@@ -110,7 +110,7 @@ def with_observations(jobs: Sequence[Job], source: ObservedSource, first: Month,
             return None
         checked = observations.of_model(job.model, origin, first.plus(1 - recent.MEMORY_MONTHS))
         for fault in checked.faults[:3]:
-            log.warning("%s It is not used.", fault)
+            log.warning("%s", fault)
         return Snapshot.of(job.model, checked.observed, first, last)
 
     snapshots, refusals = dict[str, Snapshot | None](), []
@@ -121,7 +121,7 @@ def with_observations(jobs: Sequence[Job], source: ObservedSource, first: Month,
             refusals.append(error)
     if refusals and not snapshots:
         raise refusals[0]
-    usual = replace(source, named=None, units=None, variable=None) if source.named else source
+    usual = replace(source, named=None, unit=None, variable=None) if source.named else source
     for job in jobs:
         try:
             if job.predictand not in snapshots:

@@ -29,9 +29,9 @@ LASTING_SDS, LASTING_MONTHS = 3.0, 24
 
 
 class Checked(NamedTuple):
-    """`observed` is on the model's domain, with only gaps for the sites that are not `trusted`.
+    """`observed` is on the model's domain, with gaps for what cannot be right.
 
-    `faults` gives the cause for each that the source has, and that cannot be right.
+    Only the sites that are `trusted` may replace stored values. `faults` gives the cause for the others.
     """
 
     observed: Observed
@@ -76,12 +76,18 @@ def of_model(model: Model, source: ObservedSource, first: Month) -> Checked:
         raise InputError(f"{found.title} is {float(shift.median()):.1f} °C off {advice}")
     off = np.maximum(shift.where(shift > SITE_TOLERANCE, 0).values, _implausible_by(model, observed, first))
     faults = [
-        f"{name} in {found.title} is {size:.1f} °C off {advice}"
+        f"{name} in {found.title} is {size:.1f} °C off {advice} It is left out."
         for name, size in zip(model.sites, off, strict=True)
         if size
     ]
-    trusted = is_there & (off == 0)
-    return Checked(replace(observed, values=np.where(trusted, observed.values, np.nan)), trusted, faults)
+    usable = is_there & (off == 0)
+    trusted = usable.copy()
+    for finding in found.findings:
+        at = model.domain.position_of(finding.site)
+        if finding.is_left_out and (finding.month or first) >= first and at is not None and trusted[at]:
+            trusted[at] = False
+            faults.append(f"{found.title} has a value that cannot be right. {finding}")
+    return Checked(replace(observed, values=np.where(usable, observed.values, np.nan)), trusted, faults)
 
 
 def _implausible_by(model: Model, observed: Observed, first: Month) -> np.ndarray:

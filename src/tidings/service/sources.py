@@ -7,18 +7,20 @@ from pathlib import Path
 
 import numpy as np
 
+from tidings import units
 from tidings.errors import InputError, TidingsError, UnavailableError
 from tidings.geography.domains import Domain, Stations
 from tidings.geography.places import Place
 from tidings.ingest import addresses, download, sst
 from tidings.ingest.observed import read_observed
+from tidings.ingest.readings import Request
 from tidings.ingest.records import Observed, SstRecord
 from tidings.ingest.sst_files import SstFiles
 from tidings.months import Month
 from tidings.predictands import TEMPERATURE, Predictand
 from tidings.store import queries
 from tidings.store.home import Home
-from tidings.units import Units
+from tidings.units import Unit
 
 log = logging.getLogger(__name__)
 # Both records reach further back, but ships measured little of the ocean before this.
@@ -41,13 +43,13 @@ def sst_record(home: Home, source: str | None, since: Month, until: Month | None
 class ObservedSource:
     """Observations of any predictand. Each address is fetched once, however many models read it.
 
-    `named`, `units` and `variable` are from the command line. Without `may_fetch`, a provider that nobody
+    `named`, `unit` and `variable` are from the command line. Without `may_fetch`, a provider that nobody
     named is read only from the cache.
     """
 
     home: Home
     named: str | None = None
-    units: Units | None = None
+    unit: Unit | None = None
     variable: str | None = None
     may_fetch: bool = True
     warnings: list[str] = field(default_factory=list)
@@ -80,14 +82,11 @@ class ObservedSource:
                 self._copies[address] = error
         if isinstance(path := self._copies[address], TidingsError):
             raise path
-        return read_observed(
-            path,
-            first=first,
-            predictand=predictand,
-            domain=domain,
-            units=self.units or (None if self.named else settings.observed_units),
-            variable=self.variable or (None if self.named else settings.observed_variable),
-        )
+        unit, variable = self.unit, self.variable
+        if not self.named:
+            unit = unit or (units.named(settings.observed_units) if settings.observed_units else None)
+            variable = variable or settings.observed_variable
+        return read_observed(path, Request(first, predictand, unit, variable, domain))
 
     def _copy_of(self, address: str, fetch: bool) -> Path:
         try:

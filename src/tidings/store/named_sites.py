@@ -12,7 +12,7 @@ from tidings.predictands import TEMPERATURE
 from tidings.progress import progress
 from tidings.store import queries, schema
 from tidings.store.home import Home
-from tidings.units import to_celsius
+from tidings.units import UNITS
 from tidings.windows import WINDOWS
 
 log = logging.getLogger(__name__)
@@ -96,7 +96,7 @@ def _set_normals(home: Home, stored: dict[str, str]) -> None:
     wanted = set()
     for site in home.settings.sites:
         if site.normals and name_key(site.name) in stored:
-            monthly = [to_celsius(normal, home.settings.units) for normal in site.normals]
+            monthly = [UNITS[home.settings.units].to_base(normal) for normal in site.normals]
             for window, at in product(WINDOWS.values(), range(12)):
                 mean = TEMPERATURE.combine([monthly[(at + offset) % 12] for offset in window.offsets])
                 wanted.add((stored[name_key(site.name)], window.months, f"{at + 1:02d}", round(mean, 4)))

@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 import xarray as xr
 
-from tidings import files
+from tidings import files, units
 from tidings.forecast import cf, recent
 from tidings.forecast.model import Model
 from tidings.ingest.records import Observed
@@ -52,7 +52,7 @@ def load(home: Home, model: Model, path: str) -> Observed:
         values=values,
         domain=model.domain,
         offset=np.full((12, len(model.sites)), np.nan),
-        units="C",
+        unit=units.named(model.card.quantity.units),
         product=said.products[0],
         title=stored.attrs["title"],
         terms=said.terms,

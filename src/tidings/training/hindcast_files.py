@@ -11,22 +11,21 @@ from tidings.forecast import cf
 from tidings.ingest.records import Observed
 from tidings.months import Month
 from tidings.text import spreadsheet_text
-from tidings.units import PER_DEGREE, from_celsius
 
 
 def write(forecasts: xr.Dataset, observed: Observed, path: Path) -> None:
-    domain = observed.domain.only(forecasts["site"].values)
+    domain, unit = observed.domain.only(forecasts["site"].values), observed.unit
     table = (
         forecasts[["mean", "sd", "opportunity"]]
         .rename(time="sst_month")
         .assign_coords(site=list(domain.names))
         .copy()
     )
-    table["mean"].values = from_celsius(table["mean"].values, observed.units)
-    table["sd"].values = table["sd"].values * PER_DEGREE[observed.units]
+    table["mean"].values = unit.from_base(table["mean"].values)
+    table["sd"].values = table["sd"].values * unit.factor
     if path.suffix.lower() == ".nc":
         dataset = cf.as_cf(table, domain, title=f"Hindcast of {observed.title}")
-        if observed.units == "F":
+        if unit.name == "F":
             dataset["mean"].attrs["units"] = dataset["sd"].attrs["units"] = "degF"
         files.write(path, cf.encode(dataset))
     else:

@@ -29,8 +29,6 @@ SCORES = (
     "calibration_error",
     "cover_80",
 )
-# An anomaly or a monthly mean above this is not in °C.
-HOTTEST_MONTH = 50
 
 
 def train(
@@ -42,10 +40,6 @@ def train(
     mapper: Callable[..., Iterable[Any]] = map,
 ) -> Card:
     export.check_destination(folder)
-    if np.nanmax(observed.values, initial=0) > HOTTEST_MONTH:
-        raise InputError(
-            f"{observed.title} has monthly means above {HOTTEST_MONTH} °C. If it is in °F, add --units F."
-        )
     model, dead = fit_model(
         sst, observed, Month(sst.months[-1]), replace(plan, name=file_stem(folder.resolve().name))
     )

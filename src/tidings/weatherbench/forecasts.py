@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
-import netCDF4
 import numpy as np
+import xarray as xr
 
 from tidings.errors import InputError
 from tidings.ingest.netcdf import Field
@@ -83,30 +83,33 @@ def _sources(path: Path, field: Field, truth: Truth, leads: list[int]) -> Iterat
     whole = Source.of(path, field, truth.level, ticks)
     axis = sources.coordinate(field, _LEADS)
     # Beside a scalar `forecast_period`, CF's `time` is the valid time.
-    if axis is None or (axis.name == "forecast_period" and not axis.ndim):
+    if axis is None or (axis is field.dataset.variables.get("forecast_period") and not axis.ndim):
         lead = leads[0] if axis is None else _leads(axis, clock, path)[0]
         if axis is None and len(leads) > 1:
             raise InputError(f"{path.name} does not say what its lead is, so give --lead that one lead.")
         yield lead, replace(whole, ticks=ticks - lead)
         return
-    by_valid_time = axis.ndim and _only_dated_along(field, axis.dimensions)
+    by_valid_time = axis.ndim and _only_dated_along(field, tuple(map(str, axis.dims)))
     for index, lead in enumerate(_leads(axis, clock, path)):
         if by_valid_time:
             yield lead, replace(whole, ticks=ticks[[index]] - lead, positions=np.array([index]))
         else:
-            yield lead, replace(whole, indices=whole.indices | dict.fromkeys(axis.dimensions, index))
+            yield (
+                lead,
+                replace(whole, indices=whole.indices | dict.fromkeys(tuple(map(str, axis.dims)), index)),
+            )
 
 
 def _only_dated_along(field: Field, dimensions: tuple[str, ...]) -> bool:
     """Whether the file holds a single start, and dates each lead: `Field.times` are then valid times."""
-    dated = {v.dimensions for v in field.dataset.variables.values() if " since " in str(vars(v).get("units"))}
-    return dated & {(dimension,) for dimension in field.variable.dimensions} == {dimensions}
+    dated = {v.dims for v in field.dataset.variables.values() if " since " in str(v.attrs.get("units"))}
+    return dated & {(dimension,) for dimension in field.variable.dims} == {dimensions}
 
 
-def _leads(axis: netCDF4.Variable, clock: Clock, path: Path) -> list[int]:
+def _leads(axis: xr.Variable, clock: Clock, path: Path) -> list[int]:
     """In ticks. WeatherBench's `lead_time` has no units, and is in hours."""
-    unit = str(vars(axis).get("units", "months" if clock.monthly else "hours"))
-    size, values = clock.ticks_in(unit), np.ravel(axis[...])
+    unit = str(axis.attrs.get("units", "months" if clock.monthly else "hours"))
+    size, values = clock.ticks_in(unit), np.ravel(axis.values)
     if size is None:
         kind = "monthly" if clock.monthly else "finer than monthly"
         raise InputError(f"{path.name} has leads in {unit!r}, which do not suit data that is {kind}.")
@@ -117,7 +120,7 @@ def _leads(axis: netCDF4.Variable, clock: Clock, path: Path) -> list[int]:
 
 def _first_unseen(field: Field, clock: Clock) -> float:
     """The first tick after the month that the file says its model was `trained_until`."""
-    if (said := vars(field.dataset).get("trained_until")) is None:
+    if (said := field.dataset.attrs.get("trained_until")) is None:
         return -np.inf
     try:
         month = Month.parse(str(said)).plus(1)
@@ -128,7 +131,7 @@ def _first_unseen(field: Field, clock: Clock) -> float:
 
 def _issued(field: Field) -> datetime | None:
     try:
-        when = datetime.fromisoformat(str(vars(field.dataset).get("issued_at")))
+        when = datetime.fromisoformat(str(field.dataset.attrs.get("issued_at")))
     except ValueError:
         return None
     return when if when.tzinfo else when.replace(tzinfo=UTC)

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import netCDF4
 import numpy as np
+import xarray as xr
 
 from tidings.errors import InputError
 from tidings.files import NETCDF_LOCK
@@ -42,7 +43,7 @@ class Source:
     @classmethod
     def of(cls, path: Path, field: Field, level: float | None, ticks: np.ndarray) -> "Source":
         indices = _level_index(field, level)
-        return cls(path, field.variable.name, indices, ticks, np.arange(ticks.size), _block(field))
+        return cls(path, str(field.variable.name), indices, ticks, np.arange(ticks.size), _block(field))
 
     def only(self, kept: np.ndarray) -> "Source":
         return replace(self, ticks=self.ticks[kept], positions=self.positions[kept])
@@ -60,8 +61,8 @@ class Source:
 
 def _block(field: Field) -> int:
     """A compressed chunk may hold months of maps, and is unpacked whole however few of them are read."""
-    chunks, cells = field.variable.chunking(), field.lat.size * field.lon.size
-    if not isinstance(chunks, list):
+    chunks, cells = field.variable.encoding.get("chunksizes"), field.lat.size * field.lon.size
+    if not chunks:
         return 0
     along = zip(chunks, field.variable.shape, strict=True)
     depth = max((chunk for chunk, size in along if size == field.times.size), default=0)
@@ -110,14 +111,12 @@ def _map_names(path: Path) -> set[str]:
         return set()
 
 
-def coordinate(field: Field, names: Sequence[str]) -> netCDF4.Variable | None:
+def coordinate(field: Field, names: Sequence[str]) -> xr.Variable | None:
     """A coordinate by one of these names: along a dimension of the maps, or else a scalar."""
     found = [
         variable
         for name, variable in field.dataset.variables.items()
-        if name.lower() in names
-        and variable.ndim < 2
-        and {*variable.dimensions} <= {*field.variable.dimensions}
+        if str(name).lower() in names and variable.ndim < 2 and {*variable.dims} <= {*field.variable.dims}
     ]
     return max(found, key=lambda variable: variable.ndim, default=None)
 
@@ -126,8 +125,8 @@ def levels_in(field: Field) -> tuple[np.ndarray, tuple[str, ...]]:
     """The pressure levels in hPa, and their dimension if any. A WeatherBench file's name gives its level."""
     if (levels := coordinate(field, _LEVELS)) is None:
         return np.array(re.findall(r"_(\d+)hPa_", field.name), float), ()
-    in_pascals = str(vars(levels).get("units", "")).lower() == "pa"
-    return np.ravel(levels[...]) / (100 if in_pascals else 1), levels.dimensions
+    in_pascals = str(levels.attrs.get("units", "")).lower() == "pa"
+    return np.ravel(levels.values) / (100 if in_pascals else 1), tuple(map(str, levels.dims))
 
 
 def _level_index(field: Field, level: float | None) -> dict[str, int]:

@@ -1,0 +1,151 @@
+"""The contract of the readers: what is asked of a file, and what it is found to hold before any
+conversion.
+"""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from tidings.errors import InputError
+from tidings.geography.domains import Domain
+from tidings.ingest import titles
+from tidings.ingest.titles import OTHER, Title
+from tidings.months import Month
+from tidings.predictands import QUANTITIES, TEMPERATURE, Predictand
+from tidings.units import Unit
+
+MOST_LISTED = 12
+OWN_SERIES = "own series"
+BERKELEY_TERMS = "Berkeley Earth (Rohde and Hausfather 2020), CC BY-NC 4.0."
+
+
+class WrongQuantityError(InputError):
+    """The file holds something other than the predictand."""
+
+
+@dataclass(frozen=True)
+class Readings:
+    """`table` has a column for each site, in the file's `unit`, by day or by the first day of each month.
+
+    `description` is the file's own words about its values. `normals` (12, site) turns anomalies into
+    temperatures. `domain` is given by a grid; other sites may have `positions`.
+    """
+
+    table: pd.DataFrame
+    layout: str
+    unit: Unit | None
+    description: str = ""
+    positions: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    domain: Domain | None = None
+    normals: np.ndarray | None = None
+    product: str = OWN_SERIES
+    title: str = ""
+    terms: str = ""
+
+
+def first_days(months: Sequence[int] | np.ndarray) -> pd.DatetimeIndex:
+    return pd.DatetimeIndex(
+        (np.asarray(months, int) - Month.of(1970, 1)).astype("datetime64[M]").astype("datetime64[s]")
+    )
+
+
+@dataclass(frozen=True)
+class Request:
+    """`unit` and `variable` are what the user said. A grid is averaged over `domain`, if one is given."""
+
+    first: Month
+    predictand: Predictand = TEMPERATURE
+    unit: Unit | None = None
+    variable: str | None = None
+    domain: Domain | None = None
+
+    def choose(self, offered: Sequence[Title], name: str, *, one: bool) -> list[Title]:
+        """The columns or variables that hold the predictand.
+
+        With `one`, each is a quantity and not a site.
+        """
+        listed = ", ".join(title.text for title in offered[:MOST_LISTED])
+        if self.variable:
+            chosen = [
+                title
+                for title in offered
+                if titles.key(self.variable)
+                in map(titles.key, (title.text, re.sub(r"[(\[].*", "", title.text), title.site))
+            ]
+            if not chosen:
+                raise InputError(f"{name} has nothing called {self.variable!r}. It holds {listed}.")
+            said = QUANTITIES.get(str(chosen[0].quantity), self.predictand)
+            if said.units != self.predictand.units:
+                raise WrongQuantityError(
+                    f"{chosen[0].text!r} in {name} is {said.name}. Give --predictand {said.name}."
+                )
+            return chosen[:1]
+        # Among several sites, a code such as TX or PR is one more.
+        has_sites = not one and any(title.site and not title.quantity for title in offered)
+        offered = [
+            Title(title.text, None, title.text, title.unit) if has_sites and len(title.text) < 3 else title
+            for title in offered
+        ]
+        matching = [title for title in offered if title.quantity == self.predictand.name]
+        unnamed = [
+            title
+            for title in offered
+            if not title.quantity and (title.unit is None or title.unit.base == self.predictand.units)
+        ]
+        others = [title for title in offered if title.quantity not in (None, OTHER, self.predictand.name)]
+        if matching:
+            chosen = [
+                title
+                for title in offered
+                if title in matching or (title in unnamed and matching[0].site and not one)
+            ]
+        else:
+            plain = [title for title in unnamed if not title.site]
+            chosen = plain or ([] if any(not title.site for title in others) else unnamed)
+        if not chosen:
+            held = dict.fromkeys(
+                [
+                    *(str(title.quantity) for title in others),
+                    *(_measured_in(title.unit) for title in offered if title.unit),
+                ]
+            )
+            options = [
+                *(f"--predictand {other}" for other in held if other != self.predictand.name),
+                *["--variable and one of those"] * any(map(self._could_be, offered)),
+            ]
+            raise WrongQuantityError(
+                f"{name} has no {self.predictand.name}: it holds {listed or 'no values'}. Give "
+                f"{', or '.join(options)}."
+            )
+        if len(chosen) > 1 and (one or not all(title.site for title in chosen)):
+            listed = ", ".join(title.text for title in chosen[:MOST_LISTED])
+            raise InputError(
+                f"{name} holds {listed}. Say which is the {self.predictand.name}, with --variable."
+            )
+        return chosen
+
+    def _could_be(self, title: Title) -> bool:
+        """Whether it is measured as the predictand is, for all that its title says."""
+        said = QUANTITIES.get(str(title.quantity), self.predictand).units
+        return said == self.predictand.units == (title.unit.base if title.unit else said)
+
+    def check_captions(self, captions: str, name: str) -> None:
+        """Values with no title of their own are not used if the words above them name only another
+        quantity.
+        """
+        said = {
+            str(titles.read(word).quantity) for word in re.findall(r"[^\W\d_]{4,}", captions)
+        } & QUANTITIES.keys()
+        if said and all(QUANTITIES[other].units != self.predictand.units for other in said):
+            raise WrongQuantityError(f"{name} says that it holds {min(said)}. Give --predictand {min(said)}.")
+
+    def not_in(self, unit: Unit, name: str) -> str:
+        other = _measured_in(unit)
+        return f"{name} is in {unit.name}, so it is not {self.predictand.name}. Give --predictand {other}."
+
+
+def _measured_in(unit: Unit) -> str:
+    return next(one.name for one in QUANTITIES.values() if one.units == unit.base)

@@ -1,0 +1,203 @@
+"""The cells of a table, with its header and the captions above it.
+
+The rows of data begin at the first one that holds a date and a number, as the next one does. The header is
+the row above them that titles a date or the months, or else the nearest one.
+"""
+
+import csv
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import TextIO
+
+import numpy as np
+import pandas as pd
+
+from tidings import units
+from tidings.errors import InputError
+from tidings.ingest import dates, titles
+
+HEAD_LINES, CELLS_AT_ONCE = 300, 1_000_000
+# A wider table has its dates among its first columns, and only those are kept as text.
+TEXT_COLUMNS, SPARE_COLUMNS = 40, 20
+_GAPS = r"|n/?a|nan|null|none|missing|m|#n/a|[-–—.*?]+"
+
+
+class NoDataError(InputError):
+    """A sheet or file has no rows of data."""
+
+
+@dataclass
+class Sheet:
+    """`numbers` (line, column) has NaN for a gap, and infinity for other text.
+
+    `side_rows` lie under the header.
+    """
+
+    name: str
+    captions: str
+    header: list[str]
+    side_rows: list[list[str]]
+    is_spaced: bool
+    numbers: pd.DataFrame = field(default_factory=pd.DataFrame)
+    text: pd.DataFrame = field(default_factory=pd.DataFrame)
+
+    def find(self, role: str) -> int | None:
+        """The column whose title comes earliest among those of a role."""
+        keys = [titles.key(title) for title in self.header[:TEXT_COLUMNS]]
+        return next((keys.index(word) for word in titles.ROLES[role].split() if word in keys), None)
+
+
+def as_numbers(cells: pd.Series) -> pd.Series:
+    """No monthly value needs a thousands separator, so a comma is a decimal one. A star marks an estimate."""
+    numbers = pd.to_numeric(cells, errors="coerce").astype(float)
+    odd = cells[numbers.isna()].str.strip("' \xa0").str.lower()
+    plain = (
+        odd.str.replace(r"\s*[°º][cf]?$|(?<=\d)[*#]$", "", regex=True)
+        .str.replace("−", "-")
+        .str.replace(",", ".")
+    )
+    return numbers.fillna(pd.to_numeric(plain, errors="coerce").fillna(np.inf).mask(odd.str.fullmatch(_GAPS)))
+
+
+def _separator(lines: list[str]) -> str:
+    """That of the last lines. Decimal commas make the comma the weakest evidence."""
+    last = [re.sub(r'"[^"]*"', "", line) for line in lines if re.search(r"\d", line)][-15:]
+    spaced = sum(bool(re.search(r"\d +-?\d+,\d", line)) for line in last) > len(last) / 2
+    return next(
+        (
+            mark
+            for mark in ("\t;|" if spaced else "\t;|,")
+            if sum(mark in line for line in last) > len(last) / 2
+        ),
+        " ",
+    )
+
+
+def _first_row_of_data(rows: list[list[str]]) -> int | None:
+    cells = pd.DataFrame([row[:8] for row in rows], dtype=str).fillna("").stack()
+    numbers, (month_first, day_first) = as_numbers(cells), dates.readings(cells)
+    is_date = month_first.notna() | day_first.notna() | cells.str.fullmatch(r"(1[6-9]|20)\d\d(\.0)?")
+    counts = (np.isfinite(numbers) | is_date).groupby(level=0).sum()
+    dated = [
+        set(np.flatnonzero(is_date[at])) if not _is_header(row) and not row[0].startswith("#") else set()
+        for at, row in enumerate(rows)
+    ]
+    for at, columns in enumerate(dated):
+        has_company = at + 1 == len(rows) or (
+            columns & dated[at + 1] and counts[at] >= min(counts[at + 1], len(rows[at]) / 2)
+        )
+        if (
+            columns
+            and len(rows[at]) > 1
+            and has_company
+            and (counts[at] > 1 or (at and _is_header(rows[at - 1])))
+        ):
+            return at
+    return None
+
+
+def _is_header(row: list[str]) -> bool:
+    named_months = sum(bool(dates.month_number(cell)) and cell[:1].isalpha() for cell in row[:TEXT_COLUMNS])
+    return sum(map(bool, row)) > 1 and (
+        named_months >= 12 or any(titles.has_role(cell, "year", "month", "date") for cell in row[:8])
+    )
+
+
+def _is_side_row(row: list[str]) -> bool:
+    """One of positions, of units, or of other facts about each column."""
+    marks = [units.meant_by(cell) for cell in row[1:] if cell]
+    is_format = titles.key(row[0]) in ("yyyymm", "yyyymmdd")
+    has_units = (
+        any(marks)
+        and 2 * marks.count(None) <= len(marks)
+        and (all(marks) if is_format else not titles.has_role(row[0], "month", "date", "year"))
+    )
+    return (
+        has_units or titles.has_role(row[0], "lat", "lon") or bool(re.match(r"cpt:|elev|alt", row[0], re.I))
+    )
+
+
+def read(file: TextIO, name: str) -> Sheet:
+    lines = [line.rstrip("\r\n") for line in islice(file, HEAD_LINES)]
+    separator = _separator(lines)
+    split = (
+        next(
+            csv.reader(
+                [line.strip() if separator == " " else line], delimiter=separator, skipinitialspace=True
+            ),
+            [],
+        )
+        for line in lines
+    )
+    numbered = [
+        (at, [" ".join(cell.split()) for cell in row])
+        for at, row in enumerate(split)
+        if any(map(str.strip, row))
+    ]
+    rows = [row for _, row in numbered]
+    if not rows or (start := _first_row_of_data(rows)) is None:
+        raise NoDataError(f"{name} has no rows with a month and a value. See docs/your-own-data.md.")
+    above = [at for at in reversed(range(start)) if not _is_side_row(rows[at])]
+    titled = [at for at in above[:3] if _is_header(rows[at]) and len(rows[at]) >= len(rows[start]) - 2]
+    top = next(iter(titled or [at for at in above[:1] if not rows[at][0].startswith("#")]), None)
+    side_rows = [row for row in rows[(start if top is None else top + 1) : start] if _is_side_row(row)]
+    header = [] if top is None else [cell.lstrip("# ") for cell in rows[top] if cell != "#"]
+    first_line = numbered[start if top is None else top + 1 + len(side_rows)][0]
+    sheet = Sheet(
+        name,
+        "\n".join(lines[: numbered[start if top is None else top][0]]),
+        header,
+        side_rows,
+        separator == " ",
+    )
+    file.seek(0)
+    try:
+        parts = list(_blocks(file, separator, first_line, max(len(header), len(rows[start])) + SPARE_COLUMNS))
+    except pd.errors.ParserError as error:
+        raise InputError(
+            f"{name} is not a regular table: {str(error).strip()}. Is a quotation mark left open?"
+        ) from None
+    sheet.numbers = pd.concat(numbers for numbers, _ in parts)
+    joined = {at: pd.api.types.union_categoricals([text[at] for _, text in parts]) for at in parts[0][1]}
+    sheet.text = pd.DataFrame(joined, sheet.numbers.index)
+    return sheet
+
+
+def _blocks(
+    file: TextIO, separator: str, first_line: int, width: int
+) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
+    """Each distinct cell of a block is read once. Columns that are empty at the right are dropped."""
+    for _ in range(first_line):
+        file.readline()
+    options = {
+        "header": None,
+        "names": range(width),
+        "index_col": False,
+        "dtype": object,
+        "na_filter": False,
+        "skip_blank_lines": False,
+    }
+    for block in pd.read_csv(
+        file,
+        sep=r"\s+" if separator == " " else separator,
+        skipinitialspace=True,
+        chunksize=CELLS_AT_ONCE // width + 1,
+        **options,
+    ):
+        codes, distinct = pd.factorize(block.to_numpy().ravel())
+        cells, codes, lines = (
+            pd.Series(distinct, dtype=str),
+            codes.reshape(block.shape),
+            block.index + first_line + 1,
+        )
+        used = np.flatnonzero((cells != "").to_numpy()[codes].any(0)).max(initial=0) + 1
+        numbers = pd.DataFrame(as_numbers(cells).to_numpy()[codes[:, :used]], lines)
+        kept = range(min(width - SPARE_COLUMNS, TEXT_COLUMNS))
+        yield (
+            numbers,
+            pd.DataFrame(
+                {at: pd.Categorical.from_codes(codes[:, at], cells).remove_unused_categories() for at in kept}
+            ),
+        )

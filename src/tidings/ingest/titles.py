@@ -1,0 +1,98 @@
+"""What the title of a column or a variable says that it holds."""
+
+import re
+from typing import NamedTuple
+
+from tidings import units
+from tidings.predictands import QUANTITIES, TEMPERATURE
+from tidings.units import Unit
+
+ROLES = {
+    "year": "yyyy year yr jahr año ano année annee",
+    "month": "month mon mo mm monat mes mês mois",
+    "day": "day dd dy tag dia día jour",
+    "date": "date datetime time period yearmonth yyyymm yyyymmdd timestamp datum fecha",
+    "site": "name sitename stationname site station series location place city state region country "
+    "siteid stationid stationsid stn id",
+    "variable": "parameter datatype element variable",
+    "units": "unit units",
+    "lat": "lat latitude cpty",
+    "lon": "lon long longitude cptx",
+}
+OTHER = "other"
+
+
+def _words(text: str) -> set[str]:
+    return set(text.split())
+
+
+# Words that add nothing to a quantity's name, and words that alone name something which is not forecast.
+_FILLER = _words(
+    "mean average avg monthly daily total value values observed anomaly anom of the near surface 2m"
+)
+_OTHERS = _words(
+    "wind speed direction wspd wdir wpgt awnd gust pres slp sun tsun sunshine hours rh snow snwd depth "
+    "cloud cover af days count n elevation elev altitude height index row low high lower upper limit error "
+    "sd std ci note notes comment comments source qc eor annual"
+)
+_NEVER_A_SITE = re.compile(
+    r"\b(flags?|quality|attributes|bounds?|confidence|uncertainty|humidity|pressure|unnamed)\b|%|\b(m/s|km/h|hpa|knots)\b"
+)
+_EXTREMES = {"max": "tmax", "maximum": "tmax", "min": "tmin", "minimum": "tmin"}
+_BY_ALIAS = {alias: one.name for one in QUANTITIES.values() for alias in one.aliases}
+
+
+class Title(NamedTuple):
+    """`quantity` is a predictand's name, OTHER, or None where the title names none.
+
+    `site` is what is left.
+    """
+
+    text: str
+    quantity: str | None
+    site: str
+    unit: Unit | None
+
+
+def key(text: str) -> str:
+    return re.sub(r"[\W_]", "", text.lower())
+
+
+def has_role(text: str, *roles: str) -> bool:
+    return any(key(text) in ROLES[role].split() for role in roles)
+
+
+def _without_unit(text: str) -> tuple[str, Unit | None]:
+    """'Oslo (°F)', 'Oslo deg F' and 'temp_F' have one, and 'Site_F' does not."""
+    for match in re.finditer(r"\s*[(\[]|[\s_]+|(?=[°º])", text):
+        name, label = text[: match.start()], text[match.end() :]
+        is_bare = len(label) < 3 and not match[0].strip(" _") and label[:1] not in "°º"
+        if (unit := units.meant_by(label)) and (
+            not is_bare or key(re.split(r"[\s_]", name)[-1]) in {*_BY_ALIAS, *_FILLER}
+        ):
+            return name.strip(" -,"), unit
+    return text, None
+
+
+def read(text: str) -> Title:
+    name, unit = _without_unit(text)
+    words = re.findall(r"[^\W_]+", name.lower())
+    if _NEVER_A_SITE.search(text.lower().replace("_", " ")) or (
+        set(words) & _OTHERS and set(words) <= _OTHERS | _FILLER | _BY_ALIAS.keys()
+    ):
+        return Title(text, OTHER, "", unit)
+    # A word such as 'air' or 'pr' names a quantity only by itself.
+    said = [
+        _BY_ALIAS[word]
+        for word in words
+        if word in _BY_ALIAS and (len(word) > 3 or len(words) == 1 or word == "t2m")
+    ]
+    extreme = next((_EXTREMES[word] for word in words if word in _EXTREMES), None)
+    quantity = (
+        extreme
+        if extreme and (said == [TEMPERATURE.name] or set(words) <= _FILLER | _EXTREMES.keys())
+        else next(iter(said), None)
+    )
+    known = _FILLER | _BY_ALIAS.keys() | _EXTREMES.keys()
+    rest = " ".join(word for word in re.split(r"[\s_]+", name) if key(word) and key(word) not in known)
+    return Title(text, quantity, rest if quantity or not rest else name, unit)

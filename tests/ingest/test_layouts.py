@@ -1,0 +1,220 @@
+"""A known series, written in each layout and unit, must be read back as it was."""
+
+import io
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+import xarray as xr
+
+SITES = {"Bjørnøya": (74.5, 19.0), "Nairobi": (-1.25, 36.75), "Yakutsk": (62.0, 129.5)}
+LAT, LON = np.array(list(SITES.values())).T
+# What a temperature in °C reads in each unit, and how a file names the unit.
+UNITS = {
+    "°C": lambda c: c,
+    "°F": lambda c: (c * 1.8 + 32).round(2),
+    "K": lambda c: (c + 273.15).round(2),
+    "0.1 °C": lambda c: (c * 10).round(),
+}
+
+
+def known(seed, gaps=0.03):
+    draw = np.random.default_rng(seed)
+    months = pd.period_range(f"{draw.integers(1950, 2000)}-01", periods=12 * draw.integers(6, 12), freq="M")
+    cycle = -np.cos(np.asarray(months.month - 1) * np.pi / 6)[:, None]
+    values = np.array([-2, 19, -9]) + cycle * np.array([7, 1, 29]) + draw.normal(0, 1, (len(months), 3))
+    values[1:-1][draw.random((len(months) - 2, 3)) < gaps] = np.nan
+    return pd.DataFrame(values.round(1), pd.Index(months.astype(str), name="month"), list(SITES))
+
+
+def days_of(table):
+    """Days that average to their month."""
+    days = pd.date_range(table.index[0], pd.Period(table.index[-1]).end_time)
+    wobble = np.select([days.day == 3, days.day == 4], [2, -2])[:, None]
+    return (table.loc[days.strftime("%Y-%m")] + wobble).round(2).set_axis(days.rename("date"))
+
+
+def long(table):
+    return table.reset_index().melt(table.index.name, var_name="station", value_name="tmean")
+
+
+def year_and_month(table):
+    stamps = pd.to_datetime(table.index)
+    return table.set_axis(pd.MultiIndex.from_arrays([stamps.year, stamps.month], names=["Year", "Month"]))
+
+
+def stations(table, unit):
+    return xr.Dataset(
+        {"tas": (("time", "station"), table.values, {"units": unit})},
+        {
+            "time": pd.to_datetime(table.index).values,
+            "name": ("station", list(SITES), {"cf_role": "timeseries_id"}),
+            "y": ("station", LAT, {"standard_name": "latitude"}),
+            "x": ("station", LON, {"standard_name": "longitude"}),
+        },
+        {"featureType": "timeSeries"},
+    )
+
+
+def ragged(table, unit):
+    whole = stations(table, unit)
+    return whole.drop_dims("time").assign(
+        tas=("obs", table.values.T.ravel(), {"units": unit}),
+        time=("obs", np.tile(whole.time.values, 3)),
+        row_size=("station", [len(table)] * 3, {"sample_dimension": "obs"}),
+    )
+
+
+def workbook(table, unit):
+    file = io.BytesIO()
+    with pd.ExcelWriter(file, engine="openpyxl") as book:
+        pd.DataFrame({"Notes": ["From our archive"]}).to_excel(book, sheet_name="About", index=False)
+        dated = table.set_axis(pd.to_datetime(table.index)).add_suffix(f" ({unit})")
+        dated.to_excel(book, sheet_name="Data", startrow=2)
+    return file.getvalue()
+
+
+def cpt(table, unit):
+    tags = f"cpt:field=tmean, cpt:nrow={len(table)}, cpt:ncol=3, cpt:row=T, cpt:col=station, cpt:units={unit}"
+    places = pd.DataFrame([LON, LAT], ["cpt:X", "cpt:Y"], list(SITES))
+    body = pd.concat([places, table]).to_csv(sep="\t", na_rep="-999.")
+    return f"xmlns:cpt=http://iri.columbia.edu/CPT/v10/\ncpt:nfields=1\n{tags}, cpt:missing=-999.\n{body}"
+
+
+def positions_in_rows(table, unit):
+    places = pd.DataFrame([LON, LAT], ["LON", "LAT"], list(SITES))
+    return f"Monthly means in ({unit.replace('K', 'kelvins')})\n" + pd.concat([places, table]).to_csv(
+        index_label="ID"
+    )
+
+
+def positions_in_columns(table, unit):
+    rows = long(table).assign(rain=40, wind_speed=3, flag="E", unit=unit)
+    return rows.assign(lat=np.repeat(LAT, len(table)), lon=np.repeat(LON, len(table))).to_csv(index=False)
+
+
+LAYOUTS = {
+    "wide.csv": lambda table, unit: table.add_suffix(f" ({unit})").to_csv(sep=";", decimal=","),
+    "long.csv": lambda table, unit: (
+        long(table).rename(columns={"tmean": f"Mean temperature [{unit}]"}).to_csv()
+    ),
+    "daily.csv": lambda table, unit: days_of(table).add_suffix(f" ({unit})").to_csv(date_format="%d/%m/%Y"),
+    "spaced.txt": lambda table, unit: (
+        f"Our stations, 1950 to 2020\nValues in {unit.replace('K', 'kelvins')}\n\n"
+        + year_and_month(table).reset_index().to_string(index=False, na_rep="-999")
+    ),
+    "book.xlsx": workbook,
+    "placed rows.csv": positions_in_rows,
+    "placed columns.csv": positions_in_columns,
+    "placed.tsv": cpt,
+    "placed.nc": lambda table, unit: bytes(stations(table, unit).to_netcdf(engine="netcdf4")),
+    "placed ragged.nc": lambda table, unit: bytes(ragged(table, unit).to_netcdf(engine="netcdf4")),
+}
+
+
+@pytest.fixture
+def inspect(tidings, tmp_path):
+    def run(content, *options, name="series.csv", fails=False):
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return tidings("inspect", tmp_path / name, *options, fails=fails)
+
+    return run
+
+
+@pytest.fixture
+def series(inspect):
+    return lambda *given, **named: pd.read_csv(
+        io.StringIO(inspect(*given, "--format", "csv", **named).out), index_col="month"
+    )
+
+
+@pytest.mark.parametrize("name", LAYOUTS)
+@pytest.mark.parametrize(("seed", "unit"), list(enumerate(UNITS)))
+def test_what_is_written_is_read(series, inspect, name, seed, unit):
+    table = known([seed, len(name)])
+    content = LAYOUTS[name](UNITS[unit](table), unit)
+    pd.testing.assert_frame_equal(series(content, name=name), table, check_like=True, atol=0.006)
+    if name.startswith("placed") and not seed:
+        assert re.search(r"Nairobi +1.25°S 36.75°E", inspect(content, name=name).out)
+
+
+@pytest.mark.parametrize("unit", ["°F", "0.1 °C"])
+def test_an_unmarked_scale_is_refused_everywhere_and_the_advice_works(
+    inspect, series, tidings, tmp_path, unit
+):
+    table = known(1)
+    content = UNITS[unit](table).to_csv()
+    refusal = inspect(content, fails=True).err
+    files = ["--observed", tmp_path / "series.csv", "--sst", tmp_path, "--out", tmp_path / "out"]
+    for command in (["train"], ["hindcast", "--from", "2000-01", "--to", "2000-12"]):
+        assert tidings(*command, *files, fails=True).err == refusal
+    advice = re.search(r"--units [\w.]*\w", refusal)[0].split()
+    pd.testing.assert_frame_equal(series(content, *advice), table, atol=0.006)
+    assert "--units K" not in inspect(content, "--units", "K", fails=True).err
+
+
+def test_a_plausible_value_is_never_a_gap(series):
+    desert = (known(2, gaps=0)[["Nairobi"]] * 1.8 + 64).assign(
+        Nairobi=lambda t: t.Nairobi.mask(t.index == t.index[9], 99.9)
+    )
+    assert series(desert.to_csv(), "--units", "F").iloc[9, 0] == pytest.approx(37.72, abs=0.01)
+    tenths = (known(2, gaps=0) * 10).round()
+    tenths.iloc[0, 0] = -99
+    assert series(tenths.to_csv(), "--units", "0.1C").iloc[0, 0] == -9.9
+
+
+def test_large_anomalies_stay_anomalies(inspect):
+    table = known(3)
+    assert (
+        "as anomalies"
+        in inspect((table - table.groupby(table.index.str[-2:]).transform("mean") + 4).round(2).to_csv()).out
+    )
+    assert "as anomalies" not in inspect(table.to_csv()).out
+
+
+@pytest.mark.parametrize(
+    ("missing", "has_mean"),
+    [
+        ([], True),
+        (range(1, 21, 2), True),
+        (range(1, 23, 2), False),
+        (range(5, 9), True),
+        (range(5, 10), False),
+    ],
+)
+def test_the_completeness_rules_for_days(series, missing, has_mean):
+    days = pd.DataFrame({"Voi": 21.0}, pd.date_range("2000-01-01", "2000-03-31", name="date"))
+    content = days.drop([pd.Timestamp(2000, 2, day) for day in missing]).to_csv()
+    assert series(content).Voi.notna().tolist() == [True, has_mean, True]
+    totals = series(content, "--predictand", "rainfall", "--units", "mm").Voi
+    assert totals.fillna(0).tolist() == [31 * 21, 0 if missing else 29 * 21, 31 * 21]
+
+
+def test_seasons_in_a_cpt_file_are_refused(inspect):
+    table = known(4)[::12]
+    assert "holds seasons" in inspect(cpt(table.set_axis(table.index + "/03"), "C"), fails=True).err
+
+
+def test_rainfall_is_read_and_not_forecast(inspect, tidings, tmp_path):
+    rain = (known(5).abs() * 3).add_suffix(" precipitation (mm)").to_csv()
+    assert "--predictand rainfall" in inspect(rain, fails=True).err
+    assert "mm a month" in inspect(rain, "--predictand", "rainfall").out
+    assert (
+        "does not forecast rainfall"
+        in tidings("train", "--predictand", "rainfall", "--out", tmp_path / "m", fails=True).err
+    )
+
+
+def test_a_slip_is_left_out_of_a_grid_as_of_a_table(series, inspect):
+    table = known(6, gaps=0)[["Nairobi"]]
+    table.iloc[40] = 2.0
+    axes = {"time": pd.to_datetime(table.index).values, "lat": [-1.25, -0.75], "lon": [36.75, 37.25]}
+    grid = xr.DataArray(np.tile(table.values[..., None], (2, 2)), axes, name="tas", attrs={"units": "degC"})
+    for name, content in {"a.csv": table.to_csv(), "a.nc": bytes(grid.to_netcdf(engine="netcdf4"))}.items():
+        assert series(content, name=name).iloc[:, 0].isna().tolist() == [at == 40 for at in range(len(table))]
+        assert f"{table.index[40]}: 2.0 °C is an outlier" in inspect(content, name=name).out
+
+
+def test_a_name_stays_text_in_a_spreadsheet(series):
+    assert series(known(7).rename(columns={"Nairobi": "=SUM(A1)"}).to_csv()).columns[1] == "'=SUM(A1)"
