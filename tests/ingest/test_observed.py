@@ -147,6 +147,8 @@ def test_gaps_of_every_spelling_stay_gaps(read):
         ("month,site,low,high\n1990-01,a,1,2\n", "holds low, high. Give --variable"),
         (CLEAN.encode("cp1252"), "CSV UTF-8"),
         ("month,a\n", "no rows"),
+        ("month,a,b\n1990-01,1.5,(2.5)\n1990-02,1.5,(3.5)\n", "under 'b' is not a number"),
+        ("ID,a,b\nBreite,41.5,38.6\n1990-01,1.5,2.5\n1990-02,1.5,3.5\n", "line 2: 'Breite'"),
         (CLEAN.replace("Oslo", "Oslo (Fahrenheit)"), "only some columns"),
         ("", "empty"),
     ],

@@ -45,7 +45,7 @@ def read_places(path: Path) -> list[Place]:
 def _places(rows: dict[int, list[str]], columns: list[int], width: int, name: str) -> list[Place]:
     places: dict[str, Place] = {}
     for line, row in rows.items():
-        if not any(map(str.strip, row)) or row[0].startswith("#") or _columns(row):
+        if not any(map(str.strip, row)) or re.fullmatch(r"#.*|totals?", row[0], re.I) or _columns(row):
             continue
         try:
             if len(row) <= max(columns) or any(map(str.strip, row[width:])):

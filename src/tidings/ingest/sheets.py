@@ -105,6 +105,11 @@ def _is_header(row: list[str]) -> bool:
     )
 
 
+def _is_of_fractions(row: list[str]) -> bool:
+    """Station numbers can be titles, and latitudes cannot."""
+    return len(row) > 1 and all(re.fullmatch(r"-?\d+[.,]\d+", cell) for cell in row[1:])
+
+
 def _is_side_row(row: list[str]) -> bool:
     """One of positions, of units, or of other facts about each column."""
     marks = [units.meant_by(cell) for cell in row[1:] if cell]
@@ -139,7 +144,9 @@ def read(file: TextIO, name: str) -> Sheet:
     rows = [row for _, row in numbered]
     if not rows or (start := _first_row_of_data(rows)) is None:
         raise NoDataError(f"{name} has no rows with a month and a value. See docs/your-own-data.md.")
-    above = [at for at in reversed(range(start)) if not _is_side_row(rows[at])]
+    above = [
+        at for at in reversed(range(start)) if not _is_side_row(rows[at]) and not _is_of_fractions(rows[at])
+    ]
     titled = [at for at in above[:3] if _is_header(rows[at]) and len(rows[at]) >= len(rows[start]) - 2]
     top = next(iter(titled or [at for at in above[:1] if not rows[at][0].startswith("#")]), None)
     side_rows = [row for row in rows[(start if top is None else top + 1) : start] if _is_side_row(row)]

@@ -192,6 +192,10 @@ def _value_columns(sheet: Sheet, taken: set[int]) -> dict[Title, int]:
         [""] * (len(sheet.header) - len(marks) if sheet.is_spaced else 0) + marks + [""] * len(sheet.header)
     )
     has_numbers, columns = np.isfinite(sheet.numbers[:100_000]).any(), {}
+    for at, cells in sheet.text.items():  # numbers that cannot be read are an error, and no column of remarks
+        has_numbers[at] = (
+            has_numbers.get(at) or cells.cat.categories[:50].str.fullmatch(r"\W?\d+[.,]\d+\W").any()
+        )
     for at, text in enumerate(sheet.header):
         is_aside = titles.has_role(text, *titles.ROLES) and not _holds_values(sheet, at)
         if at in taken or is_aside or not has_numbers.get(at) or not (text or at):
