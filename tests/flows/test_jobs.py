@@ -38,8 +38,9 @@ def test_telemetry_is_off():
     assert not get_current_settings().server.analytics_enabled
 
 
-def test_an_outage_is_retried_and_bad_input_is_not(providers, configure, stored):
-    configure(f'[sources]\nsst = "{providers.url}/thredds/ncss/grid/sst.nc"')
+def test_an_outage_is_retried_and_bad_input_is_not(providers, configure, stored, tmp_path):
+    world.gistemp("2020-01", "2021-04").to_netcdf(tmp_path / "land.nc")
+    configure(f'[sources]\nsst = "{providers.url}/thredds/ncss/grid/sst.nc"\nobserved = "../land.nc"')
     providers.faults["subset"] = [403]
     assert Path(jobs.monthly("2021-03")).exists()
     assert len(providers.requests) == 2
@@ -110,7 +111,7 @@ def test_three_years_with_faults_end_as_three_clean_years_do(
             state = jobs.monthly(return_state=True)
         providers.faults = {}
         assert state.is_completed() or fault
-        if not state.is_completed():
+        if not state.is_completed() or fault == {"observed": 503}:  # that poll waits, on its cached copy
             jobs.monthly()
         if rival:
             rival.communicate()

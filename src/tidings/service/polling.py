@@ -111,9 +111,9 @@ class _Poll:
             self.step(bulletins.after_change)(self.home, new)
 
     def waits_for_observations(self, wanted: Sequence[Job], month: Month) -> bool:
-        """Only for a source that answers, and does not have the month yet.
+        """Only for a source, or its cached copy, that stops short of the month.
 
-        One that fails holds nothing up.
+        With neither, nothing waits.
         """
         deadline = month.plus(1).day(self.home.settings.schedule.observations_day)
         behind = [
