@@ -58,7 +58,9 @@ def axes_of(dataset: xr.Dataset, dims: Sequence[Any] | None = None) -> dict[str,
     With `dims`, only those along one of these dimensions count, and a time that is a single value.
     """
     axes: dict[str, str] = {}
-    for name, variable in sorted(dataset.variables.items(), key=lambda item: (item[0] not in dataset.dims, not item[1].ndim)):
+    for name, variable in sorted(
+        dataset.variables.items(), key=lambda item: (item[0] not in dataset.dims, not item[1].ndim)
+    ):
         clues = {str(variable.attrs.get(key)).lower() for key in ("standard_name", "units", "axis")}
         named = (
             axis for said in (clues, {str(name).lower()}) for axis, words in _AXES.items() if said & words
