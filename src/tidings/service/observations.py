@@ -86,7 +86,7 @@ def of_model(model: Model, source: ObservedSource, first: Month) -> Checked:
         at = model.domain.position_of(finding.site)
         if finding.is_left_out and (finding.month or first) >= first and at is not None and trusted[at]:
             trusted[at] = False
-            faults.append(f"{found.title} has a value that cannot be right. {finding}")
+            faults.append(f"{finding.site} in {found.title} is suspect. {finding} Check its units.")
     return Checked(replace(observed, values=np.where(usable, observed.values, np.nan)), trusted, faults)
 
 
