@@ -67,11 +67,11 @@ def read(sheet: Sheet, request: Request) -> Readings:
 
 
 def _holds_values(sheet: Sheet, column: int) -> bool:
-    """Whether it has fractions that change. Short titles such as ID, MO and LON can also be places."""
+    """Whether it has fractions that change. Short titles such as ID, MO and Long can also be places."""
     numbers = sheet.numbers[column][:2000] if column in sheet.numbers else pd.Series([0])
     numbers = numbers[np.isfinite(numbers) & (abs(numbers) < 1000)]
     return (
-        len(sheet.header[column]) <= 3
+        len(sheet.header[column]) <= 4
         and sheet.find("site")
         in (None, column, *(at for at, text in enumerate(sheet.header) if titles.key(text) == "id"))
         and numbers.nunique() > 12
