@@ -218,3 +218,18 @@ def test_a_slip_is_left_out_of_a_grid_as_of_a_table(series, inspect):
 
 def test_a_name_stays_text_in_a_spreadsheet(series):
     assert series(known(7).rename(columns={"Nairobi": "=SUM(A1)"}).to_csv()).columns[1] == "'=SUM(A1)"
+
+
+@pytest.mark.parametrize("name", ["long.csv", "placed rows.csv", "placed columns.csv"])
+def test_the_order_of_the_columns_does_not_matter(series, name):
+    table = known(8)
+    lines = LAYOUTS[name](table, "°C").splitlines()
+    mirrored = "\n".join(",".join(line.split(",")[::-1]) for line in lines)
+    pd.testing.assert_frame_equal(series(mirrored), table, check_like=True)
+
+
+def test_a_value_that_looks_like_a_decimal_year_is_a_value(series):
+    rain = known(9, gaps=0).abs() * 10
+    rain.iloc[7, 0], rain.iloc[-1, 1] = 1987.65, 1234.56
+    found = series(rain.to_csv(), "--predictand", "rainfall", "--units", "mm")
+    pd.testing.assert_frame_equal(found, rain)

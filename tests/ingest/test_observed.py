@@ -56,6 +56,7 @@ FORMS = {
     "units in titles": CLEAN.replace("Oslo", "Oslo (°C)"),
     "fahrenheit": (TABLE * 1.8 + 32).add_suffix(" (°F)").to_csv(),
     "a row of units": (TABLE * 1.8 + 32).to_csv().replace("\n", "\nYYYY-MM,°F,°F\n", 1),
+    "a row of dashes": CLEAN.replace("\n", "\n,-,-\n", 1),
     "remarks": TABLE.assign(Remarks="checked").to_csv(),
     "long, spelled unevenly": LONG.to_csv(index=False).replace("2-03,São", "2-03,SA\u0303O"),
     "a column of units": LONG.assign(Value=LONG.Value * 1.8 + 32, unit="F").to_csv(index=False),
@@ -119,6 +120,8 @@ def test_a_row_for_each_year(read):
     observed = read(wide.assign(Annual=1).to_csv(), "Oslo.csv")
     assert observed.sites == ("Oslo",)
     np.testing.assert_array_equal(observed.values[:, 0], TABLE["Oslo"])
+    mirrored = read(wide.reset_index().iloc[:, ::-1].to_csv(index=False))
+    np.testing.assert_array_equal(mirrored.values[:, 0], TABLE["Oslo"])
 
 
 def test_gaps_of_every_spelling_stay_gaps(read):

@@ -42,6 +42,11 @@ def read_places(path: Path) -> list[Place]:
     raise InputError(f"{path.name} has no header. Title its columns name, lat and lon.")
 
 
+def _in_full(angle: str) -> str:
+    """A spreadsheet may write 5.991E+01, in which the E is not east."""
+    return f"{float(angle):f}" if re.fullmatch(r"[-+]?\d+\.?\d*[eE][-+]?\d\d?", angle) else angle
+
+
 def _places(rows: dict[int, list[str]], columns: list[int], width: int, name: str) -> list[Place]:
     places: dict[str, Place] = {}
     for line, row in rows.items():
@@ -51,7 +56,7 @@ def _places(rows: dict[int, list[str]], columns: list[int], width: int, name: st
             if len(row) <= max(columns) or any(map(str.strip, row[width:])):
                 raise InputError(f"It has {len(row)} values under {width} titles.")
             site, lat, lon = (row[at].strip("' ") for at in columns)
-            place = Place(clean_name(site), parse_point(f"{lat}; {lon}"))
+            place = Place(clean_name(site), parse_point(f"{_in_full(lat)}; {_in_full(lon)}"))
             if places.setdefault(name_key(place.name), place) != place:
                 raise InputError(f"{place.name} is listed twice.")
         except InputError as error:

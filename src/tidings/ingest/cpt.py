@@ -16,6 +16,8 @@ def is_cpt(head: str) -> bool:
 
 def read(text: str, name: str, request: Request) -> Readings:
     _, *fields = re.split(r"^(?=cpt:field=)", text, flags=re.M)
+    if not fields:
+        raise InputError(f"{name} has no line that begins with cpt:field=. Export it from CPT again.")
     described = {}
     for field in fields:
         line, _, body = field.partition("\n")
@@ -39,8 +41,8 @@ def read(text: str, name: str, request: Request) -> Readings:
         raise InputError(
             f"{name} is in {tags['units']!r}, which is not a unit that Tidings knows. Give --units."
         )
-    separator = "\t" if "\t" in body else " "
-    sheet = sheets.read(io.StringIO(f"\nmonth{separator}{body.lstrip()}"), name)
+    separator = next((mark for mark in "\t," if mark in body), " ")
+    sheet = sheets.read(io.StringIO(f"\nmonth{separator}{body.lstrip(separator + ' ')}"), name)
     found = tables.read(sheet, replace(request, variable=None))
     table = found.table.mask(found.table == float(tags.get("missing", "nan")))
     return replace(found, table=table, layout="IRI CPT v10 stations", unit=title.unit, description=title.text)

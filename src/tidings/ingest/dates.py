@@ -44,7 +44,7 @@ def readings(texts: pd.Series) -> list[pd.Series]:
         .str.replace(r"[ t]\d\d?:\d\d.*|^[a-z]+day,? |(?<=\d)(st|nd|rd|th)\b", "", regex=True)
     )
     numbers = pd.to_numeric(plain.str.replace(",", "."), errors="coerce")
-    if plain.str.fullmatch(r"\d{4}[.,](\d{3,}|[2-9]\d|1[3-9])").any():  # decimal years
+    if plain.str.fullmatch(r"\d{4}[.,](\d{3,}|[2-9]\d|1[3-9])").any():  # decimal years, and not 1961.01
         counted = (numbers * 12 + 0.1).dropna().astype(int)
         plain = (
             (counted // 12)

@@ -40,13 +40,10 @@ def open_dataset(path: Path, name: str) -> Iterator[xr.Dataset]:
         raw = xr.open_dataset(
             xr.backends.NetCDF4DataStore(file), decode_cf=False, cache=False, create_default_indexes=False
         )
-        for (
-            variable
-        ) in raw.variables.values():  # a fill value that is declared in double precision must still match
+        for variable in raw.variables.values():
+            # A fill value that is declared in double precision must still match.
             if "missing_value" in variable.attrs and variable.dtype.kind == "f":
-                variable.attrs["missing_value"] = np.asarray(variable.attrs["missing_value"], variable.dtype)[
-                    ()
-                ]
+                variable.attrs["missing_value"] = variable.dtype.type(variable.attrs["missing_value"])
         with warnings.catch_warnings(action="ignore", category=xr.SerializationWarning):
             decoded = xr.decode_cf(raw, decode_times=False, decode_timedelta=False, decode_coords=False)
         yield decoded
@@ -179,7 +176,8 @@ def open_field(path: Path, variables: Sequence[str] | Request, name: str = "") -
             raise InputError(f"{name} has no variable on a regular latitude-longitude grid.")
         timed = {key: found for key, found in maps.items() if "time" in axes_of(dataset, found.dims)} or maps
         if isinstance(variables, Request):
-            yield Field(dataset, choose(timed, variables, name)[0], name)
+            variable, title = choose(timed, variables, name)
+            yield Field(dataset, variable, name, title.unit)
             return
         wanted = [maps[key] for word in variables for key in maps if key.lower() == word.lower()]
         if not wanted and len(timed) > 1:
@@ -190,7 +188,10 @@ def open_field(path: Path, variables: Sequence[str] | Request, name: str = "") -
 class Field:
     """Maps in an open file. `lat` ascends, and `lon` ascends from 0 to 360, in `read` too."""
 
-    def __init__(self, dataset: xr.Dataset, variable: xr.DataArray, name: str) -> None:
+    def __init__(
+        self, dataset: xr.Dataset, variable: xr.DataArray, name: str, unit: units.Unit | None = None
+    ) -> None:
+        self.unit = unit
         self.dataset, self.variable, self.name, self.attrs = dataset, variable, name, variable.attrs
         self._axes = {axis: dataset[key] for axis, key in axes_of(dataset, variable.dims).items()}
         if self._axes["lat"].size * self._axes["lon"].size > MAX_POINTS:

@@ -1,7 +1,6 @@
 """Observations from any supported file or folder."""
 
 import gzip
-import io
 import shutil
 import tempfile
 import zipfile
@@ -24,15 +23,15 @@ from tidings.ingest import (
     observed_texts,
     sheets,
     tables,
+    workbooks,
 )
 from tidings.ingest.daily import is_daily
 from tidings.ingest.integrity import GZIP_ERRORS, damaged, is_netcdf, refuse_non_data
 from tidings.ingest.readings import Readings, Request, WrongQuantityError
 from tidings.ingest.records import Observed
 
-MAX_TEXT_BYTES, MAX_WORKBOOK_BYTES = 200 * 2**20, 30 * 2**20
+MAX_TEXT_BYTES = 200 * 2**20
 MAX_SERIES = 5_000
-WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 
 
 def read_observed(root: Path, request: Request) -> Observed:
@@ -47,7 +46,7 @@ def read_observed(root: Path, request: Request) -> Observed:
         if grids := [path for path in paths if is_netcdf(path) and netcdf.has_maps(path)]:
             return conversion.convert(observed_grids.read(grids, name, request), request, name)
         # A workbook beside text files is taken for their source, and is not read twice.
-        paths = [path for path in paths if path.suffix.lower() not in WORKBOOKS] or paths
+        paths = [path for path in paths if not workbooks.is_workbook(path)] or paths
         parts = [part for path in paths for part in _parts_of(path, request)]
     found = [part for part in parts if isinstance(part, Readings)]
     if not found:
@@ -62,7 +61,7 @@ def read_observed(root: Path, request: Request) -> Observed:
 
 def _unpacked(path: Path, scratch: Path) -> Path:
     refuse_non_data(path, path.name)
-    if path.suffix.lower() not in WORKBOOKS and zipfile.is_zipfile(path) and not is_netcdf(path):
+    if not workbooks.is_workbook(path) and zipfile.is_zipfile(path) and not is_netcdf(path):
         raise InputError(f"{path.name} is a zip file. Unzip it, and give what is inside.")
     if path.suffix != ".gz":
         return path
@@ -83,11 +82,13 @@ def _parts_of(path: Path, request: Request) -> Iterator[Readings | InputError]:
         with netcdf.open_dataset(path, path.name) as dataset:
             yield observed_stations.read(dataset, path, request)
         return
-    is_workbook = path.suffix.lower() in WORKBOOKS
-    limit = MAX_WORKBOOK_BYTES if is_workbook else MAX_TEXT_BYTES
+    is_workbook = workbooks.is_workbook(path)
+    limit = workbooks.MAX_BYTES if is_workbook else MAX_TEXT_BYTES
     if path.stat().st_size > limit:
         raise InputError(f"{path.name} is over {limit >> 20} MB. Give large records as netCDF.")
-    for name, file in _sheets_of(path) if is_workbook else [(path.name, path.open(encoding="utf-8-sig"))]:
+    for name, file in (
+        workbooks.sheets_of(path) if is_workbook else [(path.name, path.open(encoding="utf-8-sig"))]
+    ):
         try:
             with file:
                 yield _read_text(file, name, request)
@@ -97,24 +98,6 @@ def _parts_of(path: Path, request: Request) -> Iterator[Readings | InputError]:
             if isinstance(error, sheets.NoDataError) and not is_workbook:
                 raise
             yield error
-
-
-def _sheets_of(path: Path) -> Iterator[tuple[str, TextIO]]:
-    """Each as text under its own name, which may give its quantity or its site."""
-    from python_calamine import CalamineError
-
-    try:
-        workbook = pd.read_excel(path, sheet_name=None, header=None, dtype=object, engine="calamine")
-    except (CalamineError, ValueError):
-        raise InputError(
-            f"{path.name} is not a workbook that can be opened. Save it again as .xlsx."
-        ) from None
-    for title, cells in workbook.items():
-        text = cells.to_csv(sep="\t", header=False, index=False)
-        yield (
-            (path.name if len(workbook) == 1 else f"{title}{path.suffix}"),
-            io.StringIO(f"# {title}\n{text}"),
-        )
 
 
 def _read_text(file: TextIO, name: str, request: Request) -> Readings:

@@ -16,7 +16,7 @@ from tidings.ingest.netcdf import Field, open_field
 from tidings.ingest.readings import BERKELEY_TERMS, Readings, Request, first_days
 from tidings.months import Month
 from tidings.predictands import TEMPERATURE
-from tidings.units import UNITS, Unit, meant_by
+from tidings.units import UNITS, Unit
 
 OWN_GRID = "own grid"
 POINTS_AT_ONCE = 4_000_000
@@ -42,7 +42,7 @@ def read(paths: list[Path], name: str, request: Request) -> Readings:
                 )
             domain = domain or _domain_of(field, product)
             aggregate, is_sea = domain.aggregator(field.lat, field.lon)
-            stated.add(unit := meant_by(str(field.attrs.get("units", ""))))
+            stated.add(unit := field.unit)
             rows |= _read_months(field, aggregate, request, request.unit or unit or UNITS["C"])
             description = netcdf.description_of(field.variable)
             normals = aggregate(_berkeley_normals(field))[0] if "climatology" in field.dataset else None

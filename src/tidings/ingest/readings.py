@@ -116,9 +116,9 @@ class Request:
                 *(f"--predictand {other}" for other in held if other != self.predictand.name),
                 *["--variable and one of those"] * any(map(self._could_be, offered)),
             ]
+            advice = f" Give {', or '.join(options)}." if options else ""
             raise WrongQuantityError(
-                f"{name} has no {self.predictand.name}: it holds {listed or 'no values'}. Give "
-                f"{', or '.join(options)}."
+                f"{name} has no {self.predictand.name}: it holds {listed or 'no values'}.{advice}"
             )
         if len(chosen) > 1 and (one or not all(title.site for title in chosen)):
             listed = ", ".join(title.text for title in chosen[:MOST_LISTED])

@@ -76,9 +76,11 @@ def _separator(lines: list[str]) -> str:
 
 
 def _first_row_of_data(rows: list[list[str]]) -> int | None:
-    cells = pd.DataFrame([row[:8] for row in rows], dtype=str).fillna("").stack()
-    numbers, (month_first, day_first) = as_numbers(cells), dates.readings(cells)
-    is_date = month_first.notna() | day_first.notna() | cells.str.fullmatch(r"(1[6-9]|20)\d\d(\.0)?")
+    cells = pd.DataFrame([row[:TEXT_COLUMNS] for row in rows], dtype=str).fillna("").stack()
+    numbers = as_numbers(cells)
+    # A value such as 1234.56 must not make the others be read as decimal years.
+    month_first, day_first = dates.readings(cells.mask(numbers % 1 > 0, ""))
+    is_date = month_first.notna() | day_first.notna() | numbers.between(1600, 2100)
     counts = (np.isfinite(numbers) | is_date).groupby(level=0).sum()
     dated = [
         set(np.flatnonzero(is_date[at])) if not _is_header(row) and not row[0].startswith("#") else set()
@@ -101,7 +103,8 @@ def _first_row_of_data(rows: list[list[str]]) -> int | None:
 def _is_header(row: list[str]) -> bool:
     named_months = sum(bool(dates.month_number(cell)) and cell[:1].isalpha() for cell in row[:TEXT_COLUMNS])
     return sum(map(bool, row)) > 1 and (
-        named_months >= 12 or any(titles.has_role(cell, "year", "month", "date") for cell in row[:8])
+        named_months >= 12
+        or any(titles.has_role(cell, "year", "month", "date") for cell in row[:TEXT_COLUMNS])
     )
 
 
@@ -110,8 +113,18 @@ def _is_of_fractions(row: list[str]) -> bool:
     return len(row) > 1 and all(re.fullmatch(r"-?\d+[.,]\d+", cell) for cell in row[1:])
 
 
+def position_in(row: list[str]) -> str | None:
+    """'lat' or 'lon', for a row that has that label at one end and numbers elsewhere."""
+    for label, rest in ((row[0], row[1:]), (row[-1], row[:-1])):
+        if titles.has_role(label, "lat", "lon") and not any(
+            titles.has_role(one, *titles.ROLES) for one in rest
+        ):
+            return "lat" if titles.has_role(label, "lat") else "lon"
+    return None
+
+
 def _is_side_row(row: list[str]) -> bool:
-    """One of positions, of units, or of other facts about each column."""
+    """One of positions, of units, of dashes, or of other facts about each column."""
     marks = [units.meant_by(cell) for cell in row[1:] if cell]
     is_format = titles.key(row[0]) in ("yyyymm", "yyyymmdd")
     has_units = (
@@ -119,13 +132,12 @@ def _is_side_row(row: list[str]) -> bool:
         and 2 * marks.count(None) <= len(marks)
         and (all(marks) if is_format else not titles.has_role(row[0], "month", "date", "year"))
     )
-    return (
-        has_units or titles.has_role(row[0], "lat", "lon") or bool(re.match(r"cpt:|elev|alt", row[0], re.I))
-    )
+    is_fact = position_in(row) or re.match(r"cpt:|elev|alt", row[0], re.I)
+    return bool(has_units or is_fact or not titles.key("".join(row)))
 
 
 def read(file: TextIO, name: str) -> Sheet:
-    lines = [line.rstrip("\r\n") for line in islice(file, HEAD_LINES)]
+    lines = [line.rstrip("\r\n").replace("\xa0", " ") for line in islice(file, HEAD_LINES)]
     separator = _separator(lines)
     split = (
         next(

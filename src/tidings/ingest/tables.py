@@ -13,11 +13,13 @@ import pandas as pd
 from tidings import units
 from tidings.errors import InputError
 from tidings.geography.places import clean_name, name_key
-from tidings.ingest import dates, titles
+from tidings.ingest import dates, positions, titles
 from tidings.ingest.readings import Readings, Request, WrongQuantityError
-from tidings.ingest.sheets import TEXT_COLUMNS, Sheet, as_numbers
+from tidings.ingest.sheets import TEXT_COLUMNS, Sheet
 from tidings.ingest.titles import Title
 
+# Titles that are also the codes of places: Idaho, Missouri, London.
+_ALSO_PLACES = ("id", "mo", "mm", "dd", "dy", "yr", "lat", "lon", "long", "mon", "mes", "dia", "tag", "ano")
 _SUMMARY = r"#.*|(grand )?totals?|sum|mean|average|(source|note)s?\b.*"
 
 
@@ -56,27 +58,29 @@ def read(sheet: Sheet, request: Request) -> Readings:
     said = [title.text for title in (*found, *(chosen if "variable" in roles else ()))]
     if not any(titles.read(text).quantity for text in said):
         request.check_captions(sheet.captions, sheet.name)
+    points = positions.in_rows(sheet)
+    if {"lat", "lon"} <= roles.keys() and (sites is not None or table.shape[1] == 1):
+        lines = days.index.unique()
+        site_of_line = pd.Series(table.columns[0], lines) if sites is None else sites[lines]
+        points = positions.in_columns(sheet, roles["lat"], roles["lon"], site_of_line)
     layout = "a row for each year" if by_month else "wide" if sites is None else "long"
     return Readings(
         table.rename(columns=clean_name),
         f"table, {layout}",
         _unit(sheet, found, roles, days.index, request),
         description=" ".join([sheet.captions, *said]),
-        positions=_positions(sheet, roles, sites, table.columns, days.index),
+        positions=points,
     )
 
 
 def _holds_values(sheet: Sheet, column: int) -> bool:
-    """Whether it has fractions that change. Short titles such as ID, MO and Long can also be places."""
-    numbers = sheet.numbers[column][:2000] if column in sheet.numbers else pd.Series([0])
-    numbers = numbers[np.isfinite(numbers) & (abs(numbers) < 1000)]
-    return (
-        len(sheet.header[column]) <= 4
-        and sheet.find("site")
-        in (None, column, *(at for at, text in enumerate(sheet.header) if titles.key(text) == "id"))
-        and numbers.nunique() > 12
-        and bool((numbers % 1).any())
-    )
+    """Whether a column of a wide table is a site whose name happens to be that of a role."""
+    site = sheet.find("site")
+    is_wide = site is None or titles.key(sheet.header[site]) in _ALSO_PLACES
+    if not (is_wide and titles.key(sheet.header[column]) in _ALSO_PLACES and column in sheet.numbers):
+        return False
+    numbers = sheet.numbers[column][:2000].loc[lambda values: abs(values) < 1000]
+    return numbers.nunique() > 12 and bool((numbers % 1).any())
 
 
 def _month_columns(sheet: Sheet) -> list[int]:
@@ -90,12 +94,12 @@ def _month_columns(sheet: Sheet) -> list[int]:
     if sheet.is_spaced and dates.month_number(sheet.header[0]) == 1:
         sheet.header = ["yyyy", *sheet.header]
     numbers = [dates.month_number(title) for title in sheet.header]
-    first = numbers.index(1) if 1 in numbers else 0
-    if numbers[first : first + 12] != list(range(1, 13)):
+    if not set(numbers) >= set(range(1, 13)):
         return []
-    if not any(titles.has_role(title, "year") for title in sheet.header[:first]):
-        sheet.header[first - 1] = "yyyy"
-    return list(range(first, first + 12))
+    columns = [numbers.index(number) for number in range(1, 13)]
+    if sheet.find("year") in (None, max(columns) + 1) and min(columns):  # YEAR after December is their mean
+        sheet.header[min(columns) - 1] = "yyyy"
+    return columns
 
 
 def _labels(sheet: Sheet, column: int, lines: pd.Index) -> pd.Series:
@@ -120,7 +124,7 @@ def _days(sheet: Sheet, roles: dict[str, int], *, has_months: bool) -> pd.Series
         }[test]
         return next((at for at in among if at != roles.get("year") and parse(sample[at]).mean() >= 0.5), None)
 
-    others = [at for at in sample.columns[:8] if at not in roles.values() or at == roles.get("site")]
+    others = [at for at in sample.columns if at not in roles.values() or at == roles.get("site")]
     titled = [roles[role] for role in ("date", "month") if role in roles]
     if has_months:
         parts = [roles["year"]]
@@ -185,6 +189,11 @@ def _check_widths(sheet: Sheet, lines: pd.Index) -> None:
         )
 
 
+def _counts_rows(sheet: Sheet, column: int) -> bool:
+    """Programs write row numbers with no title, as the first column or any other."""
+    return column == 0 or bool((sheet.numbers[column].dropna().diff().dropna() == 1).all())
+
+
 def _value_columns(sheet: Sheet, taken: set[int]) -> dict[Title, int]:
     """Those of numbers that have no other role, each with the unit from a row of units."""
     marks = next((row for row in sheet.side_rows if any(map(units.meant_by, row))), [])
@@ -198,7 +207,7 @@ def _value_columns(sheet: Sheet, taken: set[int]) -> dict[Title, int]:
         )
     for at, text in enumerate(sheet.header):
         is_aside = titles.has_role(text, *titles.ROLES) and not _holds_values(sheet, at)
-        if at in taken or is_aside or not has_numbers.get(at) or not (text or at):
+        if at in taken or is_aside or not has_numbers.get(at) or (not text and _counts_rows(sheet, at)):
             continue
         if not text or text in sheet.header[:at]:
             raise InputError(
@@ -233,7 +242,8 @@ def _by_day_and_site(
             lines = days.index[here][(cells[0] == cells[0][first]) & (cells[1] == cells[1][first])]
             raise InputError(
                 f"{name}, lines {lines[0]} and {lines[-1]}: {labels[cells[1][first]]!r} has two values for "
-                f"{index[cells[0][first]]:%Y-%m-%d}. Give one a month, or one a day."
+                f"{index[cells[0][first]]:%Y-%m-%d}. Give one a month or one a day, and name several "
+                "sites in a column called site."
             )
     return pd.DataFrame(table, index, list(labels))
 
@@ -271,24 +281,3 @@ def _unit(
             "in one, and name it once."
         )
     return named[0] if len(named) == 1 else None
-
-
-def _positions(
-    sheet: Sheet, roles: dict[str, int], sites: pd.Series | None, names: pd.Index, lines: pd.Index
-) -> dict[str, tuple[float, float]]:
-    """From rows under the header, or from columns."""
-    rows = {role: row for row in sheet.side_rows for role in ("lat", "lon") if titles.has_role(row[0], role)}
-    if len(rows) == 2:
-        lat, lon = (as_numbers(pd.Series(rows[role][1:], dtype=str)) for role in ("lat", "lon"))
-        return {
-            clean_name(titles.read(text).site or text): point
-            for text, point in zip(sheet.header[1:], zip(lat, lon, strict=False), strict=False)
-            if text
-        }
-    if not {"lat", "lon"} <= roles.keys() or (sites is None and len(names) > 1):
-        return {}
-    points = sheet.numbers.loc[lines, [roles["lat"], roles["lon"]]]
-    last = points.groupby(
-        np.repeat(names, len(lines)) if sites is None else sites[lines], observed=True
-    ).last()
-    return {clean_name(name): (lat, lon) for name, lat, lon in last.itertuples()}
