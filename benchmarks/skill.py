@@ -12,7 +12,7 @@ from benchmarks.networks import records
 from tidings.forecast import outlook_network, predict
 from tidings.forecast.distribution import Normal
 from tidings.months import Month
-from tidings.publish.wording import estimate
+from tidings.publish.figures import estimate
 from tidings.recipes import OUTLOOK
 from tidings.skill import seasonal
 from tidings.skill.intervals import block_bootstrap

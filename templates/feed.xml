@@ -1,22 +1,22 @@
 <?xml version="1.0" encoding="utf-8"?>
 <feed xmlns="http://www.w3.org/2005/Atom">
 <id>{{ urn("feed") }}</id>
-<title>Tidings {{ "sample " if sample }}bulletins</title>
-<author><name>Tidings</name></author>
+<title>{{ issuer.name }} {{ "sample " if sample }}bulletins</title>
+<author><name>{{ issuer.name }}</name></author>
 <updated>{{ updated.isoformat() }}</updated>
 <link rel="self" href="{{ base }}feed.xml"/>
 <link rel="alternate" type="text/html" href="{{ base }}index.html"/>
-{% for entry, _, event in entries %}
-{% set withdrawn = entry.state == "withdrawn" %}
+{% for entry in entries %}
+{% set shown = entry.shown %}
 <entry>
-<id>{{ urn(entry.month ~ (" " ~ event if event else "")) }}</id>
-<title>{{ "Withdrawn: " if withdrawn else "Correction: " if event }}Temperature outlook from the ocean of {{ entry.month.name }}</title>
-<updated>{{ (entry.changed_at or entry.issued_at).isoformat() }}</updated>
-<link rel="alternate" type="text/html" href="{{ base }}{{ entry.bulletin }}"/>
-{% if withdrawn %}
-<summary>Do not use this outlook. The reason: {{ entry.reason }}</summary>
+<id>{{ urn(shown.month ~ (" " ~ entry.event if entry.event else "")) }}</id>
+<title>{{ "Withdrawn: " if shown.state == "withdrawn" else "Correction: " if entry.event }}{{ entry.title }}</title>
+<updated>{{ (shown.changed_at or shown.issued_at).isoformat() }}</updated>
+<link rel="alternate" type="text/html" href="{{ base }}{{ entry.file|urlencode }}"/>
+{% if shown.state == "withdrawn" %}
+<summary>Do not use this outlook. The reason: {{ shown.reason }}</summary>
 {% else %}
-<summary>The outlook for the seasons from {{ entry.month.plus(1).name }} on, its opportunities, and the ocean behind them.</summary>
+<summary>{{ entry.summary }} From the ocean of {{ shown.month.name }}.</summary>
 {% endif %}
 </entry>
 {% endfor %}

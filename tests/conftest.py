@@ -1,6 +1,7 @@
 import json
 import logging
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -14,6 +15,7 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 import pytest
 import sqlalchemy
+from playwright.sync_api import sync_playwright
 
 from tests import servers, world
 from tidings import months
@@ -151,6 +153,33 @@ def own_model(sst_record, tmp_path_factory):
     ]
     assert not main(["train", "--out", *map(str, [folder / "own", *options])])
     return folder / "own"
+
+
+@pytest.fixture(scope="session")
+def rain_model(sst_record, tmp_path_factory):
+    """A model of six invented rain gauges, trained through 2018; their workbook is beside it."""
+    folder = tmp_path_factory.mktemp("rain")
+    observed = world.write_rain_workbook(folder / "gauges.xlsx")
+    options = ["--sst", sst_record, "--observed", observed, "--home", folder, "--out", folder / "gauges"]
+    assert not main(["train", "--predictand", "rainfall", "--until", "2018-12", *map(str, options)])
+    return folder / "gauges"
+
+
+@pytest.fixture(scope="session")
+def demo_home(tmp_path_factory):
+    """The home that `tidings demo` makes: 16 months of a real ocean."""
+    folder = tmp_path_factory.mktemp("demo")
+    assert not main(["demo", "--home", str(folder)])
+    return folder / "demo"
+
+
+@pytest.fixture
+def browser():
+    names = ("chromium", "chromium-browser", "google-chrome")
+    if not (chromium := next(filter(None, map(shutil.which, names)), None)):
+        pytest.skip("needs Chromium on the PATH")
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=chromium) as launched:
+        yield launched
 
 
 @pytest.fixture

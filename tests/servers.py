@@ -43,7 +43,7 @@ def wait_for(condition, seconds=120):
 
 
 class Providers:
-    """PSL's subset service and two file hosts, JMA, GISTEMP, and a hook that takes any POST.
+    """PSL's subset service and two file hosts, JMA, GISTEMP, PREC/L, and a hook that takes any POST.
 
     `faults[route]` is a list that each request takes from, or one fault for all requests. A fault is a
     status, bytes to send with status 200, a function that changes the dataset, or one of "cut",
@@ -65,6 +65,8 @@ class Providers:
     @property
     def settings(self):
         return f"""
+            [predictands.rainfall]
+            observed = "{self.url}/precl.nc"
             [sources]
             psl_subset = "{self.url}{PSL_SUBSET_PATH}"
             psl_files = ["{self.url}/downloads/sst.mon.mean.nc", "{self.url}{PSL_FILE_PATH}"]
@@ -103,11 +105,13 @@ class Providers:
             if not self.first <= month <= (self.jma_last or self.last):
                 return 404
             return world.jma_text(change(self._dataset([month], fine=True))).encode(), None
-        key = (route == "observed", self.first, self.last, str(self.revised), self.observed_shift, change)
+        key = (route.rstrip("12"), self.first, self.last, str(self.revised), self.observed_shift, change)
         if key not in self._files:
             if route == "observed":
                 dataset = world.gistemp(str(self.first), str(self.last), shift=self.observed_shift)
                 body = gzip.compress(world.as_bytes(dataset), 1)
+            elif route == "rainfall":
+                body = world.as_bytes(world.precl("1985-01", str(self.last)))
             else:
                 body = world.as_bytes(change(self._dataset(self.first.through(self.last))))
             self.modified += 60
@@ -121,6 +125,7 @@ class Providers:
             "/fileServer/": "file2",
             "/jma/": "jma",
             "/gistemp": "observed",
+            "/precl": "rainfall",
         }
         route = next((name for part, name in routes.items() if part in request.path), "hook")
         fault = self.faults.get(route)

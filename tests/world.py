@@ -119,6 +119,49 @@ def gistemp(first, last, *, shift=0.0):
     return dataset
 
 
+def rain(months, responses, usual=100.0):
+    """(month, site) totals in mm, skewed as real ones are. El Niño wets where the response is positive."""
+    months = np.asarray(months)
+    weather = np.array([np.random.default_rng([7, m]).normal(0, 1, len(responses)) for m in months])
+    return usual * (1 + 0.12 * (np.outer(nino(months - 3), responses) + weather)).clip(0) ** 3
+
+
+RAIN_STATIONS = {
+    "Mombasa": (-4.05, 39.67, 1.2),
+    "Nairobi": (-1.29, 36.82, 1.0),
+    "Kisumu": (-0.09, 34.77, -1.0),
+    "Garissa": (-0.45, 39.65, 0.0),
+    "Marsabit": (2.33, 37.99, 0.6),
+    "Lodwar": (3.12, 35.6, 0.5),
+}
+
+
+def write_rain_workbook(path, first="1975-01", last="2021-06"):
+    """Kenyan stations with their positions. Lodwar is dry all year."""
+    months, (lat, lon, responses) = span(first, last), zip(*RAIN_STATIONS.values(), strict=True)
+    totals = rain(months, responses, np.array([100.0] * 5 + [4.0])).round(1)
+    rows = [["Monthly rainfall (mm)"], ["Month", *RAIN_STATIONS], ["LAT", *lat], ["LON", *lon]]
+    rows += [[str(month), *row] for month, row in zip(months, totals, strict=True)]
+    pd.DataFrame(rows).to_excel(path, header=False, index=False)
+    return path
+
+
+def precl(first, last):
+    """A grid laid out like PREC/L, at 10°. Its gauges in Chad close in 2010, and leave the climatology."""
+    months, lat, lon = np.array(span(first, last)), np.arange(85.0, -90, -10), np.arange(5.0, 360, 10)
+    times = pd.to_datetime([f"{Month(month)}-01" for month in months])
+    totals = rain(months, np.ones(lat.size * lon.size)).reshape(-1, lat.size, lon.size)
+    rates = (totals / times.days_in_month.values[:, None, None]).astype("f4")
+    rates[months >= Month.of(2010, 1), 7, 1] = 3.0
+    dataset = xr.Dataset(
+        {"precip": (("time", "lat", "lon"), rates, {"units": "mm/day"})},
+        {"time": times, "lat": lat, "lon": lon},
+        {"title": "Precipitation Reconstruction over Land (PREC/L)"},
+    )
+    dataset.precip.encoding = {"missing_value": np.float32(-9.96921e36), "_FillValue": None}
+    return dataset
+
+
 def as_bytes(dataset, form="NETCDF3_CLASSIC"):
     from tidings.files import NETCDF_LOCK
 

@@ -10,9 +10,9 @@ from tidings import predictands, windows
 from tidings.errors import NotFoundError
 from tidings.forecast import lrp
 from tidings.forecast.recent import months_seen
-from tidings.forecast.record import Forecast
 from tidings.geography.places import parse_place
 from tidings.months import Month
+from tidings.publish import exports, site_skill
 from tidings.publish import scorecard as scorecards
 from tidings.publish.issue import Issue
 from tidings.service import lookup
@@ -20,7 +20,11 @@ from tidings.store import queries, recent_files, schema
 from tidings.store.home import Home
 from tidings.store.standing import Kind
 
-__all__ = ["forecasts", "grid", "recent_observations", "relevance", "scorecard"]
+__all__ = ["forecasts", "grid", "place", "recent_observations", "relevance", "scorecard", "skill"]
+_NUMBERS = [
+    *schema.CHANCES, *schema.MEASURES, *schema.EDGES,
+    "temperature", "observed", "land", "percent_of_normal", "chance_above", "chance_below",
+]  # fmt: skip
 
 
 def _month(text: str | None) -> Month | None:
@@ -40,13 +44,16 @@ def forecasts(
     model: str | None = None,
     all_revisions: bool = False,
     current: bool = False,
+    above: float | None = None,
+    below: float | None = None,
     home: Path | str | None = None,
 ) -> pd.DataFrame:
     """The rows that `tidings forecasts` prints."""
     opened = Home(home, create=False)
-    lookup.add_configured_sites(opened)
     where = queries.Filter(
-        sites=[site] if isinstance(site, str) else site,
+        sites=lookup.add_sites(
+            opened, [site] if isinstance(site, str) else site, predictands.named(predictand).name
+        ),
         first=_month(first),
         last=_month(last),
         leads=[lead] if isinstance(lead, int) else lead,
@@ -58,10 +65,53 @@ def forecasts(
         predictand=predictands.named(predictand).name,
         window=window,
     )
-    table = pd.DataFrame(
-        queries.forecasts(opened.database, lookup.resolved(opened, where)), columns=Forecast._fields
+    where = lookup.resolved(opened, where)
+    thresholds = (
+        None if value is None else exports.threshold(f"{value:f}", predictands.named(where.predictand))
+        for value in (above, below)
     )
-    return table.astype(dict.fromkeys((*schema.MEASURES, "temperature", "observed", "land"), float))
+    return _frame(exports.of_forecasts(queries.forecasts(opened.database, where), *thresholds))
+
+
+def _frame(table: exports.Table) -> pd.DataFrame:
+    """A column of numbers is of floats even if all of them are unknown."""
+    frame = pd.DataFrame(table.rows, columns=table.columns)
+    return frame.astype(dict.fromkeys(frame.columns.intersection(_NUMBERS), float))
+
+
+def place(
+    site: str,
+    month: str | None = None,
+    *,
+    predictand: str = "temperature",
+    window: int = 3,
+    revision: int | None = None,
+    home: Path | str | None = None,
+) -> pd.DataFrame:
+    """One month's forecasts for any place, stored as a site or not. `site` is a name, or 'NAME=LAT,LON'."""
+    opened, period = Home(home, create=False), windows.of_length(window)
+    issue, found = lookup.issue_at(
+        opened, parse_place(site), _month(month), revision, predictand=predictands.named(predictand).name
+    )
+    return _frame(
+        exports.of_forecasts(one for one in issue.forecasts([found]).values() if one.period == period)
+    )
+
+
+def skill(
+    site: str | Sequence[str] = (),
+    month: str | None = None,
+    *,
+    predictand: str = "temperature",
+    window: int = 3,
+    model: str | None = None,
+    home: Path | str | None = None,
+) -> pd.DataFrame:
+    """The rows that `tidings skill` prints."""
+    opened, sites = Home(home, create=False), [site] if isinstance(site, str) else site
+    lookup.add_configured_sites(opened)
+    found = lookup.issues_covering(opened, sites, _month(month), predictands.named(predictand).name, model)
+    return _frame(site_skill.table(found, windows.of_length(window)))
 
 
 def _issue(month: str | None, revision: int | None, predictand: str, home: Path | str | None) -> Issue:

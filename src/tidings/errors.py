@@ -4,7 +4,17 @@ import importlib.util
 
 
 class TidingsError(Exception):
-    """A failure that a person can act on; the command line prints it without a traceback."""
+    """A failure that a person can act on; the command line prints it without a traceback.
+
+    The first argument is the cause. A second is advice about commands or files, which web pages leave out.
+    """
+
+    def __str__(self) -> str:
+        return " ".join(self.args)
+
+    @property
+    def cause(self) -> str:
+        return str(self.args[0])
 
 
 class InputError(TidingsError):

@@ -1,7 +1,8 @@
 """What can be forecast. A predictand is one entry in the table here. Light to import."""
 
+import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, TypeVar
 
 from tidings.errors import InputError
@@ -25,24 +26,52 @@ class Limits(NamedTuple):
     impossible_departure: float
 
 
+class Tuning(NamedTuple):
+    """The settings of training that depend on the predictand. docs/method.md says how they were chosen."""
+
+    # Of the variance of the SST patterns.
+    tropical_share: float = 0.5
+    # Of the prior variance of each weight, in its mean, annual and semi-annual parts.
+    seasonal_shares: tuple[float, float, float] = (0.69, 0.23, 0.08)
+    # In cases: how far each site's calibration slope is shrunk to that of all sites.
+    slope_prior: float = 300.0
+    # The most that a recipe may ask its flags to get right.
+    flag_hit_rate: float = 1.0
+
+
 @dataclass(frozen=True)
 class Predictand:
     """A quantity to forecast.
 
-    `aliases` are what files call it. `sides` are the words for less and for more, and `colours` is a
-    diverging colour map from less to more. The network forecasts the value raised to `power`.
+    `aliases` are what files call it, and `cpt_field` is its name in a CPT file. `sides` are the words for
+    less and for more, and `milder` those for a little less of each. `colours` and `signal_colours` are
+    diverging colour maps from less to more, for the outlook and for the signal.
+
+    The network forecasts the `root`th root of the value. A total is given as itself, and anything else as
+    its departure from the normal. A period is dry if its normal is under `dry_below`, by its length in
+    months.
     """
 
     name: str
     title: str
     units: str
     aliases: tuple[str, ...]
+    cpt_field: str
     sides: tuple[str, str]
+    milder: tuple[str, str]
     colours: str
+    signal_colours: str
     limits: Limits
     is_total: bool = False
-    power: float = 1.0
+    root: int = 1
     has_trend: bool = True
+    dry_below: Mapping[int, float] = field(default_factory=dict, hash=False)
+    tuning: Tuning = field(default_factory=Tuning)
+
+    @property
+    def baseline(self) -> str:
+        """What is expected without any predictor, in a word."""
+        return "trend" if self.has_trend else "normal"
 
     def combine(self, months: Sequence[Values]) -> Values:
         """A period's value from those of its months, which may be numbers or arrays."""
@@ -50,7 +79,24 @@ class Predictand:
         return total if self.is_total else total / len(months)
 
     def transform(self, values: Values) -> Values:
-        return values if self.power == 1 else values**self.power
+        return values if self.root == 1 else _at_least_zero(values) ** (1 / self.root)
+
+    def untransform(self, roots: Values) -> Values:
+        """A negative root stands for no rain: the distribution is censored at zero."""
+        return roots if self.root == 1 else _at_least_zero(roots) ** self.root
+
+    def slope(self, start: Any, end: Any) -> Any:
+        """The change of the value for each unit of its root, between two roots: (bⁿ − aⁿ) / (b − a)."""
+        return sum(start**power * end ** (self.root - 1 - power) for power in range(self.root))
+
+    def is_dry(self, normal: Any, months: int) -> Any:
+        """`normal` is transformed."""
+        return self.untransform(normal) < self.dry_below.get(months, -math.inf)
+
+
+def _at_least_zero(values: Values) -> Values:
+    """For numbers and arrays alike."""
+    return (values + abs(values)) / 2
 
 
 TEMPERATURE = Predictand(
@@ -70,8 +116,11 @@ TEMPERATURE = Predictand(
         "tas_mean",
         "tmean",
     ),
+    cpt_field="tmean",
     sides=("cooler", "warmer"),
+    milder=("less cool", "less warm"),
     colours="RdBu_r",
+    signal_colours="PuOr_r",
     limits=Limits(-90, 60, 50, largest_sd=8, suspect_departure=2, impossible_departure=6),
 )
 RAINFALL = Predictand(
@@ -79,40 +128,43 @@ RAINFALL = Predictand(
     title="Rainfall",
     units="mm",
     aliases=("rainfall", "rain", "precipitation", "precip", "prcp", "pcpn", "pre", "pr", "rr", "ppt", "tp"),
+    cpt_field="prcp",
     sides=("drier", "wetter"),
+    milder=("less dry", "less wet"),
     colours="BrBG",
+    signal_colours="BrBG",
     # The wettest month on record had 9,300 mm. A desert's one storm is many sds, and is no slip.
     limits=Limits(0, 10_000, 4_000, largest_sd=1_500, suspect_departure=500, impossible_departure=3_000),
     is_total=True,
-    power=1 / 3,
+    root=3,
     has_trend=False,
+    dry_below={3: 30.0, 1: 10.0},
+    tuning=Tuning(tropical_share=0.8, seasonal_shares=(0.3, 0.45, 0.25), slope_prior=10, flag_hit_rate=0.80),
 )
 PREDICTANDS = {
     one.name: one
     for one in (
         TEMPERATURE,
+        RAINFALL,
         replace(
             TEMPERATURE,
             name="tmax",
+            cpt_field="tmax",
             title="Daily maximum temperature",
             aliases=("tmax", "tasmax", "tmx", "tx", "mx2t"),
         ),
         replace(
             TEMPERATURE,
             name="tmin",
+            cpt_field="tmin",
             title="Daily minimum temperature",
             aliases=("tmin", "tasmin", "tmn", "tn", "mn2t"),
         ),
     )
 }
-# What the readers know. Rainfall is read and checked, and is not forecast yet.
-QUANTITIES = PREDICTANDS | {RAINFALL.name: RAINFALL}
 
 
-def named(name: str, among: Mapping[str, Predictand] = PREDICTANDS) -> Predictand:
-    key = name.strip().lower()
-    if key in among:
-        return among[key]
-    if key in QUANTITIES:
-        raise InputError(f"Tidings does not forecast {key} yet. `tidings inspect` can read and check it.")
-    raise InputError(f"There is no predictand {name!r}. Choose from {', '.join(among)}.")
+def named(name: str) -> Predictand:
+    if predictand := PREDICTANDS.get(name.strip().lower()):
+        return predictand
+    raise InputError(f"There is no predictand {name!r}. Choose from {', '.join(PREDICTANDS)}.")

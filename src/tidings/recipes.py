@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from tidings.geography.places import Place
+from tidings.predictands import Predictand
 from tidings.windows import WINDOWS, Horizon, Window
 
 
@@ -31,6 +32,9 @@ class Recipe:
 
     def module(self, part: Literal["trainer", "network"]) -> Any:
         return pkgutil.resolve_name(getattr(self, part))
+
+    def flag_hit_rate_for(self, predictand: Predictand) -> float:
+        return min(self.flag_hit_rate, predictand.tuning.flag_hit_rate)
 
     def leads(self, window: Window, asked: Sequence[int] = ()) -> list[int]:
         window.check_leads(asked)

@@ -19,13 +19,14 @@ from pydantic import (
 
 from tidings import units
 from tidings.errors import InputError
-from tidings.geography.places import Place, clean_name, name_key, parse_point
+from tidings.geography import towns
+from tidings.geography.places import Place, clean_name, name_key, named_place, parse_point
 from tidings.geography.site_files import MAX_SITES, read_places
 from tidings.ingest.addresses import LIVE, Addresses
-from tidings.months import OVERDUE_DAY
+from tidings.months import OVERDUE_DAY, Month
 from tidings.predictands import TEMPERATURE, Predictand, named
 
-MAX_BYTES = 2**20
+MAX_BYTES, MAX_NOTE = 2**20, 2000
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
@@ -62,6 +63,7 @@ DisplayUnits = Annotated[Literal["C", "F"], BeforeValidator(_unit_letter)]
 Email = Annotated[str, AfterValidator(_address)]
 Name = Annotated[str, AfterValidator(clean_name)]
 PredictandName = Annotated[str, AfterValidator(lambda typed: named(typed).name)]
+YearMonth = Annotated[str, AfterValidator(lambda typed: str(Month.parse(typed)))]
 Port = Annotated[int, Field(ge=1, le=65535)]
 
 
@@ -107,7 +109,9 @@ class Site(Section):
 
     @property
     def place(self) -> Place:
-        return Place(self.name, parse_point(f"{self.lat}; {self.lon}") if self.lat else None)
+        if self.lat:
+            return Place(self.name, parse_point(f"{self.lat}; {self.lon}"))
+        return towns.located_if_clear(named_place(self.name))
 
     @model_validator(mode="after")
     def _has_a_position(self) -> Self:
@@ -204,6 +208,14 @@ class Recipient(Contact):
     units: DisplayUnits | None = None
 
 
+class Issuer(Section):
+    """`notes` are by SST month, so that none is repeated in a later bulletin."""
+
+    name: Name = "Tidings"
+    logo: str | None = None
+    notes: dict[YearMonth, Annotated[str, Field(max_length=MAX_NOTE)]] = {}
+
+
 class Settings(Section):
     units: DisplayUnits = "C"
     model: str | None = None
@@ -215,6 +227,7 @@ class Settings(Section):
     sources: Sources = Field(default_factory=Sources.model_construct)
     predictands: dict[PredictandName, PredictandSettings] = {}
     schedule: Schedule = Field(default_factory=Schedule.model_construct)
+    issuer: Issuer = Field(default_factory=Issuer.model_construct)
     mail: Mail | None = None
     recipients: Annotated[tuple[Recipient, ...], BeforeValidator(_one_or_many)] = ()
     operator: Contact | None = None
@@ -258,7 +271,7 @@ def _with_listed_sites(typed: dict[str, Any], home: Path) -> dict[str, Any]:
         return typed
     places = read_places(home / Path(str(typed[keys["sites_file"]])).expanduser())
     listed = [
-        {"name": name, "lat": f"{point[0]:f}", "lon": f"{point[1]:f}"} for name, point in places if point
+        {"name": name, "lat": f"{point[0]:f}", "lon": f"{point[1]:f}"} for name, point, _ in places if point
     ]
     return typed | {sites: [*_one_or_many(typed.get(sites, [])), *listed]}
 
@@ -269,9 +282,11 @@ def read_settings(path: Path) -> Settings:
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path} is over 1 MB, which is too large for settings.")
     try:
-        return Settings.model_validate(
-            _with_listed_sites(tomllib.loads(path.read_text(encoding="utf-8-sig")), path.parent)
-        )
+        typed = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        settings = Settings.model_validate(_with_listed_sites(typed, path.parent))
+        if (logo := settings.issuer.logo) and not (path.parent / Path(logo).expanduser()).is_file():
+            raise InputError(f"issuer logo: there is no file {logo!r}.")
+        return settings
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
     except tomllib.TOMLDecodeError as error:

@@ -1,12 +1,23 @@
-"""Text for terminals, spreadsheets and file names."""
+"""Text for terminals, spreadsheets, searches and file names."""
 
 import re
+import unicodedata
 import zlib
 from collections.abc import Sequence
 from typing import Any
 
 # File systems allow 255 bytes in a name, and a stem may be joined to a month, a lead and a suffix.
 MAX_STEM_BYTES = 120
+# Letters that Unicode does not split into a plain letter and an accent.
+_PLAIN = str.maketrans(
+    {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ħ": "h", "\u0131": "i", "æ": "ae", "œ": "oe"}
+)
+
+
+def search_key(name: str) -> str:
+    """A place's name without letter case, accents, spaces, punctuation or the article."""
+    plain = unicodedata.normalize("NFKD", name).casefold().translate(_PLAIN).replace("&", " and ")
+    return re.sub(r"\bthe\b|[\W_\u02b0-\u02ff]", "", re.sub(r"\bst\b", "saint", plain))
 
 
 def spreadsheet_text(value: Any) -> Any:

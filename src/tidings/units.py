@@ -28,6 +28,11 @@ class Unit(NamedTuple):
         return values * self.factor + self.zero
 
     @property
+    def label(self) -> str:
+        """As CF writes it. It has no sign that a spreadsheet could garble."""
+        return {"C": "degC", "F": "degF", "0.1C": "0.1 degC", "0.01C": "0.01 degC"}.get(self.name, self.name)
+
+    @property
     def for_differences(self) -> "Unit":
         return self._replace(zero=0.0)
 

@@ -9,19 +9,19 @@ import sys
 from collections.abc import Sequence
 
 from tidings import __version__
-from tidings.cli import benchmark, forecasting, modelling, operating, options
+from tidings.cli import benchmark, forecasting, modelling, operating, options, showing
 from tidings.errors import TidingsError
 
 
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="tidings",
-        description="Seasonal temperature forecasts that say when they can be trusted, and why.",
+        description="Seasonal temperature and rainfall forecasts that say when to trust them, and why.",
     )
     parser.add_argument("--version", action="version", version=f"tidings {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     options.home_option(parser)
-    for module in (forecasting, modelling, benchmark, operating):
+    for module in (forecasting, showing, modelling, benchmark, operating):
         module.declare(commands)
     return parser
 

@@ -1,17 +1,12 @@
-"""Commands that issue, verify and show forecasts."""
+"""Commands that issue and verify forecasts."""
 
 import argparse
 import logging
 import shlex
-import sys
 from contextlib import nullcontext
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tidings.cli import options
-from tidings.errors import InputError
-from tidings.predictands import TEMPERATURE
-from tidings.windows import SEASON, Horizon
 
 if TYPE_CHECKING:
     from tidings.service.jobs import Job
@@ -103,61 +98,6 @@ def verify(arguments: argparse.Namespace) -> None:
     print(verification.verify(home, options.observed_source(arguments, home), predictand and predictand.name))
 
 
-def forecasts(arguments: argparse.Namespace) -> None:
-    """Print stored forecasts. Temperatures are °C from the normal."""
-    from tidings.service import lookup
-    from tidings.store import exports, queries
-
-    home = options.home(arguments, create=False)
-    lookup.add_configured_sites(home)
-    if not queries.month_span(home.database):
-        log.info("Nothing is stored in the home %s yet.", home.path)
-    where = queries.Filter(
-        sites=arguments.site, first=arguments.first, last=arguments.last, leads=arguments.lead,
-        opportunities=arguments.opportunities, kind=arguments.kind, model=arguments.model,
-        all_revisions=arguments.all, current=arguments.current,
-        predictand=arguments.predictand.name, window=arguments.window.months,
-    )  # fmt: skip
-    write = {"table": exports.as_table, "csv": exports.as_csv, "json": exports.as_json}[arguments.format]
-    sys.stdout.writelines(write(queries.forecasts(home.database, lookup.resolved(home, where))))
-
-
-def explain(arguments: argparse.Namespace) -> None:
-    """Map the ocean behind a stored forecast, as PNG or netCDF."""
-    from tidings import files
-    from tidings.forecast import cf
-    from tidings.geography.oceans import leading_regions
-    from tidings.publish import outlooks
-    from tidings.publish.wording import Degrees
-    from tidings.service import lookup
-    from tidings.text import file_stem
-
-    home, predictand, window = options.home(arguments, create=False), arguments.predictand, arguments.window
-    issue, site = lookup.issue_at(
-        home, arguments.site, arguments.month, arguments.revision, predictand=predictand.name
-    )
-    horizon = Horizon(window, arguments.lead or issue.horizon(window).lead)
-    name = [file_stem(site.name), str(arguments.month), f"lead{horizon.lead}", arguments.rule]
-    if (predictand, window) != (TEMPERATURE, SEASON):
-        name += [predictand.name, window.noun]
-    out = arguments.out or home.path / "relevance" / f"{'_'.join(name)}.{arguments.format}"
-    if out.suffix.lower() not in (".png", ".nc"):
-        raise InputError(f"{out} must end in .png or .nc.")
-    relevance, degrees = issue.relevance(site, horizon, arguments.rule), Degrees(home.settings.units)
-    if out.suffix.lower() == ".png":
-        files.write(out, outlooks.explanation(issue, site, horizon, arguments.rule).png)
-    else:
-        files.write(out, cf.encode(relevance.to_dataset()))
-    shares = leading_regions(relevance.values)
-    if land := relevance.attrs["land"]:
-        shares.append(("recent observations on land", land))
-    leading = "; ".join(f"{source} {degrees.change(share, 2)}" for source, share in shares)
-    log.info(
-        "%s, %s: %s. Relevance is not causation.", site.name, issue.period(horizon), leading or "no signal"
-    )
-    print(out)
-
-
 def declare(commands: options.Commands) -> None:
     options.model(options.command(commands, "demo", demo))
 
@@ -175,33 +115,3 @@ def declare(commands: options.Commands) -> None:
     for parser in (one, many, options.command(commands, "verify", verify)):
         options.observed(parser)
         options.predictand(parser, default_is_all=True)
-
-    parser = options.command(commands, "forecasts", forecasts)
-    parser.add_argument("--site", action="append", default=[], metavar="NAME", help="repeatable")
-    options.predictand(parser)
-    options.window(parser)
-    options.span(parser)
-    options.leads(parser)
-    parser.add_argument("--opportunities", action="store_true", help="only flagged forecasts")
-    parser.add_argument("--kind", type=str.lower, choices=("live", "backfill"))
-    options.model(parser)
-    parser.add_argument("--all", action="store_true", help="every revision, with trials and withdrawn ones")
-    parser.add_argument(
-        "--current", action="store_true", help="what readers are shown, not what is of record"
-    )
-    parser.add_argument("--format", type=str.lower, choices=("table", "csv", "json"), default="table")
-
-    parser = options.command(commands, "explain", explain)
-    parser.add_argument("site", type=options.place, metavar="SITE", help="a site's name, or 'NAME=LAT,LON'")
-    parser.add_argument("month", type=options.month, metavar="MONTH", help="the SST month, as YYYY-MM")
-    options.predictand(parser)
-    options.window(parser)
-    parser.add_argument(
-        "--lead", type=options.lead, metavar="L", help="(default: 3 for seasons, 1 for months)"
-    )
-    parser.add_argument("--rule", choices=("z", "alpha1beta0"), default="z", help="the LRP rule (default: z)")
-    options.revision(parser, "(default: the one of record)")
-    parser.add_argument("--format", choices=("png", "nc"), default="png", help="when there is no --out")
-    parser.add_argument(
-        "--out", type=Path, metavar="FILE", help="a .png or .nc file (default: in relevance/ in the home)"
-    )

@@ -4,6 +4,7 @@ import argparse
 import json
 import logging
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,7 +12,6 @@ from tidings.cli import options
 from tidings.errors import require_extra
 from tidings.geography.places import by_name, name_key
 from tidings.months import Month
-from tidings.predictands import QUANTITIES
 from tidings.recipes import OUTLOOK, PAPER, RECIPES
 from tidings.windows import Horizon
 
@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 
 
 def _records(
-    home: "Home", arguments: argparse.Namespace, until: Month | None
+    home: "Home", arguments: argparse.Namespace, until: Month | None, *, with_countries: bool = False
 ) -> tuple["SstRecord", "Observed"]:
     from tidings.service import sources
 
@@ -31,8 +31,14 @@ def _records(
     places = [place if place.point else known.get(name_key(place.name), place) for place in arguments.site]
     source = options.observed_source(arguments, home)
     observed = source.for_training(
-        arguments.predictand, since, places, RECIPES[arguments.recipe].default_place
+        arguments.predictand,
+        since,
+        places,
+        RECIPES[arguments.recipe].default_place,
+        with_countries=with_countries,
     )
+    if arguments.credit:
+        observed = replace(observed, terms=arguments.credit)
     for warning in observed.until(until or observed.last_month).warnings():
         log.warning("%s", warning)
     return sources.sst_record(home, arguments.sst, since, until), observed
@@ -64,7 +70,7 @@ def inspect(arguments: argparse.Namespace) -> None:
 
 
 def train(arguments: argparse.Namespace) -> None:
-    """Make a model from SST and observed temperature.
+    """Make a model from SST and observations.
 
     With no --sst or --observed it fetches the full live records."""
     require_extra("train", "Training")
@@ -76,7 +82,7 @@ def train(arguments: argparse.Namespace) -> None:
     plan = fit.Plan(
         recipe, recipe.horizons(arguments.window, arguments.lead), arguments.normal, arguments.seed
     )
-    records = _records(home, arguments, arguments.until)
+    records = _records(home, arguments, arguments.until, with_countries=True)
     with workers(home, threads=recipe.refit_threads) as mapper:
         card = train.train(*records, arguments.out, plan, mapper=mapper)
     log.info("Trained %s on %s to %s. %s", card.id, card.trained_from, card.trained_until, card.skill)
@@ -103,7 +109,7 @@ def hindcast(arguments: argparse.Namespace) -> None:
             refit_years=arguments.refit_years,
             mapper=mapper,
         )
-    hindcast_files.write(forecasts, observed, arguments.out)
+    hindcast_files.write(forecasts, observed, window, arguments.out)
     print(arguments.out)
     if arguments.report:
         from tidings.publish import verification_report
@@ -156,6 +162,11 @@ def use_model(arguments: argparse.Namespace) -> None:
 def _record_options(parser: argparse.ArgumentParser) -> None:
     options.sst(parser)
     options.observed(parser)
+    parser.add_argument(
+        "--credit",
+        metavar="TEXT",
+        help="the source and licence of the observations, for bulletins and reports",
+    )
     options.predictand(parser)
     options.sites(parser, "use only this series of a table, or the 4° box centred here on a grid")
     parser.add_argument(
@@ -187,7 +198,7 @@ def declare(commands: options.Commands) -> None:
         metavar="YYYY-MM",
         help="first month to read",
     )
-    options.predictand(parser, among=QUANTITIES)
+    options.predictand(parser)
     options.observed_details(parser)
     options.sites(parser, "only this series of a table, or the 4° box centred here on a grid")
 
@@ -198,7 +209,7 @@ def declare(commands: options.Commands) -> None:
         "--normal",
         type=_years,
         metavar="YYYY-YYYY",
-        help="the normal's years (default: the last three decades)",
+        help="the normal's years (default: the last three decades; for rainfall, all)",
     )
     parser.add_argument("--seed", type=options.whole(0, 2**32), default=0, help="for the paper's recipe")
     _recipe_options(parser)

@@ -1,7 +1,7 @@
 """What the commands have in common."""
 
 import argparse
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
@@ -111,7 +111,9 @@ def sst(parser: argparse.ArgumentParser) -> None:
 
 def observed(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--observed", metavar="O", help="a file, folder or URL of observations (default: NASA GISTEMP)"
+        "--observed",
+        metavar="O",
+        help="a file, folder or URL of observations (default: GISTEMP, or PREC/L for rainfall)",
     )
     observed_details(parser)
 
@@ -138,15 +140,14 @@ def predictand(
     parser: argparse.ArgumentParser,
     *,
     default_is_all: bool = False,
-    among: Mapping[str, predictands.Predictand] = predictands.PREDICTANDS,
 ) -> None:
     default = "every one in service" if default_is_all else predictands.TEMPERATURE.name
     parser.add_argument(
         "--predictand",
-        type=_typed(lambda name: predictands.named(name, among)),
+        type=_typed(predictands.named),
         default=None if default_is_all else predictands.TEMPERATURE,
         metavar="P",
-        help=f"{', '.join(among)} (default: {default})",
+        help=f"{', '.join(predictands.PREDICTANDS)} (default: {default})",
     )
 
 
@@ -161,7 +162,7 @@ def window(parser: argparse.ArgumentParser) -> None:
 
 
 def model(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--model", metavar="M", help="global, seattle, or a model's id or folder")
+    parser.add_argument("--model", metavar="M", help="global, rainfall, seattle, or a model's id or folder")
 
 
 def sites(parser: argparse.ArgumentParser, text: str) -> None:
@@ -170,8 +171,8 @@ def sites(parser: argparse.ArgumentParser, text: str) -> None:
         type=place,
         action="append",
         default=[],
-        metavar="'NAME=LAT,LON'",
-        help=f"{text}; repeatable",
+        metavar="PLACE",
+        help=f"{text}: a town, a country, or 'NAME=LAT,LON'. Repeatable",
     )
     parser.add_argument(
         "--sites",

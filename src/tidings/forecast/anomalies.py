@@ -3,7 +3,7 @@
 import numpy as np
 import xarray as xr
 
-from tidings.forecast.seasonality import Trend
+from tidings.forecast.seasonality import Trend, in_months
 from tidings.geography import grid
 from tidings.geography.oceans import OPEN_OCEAN_WEIGHTS
 
@@ -18,6 +18,18 @@ def as_maps(values: np.ndarray, months: np.ndarray) -> xr.DataArray:
 def anomalies(statistics: xr.Dataset, sst: xr.DataArray) -> xr.DataArray:
     """NaN for land and gaps."""
     return sst - Trend.stored(statistics, "sst").at(sst["time"])
+
+
+def predictor(statistics: xr.Dataset, sst: xr.DataArray) -> xr.DataArray:
+    """What the network sees: the anomalies, or relative SST for a model that stores `sst_mean`.
+
+    Relative SST keeps its trend, and loses the open ocean's mean. Rain follows where the sea is warmer than
+    elsewhere, and has no trend of its own to carry slow changes in that.
+    """
+    if "sst_mean" not in statistics:
+        return anomalies(statistics, sst)
+    maps = sst - in_months(statistics["sst_mean"], sst["time"])
+    return maps - (np.nan_to_num(maps.values) @ OPEN_OCEAN_WEIGHTS)[:, None]
 
 
 def without_warming(statistics: xr.Dataset, maps: xr.DataArray) -> xr.DataArray:

@@ -11,13 +11,13 @@ from pydantic import BaseModel, ConfigDict
 from tidings.errors import ModelError
 from tidings.files import checksum
 from tidings.months import Month
-from tidings.predictands import PREDICTANDS, TEMPERATURE, Predictand
+from tidings.predictands import PREDICTANDS, RAINFALL, TEMPERATURE, Predictand
 from tidings.recipes import RECIPES
 
 FORMAT_VERSION = 2
 CARD, NETWORK, STATISTICS = "card.json", "network.onnx", "statistics.nc"
-SHIPPED = ("global", "seattle")
-DEFAULTS = {TEMPERATURE.name: "global"}
+SHIPPED = ("global", "rainfall", "seattle")
+DEFAULTS = {TEMPERATURE.name: "global", RAINFALL.name: "rainfall"}
 
 
 class Data(BaseModel):
@@ -29,7 +29,10 @@ class Data(BaseModel):
 
 
 class Card(BaseModel):
-    """`starter` marks a model whose data is partly stand-in. `left_out` gives the reason for each series."""
+    """`starter` marks a model whose data is partly stand-in. `left_out` gives the reason for each series.
+
+    `sst_normal` gives the years of the ocean's normal, where they are not those of `normal`.
+    """
 
     model_config = ConfigDict(frozen=True, defer_build=True)
 
@@ -47,6 +50,7 @@ class Card(BaseModel):
     trained_until: str
     normal: str
     normal_is_chosen: bool = False
+    sst_normal: str | None = None
     left_out: dict[str, str] = {}
     hindcast: dict[str, Any] = {}
     checksums: dict[str, str] = {}
@@ -77,7 +81,7 @@ class Card(BaseModel):
             return "No hindcast."
         gain, low, high = scores["ocean_gain"]
         return (
-            f"Hindcast {scores['from']} to {scores['to']}: gain over the trend {gain:.3f} "
+            f"Hindcast {scores['from']} to {scores['to']}: gain over the {self.quantity.baseline} {gain:.3f} "
             f"(90% interval {low:.3f} to {high:.3f}; {scores['forecasts']:,} forecasts)."
         )
 

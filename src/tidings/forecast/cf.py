@@ -8,33 +8,63 @@ import netCDF4
 import numpy as np
 import xarray as xr
 
-from tidings import files
+from tidings import files, units
 from tidings.errors import InputError
+from tidings.forecast.record import DECILES
 from tidings.geography import grid
 from tidings.geography.domains import Domain, Grid
 from tidings.months import Month
+from tidings.predictands import Predictand
+from tidings.units import Unit
 
-_DESCRIPTIONS = {
-    "p_warm": ("probability of a period warmer than the baseline", "1"),
+_CHANCES = {
+    "p_warm": "probability of a period above the baseline: warmer, or wetter",
+    "p_below": "probability of the lower tercile of the normal",
+    "p_near": "probability of the middle tercile of the normal",
+    "p_above": "probability of the upper tercile of the normal",
+}
+# In the predictand's units, with temperatures as differences.
+_VALUES = {
+    "departure": "departure of the forecast's median from the normal",
+    "sd": "from the forecast's median up to its 84th percentile: for temperature, the standard deviation",
+    "trend": "departure of the baseline from the normal",
+    "trend_sd": "as sd, of the baseline",
+    "normal_sd": "as sd, of the normal",
+    "ocean": "part of the departure from the baseline that comes from SST",
+    "land": "part of the departure from the baseline that comes from recent observations",
+    "observed": "what was observed",
+    "baseline": "median of the forecast that uses no predictor",
+    "baseline_sd": "as sd, of the baseline",
+    "normal_value": "median of the normal",
+    "lower_tercile": "upper edge of the lowest third of the normal",
+    "upper_tercile": "lower edge of the highest third of the normal",
+    **{name: f"{name[1:]}th percentile of the forecast" for name in DECILES},
+}
+_ON_THE_RECORDS_SCALE = {
+    "recent": "monthly observations, on the scale of their source",
+    "mean": "mean of the forecast, on the scale of the observed record",
+}
+_OTHERS = {
+    **{name: (text, "1") for name, text in _CHANCES.items()},
     "opportunity": ("confidence exceeds the calibrated threshold", "1"),
-    "p_below": ("probability of the lower tercile of the normal", "1"),
-    "p_near": ("probability of the middle tercile of the normal", "1"),
-    "p_above": ("probability of the upper tercile of the normal", "1"),
-    "departure": ("expected departure from the normal", "K"),
-    "sd": ("standard deviation of the forecast; the 80% interval is 1.28 of it either way", "K"),
-    "trend": ("departure of the baseline from the normal", "K"),
-    "ocean": ("part of the departure from the baseline that comes from SST", "K"),
-    "land": ("part of the departure from the baseline that comes from recent observations", "K"),
+    "dry_season": ("the period is normally too dry for chances to mean anything", "1"),
+    "skilled": ("the signal has been skilful here, at this time of year", "1"),
+    "percent_of_normal": ("median of the forecast, as a share of that of the normal", "percent"),
     "delay": ("months by which the observations stop short of the SST month; 2 where none were used", "1"),
-    "recent": ("monthly observations, on the scale of their source", "K"),
-    "mean": ("forecast on the scale of the observed record", "K"),
     "temperature": ("expected temperature", "degC"),
-    "observed": ("observed departure from the normal", "K"),
     "sst": ("monthly mean sea-surface temperature", "degC"),
 }
 _TIMES = {"sst_month": "forecast_reference_time", "centre": "time"}
 _DAYS = {"units": "days since 1970-01-01", "calendar": "standard"}
-_LEAD = {"long_name": "months from the SST month to the centre of the period"}
+_LEAD = {"long_name": "months from the SST month to the centre of the period", "units": "months"}
+_VALID_TIME = {"standard_name": "time", "long_name": "first day of the month at the centre of the period"}
+ATTRIBUTES = {"Conventions": "CF-1.8", "source": "Tidings", "history": "Made by Tidings"}
+# Beside a grid's maps, the same variable for its countries has this before its name.
+COUNTRY = "country_"
+
+
+def difference_units(predictand: Predictand) -> str:
+    return "K" if predictand.units == "°C" else predictand.units
 
 
 def stamps(months: np.ndarray | int) -> np.ndarray:
@@ -45,48 +75,97 @@ def months_of(times: np.ndarray) -> np.ndarray:
     return times.astype("datetime64[M]").astype(int) + Month.of(1970, 1)
 
 
-def as_cf(by_site: xr.Dataset, domain: Domain, **attributes: str) -> xr.Dataset:
-    """Name and describe the variables. The sites of a grid are spread over its map."""
+def _described(name: str, predictand: Predictand, unit: Unit | None) -> dict[str, str]:
+    if name in _OTHERS:
+        long_name, label = _OTHERS[name]
+    elif unit or name in _ON_THE_RECORDS_SCALE:
+        long_name = (_VALUES | _ON_THE_RECORDS_SCALE)[name]
+        label = (unit or units.named(predictand.units)).label
+    else:
+        long_name, label = _VALUES[name], difference_units(predictand)
+    return {"long_name": long_name, "units": label}
+
+
+def longitudes(lon: np.ndarray) -> dict[str, Any]:
+    """The attributes of an axis. They state its range, since the nearest value outside that is far away."""
+    text = f"Longitudes run from {lon[0]:g} to {lon[-1]:g} degrees east."
+    text += " Add 360 to a western one: 122 W is 238." if lon[0] >= 0 and lon[-1] > 180 else ""
+    return {**grid.COORDINATES["lon"][2], "actual_range": lon[[0, -1]], "comment": text}
+
+
+OCEAN_AXES = {"lat": grid.COORDINATES["lat"], "lon": ("lon", grid.LON, longitudes(grid.LON))}
+
+
+def _places(domain: Domain) -> dict[str, Any]:
+    if isinstance(domain, Grid):
+        lat, lon = domain.axes
+        names = [domain.names[at] for at in domain.countries.values()]
+        axes = {"lat": ("lat", lat, grid.COORDINATES["lat"][2]), "lon": ("lon", lon, longitudes(lon))}
+        return axes | ({"country_name": ("country", names, {"long_name": "country"})} if names else {})
+    positions = {
+        "site_lat": (domain.lat, "degrees_north"),
+        "site_lon": ((domain.lon + 180) % 360 - 180, "degrees_east"),
+    }
+    return {"site": ("site", list(domain.names), {"long_name": "site"})} | {
+        name: (
+            "site",
+            values,
+            {"standard_name": grid.COORDINATES[name[-3:]][2]["standard_name"], "units": label},
+        )
+        for name, (values, label) in positions.items()
+        if np.isfinite(values).any()
+    }
+
+
+def as_cf(
+    by_site: xr.Dataset, domain: Domain, quantity: Predictand, unit: Unit | None = None, /, **attributes: str
+) -> xr.Dataset:
+    """Name and describe the variables, and spread a grid's cells over its map.
+
+    With `unit`, all values are in it and on the observed record's scale.
+    """
     variables = {}
     for name, values in by_site.data_vars.variables.items():
-        values = values.transpose(..., "site", missing_dims="ignore")
-        dims, data = values.dims, values.values.astype(np.float32)
-        if "site" in dims and isinstance(domain, Grid):
-            dims, data = (*dims[:-1], "lat", "lon"), domain.to_map(data)
-        long_name, units = _DESCRIPTIONS[str(name)]
-        variables[name] = (
-            [_TIMES.get(str(dim), dim) for dim in dims],
-            data,
-            {"long_name": long_name, "units": units},
-        )
-    coordinates: dict[str, object] = {"site": list(domain.names)}
-    if isinstance(domain, Grid):
-        coordinates = {
-            name: (name, axis, grid.COORDINATES[name][2])
-            for name, axis in zip(("lat", "lon"), domain.axes, strict=True)
-        }
-    if "lead" in by_site.coords:
-        coordinates["lead"] = ("lead", by_site["lead"].values.astype(np.int32), _LEAD)
+        values = values.transpose(..., "site")
+        leading = [_TIMES.get(str(dim), dim) for dim in values.dims[:-1]]
+        data, described = values.values.astype(np.float32), _described(str(name), quantity, unit)
+        if not isinstance(domain, Grid):
+            variables[name] = ([*leading, "site"], data, described)
+            continue
+        variables[name] = ([*leading, "lat", "lon"], domain.to_map(data), described)
+        if domain.countries:
+            variables[f"{COUNTRY}{name}"] = ([*leading, "country"], data[..., domain.is_country], described)
+
+    coordinates = _places(domain)
     for ours, standard in _TIMES.items():
         if ours in by_site.coords:
             months = by_site.variables[ours].values
             coordinates[standard] = ((standard,) * months.ndim, stamps(months), {"standard_name": standard})
-    return xr.Dataset(variables, coordinates, {"Conventions": "CF-1.8", "source": "Tidings", **attributes})
+    if "lead" in by_site.coords:
+        leads, issued = by_site["lead"].values, by_site.variables["sst_month"].values
+        coordinates["lead"] = ("lead", leads.astype(np.int32), _LEAD)
+        dims = (*(_TIMES["sst_month"],) * issued.ndim, "lead")
+        coordinates["time"] = (dims, stamps(np.add.outer(issued, leads)), _VALID_TIME)
+    return xr.Dataset(variables, coordinates, ATTRIBUTES | attributes)
 
 
 def with_sst(dataset: xr.Dataset, sst: np.ndarray, domain: Domain) -> xr.Dataset:
     """Add the 4° SST. Beside a user's own grid its axes are called `sst_lat` and `sst_lon`."""
     prefix = "sst_" if isinstance(domain, Grid) and not domain.is_world else ""
-    axes = {prefix + name: (prefix + name, *rest) for name, (_, *rest) in grid.COORDINATES.items()}
-    long_name, units = _DESCRIPTIONS["sst"]
+    axes = {prefix + name: (prefix + name, *rest) for name, (_, *rest) in OCEAN_AXES.items()}
+    long_name, label = _OTHERS["sst"]
     return dataset.assign_coords(axes).assign(
-        sst=(tuple(axes), sst, {"long_name": long_name, "units": units})
+        sst=(tuple(axes), sst, {"long_name": long_name, "units": label})
     )
 
 
-def at_sites(values: xr.Variable, domain: Domain) -> np.ndarray:
+def at_sites(stored: xr.Dataset, name: str, domain: Domain) -> np.ndarray:
     """The reverse of `as_cf` for one variable: (…, site), in the order of the domain's sites."""
-    return domain.from_map(values.values) if isinstance(domain, Grid) else values.values
+    values = stored.variables[name].values
+    if not isinstance(domain, Grid):
+        return values
+    countries = [stored.variables[COUNTRY + name].values] if domain.countries else []
+    return np.concatenate([domain.from_map(values), *countries], -1)
 
 
 def encode(dataset: xr.Dataset, groups: Mapping[str, xr.Dataset] | None = None) -> bytes:
@@ -103,7 +182,11 @@ def encode(dataset: xr.Dataset, groups: Mapping[str, xr.Dataset] | None = None) 
 
 
 def _write(dataset: xr.Dataset, file: netCDF4.Dataset) -> None:
-    scalars = " ".join(str(name) for name, values in dataset.coords.items() if not values.ndim)
+    labels = {
+        str(name): set(values.dims)
+        for name, values in dataset.coords.variables.items()
+        if name not in dataset.dims
+    }
     file.setncatts(dataset.attrs)
     for dimension, size in dataset.sizes.items():
         file.createDimension(str(dimension), size)
@@ -118,9 +201,16 @@ def _write(dataset: xr.Dataset, file: netCDF4.Dataset) -> None:
         kind: Any = str if values.dtype.kind in "OU" else values.dtype
         dimensions = tuple(map(str, variable.dims))
         stored = file.createVariable(
-            str(name), kind, dimensions, zlib=is_data, complevel=1, shuffle=False, fill_value=fill
+            str(name),
+            kind,
+            dimensions,
+            zlib=is_data and values.size > 2000,
+            complevel=1,
+            shuffle=False,
+            fill_value=fill,
         )
-        stored.setncatts(attributes | ({"coordinates": scalars} if is_data and scalars else {}))
+        own = " ".join(label for label, dims in labels.items() if is_data and dims <= set(dimensions))
+        stored.setncatts(attributes | ({"coordinates": own} if own else {}))
         stored[...] = values
 
 

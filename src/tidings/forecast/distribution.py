@@ -5,6 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import ndtr, ndtri
 
+from tidings.predictands import Predictand
+
+SMALLEST_SD = 1e-4
 THIRDS = (1 / 3, 2 / 3)
 RANGE_80 = (0.1, 0.9)
 
@@ -34,3 +37,40 @@ class Normal(NamedTuple):
         lower, upper = map(climatology.quantile, THIRDS)
         below, above = self.cdf(lower), self.above(upper)
         return below, 1 - below - above, above
+
+
+class Distribution(NamedTuple):
+    """A forecast in the predictand's units: a normal distribution of the transformed value.
+
+    `sd` reaches from the median up to the 84th percentile. Without a transform that is the standard
+    deviation.
+    """
+
+    median: Any
+    sd: Any
+    predictand: Predictand
+
+    @classmethod
+    def of(cls, transformed: Normal, predictand: Predictand) -> "Distribution":
+        median = predictand.untransform(transformed.mean)
+        sd = transformed.sd * predictand.slope(root := predictand.transform(median), root + transformed.sd)
+        return cls(median, sd, predictand)
+
+    @property
+    def transformed(self) -> Normal:
+        root, upper = (self.predictand.transform(value) for value in (self.median, self.median + self.sd))
+        return Normal(root, np.maximum(upper - root, SMALLEST_SD))
+
+    def quantile(self, probability: float) -> Any:
+        return self.predictand.untransform(self.transformed.quantile(probability))
+
+    def above(self, value: float) -> Any:
+        chance = self.transformed.above(self.predictand.transform(value))
+        return np.where(self.predictand.is_total and value < 0, 1.0, chance)
+
+    @property
+    def mean(self) -> Any:
+        """By Gauss–Hermite quadrature, which is exact but for the censoring."""
+        (root, sd), (nodes, weights) = self.transformed, np.polynomial.hermite_e.hermegauss(7)
+        values = (self.predictand.untransform(root + node * sd) for node in nodes)
+        return sum(weight * value for weight, value in zip(weights / weights.sum(), values, strict=True))

@@ -50,11 +50,11 @@ def predict(
 
     departure = trend + ocean + land, from the normal. With σ the sd about the baseline, ocean = σ ×
     calibration slope × the network's score, and land = σ × the network's land part. `mean` is on the observed
-    record's scale.
+    record's scale. All are transformed values. A dry season has no chances and no flag.
     """
     statistics, time = model.statistics, sst["time"]
     latest = recent_predictors(model, observed, time.values)
-    maps = anomalies.anomalies(statistics, sst)
+    maps = anomalies.predictor(statistics, sst)
     views = (maps, anomalies.without_warming(statistics, maps))
     outputs = [model.network(Predictors.of(one, latest, view)) for view, one in enumerate(views)]
     score, *land_parts = (
@@ -69,7 +69,9 @@ def predict(
     ocean = score * calibration("calibration_slope") * scale
     land = land_parts[0] * scale if land_parts else xr.zeros_like(ocean)
     sd = calibration("spread") * scale
-    is_outside = anomalies.is_outside(anomalies.extent(maps), statistics["sst_extent"])
+    is_outside = anomalies.is_outside(
+        anomalies.extent(anomalies.anomalies(statistics, sst)), statistics["sst_extent"]
+    )
     reasons = xr.DataArray(
         [withheld(model, *case) for case in zip(is_outside, products, strict=True)], dims="time"
     )
@@ -79,12 +81,10 @@ def predict(
     trend = climate["baseline"] - climate["normal"]
     forecast = Normal(trend + ocean + land, sd)
     p_below, p_near, p_above = forecast.terciles(Normal(0, climate["normal_sd"]))
+    chances = {"p_warm": forecast.above(trend), "p_below": p_below, "p_near": p_near, "p_above": p_above}
     fields = {
-        "p_warm": forecast.above(trend),
+        **{name: chance.where(~climate["is_dry"]) for name, chance in chances.items()},
         "opportunity": is_sure & calibration("skilled") & (reasons == ""),
-        "p_below": p_below,
-        "p_near": p_near,
-        "p_above": p_above,
         "departure": forecast.mean,
         "sd": sd,
         "trend": trend,
@@ -114,6 +114,7 @@ def _climate(model: Model, time: xr.DataArray) -> dict[str, xr.DataArray]:
         own = model.statistics.sel(window=window.months, drop=True)
         centres = time + xr.DataArray(model.leads(window), dims="horizon")
         found = {name: in_months(own[name], centres) for name in ("scale", "normal", "normal_sd", "offset")}
+        found["is_dry"] = model.card.quantity.is_dry(found["normal"], window.months)
         for name, values in (found | {"baseline": Trend.stored(own, "baseline").at(centres)}).items():
             parts.setdefault(name, []).append(values.variable.transpose(*_GRAIN))
     return {name: xr.DataArray(xr.Variable.concat(values, "horizon")) for name, values in parts.items()}

@@ -62,6 +62,8 @@ def standardised(statistics: xr.Dataset, observed: Observed, months: np.ndarray)
     repeated = (values == observed.periods(MONTH, time - 1)).sum("site")
     is_uniform = values.fillna(-np.inf).max("site") == values.fillna(np.inf).min("site")
     is_copy = (count >= FEWEST_TO_SHOW_A_COPY) & (is_uniform | (repeated == count))
+    if observed.predictand.is_total:  # a month without rain anywhere is weather
+        is_copy &= (values > 0).any("site")
     is_mostly_wild = (abs(z) > LARGEST_ANOMALY).sum("site") > (count / 2).clip(FEWEST_TO_SHOW_A_COPY)
     plausible = (abs(z) <= IMPLAUSIBLE_ANOMALY) & ~is_copy & ~is_mostly_wild
     return z.where(plausible).clip(-LARGEST_ANOMALY, LARGEST_ANOMALY)

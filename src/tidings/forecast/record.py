@@ -8,7 +8,9 @@ from tidings.predictands import PREDICTANDS, Predictand
 from tidings.windows import WINDOWS, Window
 
 if TYPE_CHECKING:
-    from tidings.forecast.distribution import Normal
+    from tidings.forecast.distribution import Distribution
+
+DECILES = {f"q{percent}": percent / 100 for percent in range(10, 100, 10)}
 
 
 def was_right(departure: Any, trend: Any, observed: Any) -> Any:
@@ -26,10 +28,10 @@ class Forecast(NamedTuple):
     lead: int
     season: str
     opportunity: bool
-    p_warm: float
-    p_below: float
-    p_near: float
-    p_above: float
+    p_warm: float | None
+    p_below: float | None
+    p_near: float | None
+    p_above: float | None
     departure: float
     sd: float
     trend: float
@@ -55,6 +57,21 @@ class Forecast(NamedTuple):
     window: int
     land: float
     observed_to: str | None
+    q10: float
+    q20: float
+    q30: float
+    q40: float
+    q50: float
+    q60: float
+    q70: float
+    q80: float
+    q90: float
+    lower_tercile: float
+    upper_tercile: float
+    normal_value: float
+    percent_of_normal: float | None
+    dry_season: bool
+    units: str
 
     @property
     def quantity(self) -> Predictand:
@@ -73,12 +90,34 @@ class Forecast(NamedTuple):
         return self.period.time_of_year(Month.parse(self.centre))
 
     @property
-    def distribution(self) -> "Normal":
-        """Of the departure from the normal."""
-        from tidings.forecast.distribution import Normal
+    def distribution(self) -> "Distribution":
+        """On the scale of the deciles."""
+        from tidings.forecast.distribution import Distribution
 
-        return Normal(self.departure, self.sd)
+        return Distribution(self.normal_value + self.departure, self.sd, self.quantity)
+
+    @property
+    def chances(self) -> tuple[float, float, float] | None:
+        """Of the lower, middle and upper tercile. A dry season has none."""
+        if self.p_below is None or self.p_near is None or self.p_above is None:
+            return None
+        return self.p_below, self.p_near, self.p_above
+
+    @property
+    def baseline(self) -> float:
+        """On the scale of the deciles."""
+        return self.normal_value + self.trend
+
+    @property
+    def signal_is_up(self) -> bool:
+        """Whether the forecast lies above its baseline."""
+        return self.departure > self.trend
+
+    @property
+    def confidence(self) -> float:
+        """The chance of the forecast's own side of the baseline."""
+        return 0.5 if self.p_warm is None else max(self.p_warm, 1 - self.p_warm)
 
     @property
     def was_right(self) -> bool:
-        return bool(was_right(self.departure, self.trend, self.observed))
+        return bool(was_right(self.departure, self.trend, (self.observed or 0) - self.normal_value))

@@ -3,7 +3,7 @@
 import numpy as np
 import xarray as xr
 
-from tidings.forecast import anomalies, lrp
+from tidings.forecast import anomalies, cf, lrp
 from tidings.forecast.model import Model
 from tidings.forecast.recent import Delay
 from tidings.geography import grid
@@ -20,26 +20,28 @@ def explain(
     horizon: Horizon,
     delay: Delay,
     rule: lrp.Rule = "z",
+    slope: float = 1.0,
 ) -> xr.DataArray:
     """Each cell's share of the ocean's part of a forecast.
 
-    With the attribute `bias`, the shares add up to it.
+    With the attribute `bias`, the shares add up to it. `slope` turns a transformed share into the
+    predictand's units.
     """
     statistics, position = model.statistics, model.position_of(horizon)
-    maps = anomalies.anomalies(statistics, anomalies.as_maps(sst, np.array([month]))).values
+    maps = anomalies.predictor(statistics, anomalies.as_maps(sst, np.array([month]))).values
     layers = RECIPES[model.card.recipe].module("network").path(model.network.weights, site, position, month)
     found = lrp.propagate(layers, np.nan_to_num(maps), rule=rule)
     own = statistics[["calibration_slope", "scale"]].sel(delay=int(delay), window=horizon.window.months)
     own = own.isel(site=site, horizon=position, month=month.plus(horizon.lead) % 12)
-    factor = float(own["calibration_slope"] * own["scale"])
+    factor = slope * float(own["calibration_slope"] * own["scale"])
     return xr.DataArray(
         np.where(np.isnan(maps), np.nan, found.inputs * factor).reshape(grid.SHAPE),
-        grid.COORDINATES,
+        cf.OCEAN_AXES,
         ("lat", "lon"),
         name="relevance",
         attrs={
             "long_name": "share of the ocean's part of the forecast, by layer-wise relevance propagation",
-            "units": "K",
+            "units": cf.difference_units(model.card.quantity),
             "rule": rule,
             "ocean_signal": float(found.output[0] * factor),
             "bias": float(found.biases[0] * factor),
@@ -48,3 +50,10 @@ def explain(
             "model": model.card.id,
         },
     )
+
+
+def as_netcdf(relevance: xr.DataArray) -> bytes:
+    said = relevance.attrs
+    title = f"The ocean behind the {said['predictand']} forecast for {said['site']}, {said['season']}"
+    shared = {name: said[name] for name in ("model", "sst_month", "revision")}
+    return cf.encode(relevance.to_dataset().assign_attrs(cf.ATTRIBUTES | shared, title=title))

@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from tidings.errors import InputError
 from tidings.forecast.model import Model
-from tidings.geography.places import DEFAULT_PLACE, Place
+from tidings.geography.places import DEFAULT_PLACE, Place, by_name
 from tidings.predictands import TEMPERATURE
 
 CELLS_SHOWN = 6
@@ -25,6 +27,8 @@ class Site(NamedTuple):
 
 def locate(model: Model, place: Place) -> Site:
     position = model.domain.locate(place, model.card.name)
+    if not model.domain.is_country[position]:  # a series called Georgia is not the country
+        place = place._replace(country=None)
     return Site(place, position, model.domain.describe(position, place))
 
 
@@ -43,17 +47,32 @@ def choose(model: Model, named: Sequence[Place], configured: Sequence[Place]) ->
     """A bulletin's sites: those named for the run; else a model's own series; else the configured ones."""
     if named:
         return [locate(model, place) for place in named]
-    if configured and model.card.gridded:
+    domain = model.domain
+    if configured and not domain.lists_its_series:
         # The main model must serve every configured site. That of another predictand serves those that it
         # can.
         found = covered(model, configured) if model.card.quantity != TEMPERATURE else []
         return found or [locate(model, place) for place in configured]
-    if model.card.gridded:
-        spread_out = model.sites[:: -(-len(model.sites) // CELLS_SHOWN)]
-        return covered(model, [DEFAULT_PLACE]) or [locate(model, Place(name)) for name in spread_out]
+    if not domain.lists_its_series:
+        spread_out = range(0, len(domain), -(-len(domain) // CELLS_SHOWN))
+        return covered(model, [DEFAULT_PLACE]) or [locate(model, domain.place_of(at)) for at in spread_out]
     known = {
         site.position: site
         for site in covered(model, [DEFAULT_PLACE, *configured])
         if site.name == model.sites[site.position]
     }
-    return [known.get(position) or locate(model, Place(name)) for position, name in enumerate(model.sites)]
+    return [known.get(at) or locate(model, domain.place_of(at)) for at in range(len(domain))]
+
+
+def stations_of(models: Sequence[Model]) -> list[Place] | None:
+    """Where the series lie of those models that list theirs. None if no model does."""
+    domains = [model.domain for model in models if model.domain.lists_its_series]
+    places = [
+        domain.place_of(at)
+        if domain.is_country[at]
+        else Place(name, (float(domain.lat[at]), float(domain.lon[at])))
+        for domain in domains
+        for at, name in enumerate(domain.names)
+        if np.isfinite(domain.lat[at])
+    ]
+    return list(by_name(places).values()) if domains else None

@@ -35,6 +35,7 @@ def encode(statistics: xr.Dataset, domain: Domain) -> xr.Dataset:
 
     variables = {name: stored(values) for name, values in statistics.data_vars.items()}
     places = {"site_lat": domain.lat, "site_lon": domain.lon, "site_is_sea": domain.is_sea}
+    places["site_country"] = np.array([domain.country_codes.get(name, "") for name in domain.names])
     described = {
         "lat_step": domain.steps[0],
         "lon_step": domain.steps[1],
@@ -59,6 +60,9 @@ def decode(stored: xr.Dataset, card: Card) -> tuple[xr.Dataset, Domain]:
         "steps": (float(said["lat_step"]), float(said["lon_step"])),
         "land_only": bool(said["land_only"]),
     }
+    if "site_country" in stored:
+        codes = zip(shared["names"], stored["site_country"].values.tolist(), strict=True)
+        shared["country_codes"] = {name: code for name, code in codes if code}
     domain: Domain = Stations(**shared, are_boxes=bool(said["are_boxes"]))
     if card.gridded:
         domain = Grid(**shared, is_world=bool(said["is_world"]))

@@ -1,19 +1,19 @@
-"""Where a model forecasts: the cells of a grid, or a set of stations.
+"""Where a model forecasts: the cells of a grid or a set of stations, and whole countries beside either.
 
 A domain turns maps of observations into its own series, finds the series that stands for a place, and lays
 values out for a map. It is separate from the 4° grid of the SST, even where the two coincide.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from tidings.errors import InputError
-from tidings.geography import grid, land
+from tidings.geography import countries, grid, land, outlines, towns
 from tidings.geography.places import Place, describe_point, name_key
 
 # A point of an observed grid holds air temperature if it is at least this much land. GISTEMP has SST
@@ -22,7 +22,12 @@ MOSTLY_LAND = 0.5
 # A station stands for a place up to the diagonal of half a 4° cell away, which is also what that grid allows.
 REACH_KM = 320
 KM_A_DEGREE = 111.2
+# A grid speaks for a country if it spans this much of it, and has values for this much.
+COUNTRY_SPANNED, COUNTRY_COVERED = 0.9, 0.5
+# With more countries than this, a table is a map of the world and not a list of sites.
+MOST_COUNTRIES_LISTED = 30
 Aggregate = Callable[[np.ndarray], np.ndarray]
+WeightedMeans = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +36,7 @@ class Domain(ABC):
 
     `steps` is the size in degrees of the box that a series averages, if it comes from a grid. With
     `land_only` the average is over the points that are mostly land; `is_sea` marks the boxes that have none.
+    `country_codes` holds, by name, the series that are means over whole countries.
     """
 
     names: tuple[str, ...]
@@ -39,6 +45,7 @@ class Domain(ABC):
     is_sea: np.ndarray
     steps: tuple[float, float] = (grid.STEP, grid.STEP)
     land_only: bool = False
+    country_codes: Mapping[str, str] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.names)
@@ -58,34 +65,69 @@ class Domain(ABC):
     def position_of(self, name: str) -> int | None:
         return self._by_name.get(name, self._by_name.get(name_key(name)))
 
+    @cached_property
+    def is_country(self) -> np.ndarray:
+        return np.array([name in self.country_codes for name in self.names], bool)
+
+    @cached_property
+    def countries(self) -> dict[str, int]:
+        """The position of each country's series, by its code."""
+        return {self.country_codes[self.names[at]]: int(at) for at in np.flatnonzero(self.is_country)}
+
+    @property
+    def lists_its_series(self) -> bool:
+        """Whether its series are themselves the sites to report. Otherwise people name places within it."""
+        return False
+
+    def place_of(self, position: int) -> Place:
+        name = self.names[position]
+        return Place(name, None, self.country_codes.get(name))
+
+    def find(self, place: Place) -> int | None:
+        """The series that has the place's name, or else is its country."""
+        named = self.position_of(place.name)
+        if named is None or self.is_country[named]:
+            return self.countries.get(str(place.country))
+        return named
+
+    def _country_around(self, place: Place) -> int | None:
+        return (
+            self.countries.get(str(outlines.country_at(*place.point)))
+            if place.point and self.countries
+            else None
+        )
+
     @property
     def area_weights(self) -> np.ndarray:
-        return grid.area_weights(self.lat)
+        """A country has no one latitude, so each weighs the same."""
+        return np.where(self.is_country, 1.0, grid.area_weights(self.lat))
 
     def distances(self, point: tuple[float, float]) -> np.ndarray:
-        return grid.kilometres(*point, self.lat, self.lon)
+        """NaN for a country, or a series with no position."""
+        return np.where(self.is_country, np.nan, grid.kilometres(*point, self.lat, self.lon))
 
     def aggregator(self, lat: np.ndarray, lon: np.ndarray) -> tuple[Aggregate, np.ndarray]:
-        """A function from (time, lat, lon) maps to ([mean, share covered], time, series), and `is_sea` for
-        it.
+        """A function from (time, lat, lon) maps to ([mean, share covered], time, series), and its
+        `is_sea`.
         """
-        (to_lat, row), (to_lon, column) = (
-            np.unique(np.nan_to_num(axis), return_inverse=True) for axis in (self.lat, self.lon)
-        )
-        area_mean, placed = grid.AreaMean(lat, lon, to_lat, to_lon, self.steps), np.isfinite(self.lat)
+        boxes = self.only(np.flatnonzero(~self.is_country))
+        parts = [(~self.is_country, _box_means(boxes, lat, lon))] if len(boxes) else []
+        if self.countries:
+            parts.append((self.is_country, _country_means(list(self.countries), lat, lon)))
 
-        def over_boxes(maps: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
-            return np.where(placed, area_mean(maps, weights)[..., row, column], np.nan)
+        def everywhere(maps: np.ndarray, weights: np.ndarray) -> np.ndarray:
+            means = np.empty((2, len(maps), len(self)))
+            for members, over in parts:
+                means[..., members] = over(maps, weights)
+            return means
 
-        def everywhere(maps: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
-            return np.stack([over_boxes(maps, weights), over_boxes(np.isfinite(maps), weights)])
-
+        alike = np.ones((lat.size, lon.size))
         if not self.land_only:
-            return everywhere, np.zeros(len(self), bool)
+            return lambda maps: everywhere(maps, alike), np.zeros(len(self), bool)
         share = land.share_of_cells(lat, lon)
         on_land = np.where(share >= MOSTLY_LAND, share, 0)
-        is_sea = over_boxes(on_land) == 0
-        return lambda maps: np.where(is_sea, everywhere(maps), everywhere(maps, on_land)), is_sea
+        is_sea = everywhere(on_land[None], alike)[0, 0] == 0
+        return lambda maps: np.where(is_sea, everywhere(maps, alike), everywhere(maps, on_land)), is_sea
 
     @abstractmethod
     def locate(self, place: Place, model: str) -> int:
@@ -94,17 +136,51 @@ class Domain(ABC):
     @abstractmethod
     def _noun(self, position: int) -> str: ...
 
+    def country_name(self, position: int) -> str:
+        return countries.by_code()[self.country_codes[self.names[position]]].in_a_sentence
+
     def describe(self, position: int, place: Place) -> str:
         """The series in words, as a bulletin gives it."""
-        if np.isnan(self.lat[position]):
+        if self.is_country[position]:
+            words = f"{self.country_name(position)} as a whole"
+            words += f", not {place.name} alone" if place.point else ""
+        elif np.isnan(self.lat[position]):
             return f"the series {self.names[position]}"
-        centre = describe_point(float(self.lat[position]), float(self.lon[position]))
-        words = f"the {self._noun(position)} {centre}"
+        else:
+            centre = describe_point(float(self.lat[position]), float(self.lon[position]))
+            words = f"the {self._noun(position)} {centre}"
         if place.point and (distance := self.distances(place.point)[position]) >= 5:
             words += f", centred {5 * round(distance / 5)} km away"
         if self.is_sea[position]:
             words += ". It is mostly sea, so this is the sea's surface temperature more than the air's"
         return words
+
+
+def _box_means(boxes: Domain, lat: np.ndarray, lon: np.ndarray) -> WeightedMeans:
+    (to_lat, row), (to_lon, column) = (
+        np.unique(np.nan_to_num(axis), return_inverse=True) for axis in (boxes.lat, boxes.lon)
+    )
+    area_mean = grid.AreaMean(lat, lon, to_lat, to_lon, boxes.steps)
+
+    def over(maps: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        means = [area_mean(field, weights)[..., row, column] for field in (maps, np.isfinite(maps))]
+        return np.where(np.isfinite(boxes.lat), means, np.nan)
+
+    return over
+
+
+def _country_means(codes: Sequence[str], lat: np.ndarray, lon: np.ndarray) -> WeightedMeans:
+    areas = outlines.area_shares(codes, lat, lon)
+    is_spanned = areas.sum(1) >= COUNTRY_SPANNED
+
+    def over(maps: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        weighted, flat = areas * weights.ravel(), maps.reshape(len(maps), -1)
+        present = np.isfinite(flat) @ weighted.T
+        with np.errstate(invalid="ignore"):
+            mean, cover = np.nan_to_num(flat) @ weighted.T / present, present / weighted.sum(1)
+        return np.stack([np.where(is_spanned & (cover >= COUNTRY_COVERED), mean, np.nan), cover])
+
+    return over
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,22 +194,41 @@ class Stations(Domain):
 
     @classmethod
     def at(cls, places: Sequence[Place], *, are_boxes: bool = False, land_only: bool = False) -> Self:
-        lat, lon = np.array([place.point or (np.nan, np.nan) for place in places], float).T
+        codes = {place.name: place.country for place in places if place.country}
+        points = [countries.by_code()[one.country].point if one.country else one.point for one in places]
+        lat, lon = np.array([point or (np.nan, np.nan) for point in points], float).T
         names = tuple(place.name for place in places)
         return cls(
-            names, lat, lon % 360, np.zeros(len(places), bool), land_only=land_only, are_boxes=are_boxes
+            names,
+            lat,
+            lon % 360,
+            np.zeros(len(places), bool),
+            land_only=land_only,
+            are_boxes=are_boxes,
+            country_codes=codes,
         )
+
+    @property
+    def lists_its_series(self) -> bool:
+        return len(self.countries) <= MOST_COUNTRIES_LISTED
 
     def _noun(self, position: int) -> str:
         return "area around" if self.are_boxes else f"series {self.names[position]}, at"
 
     def locate(self, place: Place, model: str) -> int:
         distances = self.distances(place.point or (np.nan, np.nan))
-        named = self.position_of(place.name)
+        named = self.find(place)
         if named is not None and not distances[named] > REACH_KM:
             return named
         if (distances <= REACH_KM).any():
             return int(np.nanargmin(distances))
+        if (around := self._country_around(place)) is not None:
+            return around
+        if not self.lists_its_series:
+            towns.located(place)  # says why, if it has no position and no one town has the name
+            raise InputError(
+                f"There is no forecast for {place.name}: it is in none of the countries of the model {model}."
+            )
         held = ", ".join([*self.names[:8], "…"] if len(self) > 8 else self.names)
         raise InputError(f"There is no forecast for {place.name}: the model {model} covers only {held}.")
 
@@ -154,13 +249,27 @@ class Grid(Domain):
         plain = cls.of_cells(grid.CELL_LAT[cells], grid.CELL_LON[cells], (grid.STEP, grid.STEP))
         return replace(plain, land_only=True, is_world=True)
 
+    def with_countries(self) -> Self:
+        """The cells, and then every country."""
+        added = Stations.at([Place(one.name, None, one.code) for one in countries.by_code().values()])
+        joined = {
+            part: np.append(getattr(self, part), getattr(added, part)) for part in ("lat", "lon", "is_sea")
+        }
+        return replace(self, names=self.names + added.names, country_codes=added.country_codes, **joined)  # type: ignore[arg-type]
+
+    @property
+    def area_weights(self) -> np.ndarray:
+        """The cells already count the countries' land."""
+        return np.where(self.is_country, 1e-6, grid.area_weights(self.lat))
+
     @cached_property
     def axes(self) -> tuple[np.ndarray, np.ndarray]:
         """Ascending latitudes and longitudes that hold every cell. The longitudes may run past 180°."""
         if self.is_world:
             return grid.LAT, grid.LON
-        starts = self.lat.min(), (grid.westmost(self.lon) + 180) % 360 - 180
-        spans = np.ptp(self.lat), ((self.lon - starts[1] + 1e-3) % 360).max()
+        lat, lon = self.lat[~self.is_country], self.lon[~self.is_country]
+        starts = lat.min(), (grid.westmost(lon) + 180) % 360 - 180
+        spans = np.ptp(lat), ((lon - starts[1] + 1e-3) % 360).max()
         lat, lon = (
             start + step * np.arange(round(span / step) + 1)
             for start, span, step in zip(starts, spans, self.steps, strict=True)
@@ -178,16 +287,18 @@ class Grid(Domain):
 
     @cached_property
     def _cells(self) -> np.ndarray:
-        return self._flat_index(self.lat, self.lon)
+        """The countries follow the cells, and have no place on the map."""
+        return self._flat_index(self.lat[~self.is_country], self.lon[~self.is_country])
 
     def to_map(self, values: np.ndarray) -> np.ndarray:
         """(…, series) to (…, lat, lon), with NaN elsewhere."""
         shape = tuple(axis.size for axis in self.axes)
         spread = np.full((*values.shape[:-1], shape[0] * shape[1]), np.nan, np.float32)
-        spread[..., self._cells] = values
+        spread[..., self._cells] = values[..., : self._cells.size]
         return spread.reshape(*values.shape[:-1], *shape)
 
     def from_map(self, maps: np.ndarray) -> np.ndarray:
+        """(…, lat, lon) to (…, cell)."""
         return maps.reshape(*maps.shape[:-2], -1)[..., self._cells]
 
     def _noun(self, position: int) -> str:
@@ -195,26 +306,36 @@ class Grid(Domain):
         return f"{' × '.join(sizes)} cell around"
 
     def locate(self, place: Place, model: str) -> int:
-        """The place's own cell. On a mainland coast whose cell is sea or empty, the nearest cell of land."""
+        """The place's own cell. On a mainland coast whose cell is sea or empty, the nearest cell of land.
+
+        Where there is none, its country.
+        """
         if place.point is None:
-            if (named := self.position_of(place.name)) is None:
-                raise InputError(f"Where is {place.name}? Give it as '{place.name}=LAT,LON'.")
-            return named
+            if (named := self.find(place)) is not None:
+                return named
+            if place.country:
+                raise InputError(
+                    f"The model {model} has no forecast for {place.name} as a whole. Choose a place in it."
+                )
+            towns.located(place)  # says why, if no one town has the name
+            raise InputError(f"{place.name} is stored as a series of another model, with no position.")
         own = np.flatnonzero(self._cells == self._flat_index(*place.point))
         if own.size and not self.is_sea[own[0]]:
             return int(own[0])
         if (self.land_only or not self.is_world) and land.is_mainland(*place.point):
-            distances = np.where(self.is_sea, np.inf, self.distances(place.point))
+            distances = np.where(self.is_sea | self.is_country, np.inf, self.distances(place.point))
             if distances.min() <= KM_A_DEGREE * max(self.steps):
                 return int(distances.argmin())
         if own.size:
             return int(own[0])
+        if (around := self._country_around(place)) is not None:
+            return around
         where = " at ".join(dict.fromkeys([place.name, describe_point(*place.point)]))
         raise InputError(f"There is no forecast for {where}: {self._why_not(place.point, model)}.")
 
     def _why_not(self, point: tuple[float, float], model: str) -> str:
         if self.is_world and point[0] < land.SOUTHERN_LIMIT:
-            return "it is south of 60°S"
+            return "it is south of 60°S, where observations are too few"
         if not land.land_share().flat[grid.cells_at(*point)]:
             return (
                 "its 4° cell has no land. If you typed it: latitude comes first, "

@@ -65,7 +65,8 @@ def _overlap(low: np.ndarray, high: np.ndarray, to_low: np.ndarray, to_high: np.
 class AreaMean:
     """Means over boxes of maps on a regular grid, weighted by the area that they share.
 
-    The boxes are the cells of the 4° grid, unless other centres and sizes are given.
+    The boxes are the cells of the 4° grid, unless other centres and sizes are given. `rows` and `columns`
+    hold what each box shares with each row and column of the maps.
     """
 
     def __init__(
@@ -78,10 +79,13 @@ class AreaMean:
     ) -> None:
         (height, width), (to_height, to_width) = np.divide([steps(lat, lon), to_steps], 2)
         bands = (lat - height, lat + height, to_lat - to_height, to_lat + to_height)
-        self._rows = _overlap(*(np.sin(np.deg2rad(edge.astype(float).clip(-90, 90))) for edge in bands))
-        self._columns = sum(
-            _overlap(lon - width + turn, lon + width + turn, to_lon - to_width, to_lon + to_width)
-            for turn in (-360, 0, 360)
+        self.rows = _overlap(*(np.sin(np.deg2rad(edge.astype(float).clip(-90, 90))) for edge in bands))
+        self.columns = np.sum(
+            [
+                _overlap(lon - width + turn, lon + width + turn, to_lon - to_width, to_lon + to_width)
+                for turn in (-360, 0, 360)
+            ],
+            axis=0,
         )
 
     def __call__(self, maps: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
@@ -94,4 +98,4 @@ class AreaMean:
             return self._sum(values) / self._sum(present)
 
     def _sum(self, maps: np.ndarray) -> np.ndarray:
-        return self._rows @ maps.astype(float) @ np.transpose(self._columns)
+        return self.rows @ maps.astype(float) @ self.columns.T

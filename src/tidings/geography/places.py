@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from tidings.errors import InputError
+from tidings.geography import countries
 
 MAX_NAME = 200
 _ANGLE = (
@@ -14,10 +15,14 @@ _ANGLE = (
 
 
 class Place(NamedTuple):
-    """`point` is (latitude, longitude); a series that is known only by its name has none."""
+    """`point` is (latitude, longitude), and `country` the code of a whole country.
+
+    A series that is known only by its name has neither.
+    """
 
     name: str
     point: tuple[float, float] | None = None
+    country: str | None = None
 
 
 DEFAULT_PLACE = Place("Seattle", (47.61, -122.33))
@@ -65,10 +70,17 @@ def parse_point(text: str) -> tuple[float, float]:
     return lat, round(lon - 360, 6) if lon > 180 else lon
 
 
+def named_place(text: str) -> Place:
+    """A name that comes with no position is a country's, if there is such a country."""
+    name = clean_name(text)
+    country = countries.named(name)
+    return Place(name, None, country.code if country else None)
+
+
 def parse_place(text: str) -> Place:
     """Read 'NAME=LAT,LON', or a name alone. A name may itself begin with '=', or hold one."""
     name, _, position = text.rpartition("=")
-    return Place(clean_name(name), parse_point(position)) if name.strip() else Place(clean_name(text))
+    return Place(clean_name(name), parse_point(position)) if name.strip() else named_place(text)
 
 
 def describe_point(lat: float, lon: float) -> str:

@@ -4,10 +4,18 @@ from typing import NamedTuple
 
 PSL_SUBSET_PATH = "/thredds/ncss/grid/Datasets/COBE2/sst.mon.mean.nc"
 PSL_FILE_PATH = "/thredds/fileServer/Datasets/COBE2/sst.mon.mean.nc"
-GISTEMP = "GISTEMP v4"
-# For each predictand that has a provider: the product, and where it is.
-OBSERVED_PRODUCTS = {"temperature": GISTEMP}
-OBSERVED = {"temperature": "https://data.giss.nasa.gov/pub/gistemp/gistemp1200_GHCNv4_ERSSTv5.nc.gz"}
+GISTEMP, PRECL = "GISTEMP v4", "PREC/L"
+_PRECL_PATH = "Datasets/precl/2.5deg/precip.mon.mean.2.5x2.5.nc"
+# For each predictand that has a provider: the product, and its addresses in the order in which they are
+# tried.
+OBSERVED_PRODUCTS = {"temperature": GISTEMP, "rainfall": PRECL}
+OBSERVED = {
+    "temperature": ("https://data.giss.nasa.gov/pub/gistemp/gistemp1200_GHCNv4_ERSSTv5.nc.gz",),
+    "rainfall": (
+        f"https://downloads.psl.noaa.gov/{_PRECL_PATH}",
+        f"https://psl.noaa.gov/thredds/fileServer/{_PRECL_PATH}",
+    ),
+}
 
 
 class Addresses(NamedTuple):

@@ -7,7 +7,7 @@ import pandas as pd
 
 from tidings.errors import InputError
 from tidings.geography.domains import Stations
-from tidings.geography.places import Place, cell_position
+from tidings.geography.places import Place, cell_position, named_place
 from tidings.ingest import screening
 from tidings.ingest.daily import is_daily, to_months
 from tidings.ingest.readings import Readings, Request, WrongQuantityError, first_days
@@ -50,6 +50,8 @@ def convert(found: Readings, request: Request, name: str) -> Observed:
     for row, column, finding in screening.outliers(predictand, months, values, sites):
         values[row, column] = np.nan if finding.is_left_out else values[row, column]
         findings.append(finding)
+    if predictand.is_total and found.domain:
+        values[screening.is_silent(predictand, values)] = np.nan
     offset = np.where(is_anomaly, np.nan, np.zeros((12, 1))) if found.normals is None else found.normals
     return Observed(
         predictand=predictand,
@@ -86,6 +88,12 @@ def are_anomalies(medians: np.ndarray, description: str) -> np.ndarray:
 
 
 def _stations(sites: list[str], found: Readings, name: str) -> Stations:
+    """Names such as Georgia and Jordan are taken for countries only where nearly all are countries' names."""
+    named = [named_place(site) for site in sites]
+    codes = {place.country for place in named} - {None}
+    if not found.positions and len(codes) >= max(3, 0.9 * len(sites)):
+        first = {place.country: place for place in reversed(named)}
+        return Stations.at([place if first[place.country] is place else Place(place.name) for place in named])
     points = [found.positions.get(site) or cell_position(site) for site in sites]
     for site, point in zip(sites, points, strict=True):
         if point and (abs(point[0]) > 90 or abs(point[1]) > 360):

@@ -1,5 +1,6 @@
-"""Observations from netCDF grids: GISTEMP, Berkeley Earth, or any that follows CF."""
+"""Observations from netCDF grids: GISTEMP, Berkeley Earth, PREC/L, or any that follows CF."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from tidings.errors import InputError
 from tidings.geography import grid, land
 from tidings.geography.domains import Aggregate, Grid
 from tidings.ingest import netcdf, screening
-from tidings.ingest.addresses import GISTEMP
+from tidings.ingest.addresses import GISTEMP, PRECL
 from tidings.ingest.conversion import are_anomalies, gap_codes
 from tidings.ingest.netcdf import Field, open_field
 from tidings.ingest.readings import BERKELEY_TERMS, Readings, Request, first_days
@@ -40,7 +41,9 @@ def read(paths: list[Path], name: str, request: Request) -> Readings:
                 raise InputError(
                     f"{title} holds mean temperature, not {request.predictand.name}. Name other observations."
                 )
-            domain = domain or _domain_of(field, product)
+            if domain is None:
+                cells = _domain_of(field, product)
+                domain = cells.with_countries() if request.with_countries else cells
             aggregate, is_sea = domain.aggregator(field.lat, field.lon)
             stated.add(unit := field.unit)
             rows |= _read_months(field, aggregate, request, request.unit or unit or UNITS["C"])
@@ -78,11 +81,11 @@ def read(paths: list[Path], name: str, request: Request) -> Readings:
 
 
 def _domain_of(field: Field, product: str) -> Grid:
-    """A user's grid keeps its own cells that have land.
+    """PREC/L and a user's grid keep their own cells that have land.
 
-    The providers' grids, and finer global ones, become 4°.
+    The providers' temperatures, and finer global ones, become 4°.
     """
-    if product != OWN_GRID:
+    if product not in (OWN_GRID, PRECL):
         return Grid.world()
     has_land = land.share_of_cells(field.lat, field.lon) > 0
     if field.is_global:
@@ -141,4 +144,6 @@ def _identify(field: Field, name: str) -> tuple[str, str, str]:
         return GISTEMP, title, "GISTEMP v4: NASA Goddard Institute for Space Studies, public domain."
     if "berkeley" in said.lower() or {"climatology", "land_mask"} <= field.dataset.variables.keys():
         return "Berkeley Earth grid", "Berkeley Earth", BERKELEY_TERMS
+    if re.search(r"prec/l|precipitation reconstruction over land", said, re.I):
+        return PRECL, PRECL, "PREC/L: NOAA Climate Prediction Center (Chen et al. 2002), through NOAA PSL."
     return OWN_GRID, name, str(field.dataset.attrs.get("license", ""))

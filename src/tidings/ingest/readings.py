@@ -14,7 +14,7 @@ from tidings.geography.domains import Domain
 from tidings.ingest import titles
 from tidings.ingest.titles import OTHER, Title
 from tidings.months import Month
-from tidings.predictands import QUANTITIES, TEMPERATURE, Predictand
+from tidings.predictands import PREDICTANDS, TEMPERATURE, Predictand
 from tidings.units import Unit
 
 MOST_LISTED = 12
@@ -54,13 +54,18 @@ def first_days(months: Sequence[int] | np.ndarray) -> pd.DatetimeIndex:
 
 @dataclass(frozen=True)
 class Request:
-    """`unit` and `variable` are what the user said. A grid is averaged over `domain`, if one is given."""
+    """`unit` and `variable` are what the user said.
+
+    A grid is averaged over `domain`, if one is given. Otherwise it gives its cells, and `with_countries` the
+    countries that it covers.
+    """
 
     first: Month
     predictand: Predictand = TEMPERATURE
     unit: Unit | None = None
     variable: str | None = None
     domain: Domain | None = None
+    with_countries: bool = False
 
     def choose(self, offered: Sequence[Title], name: str, *, one: bool) -> list[Title]:
         """The columns or variables that hold the predictand.
@@ -77,7 +82,7 @@ class Request:
             ]
             if not chosen:
                 raise InputError(f"{name} has nothing called {self.variable!r}. It holds {listed}.")
-            said = QUANTITIES.get(str(chosen[0].quantity), self.predictand)
+            said = PREDICTANDS.get(str(chosen[0].quantity), self.predictand)
             if said.units != self.predictand.units:
                 raise WrongQuantityError(
                     f"{chosen[0].text!r} in {name} is {said.name}. Give --predictand {said.name}."
@@ -129,7 +134,7 @@ class Request:
 
     def _could_be(self, title: Title) -> bool:
         """Whether it is measured as the predictand is, for all that its title says."""
-        said = QUANTITIES.get(str(title.quantity), self.predictand).units
+        said = PREDICTANDS.get(str(title.quantity), self.predictand).units
         return said == self.predictand.units == (title.unit.base if title.unit else said)
 
     def check_captions(self, captions: str, name: str) -> None:
@@ -138,8 +143,8 @@ class Request:
         """
         said = {
             str(titles.read(word).quantity) for word in re.findall(r"[^\W\d_]{4,}", captions)
-        } & QUANTITIES.keys()
-        if said and all(QUANTITIES[other].units != self.predictand.units for other in said):
+        } & PREDICTANDS.keys()
+        if said and all(PREDICTANDS[other].units != self.predictand.units for other in said):
             raise WrongQuantityError(f"{name} says that it holds {min(said)}. Give --predictand {min(said)}.")
 
     def not_in(self, unit: Unit, name: str) -> str:
@@ -148,4 +153,4 @@ class Request:
 
 
 def _measured_in(unit: Unit) -> str:
-    return next(one.name for one in QUANTITIES.values() if one.units == unit.base)
+    return next(one.name for one in PREDICTANDS.values() if one.units == unit.base)

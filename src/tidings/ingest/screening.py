@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from tidings.months import Month
 from tidings.predictands import Predictand
@@ -13,6 +14,11 @@ FEWEST_YEARS = 5
 # In robust standard deviations from the calendar month's median.
 SUSPECT_SDS, IMPOSSIBLE_SDS = 5.0, 10.0
 STEP_MONTHS, STEP_ERRORS = 48, 6.0
+
+
+# A gauge analysis is silent where this many months differ from those a year before by less than this share of
+# their usual size, in cube roots. Real cells differ by about 0.1, and the largest countries by over 0.03.
+SILENT_MONTHS, SILENT_CHANGE = 24, 0.015
 
 
 class Finding(NamedTuple):
@@ -83,6 +89,25 @@ def outliers(
         value, usual = values[row, column], median[months[row] % 12, column]
         text = f"{value:.1f} {predictand.units} is an outlier, where {usual:.1f} is usual."
         yield row, column, Finding(sites[column], Month(months[row]), text, bool(impossible[row, column]))
+
+
+def is_silent(predictand: Predictand, values: np.ndarray) -> np.ndarray:
+    """The (month, site) values of a grid that repeat its climatology or lie flat, as where gauges have
+    closed.
+
+    Years without rain are real in a desert.
+    """
+    silent, span = np.zeros(values.shape, bool), SILENT_MONTHS + 12
+    if len(values) < span:
+        return silent
+    roots = predictand.transform(values)
+    usual = np.nansum(roots, 0) / np.isfinite(roots).sum(0).clip(1)
+    change = sliding_window_view(abs(roots[12:] - roots[:-12]), SILENT_MONTHS, 0).mean(-1)
+    has_rain = sliding_window_view(roots, span, 0).max(-1) > 0
+    starts = (change < SILENT_CHANGE * usual) & (has_rain | ~predictand.is_dry(usual, 1))
+    for month in range(span):
+        silent[month : month + len(starts)] |= starts
+    return silent
 
 
 def steps(

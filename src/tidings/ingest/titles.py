@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from tidings import units
-from tidings.predictands import QUANTITIES, TEMPERATURE
+from tidings.predictands import PREDICTANDS, TEMPERATURE
 from tidings.units import Unit
 
 ROLES = {
@@ -39,7 +39,7 @@ _NEVER_A_SITE = re.compile(
     r"\b(flags?|quality|attributes|bounds?|confidence|uncertainty|humidity|pressure|unnamed)\b|%|\b(m/s|km/h|hpa|knots)\b"
 )
 _EXTREMES = {"max": "tmax", "maximum": "tmax", "min": "tmin", "minimum": "tmin"}
-_BY_ALIAS = {alias: one.name for one in QUANTITIES.values() for alias in one.aliases}
+_BY_ALIAS = {alias: one.name for one in PREDICTANDS.values() for alias in one.aliases}
 
 
 class Title(NamedTuple):

@@ -2,21 +2,24 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from tidings.forecast import anomalies, sites
 from tidings.forecast.sites import Site
-from tidings.geography.places import Place
+from tidings.geography.places import Place, name_key
 from tidings.ingest.products import JMA_CREDIT, credit
 from tidings.months import Month
-from tidings.publish import maps, outlooks, overview, pages, wording
+from tidings.predictands import TEMPERATURE
+from tidings.publish import archive, exports, figures, issuer, maps, notices, ocean, outlooks, pages, wording
+from tidings.publish.figures import Amounts
 from tidings.publish.issue import Issue
-from tidings.publish.outlooks import Explanation
+from tidings.publish.outlooks import Outlook
+from tidings.publish.overview import Overview, can_be_mapped
 from tidings.store.corrections import Replacement
 from tidings.store.standing import Revision
 
-# A relevance map is 30 kB, and a reader with more sites than this is looking things up.
-MOST_MAPS = 12
+# This many sites, or outlooks, are told in full. This many more sites get a line each, and the rest a table.
+MOST_SITES_IN_FULL, MOST_OUTLOOKS_IN_FULL, MOST_SITES_LISTED = 6, 8, 40
 
 
 class Part:
@@ -24,105 +27,159 @@ class Part:
 
     def __init__(self, issue: Issue, shown: Sequence[Site]) -> None:
         self.issue, self.sites = issue, shown
-        self.revision, self.card, self.headline = issue.revision, issue.model.card, issue.horizon()
+        self.card, self.headline = issue.model.card, issue.horizon()
         self.period = issue.period(self.headline)
         self.outlooks = outlooks.of_sites(issue, shown)
 
     @cached_property
-    def explanations(self) -> dict[str, Explanation]:
-        mapped = sorted(self.outlooks, key=lambda outlook: not outlook.flagged)[:MOST_MAPS]
-        return {
-            one.site.name: outlooks.explanation(self.issue, one.site, one.explained.horizon) for one in mapped
-        }
-
-    @cached_property
-    def shares(self) -> dict[str, float] | None:
-        return overview.shares(self.issue, self.headline) if self.card.gridded else None
-
-    @cached_property
-    def map(self) -> bytes:
-        return overview.draw(self.issue, "outlook", self.headline, self.sites)
+    def overview(self) -> Overview | None:
+        """A model of one series has no area to map."""
+        domain = self.issue.model.domain
+        return Overview(self.issue, self.headline) if len(domain) > 1 and can_be_mapped(domain) else None
 
     @property
     def age(self) -> str:
-        issued_at = self.revision.issued_at
-        return wording.age(max(Month.of(issued_at.year, issued_at.month) - self.card.last_month, 0))
+        issued_at = self.issue.revision.issued_at
+        return figures.age(max(Month.of(issued_at.year, issued_at.month) - self.card.last_month, 0))
+
+
+class Entry(NamedTuple):
+    """A site, with its outlook for each predictand that covers it."""
+
+    name: str
+    anchor: str
+    outlooks: list[Outlook]
 
 
 def parts_for(issues: Sequence[Issue], named: Sequence[Place] = ()) -> list[Part]:
     """For these places, or else for the home's. A predictand whose model covers none of them is left out."""
     configured = issues[0].home.settings.places
+    stations = sites.stations_of([issue.model for issue in issues])
 
     def shown(issue: Issue) -> list[Site]:
-        if named or (configured and issue.model.card.gridded):
-            return sites.covered(issue.model, named or configured)
-        return sites.choose(issue.model, (), configured)
+        if named:
+            return sites.covered(issue.model, named)
+        if issue.model.domain.lists_its_series or not (configured or stations is not None):
+            return sites.choose(issue.model, (), configured)
+        return sites.covered(issue.model, configured or stations or ())
 
     parts = [Part(issue, found) for issue in issues if (found := shown(issue))]
     return parts or [Part(issues[0], sites.choose(issues[0].model, named, ()))]
 
 
 class Bulletin:
+    """`issues` are the month's current revisions, and `named` the places to report if not the home's."""
+
     def __init__(
         self,
-        parts: Sequence[Part],
+        issues: Sequence[Issue],
+        named: Sequence[Place] = (),
         units: str | None = None,
         *,
         replaces: Sequence[Replacement] = (),
         withdrawn: Sequence[Revision] = (),
     ) -> None:
-        self.parts, self.replaces, self.withdrawn = parts, replaces, withdrawn
-        first = parts[0].issue
-        self.home, self.revision = first.home, first.revision
-        self.degrees = wording.Degrees(units or self.home.settings.units)
-        self.anomaly = anomalies.from_normal(first.model.statistics, first.sst, self.revision.month)
+        self.parts, self.replaces, self.withdrawn = parts_for(issues, named), replaces, withdrawn
+        self.home, self.revision = issues[0].home, issues[0].revision
+        self.units = units or self.home.settings.units
+
+    @cached_property
+    def entries(self) -> list[Entry]:
+        """In the order given. If not all can be told in full, those with an opportunity come first."""
+        found: dict[str, Entry] = {}
+        for outlook in (outlook for part in self.parts for outlook in part.outlooks):
+            new = Entry(outlook.site.name, f"site-{len(found) + 1}", [])
+            found.setdefault(name_key(new.name), new).outlooks.append(outlook)
+
+        def rank(entry: Entry) -> tuple[bool, bool]:
+            in_headline = any(one.headline.forecast.opportunity for one in entry.outlooks)
+            return not in_headline, not any(one.flagged for one in entry.outlooks)
+
+        return list(found.values()) if len(found) <= self._told_in_full else sorted(found.values(), key=rank)
+
+    @property
+    def _told_in_full(self) -> int:
+        return min(MOST_SITES_IN_FULL, MOST_OUTLOOKS_IN_FULL // len(self.parts))
+
+    @cached_property
+    def _flagged(self) -> list[Outlook]:
+        return [outlook for entry in self.entries for outlook in entry.outlooks if outlook.flagged]
 
     @property
     def has_opportunity(self) -> bool:
-        return any(outlook.flagged for part in self.parts for outlook in part.outlooks)
+        return bool(self._flagged)
 
     @property
     def title(self) -> str:
         """An opportunity is named with its own direction and period, which may not be the headline's."""
-        title = f"Tidings outlook for {self.parts[0].period}"
+        title = f"{self.home.settings.issuer.name} outlook for {self.parts[0].period}"
         if any(replaced.is_correction for replaced in self.replaces):
             title = f"Correction: {title}"
         if self.home.is_sample:
             title = f"Sample: {title}"
-        flagged = [outlook for part in self.parts for outlook in part.outlooks if outlook.flagged]
-        if len(names := {outlook.site.name for outlook in flagged}) != 1:
+        if len(names := {name_key(outlook.site.name) for outlook in self._flagged}) != 1:
             return f"{title}: opportunities at {len(names)} sites" if names else title
-        forecast = flagged[0].explained.forecast
-        claim = f"{wording.side(forecast)} than the trend in {forecast.time_of_year}"
+        forecast = self._flagged[0].featured.forecast
+        what = "" if forecast.quantity == TEMPERATURE else f"{forecast.quantity.title.lower()} "
+        claim = f"{what}{wording.call(forecast, self.units)} in {forecast.time_of_year}"
         return f"{title}: an opportunity at {forecast.site}, {claim}"
+
+    @property
+    def _summary(self) -> str:
+        """The headlines of the first site, for the archive and the feed."""
+        first, *others = self.entries
+        headlines = "; ".join(
+            f"{one.predictand.title.lower()} {wording.headline(one.headline.forecast).lower()}"
+            for one in first.outlooks
+        )
+        more = f" And {len(others):,} more site{'s' if others[1:] else ''}." if others else ""
+        return f"{first.name}: {headlines}.{more}"
 
     @cached_property
     def _context(self) -> dict[str, Any]:
         revision, cards = self.revision, [part.card for part in self.parts]
-        products = dict.fromkeys(
-            [*revision.products.split("; "), *(name for card in cards for name in card.sst.products)]
-        )
-        terms = [credit(list(products)), *dict.fromkeys(card.observed.terms for card in cards)]
+        products = [*revision.products.split("; "), *(name for card in cards for name in card.sst.products)]
+        terms = [credit(list(dict.fromkeys(products))), *dict.fromkeys(card.observed.terms for card in cards)]
         url = self.home.settings.archive_url if revision.is_published else None
+        in_full, others = self.entries[: self._told_in_full], self.entries[self._told_in_full :]
         return {
             "title": self.title,
+            "issuer": self.home.settings.issuer,
+            "note": self.home.settings.issuer.notes.get(str(revision.month)),
             "revision": revision,
             "parts": self.parts,
-            "replaces": self.replaces,
-            "withdrawn": self.withdrawn,
+            "entries": self.entries,
+            "in_full": in_full,
+            "listed": others[:MOST_SITES_LISTED],
+            "unlisted": len(others[MOST_SITES_LISTED:]),
+            "first_flagged": next(iter(self._flagged), None),
+            "changes": [*map(notices.replacement, self.replaces), *map(notices.withdrawal, self.withdrawn)],
             "sample": self.home.is_sample,
-            "degrees": self.degrees,
-            "nino34": anomalies.nino34(self.anomaly),
+            "units": self.units,
+            "degrees": Amounts.of(TEMPERATURE, self.units),
+            "nino34": anomalies.nino34(self.parts[0].issue.sst_from_normal),
             "terms": " ".join([*terms, JMA_CREDIT] if revision.fallback else terms),
             "link": url and f"{url.rstrip('/')}/{revision.bulletin}",
         }
 
-    def html(self, source_of: Callable[[bytes], str] = pages.inline) -> str:
-        """`source_of` gives the URL of a picture."""
-        sst_map = maps.sst_anomaly(
-            self.anomaly * self.degrees.factor, self.degrees.units, self.parts[0].card.normal
+    def html(self, attach: Callable[[bytes], str] | None = None) -> str:
+        """A page that holds its pictures. For an email, `attach` takes each picture and gives its URL."""
+        shading = ocean.anomaly_shading(self.parts[0].issue.sst_from_normal, self._context["degrees"])
+        return pages.render(
+            "bulletin.html",
+            **self._context,
+            is_mail=attach is not None,
+            source_of=attach or pages.inline,
+            summary=self._summary,
+            stamp=archive.stamp(self.home, self.revision.month),
+            logo=issuer.logo(self.home),
+            sst_map=(maps.sst_anomaly(shading), shading),
         )
-        return pages.render("bulletin.html", **self._context, source_of=source_of, sst_map=sst_map)
 
     def text(self, *, brief: bool = False) -> str:
         return pages.render("bulletin.txt", **self._context, brief=brief)
+
+    def figures_as_csv(self) -> bytes:
+        every = (outlook for entry in self.entries for outlook in entry.outlooks)
+        forecasts = (period.forecast for outlook in every for period in outlook.periods.values())
+        return "".join(exports.as_csv(exports.for_readers(forecasts), for_excel=True)).encode()

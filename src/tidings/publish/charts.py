@@ -8,11 +8,13 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from tidings.forecast.distribution import RANGE_80, Normal
 from tidings.forecast.record import Forecast
+from tidings.months import Month
+from tidings.publish import wording
+from tidings.publish.figures import Amounts
 from tidings.publish.pictures import GREY, INK, SERIES, png
-from tidings.publish.wording import Degrees
 from tidings.skill.seasonal import Bin
+from tidings.windows import MONTH
 
 _DASHES = ("-", "--", "-.", ":", (0, (5, 1)), (0, (1, 3)))
 
@@ -46,9 +48,10 @@ def accuracy(
     curves: Mapping[str, Sequence[Bin]],
     levels: Mapping[str, float],
     published: Mapping[float, float] | None = None,
+    baseline: str = "trend",
 ) -> bytes:
     """Accuracy against confidence. The first curve is ours; `levels` are forecasts with no confidence."""
-    figure, axes = _chart("Share of forecasts kept, most confident first", "Right side of the trend")
+    figure, axes = _chart("Share of forecasts kept, most confident first", f"Right side of the {baseline}")
     for place, (name, bins) in enumerate(curves.items()):
         _curve(axes, bins, name, place)
     for name, level in levels.items():
@@ -59,8 +62,8 @@ def accuracy(
     return _in_percent(figure, axes)
 
 
-def reliability(bins: Sequence[Bin]) -> bytes:
-    figure, axes = _chart("Forecast chance of a season warmer than the trend", "How often it was")
+def reliability(bins: Sequence[Bin], event: str) -> bytes:
+    figure, axes = _chart(f"Forecast chance of {event}", "How often it was")
     axes.plot([0, 1], [0, 1], color=GREY, linestyle=":", label="Perfectly reliable")
     _curve(axes, bins, "Tidings (with the count of forecasts)")
     for one in bins:
@@ -71,52 +74,55 @@ def reliability(bins: Sequence[Bin]) -> bytes:
 
 
 def roc(curves: Mapping[str, tuple[np.ndarray, np.ndarray]]) -> bytes:
-    figure, axes = _chart("Cool seasons called warm", "Warm seasons called warm")
-    axes.plot([0, 1], [0, 1], color=GREY, linestyle=":", label="Trend, or always warm")
+    figure, axes = _chart(
+        "False alarms: forecast, of the times that it did not happen",
+        "Hits: forecast, of the times that it did",
+    )
+    axes.plot([0, 1], [0, 1], color=GREY, linestyle=":", label="No skill")
     for place, (name, curve) in enumerate(curves.items()):
         axes.plot(*curve, linestyle=_DASHES[place], color=SERIES[place], label=name)
     return _in_percent(figure, axes)
 
 
-def history(rows: Sequence[Forecast], degrees: Degrees) -> bytes:
-    """Forecasts of one lead against what happened. A month with no forecast breaks the line."""
-    figure, axes = _chart("Middle of the period", f"°{degrees.units} from normal", (9, 3.8))
-    centres = np.array([row.centre for row in rows], "datetime64[M]")
+def history(forecasts: Sequence[Forecast], amounts: Amounts, *, narrow: bool = False) -> bytes:
+    """Forecasts of one lead against what happened. A month with no forecast leaves a gap."""
+    predictand = amounts.predictand
+    scale = amounts.symbol if predictand.is_total else f"{amounts.symbol} from normal"
+    figure, axes = _chart("Middle of the period", scale, (4.4, 4.2) if narrow else (9, 3.8))
+    centres = np.array([Month.parse(one.centre) for one in forecasts])
     months = np.arange(centres.min(), centres.max() + 1)
-    values = np.full((6, months.size), np.nan)
-    values[:, (centres - months[0]).astype(int)] = (
-        degrees.factor
-        * np.array(
-            [
-                (row.departure, row.sd, row.trend, row.observed, row.opportunity, row.in_training)
-                for row in rows
-            ],
-            float,
-        ).T
-    )
-    departure, sd, trend, observed, flagged, trained = values
-    size = 5 if months.size < 150 else 2.5
-    axes.fill_between(
-        months,
-        *map(Normal(departure, sd).quantile, RANGE_80),
-        color=SERIES[0],
-        alpha=0.16,
-        linewidth=0,
-        label="80% range",
-    )
-    axes.plot(months, departure, marker=".", markersize=size, color=SERIES[0], label="Forecast")
-    axes.plot(months, trend, "--", color=GREY, label="Trend")
+    values = np.full((7, months.size), np.nan)
+    rows = [
+        (one.q10, one.q50, one.q90, one.baseline, one.observed, one.opportunity, one.in_training)
+        for one in forecasts
+    ]
+    values[:, centres - months[0]] = amounts.unit.factor * np.array(rows, float).T
+    low, median, high, baseline, observed, flagged, trained = values
+    size = 5 if months.size < (50 if narrow else 150) else 2.5
+    axes.bar(months, high - low, 1, low, color=SERIES[0], alpha=0.18, linewidth=0, label="80% range")
+    axes.plot(months, median, marker=".", markersize=size, color=SERIES[0], label="Expected")
+    axes.plot(months, baseline, "_--", color=GREY, label=wording.reference(predictand).capitalize())
     axes.plot(months, observed, "o", markersize=size, color=INK, label="Observed")
     axes.plot(
         months[flagged > 0],
-        departure[flagged > 0],
+        median[flagged > 0],
         "D",
         markersize=size + 1,
         color=SERIES[1],
         label="Opportunity",
     )
     if (trained > 0).any():
-        shade: dict[str, Any] = {"transform": axes.get_xaxis_transform(), "facecolor": "#f6e3b4", "zorder": 0}
-        axes.fill_between(months, 0, 1, trained > 0, step="mid", label="In training: not a test", **shade)
-    figure.legend(loc="outside upper center", ncols=6, columnspacing=1, frameon=False, fontsize=11)
+        shade: dict[str, Any] = {"transform": axes.get_xaxis_transform(), "color": "#f6e3b4", "zorder": 0}
+        axes.bar(months[trained > 0], 1, 1, linewidth=0, label="In training: not a test", **shade)
+    step = next(
+        step for step in (1, 3, 6, 12, 24, 60, 120, 600) if months.size / step <= (4 if narrow else 8)
+    )
+    ticks = [Month(month) for month in months if month % step == 0]
+    labels = [str(tick.year) if step >= 12 else MONTH.short_name(tick) for tick in ticks]
+    axes.set_xticks(ticks, labels)
+    axes.set_xlim(months[0] - 1, months[-1] + 1)
+    axes.use_sticky_edges = False
+    figure.legend(
+        loc="outside upper center", ncols=2 if narrow else 6, columnspacing=1, frameon=False, fontsize=11
+    )
     return png(figure)

@@ -6,13 +6,15 @@ from functools import cached_property
 import numpy as np
 import xarray as xr
 
-from tidings.forecast import lrp, relevance
+from tidings.errors import InputError
+from tidings.forecast import anomalies, cf, lrp, relevance
 from tidings.forecast.model import Model
 from tidings.forecast.recent import Delay
 from tidings.forecast.record import Forecast
 from tidings.forecast.sites import Site
+from tidings.ingest.records import Observed
 from tidings.months import Month
-from tidings.store import forecast_files, models, rows
+from tidings.store import forecast_files, models, recent_files, rows
 from tidings.store.home import Home
 from tidings.store.standing import Revision
 from tidings.windows import SEASON, Horizon, Window
@@ -36,15 +38,59 @@ class Issue:
             for window in {SEASON, *self.model.windows}
         }
 
+    def fields(self, window: Window) -> xr.Dataset:
+        """One window's forecasts over (lead, site), with whether the model has shown skill for each."""
+        model, month = self.model, self.revision.month
+        leads = model.leads(window) or [window.headline_lead]
+        horizons = [model.position_of(Horizon(window, lead)) for lead in leads]
+        found = forecast_files.fields(model, month, window, self.grids[window])
+        fields = xr.Dataset(
+            {name: (("lead", "site"), one) for name, one in found.items()},
+            {"lead": leads, "sst_month": month},
+        )
+        delay = fields["delay"].isel(lead=0, drop=True).astype(int)
+        skilled = model.for_cases(
+            model.statistics["skilled"].isel(horizon=horizons), fields["sst_month"], delay
+        )
+        unknown = [name for name in ("temperature", "percent_of_normal") if fields[name].isnull().all()]
+        return fields.drop_vars(unknown).assign(
+            delay=delay, skilled=skilled.rename(horizon="lead").transpose("lead", "site")
+        )
+
     def grid(self, window: Window) -> xr.Dataset:
-        """One window's forecasts, with the SST."""
-        if window not in self.model.windows:
-            self.model.position_of(Horizon(window, window.headline_lead))
-        return self.grids[window].assign(sst=self.grids[SEASON]["sst"])
+        """One window's forecasts and the SST, as CF. A grid's countries are left to `forecasts`."""
+        model = self.model
+        attributes = self.grids[SEASON].attrs | {"revision": self.revision.number, "window": window.months}
+        described = cf.as_cf(self.fields(window), model.domain, model.card.quantity).drop_dims(
+            "country", errors="ignore"
+        )
+        return cf.with_sst(described, self.sst, model.domain).assign_attrs(attributes)
 
     @property
     def sst(self) -> np.ndarray:
         return self.grids[SEASON]["sst"].values
+
+    @cached_property
+    def sst_from_normal(self) -> np.ndarray:
+        return anomalies.from_normal(self.model.statistics, self.sst, self.revision.month)
+
+    @cached_property
+    def sst_as_seen(self) -> np.ndarray:
+        """What the network is given."""
+        maps = anomalies.as_maps(self.sst, np.array([self.revision.month]))
+        return anomalies.predictor(self.model.statistics, maps).values
+
+    @cached_property
+    def recent(self) -> Observed | None:
+        """The observations that the forecast was given, unless it had none or their file is lost."""
+        try:
+            return (
+                recent_files.load(self.home, self.model, self.revision.recent)
+                if self.revision.recent
+                else None
+            )
+        except InputError:
+            return None
 
     def horizon(self, window: Window | None = None, lead: int | None = None) -> Horizon:
         """The one that the model has which comes closest to that asked for. By default the headline's."""
@@ -63,8 +109,10 @@ class Issue:
         """The map adds up to the ocean's part. The attribute `land` is the rest of the signal."""
         self.model.position_of(horizon)
         forecast = self.forecasts([site])[site.name, horizon]
+        quantity = forecast.quantity
+        slope = quantity.slope(quantity.transform(forecast.baseline), quantity.transform(forecast.q50))
         found = relevance.explain(
-            self.model, self.sst, self.revision.month, site.position, horizon, delay_of(forecast), rule
+            self.model, self.sst, self.revision.month, site.position, horizon, delay_of(forecast), rule, slope
         )
         return found.assign_attrs(
             site=site.name, land=forecast.land, predictand=forecast.predictand, revision=forecast.revision
@@ -73,6 +121,7 @@ class Issue:
     def points(self, sites: Sequence[Site]) -> list[tuple[float, float]]:
         domain = self.model.domain
         points = [
-            site.place.point or (domain.lat[site.position], domain.lon[site.position]) for site in sites
+            site.place.point or (float(domain.lat[site.position]), float(domain.lon[site.position]))
+            for site in sites
         ]
         return [point for point in points if np.isfinite(point[0])]

@@ -1,8 +1,10 @@
 """Email over SMTP. No error here repeats a secret."""
 
+import io
 import os
 import smtplib
 import ssl
+import zipfile
 from collections.abc import Callable
 from contextlib import closing, suppress
 from email.header import Header
@@ -20,6 +22,8 @@ if TYPE_CHECKING:
     from tidings.publish.bulletin import Bulletin
 
 CONNECT_SECONDS, MESSAGE_SECONDS = 30, 180
+# A larger table is zipped, so that a message stays under 5 MB.
+LARGEST_PLAIN_CSV = 2 * 10**6
 PASSWORD = "TIDINGS_SMTP_PASSWORD"
 
 
@@ -78,7 +82,19 @@ def compose(
                 filename=f"map{number}.png",
                 disposition="inline",
             )
+        _attach_figures(message, bulletin)
     return message
+
+
+def _attach_figures(message: EmailMessage, bulletin: "Bulletin") -> None:
+    content, name = bulletin.figures_as_csv(), f"outlook_{bulletin.revision.month}"
+    if len(content) <= LARGEST_PLAIN_CSV:
+        message.add_attachment(content, "text", "csv", filename=f"{name}.csv", params={"charset": "utf-8"})
+        return
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr(f"{name}.csv", content)
+    message.add_attachment(packed.getvalue(), "application", "zip", filename=f"{name}.zip")
 
 
 def _log_in(home: Home, mail: Mail) -> smtplib.SMTP:

@@ -1,217 +1,189 @@
-"""Maps of the ocean, centred on the Pacific, and of the land, centred on Africa. Each is a PNG."""
+"""Maps of the ocean and of a model's own area, as PNG.
 
-from collections.abc import Sequence
-from typing import NamedTuple
+A page sets a map's key as text, so that it stays legible on a phone. A map that is given a title stands
+alone, and has its key drawn under it.
+"""
+
+from collections.abc import Mapping, Sequence
 
 import numpy as np
-from matplotlib import colormaps
-from matplotlib.axes import Axes
-from matplotlib.collections import PolyCollection
-from matplotlib.colors import BoundaryNorm, ListedColormap, to_rgba
+from matplotlib import font_manager, patheffects
+from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
-from matplotlib.patches import Rectangle
-from matplotlib.typing import ColorType
+from matplotlib.patches import PathPatch, Rectangle
+from matplotlib.path import Path
 
-from tidings.geography import land
-from tidings.geography.domains import Grid
-from tidings.publish.pictures import INK, png
+from tidings.geography import land, outlines
+from tidings.geography.domains import Domain, Grid
+from tidings.publish import frames, keys
+from tidings.publish.frames import Frame
+from tidings.publish.keys import Shading
+from tidings.publish.pictures import DPI, HALF_PAGE_DPI, HALF_PAGE_INCHES, INK, png
 
 Point = tuple[float, float]
-NEUTRAL = "#eeeeee"  # white is for no forecast
-WIDTH_INCHES, KEY_INCHES = 9.0, 0.85
+WIDTH_INCHES, TITLE_INCHES, LINE_INCHES = 9.0, 0.5, 0.27
+SEA, BARE_LAND, BORDER = "#e3eef6", "#c9ced3", "#4d5761"
+MOST_STATIONS_NAMED, MOST_STATIONS_NUMBERED = 25, 80
+_WORLD = Grid.world()
+_SQUARE = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1), (-1, -1)]) / 2
 
 
-class Frame(NamedTuple):
-    """The map fills the picture's width, above its key, so that a click converts to a position."""
+class _Map:
+    def __init__(self, frame: Frame, shading: Shading, title: str, inches: float = WIDTH_INCHES) -> None:
+        self.frame, self.shading, self.inches = frame, shading, inches
+        height = inches / frame.aspect
+        above, below = (TITLE_INCHES, LINE_INCHES * (3 + len(shading.marks))) if title else (0, 0)
+        whole = above + height + below
+        self.figure = Figure(figsize=(inches, whole))
+        self.axes = self.figure.add_axes((0, below / whole, 1, height / whole))
+        self.axes.set(xlim=(frame.west, frame.west + frame.span), ylim=(frame.south, frame.north))
+        self.axes.set_axis_off()
+        if title:
+            self._write(0.15, whole - 0.33, title, size=15, weight="bold")
+            self._draw_key(below)
 
-    west: float
-    south: float
-    north: float
-    span: float = 360.0
+    def _write(self, x: float, y: float, text: str, **style: object) -> None:
+        inches = self.figure.dpi_scale_trans
+        self.figure.text(x, y, text, transform=inches, parse_math=False, color=INK).set(**style)
 
-    @property
-    def inches(self) -> float:
-        """A regional map keeps the shapes at its middle latitude."""
-        stretch = 1.0 if self.span == 360 else 1 / np.cos(np.deg2rad((self.north + self.south) / 2))
-        return float(WIDTH_INCHES * stretch * (self.north - self.south) / self.span)
+    def _draw_key(self, top: float) -> None:
+        left, width = 0.15, 0.42
+        for ramp in self.shading.ramps:
+            self._write(left, top - 0.25, ramp.title, size=9)
+            for at, (colour, label) in enumerate(zip(ramp.colours, ramp.labels, strict=True)):
+                box = Rectangle((left + at * width, top - 0.52), width, 0.2, fc=colour, ec=BORDER, lw=0.4)
+                box.set_transform(self.figure.dpi_scale_trans)
+                self.figure.add_artist(box)
+                self._write(left + (at + 0.5) * width, top - 0.69, label, size=9, ha="center")
+            left += max(width * len(ramp.colours), 0.069 * len(ramp.title)) + 0.2
+        for line, mark in enumerate(self.shading.marks):
+            self._write(0.15, top - 0.97 - LINE_INCHES * line, f"{mark.symbol}  {mark.meaning}", size=10)
 
-    @property
-    def map_share(self) -> float:
-        """Of the picture's height."""
-        return self.inches / (self.inches + KEY_INCHES)
+    def shapes(self, lines: Sequence[np.ndarray], **style: object) -> None:
+        """Closed lines as one path, on each turn of the globe on which they are in view."""
+        if not len(lines):
+            return
+        counts = np.array([len(line) for line in lines])
+        points, starts = np.concatenate(lines), counts.cumsum() - counts
+        codes = np.full(len(points), Path.LINETO)
+        codes[starts] = Path.MOVETO
+        low, high = np.minimum.reduceat(points, starts), np.maximum.reduceat(points, starts)
+        west, south, north, span = self.frame
+        for turn in (-360, 0, 360):
+            in_view = ((low < (west + span - turn, north)) & (high > (west - turn, south))).all(1)
+            if (kept := in_view.repeat(counts)).any():
+                patch = PathPatch(Path(points[kept] + (turn, 0), codes[kept]), lw=0, fc="none", ec="none")
+                patch.set(**style)
+                self.axes.add_artist(patch)
 
-    def x(self, lon: np.ndarray | float) -> np.ndarray:
-        return (np.asarray(lon) - self.west) % 360 + self.west
-
-
-OCEAN_FRAME, LAND_FRAME = Frame(24, -66, 74), Frame(-168, -62, 86)
-WORLD = Grid.world()
-
-
-def frame_of(domain: Grid) -> Frame:
-    """A margin around the domain, widened so that the map is no taller than two thirds of its width."""
-    lat, lon = domain.axes
-    if domain.is_world or np.ptp(lon) > 240:
-        return LAND_FRAME
-    margin = max(*domain.steps, 0.06 * max(np.ptp(lat), np.ptp(lon)))
-    south, north = max(lat[0] - margin, -85), min(lat[-1] + margin, 85)
-    span = max(np.ptp(lon) + 2 * margin, 1.5 * (north - south) / np.cos(np.deg2rad((south + north) / 2)))
-    return Frame(float(lon.mean() - min(span, 359) / 2), float(south), float(north), float(min(span, 359)))
-
-
-class Key(NamedTuple):
-    """Classes between `edges`, with one more beyond each end; `ticks` label the edges."""
-
-    colours: Sequence[ColorType]
-    edges: Sequence[float]
-    ticks: Sequence[str]
-    title: str
-
-
-def _diverging(name: str, steps: Sequence[float], title: str) -> Key:
-    edges = [*(-step for step in reversed(steps)), *steps]
-    colours = colormaps[name](np.linspace(0.04, 0.96, len(edges) + 1))
-    colours[len(steps)] = to_rgba(NEUTRAL)
-    return Key(list(colours), edges, [f"{edge:+g}".replace("-", "−") for edge in edges], title)
-
-
-def _draw(
-    values: np.ndarray, key: Key, frame: Frame, sites: Sequence[Point], domain: Grid = WORLD
-) -> tuple[Figure, Axes]:
-    figure = Figure(figsize=(WIDTH_INCHES, frame.inches + KEY_INCHES))
-    axes = figure.add_axes((0, 1 - frame.map_share, 1, frame.map_share))
-    colours, norm = (
-        ListedColormap(np.array(key.colours)),
-        BoundaryNorm(key.edges, len(key.colours), extend="both"),
-    )
-    lat, lon = (
-        np.append(axis, axis[-1] + step) - step / 2
-        for axis, step in zip(domain.axes, domain.steps, strict=True)
-    )
-    turns = [
-        turn
-        for turn in (-360, 0, 360)
-        if lon[0] + turn < frame.west + frame.span and lon[-1] + turn > frame.west
-    ]
-    for turn in turns:
-        axes.pcolormesh(lon + turn, lat, values.reshape(lat.size - 1, -1), cmap=colours, norm=norm, zorder=1)
-    outlines = [
-        outline + np.array([turn, 0])
-        for outline in land.coastlines()
-        for turn in (-360 if frame.west < -180 else 360, 0)
-    ]
-    fill = "#c9ced3" if frame is OCEAN_FRAME else "none"
-    axes.add_collection(
-        PolyCollection(outlines, facecolors=fill, edgecolors="#4d5761", linewidths=0.5, zorder=2),
-        autolim=False,
-    )
-    axes.add_patch(Rectangle((frame.west, -90), 360, 180, facecolor="white", zorder=0))
-    if sites:
-        lat, lon = np.transpose(sites)
-        size = 17 if len(sites) < 20 else 9
-        axes.plot(frame.x(lon), lat, "*", markersize=size, color="#ffd92f", markeredgecolor=INK, zorder=5)
-    axes.set(xlim=(frame.west, frame.west + frame.span), ylim=(frame.south, frame.north))
-    axes.set_axis_off()
-    _draw_key(figure, key, 1 - frame.map_share)
-    return figure, axes
-
-
-def _draw_key(figure: Figure, key: Key, height: float) -> None:
-    """Rectangles and text: a colorbar's axis would take longer than the map does."""
-    width = 0.8 / len(key.colours)
-    for place, colour in enumerate(key.colours):
-        box = (0.1 + place * width, 0.66 * height)
-        figure.add_artist(
-            Rectangle(box, width, 0.22 * height, facecolor=colour, edgecolor="#4d5761", linewidth=0.4)
+    def cells(self, domain: Grid, classes: np.ndarray) -> None:
+        """`classes` is (lat, lon)."""
+        colours = to_rgba_array([*self.shading.colours, "none"])[classes]
+        lat, lon = (
+            np.append(axis, axis[-1] + step) - step / 2
+            for axis, step in zip(domain.axes, domain.steps, strict=True)
         )
-    for place, tick in enumerate(key.ticks, 1):
-        figure.text(0.1 + place * width, 0.6 * height, tick, ha="center", va="top", size=13, color=INK)
-    figure.text(0.5, 0.08 * height, key.title, ha="center", size=14, color=INK, parse_math=False)
+        for turn in (-360, 0, 360):
+            if lon[0] + turn < self.frame.west + self.frame.span and lon[-1] + turn > self.frame.west:
+                self.axes.pcolormesh(lon + turn, lat, colours, zorder=1)
+
+    def markers(self, lat: np.ndarray, lon: np.ndarray, marker: str, size: float, **style: object) -> None:
+        if len(lat):
+            self.axes.plot(self.frame.x(lon), lat, marker, markersize=size, zorder=5)[0].set(**style)
+
+    def stars(self, sites: Sequence[Point], size: float) -> None:
+        lat, lon = np.reshape(sites, (-1, 2)).T
+        self.markers(lat, lon, "*", size if len(sites) < 20 else size / 2, color="#ffd92f", mec=INK, mew=0.7)
 
 
-def _dots(axes: Axes, domain: Grid, flagged: np.ndarray) -> None:
-    cells = domain.from_map(flagged) > 0
-    x, y = frame_of(domain).x(domain.lon[cells]), domain.lat[cells]
-    axes.plot(
-        x, y, "o", markersize=3.6, color="black", markeredgecolor="white", markeredgewidth=0.6, zorder=3
-    )
+def _ocean(shading: Shading, title: str, inches: float = WIDTH_INCHES) -> _Map:
+    drawn = _Map(frames.OCEAN, shading, title, inches)
+    drawn.cells(_WORLD, shading.classes)
+    drawn.shapes(land.coastlines(), fc=BARE_LAND, ec=BORDER, lw=0.055 * inches, zorder=2)
+    return drawn
 
 
-def sst_anomaly(anomaly: np.ndarray, units: str, normal: str) -> bytes:
-    """`anomaly` is in `units`."""
-    steps = (0.25, 0.5, 1, 1.5, 2.5) if units == "C" else (0.5, 1, 2, 3, 4.5)
-    figure, axes = _draw(
-        anomaly,
-        _diverging("RdBu_r", steps, f"Sea surface, °{units} from the {normal} normal"),
-        OCEAN_FRAME,
-        (),
-    )
-    axes.add_patch(Rectangle((190, -5), 50, 10, fill=False, edgecolor="black", linewidth=1.5, zorder=4))
-    axes.text(
-        215,
-        -8,
-        "Niño-3.4",
-        ha="center",
-        va="top",
-        size=12,
-        bbox={"facecolor": "white", "edgecolor": "none", "alpha": 0.8, "pad": 1.5},
-    )
-    return png(figure)
+def sst_anomaly(shading: Shading) -> bytes:
+    drawn = _ocean(shading, "")
+    drawn.axes.add_artist(Rectangle((190, -5), 50, 10, fill=False, ec="black", lw=1.5, zorder=4))
+    return png(drawn.figure)
 
 
-def relevance(
-    values: np.ndarray,
-    sites: Sequence[Point],
-    title: str = "← pushed cooler     Relevance, % of the largest     pushed warmer →",
+def relevance(shading: Shading, sites: Sequence[Point] = (), title: str = "") -> bytes:
+    drawn = _ocean(shading, title, WIDTH_INCHES if title else HALF_PAGE_INCHES)
+    drawn.stars(sites, 17 if title else 10)
+    return png(drawn.figure, DPI if title else HALF_PAGE_DPI)
+
+
+def area(
+    domain: Domain,
+    shading: Shading,
+    sites: Sequence[Point] = (),
+    *,
+    numbers: Mapping[int, int] | None = None,
+    frame: Frame | None = None,
+    title: str = "",
 ) -> bytes:
-    """Scaled to the map's own largest values: the 99.5th percentile, so that one odd cell does not set it."""
-    largest = np.nanquantile(abs(values), 0.995) or 1.0
-    return png(
-        _draw(100 * values / largest, _diverging("PuOr_r", (10, 25, 50, 75), title), OCEAN_FRAME, sites)[0]
-    )
+    """A grid's cells, or else whole countries and stations.
+
+    `numbers` are written on stations, by position.
+    """
+    frame = frame or frames.of_domain(domain)
+    drawn, is_grid = _Map(frame, shading, title), isinstance(domain, Grid)
+    lines, codes, _ = outlines.rings("coarse" if frame.span > 60 else "fine")
+    if not (is_grid or domain.countries):  # elsewhere it could be taken for one of the key's colours
+        drawn.axes.add_artist(Rectangle((frame.west, -90), 360, 180, fc=SEA, zorder=-1))
+    drawn.shapes(lines, fc="white", zorder=0)
+    hatched = np.zeros(len(domain), bool) if shading.hatched is None else shading.hatched
+    is_point = np.isfinite(domain.lat) & ~domain.is_country & (shading.classes != keys.NOTHING)
+    centres = np.column_stack([domain.lon, domain.lat])
+    hatching = {"hatch": "////", "ec": (0.2, 0.2, 0.2, 0.55), "hatch_linewidth": 0.5, "zorder": 2}
+    if isinstance(domain, Grid):
+        drawn.cells(domain, np.nan_to_num(domain.to_map(shading.classes), nan=keys.NOTHING).astype(int))
+        drawn.shapes(list(centres[hatched & is_point, None] + _SQUARE * domain.steps[::-1]), **hatching)
+    else:
+        owners = np.array([domain.countries.get(code, -1) for code in codes])
+
+        def rings_of(chosen: np.ndarray) -> list[np.ndarray]:
+            return [lines[at] for at in np.flatnonzero((owners >= 0) & chosen[owners])]
+
+        for at, colour in enumerate(shading.colours):
+            drawn.shapes(rings_of(shading.classes == at), fc=colour, zorder=1)
+        drawn.shapes(rings_of(hatched), **hatching)
+    drawn.shapes(lines, ec=BORDER, lw=0.35 if frame.is_world else 0.7, zorder=3)
+    radius = 0.0 if is_grid else _stations(drawn, domain, is_point, hatched, numbers or {})
+    if shading.arrows is not None:
+        cell = 72 * WIDTH_INCHES * min(domain.steps) / frame.span
+        size = float(np.clip(0.62 * cell, 2, 9)) if is_grid else 7
+        above = is_point * radius * 1.4 * (frame.north - frame.south) * frame.aspect / (72 * WIDTH_INCHES)
+        for sign, marker, face, edge in ((1, "^", "black", "white"), (-1, "v", "white", "black")):
+            own = (shading.arrows == sign) & (is_point | (domain.is_country & (not is_grid)))
+            drawn.markers((domain.lat + above)[own], domain.lon[own], marker, size, c=face, mec=edge, mew=0.5)
+    drawn.stars(sites, 15)
+    return png(drawn.figure)
 
 
-def outlook(
-    domain: Grid, p_below: np.ndarray, p_above: np.ndarray, flagged: np.ndarray, sites: Sequence[Point]
-) -> bytes:
-    """The chance of the likelier outer tercile, where that is also likelier than 'near normal'."""
-    lean = np.where(p_above > p_below, p_above, -p_below) * (
-        np.maximum(p_above, p_below) >= 1 - p_above - p_below
-    )
-    key = _diverging(
-        "RdBu_r", (40, 50, 60, 70, 85), "← cooler than normal     Chance, %     warmer than normal →"
-    )
-    figure, axes = _draw(
-        100 * lean, key._replace(ticks=[tick[1:] for tick in key.ticks]), frame_of(domain), sites, domain
-    )
-    _dots(axes, domain, flagged)
-    return png(figure)
-
-
-def signal(domain: Grid, p_warm: np.ndarray, flagged: np.ndarray, sites: Sequence[Point]) -> bytes:
-    key = _diverging(
-        "PuOr_r", (5, 10, 20, 30, 40), "← cooler than the trend     Confidence, %     warmer than the trend →"
-    )
-    key = key._replace(ticks=[f"{50 + abs(edge):g}" for edge in key.edges])
-    figure, axes = _draw(100 * p_warm - 50, key, frame_of(domain), sites, domain)
-    _dots(axes, domain, flagged)
-    return png(figure)
-
-
-def hit_rate(domain: Grid, share: np.ndarray, sites: Sequence[Point]) -> bytes:
-    edges = (55, 60, 65, 70, 75, 80)
-    colours = [NEUTRAL, *colormaps["YlGnBu"](np.linspace(0.15, 0.95, len(edges)))]
-    key = Key(
-        [to_rgba(colour) for colour in colours],
-        edges,
-        [str(edge) for edge in edges],
-        "Right side of the trend, % of past seasons (a coin: 50)",
-    )
-    return png(_draw(100 * share, key, frame_of(domain), sites, domain)[0])
-
-
-def gain(domain: Grid, values: np.ndarray) -> bytes:
-    key = _diverging(
-        "BrBG", (0.02, 0.05, 0.1, 0.2, 0.3), "← worse     CRPS skill over the trend     better →"
-    )
-    return png(_draw(values, key, frame_of(domain), (), domain)[0])
+def _stations(
+    drawn: _Map, domain: Domain, shown: np.ndarray, hatched: np.ndarray, numbers: Mapping[int, int]
+) -> float:
+    """Returns the radius of their circles, in points."""
+    count, axes = int(shown.sum()), drawn.axes
+    size = 24 if count <= MOST_STATIONS_NAMED else 17 if count <= MOST_STATIONS_NUMBERED else 7
+    x, colours = drawn.frame.x(domain.lon), np.array(drawn.shading.colours)[drawn.shading.classes]
+    for own, hatch in ((shown & ~hatched, None), (shown & hatched, "/////")):
+        if own.any():
+            axes.scatter(
+                x[own], domain.lat[own], size**2, colours[own], ec=INK, lw=0.6, hatch=hatch, zorder=4
+            )
+    font = font_manager.get_font(font_manager.findfont("DejaVu Sans"))
+    halo = [patheffects.withStroke(linewidth=2.5, foreground="white")]
+    for at in np.flatnonzero(shown).tolist() if count <= MOST_STATIONS_NUMBERED else ():
+        name, texts = domain.names[at][:24], {0.0: str(numbers.get(at, ""))}
+        if count <= MOST_STATIONS_NAMED and all(font.get_char_index(ord(letter)) for letter in name):
+            texts[-0.8 * size] = name
+        for offset, text in texts.items():
+            label = axes.annotate(text, (x[at], domain.lat[at]), (0, offset), textcoords="offset points")
+            label.set(
+                ha="center", va="center", size=0.45 * size, path_effects=halo, parse_math=False, zorder=6
+            )
+    return size / 2

@@ -4,21 +4,28 @@ from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
+
+import numpy as np
 
 from tidings.errors import TidingsError
 from tidings.forecast import lrp
+from tidings.forecast.distribution import THIRDS, Distribution, Normal
 from tidings.forecast.record import Forecast
 from tidings.forecast.sites import Site, covered
-from tidings.geography.oceans import leading_regions
-from tidings.publish import maps
+from tidings.months import Month
+from tidings.predictands import Predictand
+from tidings.publish import maps, ocean, outlook_chart
+from tidings.publish.figures import Amounts
 from tidings.publish.issue import Issue, delay_of
+from tidings.publish.outlook_chart import Past
 from tidings.skill import track_record
 from tidings.store import queries, standing
 from tidings.store.queries import Filter
-from tidings.windows import Horizon, Window
+from tidings.windows import MONTH, Horizon, Window
 
-RECENT_OUTCOMES = 3
+RECENT_OUTCOMES, CHARTED_MONTHS = 6, 6
 
 
 class Period(NamedTuple):
@@ -33,20 +40,28 @@ class Period(NamedTuple):
         return Horizon(self.forecast.period, self.forecast.lead)
 
 
-class Explanation(NamedTuple):
-    png: bytes
-    regions: list[tuple[str, float]]
-
-
 @dataclass(frozen=True)
 class Outlook:
     """`outcomes` and `running` are for the window of the `headline`."""
 
+    issue: Issue
     site: Site
     periods: dict[Horizon, Period]
     headline: Period
     outcomes: list[Forecast]
     running: dict[str, tuple[track_record.Tally, track_record.Tally]]
+
+    @property
+    def predictand(self) -> Predictand:
+        return self.issue.model.card.quantity
+
+    @property
+    def title(self) -> str:
+        """'Rainfall', or 'Rainfall in Peru as a whole' if that is all that the model has for a town."""
+        domain, position = self.issue.model.domain, self.site.position
+        if self.site.place.point and domain.is_country[position]:
+            return f"{self.predictand.title} in {domain.country_name(position)} as a whole"
+        return self.predictand.title
 
     @property
     def by_window(self) -> dict[Window, list[Period]]:
@@ -56,19 +71,45 @@ class Outlook:
             for window in windows
         }
 
-    @property
+    @cached_property
     def flagged(self) -> list[Period]:
         return [one for one in self.by_window[self.headline.horizon.window] if one.forecast.opportunity]
 
     @property
-    def explained(self) -> Period:
+    def featured(self) -> Period:
         """The period whose relevance a bulletin maps: the headline, unless only others are flagged."""
         return self.headline if self.headline.forecast.opportunity or not self.flagged else self.flagged[0]
 
+    def waters(self, period: Period) -> list[str]:
+        relevance = self.issue.relevance(self.site, period.horizon).values
+        return ocean.waters_behind(relevance, self.issue.sst_from_normal, self.issue.sst_as_seen)
 
-def explanation(issue: Issue, site: Site, horizon: Horizon, rule: lrp.Rule = "z") -> Explanation:
-    values = issue.relevance(site, horizon, rule).values
-    return Explanation(maps.relevance(values, issue.points([site])), leading_regions(values))
+    def relevance_map(self, horizon: Horizon, rule: lrp.Rule = "z", *, alone: bool = False) -> bytes:
+        """One that stands `alone` has its title and key in it."""
+        less, more = (f"Pushed {side}" for side in self.predictand.sides)
+        relevance = self.issue.relevance(self.site, horizon, rule).values
+        shading = ocean.relevance_shading(relevance, self.predictand.signal_colours, less, more)
+        title = f"The ocean behind the {self.predictand.name} outlook for {self.issue.period(horizon)}"
+        return maps.relevance(shading, self.issue.points([self.site]), title if alone else "")
+
+    @cached_property
+    def past(self) -> list[Past]:
+        """The site's last observed months, as the forecast saw them."""
+        model, month, predictand = self.issue.model, self.issue.revision.month, self.predictand
+        if self.issue.recent is None or MONTH not in model.windows:
+            return []
+        months = np.arange(month - CHARTED_MONTHS + 1, month + 1)
+        climate = model.statistics[["normal", "normal_sd"]].sel(window=MONTH.months)
+        centre, sd = (table.values[months % 12, self.site.position] for table in climate.values())
+        normal, origin = Distribution.of(Normal(centre, sd), predictand), 0 if predictand.is_total else centre
+        observed = self.issue.recent.at(months)[:, self.site.position]
+        rows = np.array([observed, *map(normal.quantile, THIRDS)]) - origin
+        past = [Past(Month(one), *row) for one, row in zip(months, rows.T.tolist(), strict=True)]
+        return past if np.isfinite(observed).any() else []
+
+    def chart(self, units: str) -> bytes:
+        forecasts = [period.forecast for period in self.periods.values()]
+        return outlook_chart.draw(forecasts, self.past, Amounts.of(self.predictand, units))
 
 
 def _last_months(issue: Issue, sites: Sequence[Site]) -> dict[tuple[str, Horizon], Forecast]:
@@ -85,11 +126,16 @@ def _last_months(issue: Issue, sites: Sequence[Site]) -> dict[tuple[str, Horizon
     return {}
 
 
-def of_sites(issue: Issue, sites: Sequence[Site], headline: Horizon | None = None) -> list[Outlook]:
-    """The running record stops at the periods that had ended by the SST month, as it did on the day."""
+def of_sites(
+    issue: Issue, sites: Sequence[Site], headline: Horizon | None = None, *, with_past: bool = True
+) -> list[Outlook]:
+    """The running record stops at the periods that had ended by the SST month, as it did on the day.
+
+    Without `with_past` it is left out, and so are last month's forecasts.
+    """
     database, revision, model = issue.home.database, issue.revision, issue.model
     month, headline = revision.month, headline or issue.horizon()
-    forecasts, before = issue.forecasts(sites), _last_months(issue, sites)
+    forecasts, before = issue.forecasts(sites), _last_months(issue, sites) if with_past else {}
     named = Filter(
         sites=[site.name for site in sites], predictand=revision.predictand, window=None, last=month
     )
@@ -99,7 +145,7 @@ def of_sites(issue: Issue, sites: Sequence[Site], headline: Horizon | None = Non
     verified = defaultdict(list)
     scored = replace(named, window=headline.window.months, model=revision.model if revision.trial else None)
     last_centre = str(month.plus(-(headline.window.months // 2)))
-    for forecast in queries.forecasts(database, queries.track_record(database, scored)):
+    for forecast in queries.forecasts(database, queries.track_record(database, scored)) if with_past else ():
         if forecast.centre <= last_centre:
             verified[forecast.site].append(forecast)
 
@@ -116,7 +162,12 @@ def of_sites(issue: Issue, sites: Sequence[Site], headline: Horizon | None = Non
         }
         outcomes = [one for one in verified[site.name] if one.lead == headline.lead][-RECENT_OUTCOMES:][::-1]
         return Outlook(
-            site, periods, periods[headline], outcomes, track_record.running_record(verified[site.name])
+            issue,
+            site,
+            periods,
+            periods[headline],
+            outcomes,
+            track_record.running_record(verified[site.name]),
         )
 
     return [outlook(site) for site in sites]

@@ -1,53 +1,170 @@
-"""A gridded model's whole area: its maps, and the shares of its land for the words beside them."""
+"""A model's whole area in one period: its layers as colours, and the words that go beside them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
 from tidings.forecast.sites import Site
 from tidings.geography import grid, land
-from tidings.geography.domains import Grid
-from tidings.publish import maps
+from tidings.geography.domains import Domain, Grid
+from tidings.publish import figures, keys, maps, wording
+from tidings.publish.frames import Frame
 from tidings.publish.issue import Issue
-from tidings.publish.wording import LEANS_FROM
+from tidings.publish.keys import Shading
 from tidings.windows import Horizon
 
-Layer = Literal["outlook", "ocean", "skill"]
+Layer = Literal["outlook", "signal", "skill"]
+CHANCE_STEPS, SIGNAL_STEPS, SKILL_STEPS = (40, 50, 60, 70, 80), (55, 60, 70, 80, 90), (55, 60, 65, 70, 75)
 
 
-def _grid_of(issue: Issue) -> Grid:
-    assert isinstance(issue.model.domain, Grid)
-    return issue.model.domain
+def can_be_mapped(domain: Domain) -> bool:
+    return bool(np.isfinite(domain.lat).any())
 
 
-def draw(issue: Issue, layer: Layer, horizon: Horizon, sites: Sequence[Site]) -> bytes:
-    domain, points = _grid_of(issue), issue.points(sites)
-    at = issue.grids[horizon.window].sel(lead=horizon.lead)
-    if layer == "skill":
-        record = issue.model.statistics[["record_hits", "record_cases"]].isel(
-            horizon=issue.model.position_of(horizon), month=issue.revision.month % 12, delay=0
+class Overview:
+    def __init__(self, issue: Issue, horizon: Horizon) -> None:
+        self.issue, self.horizon = issue, horizon
+        self.domain, self.predictand = issue.model.domain, issue.model.card.quantity
+        issue.model.position_of(horizon)
+        at_lead = issue.fields(horizon.window).sel(lead=horizon.lead)
+        self._fields = {str(name): field.values for name, field in at_lead.data_vars.variables.items()}
+        self._is_dry = self._fields["dry_season"] & np.isfinite(self._fields["sd"])
+
+    @cached_property
+    def _leans(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each series' likeliest tercile, or NaN if it has none, and that chance as a sentence would print
+        it.
+        """
+        chances = np.column_stack([self._fields[name] for name in ("p_below", "p_near", "p_above")]).round(6)
+        leans = [wording.lean(None if np.isnan(row[0]) else row) for row in chances.tolist()]
+        tercile, percent = np.array(leans, float).T
+        # Without a trend, a lean where the model has no skill has nothing to rest on.
+        return np.where(self._fields["skilled"] | self.predictand.has_trend, tercile, np.nan), percent
+
+    @cached_property
+    def _hit_rates(self) -> np.ndarray:
+        model = self.issue.model
+        record = model.statistics[["record_hits", "record_cases"]].isel(
+            horizon=model.position_of(self.horizon), month=self.issue.revision.month % 12
         )
-        return maps.hit_rate(
-            domain, domain.to_map((record["record_hits"] / record["record_cases"]).values), points
+        at = self._fields["delay"] - model.least_delay, np.arange(len(self.domain))
+        hits, cases = (table.transpose("delay", "site").values[at] for table in record.values())
+        return np.where(cases > 0, (100 * hits.astype(float) / np.maximum(cases, 1)).round(), np.nan)
+
+    def shading(self, layer: Layer = "outlook") -> Shading:
+        if layer == "skill":
+            shading = keys.sequential(
+                self._hit_rates, SKILL_STEPS, title="Past calls that were right, %", neutral="Like a coin"
+            )
+            return shading.with_colour(self._is_dry, keys.DRY, "Dry season")
+        shading = self._outlook() if layer == "outlook" else self._signal()
+        unskilled = ~self._fields["skilled"] & np.isfinite(self._fields["p_warm"])
+        meaning = "The ocean says little here at this time of year"
+        arrows = np.where(self._fields["opportunity"] > 0, np.sign(self._fields["p_warm"] - 0.5), 0)
+        down, up = (f"Opportunity: {call}" for call in self._calls())
+        shading = shading.with_colour(self._is_dry, keys.DRY, "Dry season").with_hatching(unskilled, meaning)
+        return shading.with_arrows(arrows.astype(int), down, up)
+
+    def _calls(self) -> tuple[str, str]:
+        if self.predictand.has_trend:
+            return (
+                f"{self.predictand.milder[1]} than recent years",
+                f"{self.predictand.sides[1]} than recent years",
+            )
+        return "below the usual amount", "above the usual amount"
+
+    def _outlook(self) -> Shading:
+        tercile, percent = self._leans
+        signed = np.where(percent > 0, np.nan_to_num(tercile - wording.NEAR) * percent, np.nan)
+        less, _, more = (f"{name.capitalize()}, % chance" for name in wording.terciles(self.predictand))
+        shading = keys.diverging(
+            signed, CHANCE_STEPS, self.predictand.colours, less=less, more=more, neutral="No clear lean"
         )
-    if layer == "ocean":
-        return maps.signal(domain, at["p_warm"].values, at["opportunity"].values, points)
-    return maps.outlook(domain, at["p_below"].values, at["p_above"].values, at["opportunity"].values, points)
+        return shading.with_colour(tercile == wording.NEAR, keys.NEAR_NORMAL, "Near normal")
 
+    def _signal(self) -> Shading:
+        p_warm = self._fields["p_warm"]
+        signed = np.sign(p_warm - 0.5) * (100 * np.maximum(p_warm, 1 - p_warm)).round()
+        less, more = (f"{call.capitalize()}, % chance" for call in self._calls())
+        colours = self.predictand.signal_colours
+        return keys.diverging(signed, SIGNAL_STEPS, colours, less=less, more=more, neutral="No signal")
 
-def shares(issue: Issue, horizon: Horizon) -> dict[str, float]:
-    """Of the land, by area."""
-    domain, at = _grid_of(issue), issue.grids[horizon.window].sel(lead=horizon.lead)
-    land_share = land.land_share() if domain.is_world else land.share_of_cells(*domain.axes)
-    area = np.where(
-        np.isfinite(at["p_warm"].values), land_share * grid.area_weights(domain.axes[0])[:, None], 0
-    )
-    flagged, warm = at["opportunity"].values > 0, at["p_warm"].values > 0.5
-    masks = {
-        "above": at["p_above"].values >= LEANS_FROM,
-        "below": at["p_below"].values >= LEANS_FROM,
-        "flagged_warm": flagged & warm,
-        "flagged_cool": flagged & ~warm,
-    }
-    return {name: float(area[mask].sum() / area.sum()) for name, mask in masks.items()}
+    def readouts(self, layer: Layer) -> list[str]:
+        """What the layer shows for each series, in a few words."""
+        if layer == "skill":
+            words = [f"{rate:.0f}% of past calls were right" for rate in self._hit_rates]
+        elif layer == "signal":
+            calls = self._calls()
+            words = [
+                f"{figures.chance(max(chance, 1 - chance))} chance: {calls[chance > 0.5]}"
+                for chance in np.nan_to_num(self._fields["p_warm"]).tolist()
+            ]
+        else:
+            words = [self._lean_in_words(at) for at in range(len(self.domain))]
+        return ["Dry season" if is_dry else text for is_dry, text in zip(self._is_dry, words, strict=True)]
+
+    def _lean_in_words(self, position: int) -> str:
+        if not (self.predictand.has_trend or self._fields["skilled"][position]):
+            return "The ocean says little"
+        tercile, percent = (column[position] for column in self._leans)
+        lean = wording.Lean(None if np.isnan(tercile) else int(tercile), int(percent))
+        return wording.of_lean(lean, self.predictand)
+
+    @cached_property
+    def _weights(self) -> np.ndarray:
+        """Of what the map shows: the land in each cell, or else one for each station or country."""
+        domain, is_shown = self.domain, np.isfinite(self._fields["sd"]) & np.isfinite(self.domain.lat)
+        if not isinstance(domain, Grid):
+            return is_shown.astype(int)
+        shares = land.land_share() if domain.is_world else land.share_of_cells(*domain.axes)
+        areas = domain.from_map(shares.clip(1e-6) * grid.area_weights(domain.axes[0])[:, None])
+        return np.pad(areas, (0, len(domain.countries))) * is_shown
+
+    def _share(self, where: np.ndarray) -> str:
+        part, whole = self._weights[where].sum(), self._weights.sum()
+        if not isinstance(self.domain, Grid):
+            return f"{part:,}" if part else "none"
+        return (
+            "none"
+            if not part
+            else "all"
+            if self._weights[~where].sum() == 0
+            else figures.chance(part / whole)
+        )
+
+    @property
+    def caption(self) -> str:
+        tercile, (less, _, more) = self._leans[0], wording.terciles(self.predictand)
+        if isinstance(self.domain, Grid):
+            at, whole = "on", "the land shown"
+        else:
+            at, whole = (
+                "for",
+                f"the {self._weights.sum():,} {'sites' if self.domain.lists_its_series else 'countries'}",
+            )
+        return (
+            f"{more.capitalize()} is favoured {at} {self._share(tercile == wording.ABOVE)} of {whole}, "
+            f"and {less} {at} {self._share(tercile == wording.BELOW)}. "
+            f"There is an opportunity {at} {self._share(self._fields['opportunity'] > 0)}."
+        )
+
+    def draw(
+        self,
+        layer: Layer = "outlook",
+        sites: Sequence[Site] = (),
+        frame: Frame | None = None,
+        *,
+        alone: bool = False,
+    ) -> tuple[bytes, Shading]:
+        """The picture and its key. One that stands `alone` has its title and key in it."""
+        shading, (tercile, percent) = self.shading(layer), self._leans
+        points = [] if self.domain.lists_its_series else self.issue.points(sites)
+        if points:
+            shading = replace(shading, marks=[*shading.marks, keys.Mark(keys.STAR, "Your sites")])
+        numbered = np.flatnonzero(np.isfinite(tercile)).tolist() if layer == "outlook" else []
+        title = f"{self.predictand.title} {layer} for {self.issue.period(self.horizon)}" if alone else ""
+        numbers = {at: int(percent[at]) for at in numbered}
+        return maps.area(self.domain, shading, points, numbers=numbers, frame=frame, title=title), shading

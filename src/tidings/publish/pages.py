@@ -10,8 +10,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoes
 from tidings.geography.places import describe_point
 from tidings.months import Month
 from tidings.predictands import PREDICTANDS
-from tidings.publish import wording
-from tidings.skill.track_record import FEWEST_TO_JUDGE
+from tidings.publish import figures, keys, wording
 from tidings.windows import SEASON, WINDOWS
 
 
@@ -25,16 +24,18 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.filters.update(
-        chance=wording.chance,
-        tally=wording.tally,
-        estimate=wording.estimate,
+        chance=figures.chance,
+        tally=figures.tally,
+        estimate=figures.estimate,
         month=Month.parse,
+        uncapitalised=lambda text: text[:1].lower() + text[1:],
         thousands="{:,}".format,
     )
     environment.globals.update(
         wording=wording,
+        figures=figures,
+        keys=keys,
         describe_point=describe_point,
-        FEWEST_TO_JUDGE=FEWEST_TO_JUDGE,
         PREDICTANDS=PREDICTANDS,
         SEASON=SEASON,
         WINDOWS=WINDOWS,

@@ -6,18 +6,22 @@ import numpy as np
 
 from tidings import files
 from tidings.geography.oceans import leading_regions
-from tidings.publish import charts, maps, pages, wording
+from tidings.publish import charts, figures, maps, ocean, pages
 from tidings.skill.reproduction import PUBLISHED, Reproduction, Trial
 from tidings.skill.seasonal import Bin
 from tidings.text import aligned
 
 _BASELINES = {"always_warm": "Always warm", "persistence": "Persistence", "linear": "Linear (ridge)"}
-_KEY = "← against the forecast     Relevance, % of the largest     for the forecast →"
+
+
+def _relevance_map(relevance: np.ndarray, title: str) -> bytes:
+    shading = ocean.relevance_shading(relevance, "PuOr_r", "Against the forecast", "For the forecast")
+    return maps.relevance(shading, title=title)
 
 
 def _table(result: Reproduction) -> list[list[str]]:
     def row(name: str, trial: Trial) -> list[str]:
-        cells = [wording.estimate(score, ".0%") for score in result.scores(trial).values()]
+        cells = [figures.estimate(score, ".0%") for score in result.scores(trial).values()]
         return [name, *(cells if np.ptp(trial.test) else [*cells[:2], "–", "–"])]
 
     tests = len(result.test_months)
@@ -54,9 +58,11 @@ def write(result: Reproduction, folder: Path) -> Path:
     }
     pictures = {
         "accuracy": charts.accuracy(curves, {"Always warm": float(result.test_warm.mean())}, published),
-        "relevance-mean": maps.relevance(result.mean_relevance, (), _KEY),
+        "relevance-mean": _relevance_map(result.mean_relevance, "Mean relevance"),
         **{
-            f"relevance-{number}": maps.relevance(one.relevance, (), _KEY)
+            f"relevance-{number}": _relevance_map(
+                one.relevance, f"Relevance of the ocean of {one.month.name}"
+            )
             for number, one in enumerate(result.examples, 1)
         },
     }

@@ -5,14 +5,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from tidings.forecast import values
 from tidings.months import Month
+from tidings.predictands import PREDICTANDS
 from tidings.skill import seasonal
 from tidings.skill.intervals import Estimate
 from tidings.store import queries
 from tidings.store.database import Database
 
 COLUMNS = ("kind", "forecast", "score", "value", "low", "high", "count")
-_NUMBERS = ("departure", "sd", "opportunity", "observed", "trend", "trend_sd", "normal_sd")
+_NUMBERS = ("departure", "sd", "opportunity", "observed", "trend", "trend_sd", "normal_sd", "normal_value")
 
 
 class Scorecard(NamedTuple):
@@ -30,7 +32,7 @@ def of_cases(cases: seasonal.Cases) -> Scorecard:
     return Scorecard(
         forecasts=len(cases["sd"]),
         flagged=int(cases["opportunity"].sum()),
-        years=len(np.unique(cases["sst_month"] // 12)),
+        years=seasonal.years_spanned(cases),
         skill={name: seasonal.skill_scores(forecasts) for name, forecasts in rivals.items()},
         flags=seasonal.flag_scores(cases),
         calibration=seasonal.calibration_scores(cases),
@@ -42,9 +44,9 @@ def by_kind(database: Database, where: queries.Filter) -> dict[str, Scorecard]:
     """Live apart from backfill; every site weighs the same."""
     rows = queries.columns(database, queries.track_record(database, where), ("kind", "sst_month", *_NUMBERS))
     month_of = cache(Month.parse)
-    numbers = ((kind == "live", month_of(month), *values) for kind, month, *values in rows)
+    numbers = ((kind == "live", month_of(month), *rest) for kind, month, *rest in rows)
     live, months, *columns = np.fromiter(numbers, (float, 2 + len(_NUMBERS))).T
-    cases = dict(zip(_NUMBERS, columns, strict=True)) | {
+    cases = values.transformed(dict(zip(_NUMBERS, columns, strict=True)), PREDICTANDS[where.predictand]) | {
         "sst_month": months.astype(int),
         "weight": np.ones(len(live)),
     }

@@ -1,183 +1,258 @@
-"""Forecasts in plain words. The outlook is about the normal; the flag is about the trend. They never mix."""
+"""A forecast in plain words, for the bulletin, the mail, the chat text and the web pages alike.
+
+The outlook against the normal comes first, and the signal only qualifies it. Readers know the trend as
+"recent years". Each word is chosen from the numbers as they are printed, so that the two never disagree.
+"""
 
 from collections.abc import Sequence
 from itertools import groupby
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from tidings.forecast.distribution import RANGE_80
 from tidings.forecast.record import Forecast
 from tidings.months import Month
-from tidings.predictands import PREDICTANDS, TEMPERATURE
-from tidings.skill.intervals import Estimate
+from tidings.predictands import Predictand
+from tidings.publish import figures
+from tidings.publish.figures import Amounts
 from tidings.skill.track_record import HeldOut, Tally
-from tidings.store.corrections import Replacement
-from tidings.store.standing import Revision
-from tidings.units import UNITS
 
-LEANS_FROM, LIKELY_FROM = 0.40, 0.60
+BELOW, NEAR, ABOVE = range(3)
+# The least chance, in per cent, for each word.
+STRENGTHS = {"Very likely": 80, "Likely": 60, "Leaning": 40}
 NOTABLE_SIGNAL = 0.65
-_TERCILES = ("cooler than normal", "near normal", "warmer than normal")
+OPPORTUNITY = "a call that the model is unusually sure of"
 
 
-class Degrees(NamedTuple):
-    """Writes °C in the reader's units."""
+class Lean(NamedTuple):
+    """The likeliest tercile, or None if it is barely likelier than the others, and its chance as printed."""
 
-    units: str = "C"
-
-    @property
-    def factor(self) -> float:
-        return UNITS[self.units].factor
-
-    def number(self, change: float, digits: int = 1) -> str:
-        shown = round(change * self.factor, digits)
-        return f"{shown:+.{digits}f}".replace("-", "−") if shown else f"{0:.{digits}f}"
-
-    def change(self, change: float, digits: int = 1) -> str:
-        return f"{self.number(change, digits)}\N{NO-BREAK SPACE}°{self.units}"
-
-    def temperature(self, celsius: float) -> str:
-        return self.change(UNITS[self.units].from_base(celsius) / self.factor).lstrip("+")
-
-    def interval(self, forecast: Forecast) -> str:
-        return " to ".join(self.number(forecast.distribution.quantile(end)) for end in RANGE_80)
+    tercile: int | None
+    percent: int
 
 
-def chance(probability: float) -> str:
-    """No season is certain, whatever the rounding."""
-    return "over 99%" if probability > 0.99 else "under 1%" if probability < 0.01 else f"{probability:.0%}"
+def lean(chances: Sequence[float] | None) -> Lean:
+    if chances is None:
+        return Lean(None, 0)
+    percent, _, tercile = max(zip(figures.percentages(chances), chances, range(3), strict=True))
+    return Lean(tercile if percent >= min(STRENGTHS.values()) else None, percent)
 
 
-def favoured(forecast: Forecast) -> tuple[str | None, float]:
-    """The likeliest tercile, unless it is barely likelier than the others, and its probability."""
-    probability, name = max(
-        zip((forecast.p_below, forecast.p_near, forecast.p_above), _TERCILES, strict=True)
-    )
-    return (name if probability >= LEANS_FROM else None), probability
+def terciles(predictand: Predictand) -> tuple[str, str, str]:
+    less, more = predictand.sides
+    return f"{less} than normal", "near normal", f"{more} than normal"
+
+
+def reference(predictand: Predictand) -> str:
+    """The reader's word for the baseline."""
+    return "recent years" if predictand.has_trend else "usual"
+
+
+def of_lean(lean: Lean, predictand: Predictand) -> str:
+    """'Very likely warmer than normal (84%)'."""
+    if lean.tercile is None:
+        return "No clear lean to {} or {}".format(*predictand.sides)
+    strength = next(word for word, least in STRENGTHS.items() if lean.percent >= least)
+    return f"{strength} {terciles(predictand)[lean.tercile]} ({figures.percent(lean.percent)})"
 
 
 def headline(forecast: Forecast) -> str:
-    name, probability = favoured(forecast)
-    if name is None:
-        return "No clear lean to warm or cool"
-    return f"{'Likely' if probability >= LIKELY_FROM else 'Leaning'} {name}"
+    return "Dry season" if forecast.dry_season else of_lean(lean(forecast.chances), forecast.quantity)
 
 
-def side(forecast: Forecast) -> str:
-    return forecast.quantity.sides[forecast.p_warm > 0.5]
+def chances(forecast: Forecast) -> str:
+    """'5% cooler, 11% near normal, 84% warmer'."""
+    if forecast.chances is None:
+        return ""
+    less, more = forecast.quantity.sides
+    below, near, above = map(figures.percent, figures.percentages(forecast.chances))
+    return f"{below} {less}, {near} near normal, {above} {more}"
 
 
-def confidence(forecast: Forecast) -> float:
-    return float(max(forecast.p_warm, 1 - forecast.p_warm))
+def _opposes_headline(forecast: Forecast) -> bool:
+    return lean(forecast.chances).tercile == (BELOW if forecast.signal_is_up else ABOVE)
 
 
-def flag(forecast: Forecast) -> str:
-    """An opportunity, with its own direction and reference."""
-    name, _ = favoured(forecast)
-    claim = f"confidently {side(forecast)} than the recent trend"
-    if name is None:
-        return claim.capitalize()
-    return f"{name.capitalize()}, {'and' if name.startswith(side(forecast)) else 'but'} {claim}"
+def call(forecast: Forecast, units: str) -> str:
+    """The side of the baseline that the signal takes: 'less warm than recent years'."""
+    predictand, is_up = forecast.quantity, forecast.signal_is_up
+    if not predictand.has_trend:
+        usual = Amounts.of_forecast(forecast, units).value(forecast.baseline)
+        return f"{'above' if is_up else 'below'} the usual {usual}"
+    word = predictand.milder[not is_up] if _opposes_headline(forecast) else predictand.sides[is_up]
+    return f"{word} than recent years"
 
 
-def flagged_periods(forecasts: Sequence[Forecast]) -> str:
-    """'Cooler: Feb–Apr to May–Jul', for each run of periods that are flagged the same way."""
-    phrases = []
-    for (direction, _), run in groupby(enumerate(forecasts), lambda at: (side(at[1]), at[1].lead - at[0])):
-        names = [forecast.time_of_year for _, forecast in run]
-        phrases.append(f"{direction.capitalize()}: {' to '.join(dict.fromkeys([names[0], names[-1]]))}")
-    return "; ".join(phrases)
+def qualifier(forecast: Forecast, units: str) -> str:
+    """What an opportunity adds to the headline."""
+    if not forecast.opportunity:
+        return ""
+    if _opposes_headline(forecast):
+        return f", though {call(forecast, units)}"
+    return f", {'but' if lean(forecast.chances).tercile is None else 'and'} probably {call(forecast, units)}"
+
+
+def outlook(forecast: Forecast, units: str) -> str:
+    return headline(forecast) + qualifier(forecast, units)
+
+
+def expected(forecast: Forecast, units: str) -> str:
+    amounts = Amounts.of_forecast(forecast, units)
+    value, interval = amounts.value(forecast.q50), f"80% range {amounts.interval(forecast)}"
+    if forecast.percent_of_normal is not None:
+        return f"Expect about {value} ({interval}), or {forecast.percent_of_normal:.0f}% of normal."
+    if forecast.quantity.is_total:
+        return f"Expect about {value} ({interval})."
+    mean = "" if forecast.temperature is None else f", a mean of {amounts.temperature(forecast.temperature)}"
+    return f"Expect about {value} from normal ({interval}){mean}."
+
+
+class Verdict(NamedTuple):
+    """Whether a forecast is dependable enough to plan on, in a few words, and why."""
+
+    grade: Literal["strong", "weak", "plain"]
+    label: str
+    reason: str
+
+
+def beats_a_coin(record: Tally) -> bool:
+    return record.rate is not None and record.rate.low > 0.5
+
+
+def verdict(forecast: Forecast, record: HeldOut, units: str) -> Verdict:
+    if forecast.dry_season:
+        usual = Amounts.of_forecast(forecast, units).value(forecast.normal_value)
+        return Verdict("plain", "No outlook", f"Only about {usual} normally falls, too little for chances.")
+    if forecast.withheld:
+        return Verdict("weak", "Treat with extra care", f"No call is made, because {forecast.withheld}.")
+    if forecast.opportunity:
+        return _verdict_on_a_flag(forecast, record, units)
+    has_lean = lean(forecast.chances).tercile is not None and (record.skilled or forecast.quantity.has_trend)
+    reasons = [_resting_on_the_trend(forecast, units), _why_no_flag(forecast, record, units)]
+    return Verdict("plain", "A rough guide" if has_lean else "Little to go on", " ".join(reasons).strip())
+
+
+def _verdict_on_a_flag(forecast: Forecast, record: HeldOut, units: str) -> Verdict:
+    """A wider area earns a flag, so one place's own record can be thin or weak."""
+    claim, own = f"“{call(forecast, units)}”", record.flagged
+    expectation = f"Calls like {claim} come true about {min(round(10 * record.quoted.value), 9)} times in 10"
+    if beats_a_coin(own):
+        past = f"Here {figures.count(own)} did; a coin gets half."
+        return Verdict("strong", "Dependable enough to plan on", f"{expectation}. {past}")
+    if own.rate:
+        past = f"here only {figures.count(own)} did, which is not clearly better than a coin"
+    elif own.total:
+        past = f"the {figures.count(own)} here are too few to judge"
+    else:
+        past = "there has been none here to judge by"
+    return Verdict("weak", "Plan with care", f"{expectation} overall, but {past}.")
+
+
+def _resting_on_the_trend(forecast: Forecast, units: str) -> str:
+    trend, ocean, land = Amounts.of_forecast(forecast, units).parts(forecast)
+    is_largest = abs(trend) > max(abs(ocean), abs(land), abs(ocean + land)) + 1e-9
+    agrees = lean(forecast.chances).tercile == (ABOVE if trend > 0 else BELOW)
+    if not (forecast.quantity.has_trend and is_largest and agrees):
+        return ""
+    return f"It rests mostly on long-term {'warming' if trend > 0 else 'cooling'}."
+
+
+def _why_no_flag(forecast: Forecast, record: HeldOut, units: str) -> str:
+    past = f"{figures.count(record.every)} past calls here were right"
+    if not record.skilled and beats_a_coin(record.every):
+        return f"{past}, which beats a coin, but the model’s skill around here is too uncertain to plan on."
+    if not record.skilled:
+        return f"The ocean says little here at this time of year: {past}, and a coin gets half."
+    if forecast.confidence < NOTABLE_SIGNAL:
+        return f"The ocean {'and recent weather say' if forecast.observed_to else 'says'} little this month."
+    hint = f"It may well be {call(forecast, units)}"
+    if record.threshold >= 1:
+        return f"{hint}, but the model’s surest calls have not been right often enough to plan on."
+    if forecast.confidence > record.threshold:
+        return f"{hint}, but that rests partly on overall warmth or coolness, which is a poor guide."
+    return f"{hint}, but the model is not sure enough of that to plan on."
+
+
+def parts(forecast: Forecast, units: str) -> list[tuple[str, str]]:
+    """What the expected value is made of, and last the value itself."""
+    amounts, predictand = Amounts.of_forecast(forecast, units), forecast.quantity
+    trend, ocean, land = amounts.parts(forecast)
+    if predictand.has_trend:
+        rows = [("Long-term trend", amounts.change(trend))]
+    else:
+        rows = [("Usual", amounts.value(forecast.baseline))]
+    rows.append(("Ocean", amounts.change(ocean)))
+    if forecast.observed_to:
+        rows.append(("Recent weather", amounts.change(land)))
+    return [*rows, ("Expected", amounts.value(forecast.q50))]
+
+
+def why(forecast: Forecast, waters: Sequence[str], units: str) -> str:
+    """`waters` are the regions that push hardest the way that the whole ocean does."""
+    amounts = Amounts.of_forecast(forecast, units)
+    _, ocean, land = amounts.parts(forecast)
+
+    def effect(part: float) -> str:
+        return f"adds {amounts.size(part)}" if part > 0 else f"takes off {amounts.size(part)}"
+
+    through = f", chiefly through {' and '.join(waters)}" if waters else ""
+    words = f"In the model, the ocean {effect(ocean) + through if ocean else 'makes no difference'}."
+    return f"{words} Recent weather there {effect(land)}." if land else words
+
+
+def change(forecast: Forecast, before: Forecast | None, units: str) -> str:
+    """What is new since last month's forecast of the same period."""
+    if before is None:
+        return ""
+    if before.normal != forecast.normal or before.cell != forecast.cell:
+        return "A new model, with another normal or area, has taken over since last month."
+    amounts = Amounts.of_forecast(forecast, units)
+    step = amounts.rounded(forecast.q50) - amounts.rounded(before.q50)
+    if amounts.steps(step):
+        moved = f"{'Up' if step > 0 else 'Down'} {amounts.size(step)} since last month"
+    else:
+        moved = "The expected value is as it was last month"
+    was = headline(before)
+    words = [f"{moved}." if was == headline(forecast) else f"{moved}, which said “{was.lower()}”."]
+    if forecast.opportunity and not before.opportunity:
+        words.append("The opportunity is new.")
+    elif before.opportunity and not forecast.opportunity:
+        words.append("Last month’s opportunity has gone.")
+    elif forecast.opportunity and forecast.signal_is_up != before.signal_is_up:
+        words.append("Last month’s opportunity pointed the other way.")
+    if before.model != forecast.model:
+        words.append("The model is new.")
+    return " ".join(words)
+
+
+def result(forecast: Forecast, units: str) -> str:
+    """'Leaned less warm than recent years: right'."""
+    if forecast.dry_season:
+        return "Dry season"
+    amounts = Amounts.of_forecast(forecast, units)
+    baseline = amounts.steps(forecast.baseline)
+    barely = " barely" if amounts.steps(forecast.q50) == baseline else ""
+    words = f"{'Called' if forecast.opportunity else 'Leaned'}{barely} {call(forecast, units)}"
+    if forecast.observed is None:
+        return words
+    narrowly = ", by a hair" if amounts.steps(forecast.observed) == baseline else ""
+    return f"{words}: {'right' if forecast.was_right else 'wrong'}{narrowly}"
+
+
+def outcome(forecast: Forecast, units: str) -> str:
+    """A verified forecast, with the baseline that decides whether it was right."""
+    amounts = Amounts.of_forecast(forecast, units)
+    seen, median = amounts.value(forecast.observed or 0), amounts.number(forecast.q50)
+    baseline = f" and {amounts.number(forecast.baseline)} for recent years"
+    against = f"{median} expected{baseline if forecast.quantity.has_trend else ''}"
+    return f"{forecast.short_season} came in at {seen}, against {against}. {result(forecast, units)}."
 
 
 def inputs_used(forecast: Forecast, uses_recent: bool) -> str:
     if forecast.observed_to:
         lag = "" if forecast.observed_to == forecast.sst_month else ", a month behind the ocean data"
         return f"It uses observations there up to {Month.parse(forecast.observed_to).name}{lag}."
-    return (
-        "No usable recent observations were available there, so it uses the ocean alone."
-        if uses_recent
-        else ""
-    )
-
-
-def withdrawal(revision: Revision) -> str:
-    what = PREDICTANDS[revision.predictand].title.lower()
-    return (
-        f"Please do not use the {what} outlook that was issued on {revision.issued_at:%Y-%m-%d} from the "
-        "ocean of "
-        f"{revision.month.name}. It was withdrawn: {str(revision.reason).rstrip('.')}."
-    )
-
-
-def no_flag(forecast: Forecast, record: HeldOut) -> str:
-    """Why a forecast is not an opportunity."""
-    lean = f"The forecast leans {side(forecast)} than the recent trend ({chance(confidence(forecast))})"
-    if forecast.withheld:
-        return f"The flag is withheld, because {forecast.withheld}. Treat this outlook with extra care."
-    if not record.skilled:
-        return (
-            "The ocean says little about this period here: "
-            "in past years the model showed no dependable skill at "
-            "this place and time of year. Go by the long-term trend, which the outlook includes."
-        )
-    if confidence(forecast) >= NOTABLE_SIGNAL and record.threshold >= 1:
-        return f"{lean}, but the model's surest past forecasts were not right often enough for flags."
-    if confidence(forecast) > record.threshold:
-        return f"{lean}, but that rests partly on overall warmth or coolness, which never earns a flag."
-    if confidence(forecast) >= NOTABLE_SIGNAL:
-        needed = chance(record.threshold)
-        short = "just short" if needed == chance(confidence(forecast)) else "short"
-        return f"{lean}, {short} of the {needed} that a flag needs."
-    return "The ocean says little this month. The outlook rests mostly on the long-term trend."
-
-
-def caveat(flags: Tally) -> str:
-    """Flags are earned by a wider area, so one place's own record can be weak."""
-    return " That is not clearly better than a coin." if flags.rate and flags.rate.low <= 0.5 else ""
-
-
-def expected_of_a_flag(record: HeldOut) -> str:
-    """The site's own record, shrunk: see `track_record.shrunk_hit_rate`."""
-    return f"about {record.quoted.value:.0%} (90% interval {percent_range(record.quoted)})"
-
-
-def count(tally: Tally) -> str:
-    return f"{tally.hits:,} of {tally.total:,}" if tally.total else "none so far"
-
-
-def percent_range(estimate: Estimate) -> str:
-    return f"{100 * estimate.low:.0f}–{estimate.high:.0%}"
-
-
-def tally(count: Tally) -> str:
-    if not count.total:
-        return "none so far"
-    rate = count.rate
-    judged = f"{rate.value:.0%}; 90% interval {percent_range(rate)}" if rate else "too few to judge"
-    return f"{count.hits:,} of {count.total:,} ({judged})"
-
-
-def change(forecast: Forecast, before: Forecast | None, degrees: Degrees) -> str:
-    """What is new since last month's forecast of the same season."""
-    if before is None:
-        return "New"
-    if before.normal != forecast.normal:
-        return "New model and normal"
-    step = degrees.number(forecast.departure - before.departure)
-    words = ["No change" if step == "0.0" else f"{degrees.change(forecast.departure - before.departure)}"]
-    if forecast.opportunity != before.opportunity:
-        words.append("flag gained" if forecast.opportunity else "flag lost")
-    elif forecast.opportunity and side(forecast) != side(before):
-        words.append("flag reversed")
-    if before.model != forecast.model:
-        words.append("new model")
-    return ", ".join(words).replace("No change, flag", "Flag")
-
-
-def replacing(replaced: Replacement) -> str:
-    earlier = replaced.earlier
-    opening = "This is a correction. It replaces" if replaced.is_correction else "This replaces"
-    what = "" if earlier.predictand == TEMPERATURE.name else f" of {earlier.predictand}"
-    return f"{opening} revision {earlier.number}{what}, of {earlier.issued_at:%Y-%m-%d}."
+    if uses_recent:
+        return "No usable recent observations were available there, so it uses the ocean alone."
+    return ""
 
 
 def pacific_state(nino34: float) -> str:
@@ -189,23 +264,13 @@ def pacific_state(nino34: float) -> str:
     return f"{strength} {'El Niño' if nino34 > 0 else 'La Niña'} conditions"
 
 
-def age(months: int) -> str:
-    years, rest = divmod(months, 12)
-    parts = [
-        f"{count} {unit}{'' if count == 1 else 's'}"
-        for count, unit in ((years, "year"), (rest, "month"))
-        if count
-    ]
-    return " and ".join(parts) or "under a month"
+def listed(words: Sequence[str]) -> str:
+    """'a, b and c'."""
+    return f"{', '.join(words[:-1])} and {words[-1]}" if len(words) > 1 else "".join(words)
 
 
-def estimate(score: Estimate, form: str = ".3f") -> str:
-    """'0.068 (0.051 to 0.084)'."""
-    value, low, high = (format(number, f"z{form}").replace("-", "−") for number in score)
-    return (
-        "–"
-        if "nan" in value
-        else f"{value} (too few to judge)"
-        if "nan" in low
-        else f"{value} ({low} to {high})"
-    )
+def periods(forecasts: Sequence[Forecast]) -> str:
+    """'May–Jul, and Jul–Sep to Oct–Dec': each run of consecutive periods."""
+    runs = [list(run) for _, run in groupby(enumerate(forecasts), lambda pair: pair[1].lead - pair[0])]
+    ends = (dict.fromkeys(one.time_of_year for _, one in (run[0], run[-1])) for run in runs)
+    return ", and ".join(" to ".join(names) for names in ends)

@@ -12,7 +12,7 @@ from tidings.geography.places import Place
 from tidings.months import Month
 from tidings.progress import progress
 from tidings.publish import archive
-from tidings.publish.bulletin import Bulletin, parts_for
+from tidings.publish.bulletin import Bulletin
 from tidings.publish.issue import Issue
 from tidings.store import corrections, queries, standing
 from tidings.store.home import Home
@@ -40,16 +40,18 @@ def write(home: Home, revisions: Sequence[Revision], named: Sequence[Place] = ()
     if any(one.state == "issued" for one in revisions):
         revisions = standing.edition(stored)
     replaces = [found for one in revisions if (found := corrections.replaced_by(home, one, stored))]
-    parts = parts_for([Issue(home, one) for one in revisions], named)
     path = path_of(home, revisions[0], named)
-    files.write(path, Bulletin(parts, replaces=replaces).html())
+    files.write(path, Bulletin([Issue(home, one) for one in revisions], named, replaces=replaces).html())
     return path
 
 
 def write_missing(
     home: Home, months: Sequence[Month], named: Sequence[Place] = (), trial: str | None = None
 ) -> None:
-    """For the service's forecasts that stand, or for those of the model with the id `trial`."""
+    """For the service's forecasts that stand, or for those of the model with the id `trial`.
+
+    A bulletin is also written again if the units, the issuer or the month's note have changed.
+    """
     missing = []
     stored = queries.revisions(home.database, months[0], months[-1], predictand=None)
     for _, group in groupby(stored, lambda one: one.month):
@@ -58,7 +60,7 @@ def write_missing(
             wanted = standing.for_readers([one for one in revisions if one.model == trial])[:1]
         else:
             wanted = standing.edition(revisions) or standing.all_awaiting_release(revisions)
-        if wanted and not path_of(home, wanted[0], named).exists():
+        if wanted and not archive.is_up_to_date(home, path_of(home, wanted[0], named), wanted[0].month):
             missing.append(wanted)
     for wanted in progress(missing, "Writing bulletins", len(missing)):
         write(home, wanted, named)

@@ -9,10 +9,10 @@ from tidings import files
 from tidings.errors import InputError, TidingsError, UnavailableError, UnconfirmedError
 from tidings.months import Month
 from tidings.publish import chat, mail
-from tidings.publish.bulletin import Bulletin, parts_for
+from tidings.publish.bulletin import Bulletin
 from tidings.publish.issue import Issue
-from tidings.publish.retraction import Retraction
-from tidings.service import owed
+from tidings.publish.notices import Retraction
+from tidings.service import bulletins, owed
 from tidings.service.owed import Owed
 from tidings.settings import Recipient
 from tidings.store import deliveries, queries, standing
@@ -59,11 +59,11 @@ def _messages(home: Home) -> Callable[[Owed], Message]:
 
     def message_for(due: Owed) -> Message:
         if not due.edition:
-            return Retraction(due.withdrawn)
+            return Retraction(due.withdrawn, home.settings.issuer.name)
         known = [*home.settings.places, *queries.places(home.database)][::-1]
         wanted = [queries.find_place(known, name) for name in due.recipient.sites]
-        parts = parts_for([issue_of(revision) for revision in due.edition], wanted)
-        return Bulletin(parts, due.recipient.units, replaces=due.replaces, withdrawn=due.withdrawn)
+        issues = [issue_of(revision) for revision in due.edition]
+        return Bulletin(issues, wanted, due.recipient.units, replaces=due.replaces, withdrawn=due.withdrawn)
 
     return message_for
 
@@ -138,6 +138,8 @@ def _record(home: Home, due: Owed, state: deliveries.State, detail: str = "") ->
 def _send_all(home: Home, pending: Sequence[Owed], *, named: bool) -> list[Owed]:
     """One failure does not stop the others. A mail server that is down is tried only once."""
     sent, failures, message_for = [], list[tuple[Owed, TidingsError]](), _messages(home)
+    for month in {due.month for due in pending if due.edition and home.settings.archive_url}:
+        bulletins.write_missing(home, [month])  # each message links to it
     for due in pending:
         outage = next((error for _, error in failures if isinstance(error, mail.ServerDownError)), None)
         try:

@@ -1,7 +1,7 @@
 """A job: one predictand's model, the sites to report, and the observations that its forecasts may see."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -10,6 +10,7 @@ from tidings import files
 from tidings.errors import InputError, TidingsError
 from tidings.forecast import recent, sites
 from tidings.forecast.model import Model
+from tidings.geography import towns
 from tidings.geography.places import DEFAULT_PLACE, Place, by_name, name_key
 from tidings.months import Month
 from tidings.predictands import TEMPERATURE, Predictand
@@ -54,11 +55,18 @@ def prepare(
     card = model.card
     if predictand not in (None, card.quantity):
         raise InputError(f"The model {card.id} forecasts {card.predictand}. Leave out --predictand.")
-    if card.gridded and not all(place.point for place in places):
+    if not all(place.point for place in places):
         known = by_name([DEFAULT_PLACE, *queries.places(home.database), *home.settings.places])
-        places = [place if place.point else known.get(name_key(place.name), place) for place in places]
+        places = [_placed(model, place, known) for place in places]
     trial = bool(model_name) and card.id != registry.id_in_service(home, card.quantity)
     return Job(home, folder, model, sites.choose(model, places, home.settings.places), trial, bool(places))
+
+
+def _placed(model: Model, place: Place, known: Mapping[str, Place]) -> Place:
+    """A name alone is first one of the model's series, then a known site, and then a country or a town."""
+    if place.point or (model.domain.lists_its_series and model.domain.find(place) is not None):
+        return place
+    return known.get(name_key(place.name)) or towns.located_if_clear(place)
 
 
 def prepare_all(
@@ -82,6 +90,14 @@ def prepare_all(
             (uncovered if is_elsewhere else failures).append(error)
     if not jobs:
         raise (failures or uncovered)[0]
+    stations = None if places or home.settings.places else sites.stations_of([job.model for job in jobs])
+    if stations is not None:  # a home of stations has no use for the default place
+        jobs = [
+            job
+            if job.model.domain.lists_its_series
+            else job._replace(sites=sites.covered(job.model, stations))
+            for job in jobs
+        ]
     return jobs, failures
 
 
@@ -90,7 +106,11 @@ def register(job: Job) -> Job:
     home, model = job.home, job.model
     files.remove_leftovers(home.path)
     configured = home.settings.places
-    also = sites.covered(model, configured) if model.card.gridded else sites.choose(model, (), configured)
+    also = (
+        sites.choose(model, (), configured)
+        if model.domain.lists_its_series
+        else sites.covered(model, configured)
+    )
     stored = named_sites.add(home, [site.place for site in (*job.sites, *also)])
     registry.register(home, job.folder)
     return job._replace(

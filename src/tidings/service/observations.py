@@ -10,15 +10,18 @@ import numpy as np
 import xarray as xr
 
 from tidings.errors import InputError
+from tidings.forecast.card import Card
 from tidings.forecast.model import Model
 from tidings.forecast.seasonality import Trend, in_months, timeline
 from tidings.ingest import addresses
 from tidings.ingest.records import Observed
 from tidings.months import Month
 from tidings.service.sources import ObservedSource
+from tidings.store import registry
 from tidings.windows import SEASON, Window
 
-# Beyond these, in °C, a record's own normal shows that it is on another scale than the model's: at the
+# These limits are in transformed units: °C, or cube roots of mm.
+# Beyond the first two, a record's own normal shows that it is on another scale than the model's: at the
 # median site, or at one site.
 NORMAL_TOLERANCE, SITE_TOLERANCE = 0.3, 1.5
 # No true season is further from the normal than these degrees plus this many of its standard deviations.
@@ -39,19 +42,35 @@ class Checked(NamedTuple):
     faults: list[str]
 
 
+def awaits_replacement(card: Card) -> bool:
+    """Whether it is a shipped model that was made from another record than its predictand's provider's."""
+    return addresses.OBSERVED_PRODUCTS.get(
+        card.predictand
+    ) not in card.observed.products and registry.is_default(card)
+
+
 def has_source(model: Model, source: ObservedSource) -> bool:
     """Whether any are named, or the model was trained on a provider's that may be read."""
     card = model.card
+    if awaits_replacement(card) and not source.named:
+        return False
     is_providers = addresses.OBSERVED_PRODUCTS.get(card.predictand) in card.observed.products
     return bool(source.address(card.quantity)) or (is_providers and source.may_read_provider(card.quantity))
 
 
 def departures(model: Model, observed: Observed, window: Window, centres: np.ndarray) -> xr.DataArray:
-    """(time, site) departures from the model's normal."""
+    """(time, site) transformed departures from the model's normal."""
     time = timeline(centres)
     return observed.periods(window, time) - in_months(
         model.statistics["normal"].sel(window=window.months, drop=True), time
     )
+
+
+def outcomes(model: Model, observed: Observed, window: Window, centres: np.ndarray) -> xr.DataArray:
+    """(time, site) values on the scale of a forecast's deciles."""
+    if not observed.predictand.is_total:
+        return departures(model, observed, window, centres)
+    return observed.predictand.untransform(observed.periods(window, timeline(centres)))
 
 
 def of_model(model: Model, source: ObservedSource, first: Month) -> Checked:
@@ -67,16 +86,20 @@ def of_model(model: Model, source: ObservedSource, first: Month) -> Checked:
         )
     observed = found.on(model.domain)
     advice = f"the record that the model {card.id} was trained on. Check its units and its reference period."
+
+    def how_far(size: float) -> str:
+        return f"{size:.1f} {card.quantity.units}" if card.quantity.root == 1 else "far"
+
     in_normal = departures(
         model, observed, SEASON, 12 * card.normal_years.start + np.arange(12 * len(card.normal_years))
     )
     is_whole = in_normal.count("time") >= 0.9 * in_normal.sizes["time"]
     shift = abs(in_normal.sum("time") / in_normal.count("time").clip(1)).where(is_whole)
     if is_whole.any() and shift.median() > NORMAL_TOLERANCE:
-        raise InputError(f"{found.title} is {float(shift.median()):.1f} °C off {advice}")
+        raise InputError(f"{found.title} is {how_far(float(shift.median()))} off {advice}")
     off = np.maximum(shift.where(shift > SITE_TOLERANCE, 0).values, _implausible_by(model, observed, first))
     faults = [
-        f"{name} in {found.title} is {size:.1f} °C off {advice} It is left out."
+        f"{name} in {found.title} is {how_far(size)} off {advice} It is left out."
         for name, size in zip(model.sites, off, strict=True)
         if size
     ]

@@ -113,11 +113,11 @@ class _Poll:
     def waits_for_observations(self, wanted: Sequence[Job], month: Month) -> bool:
         """Only for a source, or its cached copy, that stops short of the month.
 
-        With neither, nothing waits.
+        With neither, nothing waits. Nor does the first predictand wait for the source of another.
         """
         deadline = month.plus(1).day(self.home.settings.schedule.observations_day)
         behind = [
-            job.predictand for job in wanted if job.snapshot and job.snapshot.observed.last_month < month
+            job.predictand for job in wanted[:1] if job.snapshot and job.snapshot.observed.last_month < month
         ]
         self.is_waiting = bool(behind) and months.now() < deadline
         if self.is_waiting:

@@ -26,7 +26,7 @@ def rejection_reason(current: Model, new: Model, places: Sequence[Place]) -> str
         return reason
     if not new.card.hindcast:
         return "its record is too short for a hindcast" if current.card.hindcast else None
-    return _badly_calibrated(current.card, new.card) or _worse(current.card, new.card)
+    return badly_calibrated(current.card, new.card) or _worse(current.card, new.card)
 
 
 def _narrower(current: Model, new: Model, places: Sequence[Place]) -> str | None:
@@ -59,7 +59,7 @@ def _miscalibration(card: Card) -> float:
     return float(max(error / tolerated, abs(cover - 0.8) / COVER_80_TOLERANCE))
 
 
-def _badly_calibrated(current: Card, new: Card) -> str | None:
+def badly_calibrated(current: Card, new: Card) -> str | None:
     """Where both miss the limits, keeping the older one would mend nothing."""
     if _miscalibration(new) <= max(1, 1.1 * _miscalibration(current) if current.hindcast else 1):
         return None
@@ -73,5 +73,5 @@ def _worse(current: Card, new: Card) -> str | None:
         card.hindcast.get("ocean_gain", [None] * 3) for card in (current, new)
     )
     if low is not None and high is not None and high < low:
-        return f"it is worse: its gain over the trend is {after:.3f}, against {before:.3f}"
+        return f"it is worse: its gain over the {new.quantity.baseline} is {after:.3f}, against {before:.3f}"
     return None

@@ -64,12 +64,19 @@ def retrain(home: Home, predictand: Predictand = TEMPERATURE) -> str:
             sources.ObservedSource(home),
         )
         card, recipe = current.card, RECIPES[current.card.recipe]
-        if not observations.has_source(current, source):
+        # A home that names all of its sources does not begin to fetch from a provider.
+        own = home.settings.sources
+        is_stand_in = observations.awaits_replacement(card)
+        may_replace = is_stand_in and bool(source.address(predictand) or not (own.sst and own.observed))
+        if not (may_replace or observations.has_source(current, source)):
             notes.append(f"Kept {card.id}: tidings.toml does not name its observations.")
             return notes[0]
         since = months.Month.parse(card.trained_from)
-        boxes = replace(current.domain, land_only=True) if isinstance(current.domain, Stations) else None
-        observed = source.read(predictand, since, boxes)
+        keeps_sites = isinstance(current.domain, Stations) and not is_stand_in
+        boxes = replace(current.domain, land_only=True) if keeps_sites else None
+        observed = source.read(predictand, since, boxes, with_countries=True)
+        if not (observed.terms or is_stand_in):
+            observed = replace(observed, terms=card.observed.terms)
         # A model of format 1 has only seasons. Its successor gains the other window.
         horizons = recipe.horizons(current.windows[0], current.leads(current.windows[0]))
         horizons = [one for one in horizons if one in current.horizons or one.window not in current.windows]
@@ -77,7 +84,10 @@ def retrain(home: Home, predictand: Predictand = TEMPERATURE) -> str:
         with tempfile.TemporaryDirectory() as scratch, workers(home, threads=recipe.refit_threads) as mapper:
             folder = Path(scratch) / card.name
             new = train(sources.sst_record(home, None, since), observed, folder, plan, mapper=mapper)
-            reason = promotion.rejection_reason(current, models.in_folder(folder), home.settings.places)
+            if is_stand_in:  # its places and scores are those of another record
+                reason = promotion.badly_calibrated(card, new) if new.hindcast else None
+            else:
+                reason = promotion.rejection_reason(current, models.in_folder(folder), home.settings.places)
             (registry.register if reason else registry.use)(home, folder)
         if reason:
             raise ModelError(f"{_REJECTED}: {reason}. Kept {card.id}, and not {new.id}.")

@@ -9,6 +9,7 @@ import numpy as np
 
 from tidings import units
 from tidings.errors import InputError, TidingsError, UnavailableError
+from tidings.geography import towns
 from tidings.geography.domains import Domain, Stations
 from tidings.geography.places import Place
 from tidings.ingest import addresses, download, sst
@@ -60,47 +61,52 @@ class ObservedSource:
         return self.named or self.home.locate(self.home.settings.observations_of(predictand).observed)
 
     def may_read_provider(self, predictand: Predictand) -> bool:
-        return self.may_fetch or bool(
-            download.cached_copy(addresses.OBSERVED[predictand.name], self.home.cache)
-        )
+        return self.may_fetch or any(self._cached(addresses.OBSERVED[predictand.name]))
 
     def read(
-        self, predictand: Predictand, first: Month = FIRST_TRAINING_MONTH, domain: Domain | None = None
+        self,
+        predictand: Predictand,
+        first: Month = FIRST_TRAINING_MONTH,
+        domain: Domain | None = None,
+        *,
+        with_countries: bool = False,
     ) -> Observed:
-        settings = self.home.settings.observations_of(predictand)
-        address = self.address(predictand) or addresses.OBSERVED.get(predictand.name)
-        if address is None:
+        settings, own = self.home.settings.observations_of(predictand), self.address(predictand)
+        routes = (own,) if own else addresses.OBSERVED.get(predictand.name)
+        if routes is None:
             raise InputError(
                 f"Name the observations of {predictand.name}, with --observed or in tidings.toml."
             )
-        if address not in self._copies:
+        if routes[0] not in self._copies:
             try:
-                self._copies[address] = self._copy_of(
-                    address, self.may_fetch or bool(self.address(predictand))
-                )
+                self._copies[routes[0]] = self._copy_of(routes, self.may_fetch or bool(own))
             except TidingsError as error:
-                self._copies[address] = error
-        if isinstance(path := self._copies[address], TidingsError):
+                self._copies[routes[0]] = error
+        if isinstance(path := self._copies[routes[0]], TidingsError):
             raise path
         unit, variable = self.unit, self.variable
         if not self.named:
             unit = unit or (units.named(settings.observed_units) if settings.observed_units else None)
             variable = variable or settings.observed_variable
-        return read_observed(path, Request(first, predictand, unit, variable, domain))
+        return read_observed(path, Request(first, predictand, unit, variable, domain, with_countries))
 
-    def _copy_of(self, address: str, fetch: bool) -> Path:
-        try:
-            if fetch:
-                return download.local_copy(address, self.home.cache)
-            failure = UnavailableError("No observations are cached.")
-        except UnavailableError as error:
-            failure = error
-        if not (cached := download.cached_copy(address, self.home.cache)):
+    def _cached(self, routes: Sequence[str]) -> list[Path]:
+        return [copy for route in routes if (copy := download.cached_copy(route, self.home.cache))]
+
+    def _copy_of(self, routes: Sequence[str], fetch: bool) -> Path:
+        """From the first route that works, or else the newest copy in the cache."""
+        failure = UnavailableError("No observations are cached.")
+        for route in routes if fetch else ():
+            try:
+                return download.local_copy(route, self.home.cache)
+            except UnavailableError as error:
+                failure = error
+        if not (cached := self._cached(routes)):
             raise failure
         if fetch:
             self.warnings.append(f"{failure} The cached copy of the observations is used.")
             log.warning("%s", self.warnings[-1])
-        return cached
+        return max(cached, key=lambda copy: copy.stat().st_mtime)
 
     def for_training(
         self,
@@ -108,17 +114,21 @@ class ObservedSource:
         since: Month = FIRST_TRAINING_MONTH,
         places: Sequence[Place] = (),
         default_place: Place | None = None,
+        *,
+        with_countries: bool = False,
     ) -> Observed:
-        """All the series, or those of `places`: from a grid the 4° box around each, and from a table by name.
+        """All the series, or those of `places`: from a grid the 4° box around each or its whole country, and
+        from a table by name.
 
         `default_place` stands in for them on a grid.
         """
-        placed = [place for place in places or filter(None, [default_place]) if place.point]
+        wanted = map(towns.located_if_clear, places or filter(None, [default_place]))
+        placed = [place for place in wanted if place.point or place.country]
         boxes = Stations.at(placed, are_boxes=True, land_only=True) if placed else None
-        observed = self.read(predictand, since, boxes)
+        observed = self.read(predictand, since, boxes, with_countries=with_countries)
         if not places:
             return observed
-        positions = [observed.domain.position_of(place.name) for place in places]
+        positions = [observed.domain.find(place) for place in places]
         for place, position in zip(places, positions, strict=True):
             if position is None:
                 raise InputError(
@@ -127,7 +137,11 @@ class ObservedSource:
                     f"and so on. For a place on a grid, give its position: --site '{place.name}=LAT,LON'."
                 )
         chosen = observed.only(np.array(positions))
-        if isinstance(chosen.domain, Stations) and placed and not chosen.domain.are_boxes:
+        if (
+            isinstance(chosen.domain, Stations)
+            and any(place.point for place in places)
+            and not chosen.domain.are_boxes
+        ):
             known = zip(places, chosen.sites, chosen.domain.lat, chosen.domain.lon, strict=True)
             return replace(
                 chosen,

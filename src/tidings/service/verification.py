@@ -8,6 +8,7 @@ import numpy as np
 from tidings.errors import InputError, ModelError, TidingsError
 from tidings.forecast.model import Model
 from tidings.forecast.sites import covered
+from tidings.ingest.readings import WrongQuantityError
 from tidings.months import Month
 from tidings.service import observations
 from tidings.service.sources import ObservedSource
@@ -50,7 +51,8 @@ def verify(home: Home, source: ObservedSource, predictand: str | None = None) ->
     if outages or (refusals and not verified):
         raise (outages or refusals)[0]
     for refusal in refusals:
-        log.warning("%s", refusal)
+        if not (source.named and isinstance(refusal, WrongQuantityError)):
+            log.warning("%s", refusal)
     if not verified:
         return (
             "Nothing to verify. Name the models' observations with --observed."
@@ -77,8 +79,8 @@ def _store(
     centres = np.arange(max(first + 1, observed.months[0] + half), last - half + 1)
     with home.lock():
         if centres.size:
-            departures = observations.departures(model, observed, window, centres)
-            outcomes.save(home, model, window, departures, checked.trusted, observed.title)
+            seen = observations.outcomes(model, observed, window, centres)
+            outcomes.save(home, model, window, seen, checked.trusted, observed.title)
         with home.database.writing() as connection:
             return outcomes.fill(
                 home, connection, model, window, covered(model, queries.places(home.database))

@@ -8,6 +8,7 @@ import numpy as np
 import xarray as xr
 
 BLOCK_MONTHS = 3
+FEWEST_TO_JUDGE = 8
 
 
 def blocks_with_a_case(months: np.ndarray, selected: np.ndarray, first: int = 0) -> np.ndarray:

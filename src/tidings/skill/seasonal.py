@@ -11,6 +11,7 @@ import numpy as np
 
 from tidings.forecast import record
 from tidings.forecast.distribution import RANGE_80, THIRDS, Normal
+from tidings.skill.independence import FEWEST_TO_JUDGE, independent_cases
 from tidings.skill.intervals import FEWEST_BLOCKS, Estimate, block_bootstrap, wilson
 
 Cases = Mapping[str, np.ndarray]
@@ -41,15 +42,26 @@ def _yearly(cases: Cases, values: np.ndarray, bins: np.ndarray | int = 0, count:
     ]
 
 
+def years_spanned(cases: Cases) -> int:
+    """Whole years: 14 months can touch three calendar years, and are one."""
+    return (int(np.ptp(cases["sst_month"])) + 1) // 12 if cases["sst_month"].size else 0
+
+
 def _estimate(cases: Cases, statistic: Callable[[np.ndarray], np.ndarray], *terms: np.ndarray) -> Estimate:
-    return block_bootstrap(np.hstack([_yearly(cases, term) for term in terms]), statistic)
+    return _judged(cases, block_bootstrap(np.hstack([_yearly(cases, term) for term in terms]), statistic))
+
+
+def _judged(cases: Cases, found: Estimate) -> Estimate:
+    return found if years_spanned(cases) >= FEWEST_BLOCKS else Estimate(found.value, np.nan, np.nan)
 
 
 def rate(cases: Cases, events: np.ndarray, among: np.ndarray | None = None) -> Estimate:
+    """It has no interval unless the cases fall in enough separate seasons, and years, to judge."""
     among = np.ones(events.shape, bool) if among is None else among
     found = _estimate(cases, lambda totals: totals[0] / totals[1], events & among, among)
-    years = int(np.count_nonzero(np.bincount(cases["sst_month"][among] // 12)))
-    if years < FEWEST_BLOCKS:
+    months = np.flatnonzero(np.bincount(cases["sst_month"][among]))
+    years = np.unique(months // 12).size
+    if years < FEWEST_BLOCKS or independent_cases(months) < FEWEST_TO_JUDGE:
         return Estimate(found.value, np.nan, np.nan)
     if found.low == found.high:  # resampling a few cases that all agree would claim certainty
         return wilson(found.value, years)
@@ -72,6 +84,25 @@ def was_right(cases: Cases) -> np.ndarray:
     return np.asarray(record.was_right(cases["departure"], cases["trend"], cases["observed"]))
 
 
+class Event(NamedTuple):
+    """For each case, the forecast chance of something, and whether it happened."""
+
+    probability: np.ndarray
+    happened: np.ndarray
+
+
+def above_baseline(cases: Cases) -> Event:
+    return Event(p_warm(cases), was_warm(cases))
+
+
+def tercile_events(cases: Cases) -> list[Event]:
+    """The lower, middle and upper third of the normal."""
+    climatology = Normal(0, cases["normal_sd"])
+    lower, upper = map(climatology.quantile, THIRDS)
+    below, above = cases["observed"] < lower, cases["observed"] > upper
+    return list(map(Event, distribution(cases).terciles(climatology), (below, ~below & ~above, above)))
+
+
 def gain_terms(cases: Cases) -> tuple[np.ndarray, np.ndarray]:
     """The CRPS of the forecast and of the trend, in units of the trend's sd."""
     scale, observed = cases["trend_sd"], cases["observed"]
@@ -84,10 +115,7 @@ def ocean_gain(cases: Cases) -> Estimate:
 
 def skill_scores(cases: Cases) -> dict[str, Estimate]:
     """CRPS and Brier skill over the trend, RPSS and Heidke skill over the normal, and the hit rate."""
-    climatology = Normal(0, cases["normal_sd"])
-    lower, upper = map(climatology.quantile, THIRDS)
-    below, above = cases["observed"] < lower, cases["observed"] > upper
-    shares = np.stack(distribution(cases).terciles(climatology))
+    shares, (below, _, above) = (np.stack(part) for part in zip(*tercile_events(cases), strict=True))
     ranked = (shares[0] - below) ** 2 + (shares[2] - above) ** 2
     tied = shares > shares.max(0) - 1e-4  # climatology favours no tercile, and earns a third of a hit
     credit = np.where(below, tied[0], np.where(above, tied[2], tied[1])) / tied.sum(0)
@@ -127,7 +155,9 @@ def calibration_scores(cases: Cases) -> dict[str, Estimate]:
     gaps = _yearly(cases, probability - was_warm(cases), _bin(probability), BINS)
     totals = np.hstack([gaps, _yearly(cases, np.ones(probability.shape))])
     return {
-        "calibration_error": block_bootstrap(totals, lambda sums: abs(sums[:-1]).sum(0) / sums[-1]),
+        "calibration_error": _judged(
+            cases, block_bootstrap(totals, lambda sums: abs(sums[:-1]).sum(0) / sums[-1])
+        ),
         "cover_80": rate(cases, (low < cases["observed"]) & (cases["observed"] < high)),
     }
 
@@ -140,14 +170,17 @@ def _bin(probability: np.ndarray, count: int = BINS) -> np.ndarray:
     return np.minimum((probability * count).astype(int), count - 1)
 
 
-def reliability(cases: Cases) -> list[Bin]:
-    """How often it was warm, against the mean `p_warm`, in each tenth of probability that has cases."""
-    probability, warm = p_warm(cases), was_warm(cases)
+def reliability(cases: Cases, event: Event | None = None) -> list[Bin]:
+    """How often an event happened, against its mean chance, in each tenth of probability that has cases.
+
+    By default the event is a period above the baseline.
+    """
+    probability, happened = event or above_baseline(cases)
     members = [_bin(probability) == index for index in range(BINS)]
     return [
         Bin(
             float(np.average(probability[own], weights=cases["weight"][own])),
-            rate(select(cases, own), warm[own]),
+            rate(cases, happened, own),
             int(own.sum()),
         )
         for own in members
@@ -177,10 +210,13 @@ def accuracy_by_confidence(cases: Cases) -> list[Bin]:
     return [Bin(float(share), rate(cases, right, own), int(own.sum())) for share, own in members.items()]
 
 
-def roc(cases: Cases, steps: int = 200) -> tuple[np.ndarray, np.ndarray, Estimate]:
-    """False-alarm and hit rates for a warm season as the threshold falls, and the area under that curve."""
-    bins, warm = steps - 1 - _bin(p_warm(cases), steps), was_warm(cases)
-    totals = np.hstack([_yearly(cases, outcome, bins, steps) for outcome in (~warm, warm)])
+def roc(
+    cases: Cases, event: Event | None = None, steps: int = 200
+) -> tuple[np.ndarray, np.ndarray, Estimate]:
+    """False-alarm and hit rates for an event as the threshold falls, and the area under that curve."""
+    probability, happened = event or above_baseline(cases)
+    bins = steps - 1 - _bin(probability, steps)
+    totals = np.hstack([_yearly(cases, outcome, bins, steps) for outcome in (~happened, happened)])
 
     def curve(sums: np.ndarray) -> list[np.ndarray]:
         return [np.insert(part.cumsum(0) / part.sum(0), 0, 0, 0) for part in (sums[:steps], sums[steps:])]
@@ -191,4 +227,4 @@ def roc(cases: Cases, steps: int = 200) -> tuple[np.ndarray, np.ndarray, Estimat
 
     with np.errstate(invalid="ignore"):
         false_alarms, hits = curve(totals.sum(0))
-    return false_alarms, hits, block_bootstrap(totals, area)
+    return false_alarms, hits, _judged(cases, block_bootstrap(totals, area))

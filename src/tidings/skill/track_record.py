@@ -11,11 +11,10 @@ from tidings.forecast.recent import Delay
 from tidings.forecast.record import Forecast
 from tidings.months import Month
 from tidings.recipes import RECIPES
-from tidings.skill.independence import BLOCK_MONTHS, independent_cases
+from tidings.skill.independence import BLOCK_MONTHS, FEWEST_TO_JUDGE, independent_cases
 from tidings.skill.intervals import Estimate, wilson
 from tidings.windows import Horizon
 
-FEWEST_TO_JUDGE = 8
 # A site's own flags count as much as the rate that is expected of any flag once there are this many.
 PRIOR_FLAGS = 60
 
@@ -53,7 +52,9 @@ def shrunk_hit_rate(model: Model, hits: Any, flags: Any) -> Any:
 
     A raw rate rests on a few dozen overlapping flags, so the highest and the lowest are mostly luck.
     """
-    return (hits + PRIOR_FLAGS * RECIPES[model.card.recipe].flag_hit_rate) / (flags + PRIOR_FLAGS)
+    return (hits + PRIOR_FLAGS * RECIPES[model.card.recipe].flag_hit_rate_for(model.card.quantity)) / (
+        flags + PRIOR_FLAGS
+    )
 
 
 def quoted_hit_rates(model: Model, time: xr.DataArray, delay: xr.DataArray) -> xr.Variable:

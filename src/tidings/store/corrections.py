@@ -18,7 +18,6 @@ from tidings.store.standing import Revision
 MATERIAL_CHANGE = 0.15
 _STEEPEST = 0.4  # the most that a chance moves for each standard deviation that a forecast does
 MAX_REASON = 500
-_CHANCES = ("p_warm", "p_below", "p_near", "p_above")
 
 
 class Replacement(NamedTuple):
@@ -114,7 +113,9 @@ def _largest_change(home: Home, earlier: Revision, later: Revision) -> float:
         return {(row.site, row.window, row.lead): row for row in queries.forecasts(home.database, own)}
 
     def change(old: Forecast, new: Forecast) -> float:
-        moved = max(abs(getattr(new, name) - getattr(old, name)) for name in _CHANCES)
+        if new.dry_season or old.dry_season:
+            return 0
+        moved = max(abs(getattr(new, name) - getattr(old, name)) for name in schema.CHANCES)
         return float(min(moved, _STEEPEST * abs(new.ocean - old.ocean) / new.sd))
 
     before, after = forecasts(earlier), forecasts(later)

@@ -1,6 +1,7 @@
 """A revision's forecast file: every cell's forecasts and the SST behind them, as CF netCDF.
 
-Seasons and the SST are at the file's root. Single months are in its group `months`.
+Seasons and the SST are at the file's root. Single months are in its group `months`. Deciles and whatever
+else follows from the model are left out, and are worked out when the file is read.
 """
 
 from collections.abc import Sequence
@@ -12,17 +13,32 @@ import xarray as xr
 
 from tidings import months
 from tidings.errors import InputError
-from tidings.forecast import cf
+from tidings.forecast import cf, values
 from tidings.forecast.anomalies import as_maps
 from tidings.forecast.model import Model
 from tidings.forecast.predict import predict
+from tidings.forecast.recent import Delay
 from tidings.ingest.records import Observed, SstMonth
+from tidings.months import Month
 from tidings.store.home import Home
 from tidings.store.standing import Revision
 from tidings.windows import SEASON, Window
 
-# Measures that are the same every year, and the statistics that hold them. The files leave them out.
-IN_THE_MODEL = {"trend_sd": "scale", "normal_sd": "normal_sd"}
+# What a file lacks where the normal is unknown, or if it is from a model of format 1.
+_ABSENT = {"temperature": np.nan, "land": 0.0, "delay": Delay.ABSENT}
+_STORED = (
+    "p_warm",
+    "opportunity",
+    "p_below",
+    "p_near",
+    "p_above",
+    "departure",
+    "sd",
+    "trend",
+    "ocean",
+    "mean",
+    *_ABSENT,
+)
 
 
 class Scored(NamedTuple):
@@ -46,7 +62,8 @@ def score(
     sst = as_maps(np.stack([one.values for one in maps]), np.array([one.month for one in maps]))
     forecasts = predict(model, sst, [one.products for one in maps], observed)
     unknown = ["temperature"] if forecasts["temperature"].isnull().all() else []
-    forecasts = forecasts.drop_vars([*IN_THE_MODEL, *unknown]).rename(time="sst_month")
+    forecasts = values.in_units(forecasts.drop_vars(unknown), model.card.quantity)
+    forecasts = forecasts[[name for name in _STORED if name in forecasts]].rename(time="sst_month")
     by_window = {
         window: forecasts.isel(horizon=forecasts["window"].values == window.months).swap_dims(horizon="lead")
         for window in model.windows
@@ -66,10 +83,12 @@ def score(
             "license": f"{card.sst.terms} {card.observed.terms}",
         }
         grids = {
-            window: cf.as_cf(own.isel(sst_month=at), model.domain, **attributes)
+            window: cf.as_cf(own.isel(sst_month=at), model.domain, card.quantity, **attributes)
             for window, own in by_window.items()
         }
-        grids[SEASON] = cf.with_sst(grids.get(SEASON, xr.Dataset(attrs=attributes)), one.values, model.domain)
+        grids[SEASON] = cf.with_sst(
+            grids.get(SEASON, xr.Dataset(attrs=cf.ATTRIBUTES | attributes)), one.values, model.domain
+        )
         groups = {name: grid for window, grid in grids.items() if (name := _group(window))}
         scored.append(Scored(one, grids, cf.encode(grids[SEASON], groups), withheld or None, now))
     return scored
@@ -81,7 +100,32 @@ def load(home: Home, revision: Revision, window: Window = SEASON) -> xr.Dataset:
         return cf.load(home.path / revision.grid, _group(window))
     except InputError as error:
         again = f"tidings run --month {revision.month} --model {revision.model}"
-        raise InputError(f"{error} With the same SST, `{again}` also makes it again.") from None
+        cause = f"The forecast file of {revision.label} cannot be read."
+        raise InputError(cause, f"{error} With the same SST, `{again}` also makes it again.") from None
+
+
+def fields(
+    model: Model,
+    month: Month,
+    window: Window,
+    stored: xr.Dataset,
+    positions: Sequence[int] | slice = slice(None),
+) -> dict[str, np.ndarray]:
+    """Every number of the forecasts in a window's part of a file, as (lead, site)."""
+    statistics, centres = model.statistics.variables, (month + np.array(model.leads(window))) % 12
+    at = list(statistics["window"].values).index(window.months)
+    climate = {
+        name: statistics[name].values[at, centres][:, positions].astype(float)
+        for name in ("normal", "normal_sd", "scale")
+    }
+    found = {
+        name: cf.at_sites(stored, name, model.domain)[..., positions] if name in stored else _ABSENT[name]
+        for name in _STORED
+    }
+    spread = {
+        name: np.broadcast_to(field, climate["normal"].shape).astype(float) for name, field in found.items()
+    }
+    return spread | values.derived(spread, climate, model.card.quantity)
 
 
 def exists(home: Home, revision: Revision) -> bool:

@@ -25,7 +25,7 @@ def add(home: Home, places: Sequence[Place]) -> list[Place]:
             _add(home, connection, _new(home, places))
     stored = {name_key(place.name): place.name for place in queries.places(home.database)}
     _set_normals(home, stored)
-    return [Place(stored[name_key(place.name)], place.point) for place in places]
+    return [place._replace(name=stored[name_key(place.name)]) for place in places]
 
 
 def _new(home: Home, places: Sequence[Place]) -> list[Place]:
@@ -35,8 +35,14 @@ def _new(home: Home, places: Sequence[Place]) -> list[Place]:
     for place in places:
         key = name_key(place.name)
         stored = known.get(key)
-        if stored is None or (place.point and not stored.point):
-            new[key] = known[key] = Place(stored.name if stored else place.name, place.point)
+        if stored is None or (place[1:] != stored[1:] == (None, None)):
+            new[key] = known[key] = place._replace(name=stored.name if stored else place.name)
+        elif (place.country and stored.point) or (place.point and stored.country):
+            was = "a whole country" if stored.country else "one place"
+            raise InputError(
+                f"The site {stored.name} is stored as {was}. Choose another name, or first run `tidings "
+                "sites forget` on it."
+            )
         elif place.point and stored.point and place.point != stored.point:
             from tidings.geography.grid import cells_at
 
@@ -67,7 +73,7 @@ def _add(home: Home, connection: Connection, places: list[Place]) -> None:
             if place.name in known
             else insert(schema.sites)
         )
-        connection.execute(change.values(name=place.name, lat=lat, lon=lon))
+        connection.execute(change.values(name=place.name, lat=lat, lon=lon, country=place.country))
     for model_id, group in groupby(revisions, lambda revision: revision.model):
         try:
             model, own = models.with_id(home, model_id), list(group)

@@ -29,28 +29,29 @@ def _path(home: Home, model: Model, window: Window) -> Path:
 
 
 def load(home: Home, model: Model, window: Window) -> tuple[xr.DataArray, str]:
-    """(time, site) departures from the model's normal, by the month at their centre, and their source."""
+    """(time, site) outcomes on the scale of the deciles, by the month at their centre, and their source."""
     stored = cf.load(_path(home, model, window))
-    values = cf.at_sites(stored.variables["observed"], model.domain)
+    values = cf.at_sites(stored, "observed", model.domain)
     return xr.DataArray(
         values, {"time": cf.months_of(stored["time"].values)}, ("time", "site")
     ), stored.attrs["observed_source"]
 
 
 def save(
-    home: Home, model: Model, window: Window, departures: xr.DataArray, trusted: np.ndarray, source: str
+    home: Home, model: Model, window: Window, outcomes: xr.DataArray, trusted: np.ndarray, source: str
 ) -> None:
-    """Store the departures of the `trusted` sites, gaps included.
+    """Store the outcomes of the `trusted` sites, gaps included.
 
     Old values stay for other periods and sites.
     """
-    merged = xr.full_like(departures, np.nan)
+    merged = xr.full_like(outcomes, np.nan)
     with suppress(InputError):  # absent or damaged: the file is made afresh
         merged = load(home, model, window)[0].combine_first(merged)
-    merged.loc[{"time": departures["time"], "site": trusted}] = departures.values[:, trusted]
+    merged.loc[{"time": outcomes["time"], "site": trusted}] = outcomes.values[:, trusted]
     dataset = cf.as_cf(
         merged.rename(time="centre").to_dataset(name="observed"),
         model.domain,
+        model.card.quantity,
         title=f"Observed {window.noun}s, by the month at their centre",
         normal=model.card.normal,
         observed_source=source,
@@ -63,10 +64,10 @@ def fill(
 ) -> tuple[int, int]:
     """Bring these sites' rows into line with the file. Returns how many were added, and how many revised."""
     try:
-        departures, source = load(home, model, window)
+        outcomes, source = load(home, model, window)
     except InputError:  # absent or damaged until the next verification
         return 0, 0
-    table, centres = observations.c, [str(Month(centre)) for centre in departures["time"].values]
+    table, centres = observations.c, [str(Month(centre)) for centre in outcomes["time"].values]
     own = {"model": model.card.id, "window": window.months}
     held = connection.execute(select(table.site, table.centre, table.observed).filter_by(**own))
     known = {(site, centre): observed for site, centre, observed in held}
@@ -74,7 +75,7 @@ def fill(
     changed: list[dict[str, Any]] = []
     for site in at:
         now, before = (
-            departures.values[:, site.position],
+            outcomes.values[:, site.position],
             [known.get((site.name, centre), np.nan) for centre in centres],
         )
         for step in np.flatnonzero(~np.isclose(before, now, 0, REVISED_BY, equal_nan=True)):

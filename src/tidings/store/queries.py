@@ -62,7 +62,10 @@ def _select(where: Filter, fields: Sequence[str]) -> Select[Any]:
         (where.revision, _VIEW.revision == where.revision),
         (where.state, _VIEW.state == where.state),
         (where.current, _VIEW.is_current),
-        (where.scored, _VIEW.observed.is_not(None) & ~_VIEW.in_training & (_VIEW.state != "held")),
+        (
+            where.scored,
+            _VIEW.observed.is_not(None) & ~_VIEW.in_training & (_VIEW.state != "held") & ~_VIEW.dry_season,
+        ),
         (
             not (where.all_revisions or where.revision or where.current),
             _VIEW.listed_in_model if where.model else _VIEW.listed,
@@ -110,7 +113,7 @@ def columns(
 
 
 def track_record(database: Database, where: Filter) -> Filter:
-    """Narrow a filter to what is scored: verified, of record, and outside its model's training period.
+    """Narrow a filter to what is scored: verified, of record, not dry, and outside its model's training.
 
     Trials are scored under their own model, or where the sites asked for have nothing else.
     """
@@ -127,14 +130,23 @@ def track_record(database: Database, where: Filter) -> Filter:
     return scored
 
 
+def count(database: Database, where: Filter) -> int:
+    return int(database.rows(select(func.count()).select_from(_select(where, ["site"]).subquery()))[0][0])
+
+
 def count_withdrawn(database: Database, where: Filter) -> int:
-    withdrawn = replace(where, all_revisions=True, current=False, state="withdrawn")
-    return int(database.rows(select(func.count()).select_from(_select(withdrawn, ["site"]).subquery()))[0][0])
+    return count(database, replace(where, all_revisions=True, current=False, state="withdrawn"))
+
+
+def version(database: Database) -> tuple[Any, ...]:
+    """It changes whenever a forecast is added, withdrawn or released, or a site comes or goes."""
+    changes = select(func.count(), func.max(schema.revisions.c.changed_at)).select_from(schema.revisions)
+    return (*database.rows(changes)[0], *places(database))
 
 
 def places(database: Database) -> list[Place]:
     rows = database.rows(select(schema.sites).order_by(schema.sites.c.name))
-    return [Place(row.name, None if row.lat is None else (row.lat, row.lon)) for row in rows]
+    return [Place(row.name, None if row.lat is None else (row.lat, row.lon), row.country) for row in rows]
 
 
 def find_place(known: Sequence[Place], name: str) -> Place:
@@ -210,7 +222,7 @@ def of_month(
 ) -> list[Revision]:
     """The revisions of a month, or the one with this number. By default the newest month that is shown."""
     if not (span := month_span(database)):
-        raise NotFoundError("No forecast is stored yet. Issue one with `tidings run`.")
+        raise NotFoundError("No forecast is stored yet.", "Issue one with `tidings run`.")
     month = month or next(iter(shown_months(database, predictand or TEMPERATURE.name)), span[1])
     if found := [
         one

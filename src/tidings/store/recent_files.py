@@ -39,13 +39,15 @@ class Snapshot:
         if not (home.path / self.path).exists():
             observed = self.observed
             table = xr.Dataset({"recent": (("centre", "site"), observed.values)}, {"centre": observed.months})
-            described = cf.as_cf(table, observed.domain, title=observed.title, license=observed.terms)
+            described = cf.as_cf(
+                table, observed.domain, observed.predictand, title=observed.title, license=observed.terms
+            )
             files.write(home.path / self.path, cf.encode(described))
 
 
 def load(home: Home, model: Model, path: str) -> Observed:
     stored, said = cf.load(home.path / path), model.card.observed
-    values = cf.at_sites(stored.variables["recent"], model.domain).astype(float)
+    values = cf.at_sites(stored, "recent", model.domain).astype(float)
     return Observed(
         predictand=model.card.quantity,
         months=cf.months_of(stored["time"].values),

@@ -76,6 +76,12 @@ def in_service(home: Home, predictand: Predictand = TEMPERATURE, *, checked: boo
     return stored(home, folder.name) if checked and folder.parent == home.models else folder
 
 
+def is_default(model: card.Card) -> bool:
+    """Whether it is the model that Tidings ships for its predictand."""
+    name = card.DEFAULTS.get(model.predictand)
+    return name is not None and card.read_card(card.model_folder(name)).id == model.id
+
+
 def id_in_service(home: Home, predictand: Predictand) -> str | None:
     folder = _chosen(home, predictand)
     return card.read_card(folder).id if folder else None

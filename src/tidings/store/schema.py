@@ -21,12 +21,12 @@ from sqlalchemy import (
     UniqueConstraint,
 )  # fmt: skip
 
-HEAD = "0002"
+from tidings.forecast.record import DECILES
+
+HEAD = "0003"
+CHANCES = ("p_warm", "p_below", "p_near", "p_above")
+EDGES = (*DECILES, "lower_tercile", "upper_tercile", "normal_value")
 MEASURES = (
-    "p_warm",
-    "p_below",
-    "p_near",
-    "p_above",
     "departure",
     "sd",
     "trend",
@@ -101,7 +101,14 @@ revisions = Table(
     Column("reason", Text),
     Column("changed_at", Moment),
 )
-sites = Table("sites", metadata, _key("name", Text), Column("lat", Double), Column("lon", Double))
+sites = Table(
+    "sites",
+    metadata,
+    _key("name", Text),
+    Column("lat", Double),
+    Column("lon", Double),
+    Column("country", Text),
+)
 normals = Table(
     "normals",
     metadata,
@@ -123,10 +130,15 @@ forecasts = Table(
     _required("centre", YEAR_MONTH),
     _required("cell", Text),
     _required("opportunity", Boolean),
+    *(Column(name, Double) for name in CHANCES),
     *(_required(name, Double) for name in MEASURES),
     Column("temperature", Double),
     _required("land", Double),
     Column("observed_to", YEAR_MONTH),
+    *(_required(name, Double) for name in EDGES),
+    Column("percent_of_normal", Double),
+    _required("dry_season", Boolean),
+    _required("units", Text),
     ForeignKeyConstraint(["sst_month", "predictand", "revision"], revisions.primary_key.columns.values()),
     Index("forecasts_by_site", "site", "predictand", "window", "sst_month", "lead", "revision"),
 )
@@ -174,7 +186,7 @@ all_forecasts_view = Table(
     Column("lead", Integer),
     Column("season", Text),
     Column("opportunity", Boolean),
-    *(Column(name, Double) for name in (*MEASURES, "temperature", "observed")),
+    *(Column(name, Double) for name in (*CHANCES, *MEASURES, "temperature", "observed")),
     *(Column(name, Text) for name in ("model", "kind")),
     Column("revision", Integer),
     Column("issued_at", Moment),
@@ -188,4 +200,7 @@ all_forecasts_view = Table(
     Column("land", Double),
     Column("observed_to", Text),
     *(Column(name, Boolean) for name in ("listed", "listed_in_model")),
+    *(Column(name, Double) for name in (*EDGES, "percent_of_normal")),
+    Column("dry_season", Boolean),
+    Column("units", Text),
 )

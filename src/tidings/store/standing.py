@@ -118,11 +118,14 @@ def why_not_shown(revisions: Sequence[Revision]) -> NotFoundError:
     """For a month that has revisions, and no current one."""
     last = max(revisions, key=lambda one: (not one.trial, one.number))
     causes = {
-        "held": f"is held, because {last.reason}. `tidings release {last.month}` issues it",
+        "held": f"is held, because {last.reason}",
         "withdrawn": f"was withdrawn: {last.reason}",
         "trial": f"is only a trial (revision {last.number}), of another model or SST product",
     }
-    return NotFoundError(f"The forecast from the SST of {last.label} {causes[last.state].rstrip('.')}.")
+    advice = [f"`tidings release {last.month}` issues it."] if last.state == "held" else []
+    return NotFoundError(
+        f"The forecast from the SST of {last.label} {causes[last.state].rstrip('.')}.", *advice
+    )
 
 
 def same_input(

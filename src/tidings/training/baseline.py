@@ -55,6 +55,12 @@ def hinge_trend(values: xr.DataArray, area: xr.DataArray | None = None) -> Trend
     return Trend(mean_y - slope * mean_x, slope, HINGE_YEAR)
 
 
+def climatology(values: xr.DataArray) -> Trend:
+    """Monthly means, for a predictand that has no trend."""
+    means = monthly_means(values)
+    return Trend(means, xr.zeros_like(means), HINGE_YEAR)
+
+
 def with_seasonal_slopes(trend: Trend, values: xr.DataArray, pooling: Pooling) -> Trend:
     """Let the slope vary through the year, as where winters warm faster than summers.
 

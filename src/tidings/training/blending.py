@@ -22,12 +22,14 @@ class Blend(NamedTuple):
     held_out: xr.DataArray
 
 
-def blend(predictors: xr.DataArray, target: xr.DataArray, pooling: Pooling, area: xr.DataArray) -> Blend:
+def blend(
+    predictors: xr.DataArray, target: xr.DataArray, pooling: Pooling, area: xr.DataArray, slope_prior: float
+) -> Blend:
     """Regress the target on (view, time, site, predictor) values, of which the first is the ocean's score.
 
     βᵢ = (⟨XᵀX⟩ᵢ + λᵢI)⁻¹ (⟨Xᵀy⟩ᵢ + λᵢβ₀), where ⟨ ⟩ᵢ pools over sites like i, β₀ is the fit over all sites,
     and λᵢ = 300 / √(effective neighbours): a site with many neighbours needs less shrinkage. The score's
-    weight is the calibration slope, and is never negative.
+    weight is the calibration slope. It has `slope_prior` in place of the 300, and is never negative.
     """
     x = predictors.transpose("view", "site", "time", "predictor").values
     y = target.transpose("site", "time").values
@@ -52,7 +54,10 @@ def blend(predictors: xr.DataArray, target: xr.DataArray, pooling: Pooling, area
     overall = solve(
         np.tensordot(area.values, sums.values, (0, 1)), np.array([OVERALL_PRIOR]), np.eye(size)[0]
     )
-    prior = SITE_PRIOR / np.sqrt(pooling.effective_neighbours.values)[:, None]
+    prior = (
+        np.array([slope_prior] + [SITE_PRIOR] * (size - 1))
+        / np.sqrt(pooling.effective_neighbours.values)[:, None]
+    )
     weights = solve(pooling.mean(sums).values, prior, overall[:, None]).astype(np.float32)
     weights[..., 0] = weights[..., 0].clip(0)
 

@@ -1,12 +1,13 @@
 """From held-out signals to a spread, a threshold, and the track record of each site and time of year."""
 
+from typing import NamedTuple
+
 import numpy as np
 import xarray as xr
 
 from tidings.forecast.predict import guarded_confidence
 from tidings.forecast.record import was_right
 from tidings.forecast.seasonality import NEARBY, SMOOTH, blend_months, in_months, monthly_sums
-from tidings.recipes import Recipe
 from tidings.skill.independence import independent_cases_by_month
 from tidings.training.pooling import Pooling
 
@@ -18,8 +19,18 @@ FEWEST_FLAGS = 20
 NEVER = 1.0
 
 
+class FlagRule(NamedTuple):
+    lowest_threshold: float
+    hit_rate: float
+
+
 def calibrate(
-    signal: xr.DataArray, target: xr.DataArray, pooling: Pooling, area: xr.DataArray, recipe: Recipe
+    signal: xr.DataArray,
+    target: xr.DataArray,
+    pooling: Pooling,
+    area: xr.DataArray,
+    is_dry: xr.DataArray,
+    rule: FlagRule,
 ) -> xr.Dataset:
     """For one horizon and delay, from (view, time, site) signals. `month` in the result is that of the SST.
 
@@ -38,12 +49,12 @@ def calibrate(
     correlation = near_xy / (near_xx * near_yy + 1e-12) ** 0.5
     years = independent_cases_by_month(present)
     needed = POOLED_Z + (LONE_Z - POOLED_Z) / pooling.effective_neighbours
-    skilled = (pooling.mean(correlation) * years**0.5 > needed) & (correlation > 0)
+    skilled = (pooling.mean(correlation) * years**0.5 > needed) & (correlation > 0) & ~is_dry
 
     time = target["time"]
     confidence = guarded_confidence(signal / in_months(spread, time)) * in_months(skilled, time)
     right = was_right(plain, 0, target) & present
-    threshold = _threshold(confidence, right, area, recipe)
+    threshold = _threshold(confidence, right, area, rule)
     flagged = confidence > threshold
     counted = {"cases": present, "hits": right, "flags": flagged, "flag_hits": flagged & right}
     record = {
@@ -56,20 +67,20 @@ def calibrate(
     )
 
 
-def _threshold(confidence: xr.DataArray, right: xr.DataArray, area: xr.DataArray, recipe: Recipe) -> float:
+def _threshold(confidence: xr.DataArray, right: xr.DataArray, area: xr.DataArray, rule: FlagRule) -> float:
     """The lowest confidence above which enough held-out forecasts were right often enough."""
     sureness = confidence.transpose("time", "site").values
-    case, site = np.nonzero(sureness > recipe.lowest_threshold)
+    case, site = np.nonzero(sureness > rule.lowest_threshold)
     candidates, hits, weights = (
         sureness[case, site],
         right.transpose("time", "site").values[case, site],
         area.values[site],
     )
     surest_of_month = sureness.max(1)
-    for threshold in np.arange(recipe.lowest_threshold, NEVER, 0.005).round(3):
+    for threshold in np.arange(rule.lowest_threshold, NEVER, 0.005).round(3):
         if (surest_of_month > threshold).sum() < FEWEST_FLAGS:
             break
         above = candidates > threshold
-        if np.average(hits[above], weights=weights[above]) >= recipe.flag_hit_rate:
+        if np.average(hits[above], weights=weights[above]) >= rule.hit_rate:
             return float(threshold)
     return NEVER

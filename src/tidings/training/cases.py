@@ -8,6 +8,7 @@ import numpy as np
 import xarray as xr
 
 from tidings.forecast.model import Predictors
+from tidings.predictands import Predictand
 from tidings.recipes import Recipe
 from tidings.windows import SEASON, Horizon, Window
 
@@ -24,6 +25,7 @@ class Cases(NamedTuple):
     maps: xr.DataArray
     departures: Mapping[Window, xr.DataArray]
     horizons: Sequence[Horizon]
+    predictand: Predictand
 
     @property
     def months(self) -> np.ndarray:

@@ -84,7 +84,7 @@ def save_model(model: Model, sst: SstRecord, observed: Observed, folder: Path) -
     card, observed = model.card, observed.on(model.domain)
 
     def predictors(cases: slice) -> Predictors:
-        maps = anomalies.anomalies(model.statistics, anomalies.as_maps(sst.values[cases], sst.months[cases]))
+        maps = anomalies.predictor(model.statistics, anomalies.as_maps(sst.values[cases], sst.months[cases]))
         return Predictors.of(maps, recent_predictors(model, observed, sst.months[cases]))
 
     folder.parent.mkdir(parents=True, exist_ok=True)

@@ -11,9 +11,10 @@ import xarray as xr
 from tidings.errors import InputError
 from tidings.forecast import anomalies, recent
 from tidings.forecast.card import Card, Data
+from tidings.forecast.distribution import SMALLEST_SD
 from tidings.forecast.model import Model
 from tidings.forecast.recent import Delay, Recent
-from tidings.forecast.seasonality import in_months, monthly_sds, monthly_sums, timeline
+from tidings.forecast.seasonality import in_months, monthly_means, monthly_sds, monthly_sums, timeline
 from tidings.geography.domains import Grid
 from tidings.ingest.products import OFFSET_HADISST
 from tidings.ingest.records import Observed, SstRecord
@@ -21,13 +22,14 @@ from tidings.months import Month
 from tidings.recipes import Recipe
 from tidings.training import baseline
 from tidings.training.blending import blend
-from tidings.training.calibration import calibrate
+from tidings.training.calibration import FlagRule, calibrate
 from tidings.training.cases import Cases, Fit, FittedNetwork
 from tidings.training.pooling import Pooling
 from tidings.windows import SEASON, WINDOWS, Horizon
 
 log = logging.getLogger(__name__)
-SMALLEST_SD = 1e-4
+# A cell of a gauge analysis has gone silent if it has no value in so many of the last months.
+SILENT_MONTHS = 24
 
 
 @dataclass(frozen=True)
@@ -53,18 +55,28 @@ def usable_series(observed: Observed, months: np.ndarray) -> tuple[Observed, dic
     """The series that can be learned from in these months, and why each of the others cannot."""
     seasons = observed.periods(SEASON, timeline(months))
     years = monthly_sums(seasons.notnull()).min("month").values.astype(int)
-    varies = (monthly_sds(seasons).min("month") > SMALLEST_SD).values
+    is_total, varies = observed.predictand.is_total, monthly_sds(seasons) > SMALLEST_SD
+    varies = varies.any("month") if is_total else varies.all("month")  # a season may never have rain
+    is_silent = (
+        np.isnan(observed.at(months[-SILENT_MONTHS:])).all(0) & is_total & isinstance(observed.domain, Grid)
+    )
     span = f"{Month(max(months[0], observed.first_month)).year}–{Month(months[-1]).year}"
     reasons = {}
-    for site, count, varied in zip(observed.sites, years, varies, strict=True):
+    for site, count, varied, silent in zip(observed.sites, years, varies.values, is_silent, strict=True):
         if count < baseline.FEWEST_YEARS:
             needed = f"{baseline.FEWEST_YEARS} are needed"
             reasons[site] = (
                 f"too short: some seasons are complete in only {count} of the years {span}, and {needed}"
             )
+        elif silent:
+            reasons[site] = "silent: its gauges have stopped reporting"
         elif not varied:
             reasons[site] = "constant: it does not vary from year to year"
-    if len(reasons) == len(observed.sites):
+    domain = observed.domain
+    needed_sites = [
+        site for site in domain.names if not (isinstance(domain, Grid) and site in domain.country_codes)
+    ]
+    if reasons.keys() >= set(needed_sites):
         site, reason = next(iter(reasons.items()))
         raise InputError(f"There is nothing to train on. The record of {site} is {reason}.")
     return observed.only(np.flatnonzero([site not in reasons for site in observed.sites])), reasons
@@ -80,7 +92,9 @@ def without_outliers(sst: SstRecord) -> SstRecord:
     return replace(sst, months=sst.months[~outside], values=sst.values[~outside]) if outside.any() else sst
 
 
-def _ocean_statistics(sst: SstRecord, recipe: Recipe, years: range) -> tuple[xr.Dataset, xr.DataArray]:
+def _ocean_statistics(
+    sst: SstRecord, recipe: Recipe, years: range, *, is_relative: bool
+) -> tuple[xr.Dataset, xr.DataArray]:
     values = anomalies.as_maps(sst.values, sst.months)
     trend = recipe.module("trainer").trend(values)
     maps = (values - trend.at(values["time"])).astype(np.float32)
@@ -96,17 +110,29 @@ def _ocean_statistics(sst: SstRecord, recipe: Recipe, years: range) -> tuple[xr.
         },
         attrs={"trend_start": trend.start},
     )
+    if is_relative:
+        statistics["sst_mean"] = monthly_means(values)
+        maps = anomalies.predictor(statistics, values).astype(np.float32)
     return statistics, xr.concat(
         [maps, anomalies.without_warming(statistics, maps).astype(np.float32)], "view"
     )
 
 
+def _normals(plan: Plan, sst: SstRecord, observed: Observed) -> tuple[range, range]:
+    """The years of the ocean's normal, and of the predictand's.
+
+    Without a trend the latter are all the years, so that a forecast with no signal favours no tercile.
+    """
+    last = Month(sst.months[-1])
+    ocean = plan.normal or baseline.normal_years(last)
+    whole = range(Month(max(sst.months[0], observed.first_month)).year, last.plus(1).year)
+    return ocean, ocean if plan.normal or observed.predictand.has_trend else whole
+
+
 def prepare(sst: SstRecord, observed: Observed, plan: Plan) -> Prepared:
-    trainer, years = (
-        plan.recipe.module("trainer"),
-        plan.normal or baseline.normal_years(Month(sst.months[-1])),
-    )
-    statistics, maps = _ocean_statistics(sst, plan.recipe, years)
+    trainer, predictand = plan.recipe.module("trainer"), observed.predictand
+    ocean_years, years = _normals(plan, sst, observed)
+    statistics, maps = _ocean_statistics(sst, plan.recipe, ocean_years, is_relative=not predictand.has_trend)
     time, area = (
         timeline(np.arange(sst.months[0], sst.months[-1] + 1)),
         xr.DataArray(observed.domain.area_weights, dims="site"),
@@ -114,11 +140,14 @@ def prepare(sst: SstRecord, observed: Observed, plan: Plan) -> Prepared:
     by_window, departures, pooling = [], {}, None
     for window in WINDOWS.values():  # seasons first: they show best how the sites vary together
         values = observed.periods(window, time)
-        plain = trainer.trend(values, area)
+        plain = trainer.trend(values, area) if predictand.has_trend else baseline.climatology(values)
         if pooling is None:
             residuals = values - plain.at(time)
             pooling = Pooling(residuals / in_months(monthly_sds(residuals).clip(SMALLEST_SD), time))
-        trend, scale = trainer.refine(plain, values, pooling)
+        if predictand.has_trend:
+            trend, scale = trainer.refine(plain, values, pooling)
+        else:
+            trend, scale = plain, baseline.smooth_sds(values)
         scale = scale.clip(SMALLEST_SD)
         departures[window] = ((values - trend.at(time)) / in_months(scale, time)).astype(np.float32)
         offset = observed.predictand.combine(
@@ -138,7 +167,7 @@ def prepare(sst: SstRecord, observed: Observed, plan: Plan) -> Prepared:
     statistics["horizon_window"] = "horizon", [horizon.window.months for horizon in plan.horizons]
     statistics["horizon_lead"] = "horizon", [horizon.lead for horizon in plan.horizons]
     statistics["site_area"] = area
-    return Prepared(statistics, Cases(maps, departures, plan.horizons), pooling)
+    return Prepared(statistics, Cases(maps, departures, plan.horizons, predictand), pooling)
 
 
 def _calibrated(
@@ -155,12 +184,16 @@ def _calibrated(
     predictors = xr.DataArray(np.empty(shape, np.float32), dims=("view", "site", "time", "predictor"))
     if latest:
         predictors.values[..., 1:] = features
-    by_horizon = []
+    by_horizon, rule = [], FlagRule(recipe.lowest_threshold, recipe.flag_hit_rate_for(cases.predictand))
     for position, horizon in enumerate(cases.horizons):
         predictors.values[..., 0] = fit.held_out(position).swapaxes(1, 2)
         target = cases.target(horizon).where(latest.delay == delay) if latest else cases.target(horizon)
-        weights, signal = blend(predictors, target, pooling, statistics["site_area"])
-        calibration = calibrate(signal, target, pooling, statistics["site_area"], recipe)
+        weights, signal = blend(
+            predictors, target, pooling, statistics["site_area"], cases.predictand.tuning.slope_prior
+        )
+        normal = statistics["normal"].sel(window=horizon.window.months, drop=True).roll(month=-horizon.lead)
+        is_dry = cases.predictand.is_dry(normal, horizon.window.months)
+        calibration = calibrate(signal, target, pooling, statistics["site_area"], is_dry, rule)
         calibration["calibration_slope"] = weights.isel(predictor=0) * ~fit.dead[:, position]
         by_horizon.append(calibration.assign(memory=weights.isel(predictor=slice(1, None))))
     return xr.concat(by_horizon, "horizon").transpose(..., "horizon")
@@ -179,7 +212,9 @@ def fit_model(sst: SstRecord, observed: Observed, until: Month, plan: Plan) -> t
     sst = without_outliers(sst)
     observed, left_out = usable_series(observed.until(last), sst.months)
     first = Month(max(sst.months[0], observed.first_month))
-    years = _normal_years(plan.normal, first, last)
+    if plan.normal:
+        _check_normal(plan.normal, first, last)
+    ocean_years, years = _normals(plan, sst, observed)
     prepared = prepare(sst, observed, plan)
     statistics, fit = prepared.statistics, recipe.module("trainer").fit(prepared.cases, plan.seed)
 
@@ -212,18 +247,16 @@ def fit_model(sst: SstRecord, observed: Observed, until: Month, plan: Plan) -> t
         trained_until=str(last),
         normal=f"{years[0]}–{years[-1]}",
         normal_is_chosen=plan.normal is not None,
+        sst_normal=None if ocean_years == years else f"{ocean_years[0]}–{ocean_years[-1]}",
         left_out=left_out,
     )
     return Model(card, statistics, observed.domain, FittedNetwork(recipe, weights)), fit.dead
 
 
-def _normal_years(chosen: range | None, first: Month, last: Month) -> range:
-    if chosen is None:
-        return baseline.normal_years(last)
+def _check_normal(chosen: range, first: Month, last: Month) -> None:
     covered = len(range(max(chosen.start, first.year), min(chosen.stop, last.plus(1).year)))
     if chosen.stop > last.plus(1).year or covered < baseline.FEWEST_YEARS:
         raise InputError(
             f"The normal {chosen[0]}–{chosen[-1]} must end within the training record, {first} to {last}, "
             f"and share {baseline.FEWEST_YEARS} years with it."
         )
-    return chosen

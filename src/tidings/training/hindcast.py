@@ -19,7 +19,7 @@ from tidings.training.fit import Plan, fit_model
 
 log = logging.getLogger(__name__)
 REFIT_YEARS = 5
-_KEPT = ["mean", "sd", "opportunity", "p_warm", "departure", "normal_sd"]
+_KEPT = ["mean", "sd", "opportunity", "p_warm", "departure", "trend", "trend_sd", "normal_sd"]
 
 
 def hindcast(
@@ -32,7 +32,8 @@ def hindcast(
     refit_years: int = REFIT_YEARS,
     mapper: Callable[..., Iterable[Any]] = map,
 ) -> xr.Dataset:
-    """Forecasts over (time, site, lead), for horizons of one window. `site` holds positions in `observed`.
+    """Transformed forecasts over (time, site, lead), for horizons of one window. `site` holds positions in
+    `observed`.
 
     They are NaN for a site whose record was still too short at a refit. Each sees the observations up to its
     own SST month.

@@ -20,13 +20,12 @@ from tidings.training.pooling import Pooling
 
 SST_PATTERNS = 96
 SITE_PATTERNS = 192
+
 PENALTY = 15.0
 FOLDS = 10
 TROPICS_DEGREES = 25.0
 SMOOTHING_DEGREES = 18.0
 SD_FLOOR = 0.15
-# The share of the prior variance in the mean, annual and semi-annual parts of each weight.
-SEASONAL_SHARES = (0.69, 0.23, 0.08)
 
 trend = baseline.hinge_trend
 
@@ -37,9 +36,9 @@ def refine(plain: Trend, values: xr.DataArray, pooling: Pooling) -> tuple[Trend,
     return refined, baseline.smooth_sds(values - refined.at(values["time"]))
 
 
-def _harmonics() -> np.ndarray:
+def _harmonics(shares: tuple[float, float, float]) -> np.ndarray:
     angle = np.arange(12) * np.pi / 6
-    mean, annual, semiannual = np.sqrt(SEASONAL_SHARES)
+    mean, annual, semiannual = np.sqrt(shares)
     waves = [
         size * wave(cycles * angle)
         for cycles, size in ((1, annual), (2, semiannual))
@@ -67,8 +66,9 @@ def _leading(rows: np.ndarray, count: int) -> np.ndarray:
     return rows.T @ (vectors[:, kept] / np.sqrt(variances[kept]))
 
 
-def _sst_patterns(maps: np.ndarray) -> np.ndarray:
-    """(cell, pattern) weights that keep two views of the ocean in equal parts.
+def _sst_patterns(maps: np.ndarray, tropical_share: float) -> np.ndarray:
+    """(cell, pattern) weights that keep two views of the ocean, the first with `tropical_share` of the
+    variance.
 
     One is the smoothed tropics, in kelvins. The other is every cell in units of its own variability.
     """
@@ -77,7 +77,10 @@ def _sst_patterns(maps: np.ndarray) -> np.ndarray:
     broad = (area * np.exp(-((lat / TROPICS_DEGREES) ** 2) / 2))[:, None] * _smoother()
     local = area / (ocean.std(0, ddof=1) + SD_FLOOR)
     views = [ocean @ broad, ocean * local]
-    sizes = [np.sqrt(2 * np.square(view).sum(1).mean()) for view in views]
+    shares = tropical_share, 1 - tropical_share
+    sizes = [
+        np.sqrt(np.square(view).sum(1).mean() / share) for view, share in zip(views, shares, strict=True)
+    ]
     basis = _leading(np.hstack([view / size for view, size in zip(views, sizes, strict=True)]), SST_PATTERNS)
     patterns = np.zeros((maps.shape[1], basis.shape[1]), np.float32)
     patterns[OPEN_OCEAN] = (
@@ -95,8 +98,12 @@ def fit(cases: Cases, seed: int) -> Fit:
     def filled(values: xr.DataArray) -> np.ndarray:
         return np.nan_to_num(values.values.astype(np.float32), copy=False)
 
-    maps, harmonics = filled(cases.maps), _harmonics()
-    patterns, sites = _sst_patterns(maps[0]), _leading(filled(cases.seasons), SITE_PATTERNS)
+    tuning = cases.predictand.tuning
+    maps, harmonics = filled(cases.maps), _harmonics(tuning.seasonal_shares)
+    patterns, sites = (
+        _sst_patterns(maps[0], tuning.tropical_share),
+        _leading(filled(cases.seasons), SITE_PATTERNS),
+    )
     features = np.stack([seasonal_features(view @ patterns, harmonics[cases.months % 12]) for view in maps])
     goals = np.hstack([filled(cases.target(horizon)) @ sites for horizon in cases.horizons])
     folds = cases.folds(FOLDS)

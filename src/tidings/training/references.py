@@ -60,7 +60,10 @@ def _of_refit(
     past, half = observed.until(refit - 1), window.months // 2
     time = timeline(past.months)
     values = past.periods(window, time)
-    line = baseline.hinge_trend(values, xr.DataArray(observed.domain.area_weights, dims="site"))
+    area = xr.DataArray(observed.domain.area_weights, dims="site")
+    line = (
+        baseline.hinge_trend(values, area) if observed.predictand.has_trend else baseline.climatology(values)
+    )
     errors = (values - line.at(time)).fillna(0)
     lagged = xr.concat([(errors * errors.shift(time=one + half)).sum("time") for one in lead.values], "lead")
     last_ended = centres["time"] - half
@@ -76,8 +79,8 @@ def _of_refit(
 
 
 def as_cases(scored: xr.Dataset) -> seasonal.Cases:
-    """The forecasts that have an outcome, flattened for scoring."""
-    kept = np.isfinite((scored["observed"] + scored["mean"]).values)
+    """The forecasts that have an outcome and are not for a dry season, flattened for scoring."""
+    kept = np.isfinite((scored["observed"] + scored["p_warm"]).values)
     names = {"time": "sst_month", "site": "position"}
     return {
         names.get(str(name), str(name)): values.set_dims(scored["mean"].sizes).values[kept]

@@ -10,7 +10,8 @@ import numpy as np
 
 from tidings.errors import InputError, ModelError
 from tidings.forecast.card import Card
-from tidings.ingest.records import Observed, SstRecord
+from tidings.geography.domains import Grid
+from tidings.ingest.records import MOST_WARNINGS, Observed, SstRecord
 from tidings.months import Month
 from tidings.skill import seasonal
 from tidings.text import file_stem
@@ -52,8 +53,10 @@ def train(
         )
     if dead.any():
         log.warning("%d of %d networks collapsed, and were replaced by the baseline.", dead.sum(), dead.size)
-    for site, reason in card.left_out.items():
+    for site, reason in list(card.left_out.items())[:MOST_WARNINGS]:
         log.warning("Left out %s. Its record is %s.", site, reason)
+    if len(card.left_out) > MOST_WARNINGS:
+        log.warning("The card lists all %d series that were left out.", len(card.left_out))
     sst, observed = sst.until(card.last_month), observed.until(card.last_month)
     window = model.windows[0]
     headline = Horizon(window, window.nearest_lead(model.leads(window)))
@@ -75,6 +78,10 @@ def _hindcast_scores(
         except InputError:
             continue
         cases = references.as_cases(references.with_outcomes(forecasts, observed, window))
+        if isinstance(observed.domain, Grid):
+            cases = seasonal.select(cases, ~observed.domain.is_country[cases["position"]])
+        if not len(cases["sd"]):
+            continue
         summary = seasonal.summary(cases)
         scores = {name: [round(x, 4) if np.isfinite(x) else None for x in summary[name]] for name in SCORES}
         return {

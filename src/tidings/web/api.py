@@ -10,15 +10,20 @@ from fastapi.responses import StreamingResponse
 from pydantic import create_model
 
 from tidings.forecast import cf, record
-from tidings.publish import outlooks, scorecard
-from tidings.store import exports, queries
+from tidings.forecast.relevance import as_netcdf
+from tidings.predictands import PREDICTANDS, TEMPERATURE
+from tidings.publish import cpt, exports, outlooks, scorecard, site_skill
+from tidings.service import lookup
+from tidings.store import queries
+from tidings.store.home import Home
 from tidings.text import file_stem
-from tidings.web.parameters import OpenHome, SelectionQuery, ViewQuery
+from tidings.web.parameters import OpenHome, Selection, SelectionQuery, View, ViewQuery
 from tidings.windows import WINDOWS, Horizon
 
 router = APIRouter(prefix="/api")
 _FIELDS: dict[str, Any] = {name: (kind, ...) for name, kind in record.Forecast.__annotations__.items()}
 Forecast = create_model("Forecast", **_FIELDS)
+_WORKBOOK = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 
 
 def _attachment(name: str) -> dict[str, str]:
@@ -33,35 +38,89 @@ def _in_blocks(lines: Iterator[str]) -> Iterator[str]:
 
 @router.get("/sites")
 def sites(home: OpenHome) -> list[dict[str, str | float | None]]:
-    """The named sites. A series has no position."""
+    """The named sites. A country has no position, and a series may have none."""
     return [
         {"name": place.name} | dict(zip(("lat", "lon"), place.point or (None, None), strict=True))
         for place in queries.places(home.database)
     ]
 
 
+def _table(home: Home, selection: Selection) -> exports.Table:
+    where = selection.filter(home)
+    predictand = PREDICTANDS[where.predictand]
+    thresholds = (
+        exports.threshold(typed, predictand) if typed else None
+        for typed in (selection.above, selection.below)
+    )
+    return exports.of_forecasts(queries.forecasts(home.database, where), *thresholds)
+
+
+def _download(selection: Selection, suffix: str) -> dict[str, str]:
+    site = f"{file_stem(selection.site[0])}_" if len(selection.site) == 1 else ""
+    what = "" if selection.predictand == TEMPERATURE.name else f"{selection.predictand}_"
+    return _attachment(f"{site}{what}forecasts.{suffix}")
+
+
 @router.get("/forecasts", response_model=list[Forecast])  # type: ignore[valid-type]
 def forecasts(home: OpenHome, selection: SelectionQuery) -> Response:
-    """The named sites' forecasts, as JSON. Temperatures are °C from the normal."""
-    rows = queries.forecasts(home.database, selection.filter(home))
-    return StreamingResponse(_in_blocks(exports.as_json(rows)), media_type="application/json")
+    """The named sites' forecasts, as JSON. Temperatures are °C from the normal, and rainfall is in mm."""
+    return StreamingResponse(
+        _in_blocks(exports.as_json(_table(home, selection))), media_type="application/json"
+    )
 
 
 @router.get("/forecasts.csv", response_class=Response)
 def forecasts_csv(home: OpenHome, selection: SelectionQuery) -> Response:
     """The same forecasts, as CSV."""
-    where = selection.filter(home)
-    name = f"{file_stem(where.sites[0])}_forecasts.csv" if len(where.sites) == 1 else "forecasts.csv"
-    lines = exports.as_csv(queries.forecasts(home.database, where))
-    return StreamingResponse(_in_blocks(lines), media_type="text/csv", headers=_attachment(name))
+    lines = exports.as_csv(_table(home, selection), for_excel=True)
+    return StreamingResponse(_in_blocks(lines), media_type="text/csv", headers=_download(selection, "csv"))
+
+
+@router.get("/forecasts.xlsx", response_class=Response)
+def forecasts_workbook(home: OpenHome, selection: SelectionQuery) -> Response:
+    """The same forecasts, as an Excel workbook."""
+    about = exports.about_forecasts(PREDICTANDS[selection.filter(home).predictand])
+    content = exports.as_workbook(_table(home, selection), "Forecasts", about)
+    return Response(content, media_type=_WORKBOOK, headers=_download(selection, "xlsx"))
+
+
+@router.get("/forecasts.tsv", response_class=Response)
+def forecasts_cpt(home: OpenHome, selection: SelectionQuery) -> Response:
+    """Their tercile probabilities, as a CPT station file."""
+    lines = cpt.as_cpt(home, queries.forecasts(home.database, selection.filter(home)))
+    return Response(
+        "".join(lines), media_type="text/tab-separated-values", headers=_download(selection, "tsv")
+    )
 
 
 @router.get("/place")
 def place(home: OpenHome, view: ViewQuery) -> list[dict[str, Any]]:
-    """One month's forecasts for any position on land, or for a site."""
+    """One month's forecasts for any position on land, or for a site, a town or a country."""
     issue, site = view.issue_at_place(home)
-    (outlook,) = outlooks.of_sites(issue, [site])
+    (outlook,) = outlooks.of_sites(issue, [site], with_past=False)
     return [period.forecast._asdict() for period in outlook.by_window[view.horizon(issue).window]]
+
+
+def _skill(home: Home, view: View) -> exports.Table:
+    if view.place:
+        issue, site = view.issue_at_place(home)
+        return site_skill.table([(issue, [site])], WINDOWS[view.window])
+    return site_skill.table(
+        lookup.issues_covering(home, [], view.sst_month, view.predictand), WINDOWS[view.window]
+    )
+
+
+@router.get("/skill")
+def skill(home: OpenHome, view: ViewQuery) -> Response:
+    """The held-out and verified record of one place, or of every site."""
+    return Response("".join(exports.as_json(_skill(home, view))), media_type="application/json")
+
+
+@router.get("/skill.csv", response_class=Response)
+def skill_csv(home: OpenHome, view: ViewQuery) -> Response:
+    """The same record, as CSV."""
+    content = "".join(exports.as_csv(_skill(home, view), for_excel=True))
+    return Response(content, media_type="text/csv", headers=_attachment(f"{view.predictand}_skill.csv"))
 
 
 @router.get("/scorecard")
@@ -89,6 +148,6 @@ def relevance(home: OpenHome, view: ViewQuery) -> Response:
     """The relevance map of one forecast, as netCDF."""
     issue, site = view.issue_at_place(home)
     horizon = Horizon(WINDOWS[view.window], view.lead) if view.lead else view.horizon(issue)
-    name = f"{file_stem(site.name)}_{issue.revision.month}_lead{horizon.lead}.nc"
-    content = cf.encode(issue.relevance(site, horizon).to_dataset())
+    name = f"{file_stem(site.name)}_{issue.revision.month}_r{issue.revision.number}_lead{horizon.lead}.nc"
+    content = as_netcdf(issue.relevance(site, horizon))
     return Response(content, media_type="application/x-netcdf", headers=_attachment(name))

@@ -1,13 +1,16 @@
 """What a URL can ask for. A form sends its empty fields too, and those count as not given."""
 
+import re
 from typing import Annotated
 
 from fastapi import Depends, Query, Request
 from pydantic import AfterValidator, BaseModel, Field, model_validator
 
 from tidings import predictands, windows
+from tidings.errors import NotFoundError
 from tidings.forecast.sites import Site
-from tidings.geography.places import Place, describe_point, parse_point
+from tidings.geography import countries, surroundings, towns
+from tidings.geography.places import MAX_NAME, Place, parse_point
 from tidings.months import Month
 from tidings.publish.issue import Issue
 from tidings.publish.overview import Layer
@@ -53,9 +56,14 @@ class View(_Parameters):
     month: YearMonth = None
     revision: Count | None = None
     lead: Lead | None = None
+    period: str | None = Field(
+        None, description="In place of window and lead: a month as 2022-07, or a season as 2022-07/2022-09"
+    )
     layer: Layer = "outlook"
-    site: str | None = Field(None, description="A stored site's name")
-    at: str | None = Field(None, description="A position, as LAT,LON", max_length=100)
+    site: str | None = Field(None, description="The name of a site, a country or a town", max_length=MAX_NAME)
+    at: str | None = Field(None, description="A position, as LAT,LON", max_length=MAX_NAME)
+    town: int | None = Field(None, description="A town's number in GeoNames", ge=1, le=10**9)
+    country: str | None = Field(None, description="A country's code in ISO 3166", max_length=3)
 
     @property
     def sst_month(self) -> Month | None:
@@ -63,10 +71,17 @@ class View(_Parameters):
 
     @property
     def place(self) -> Place | None:
-        if self.at:
+        if self.town:
+            town = towns.with_id(self.town)
+            return Place(town.label, town.point)
+        if self.country:
+            if not (country := countries.named(self.country)):
+                raise NotFoundError(f"There is no country {self.country!r}.")
+            return Place(country.name, None, country.code)
+        if self.at and re.search(r"\d", self.at):
             point = parse_point(self.at)
-            return Place(describe_point(*point), point)
-        return Place(self.site) if self.site else None
+            return Place(surroundings.title(point), point)
+        return Place(name) if (name := self.site or self.at) else None
 
     def issue(self, home: Home) -> Issue:
         return Issue(
@@ -78,8 +93,32 @@ class View(_Parameters):
             home, self.place, self.sst_month, self.revision, predictand=self.predictand, for_readers=True
         )
 
+    def asked_horizon(self, month: Month) -> windows.Horizon | None:
+        """That of `period`, from this SST month. No model need have it."""
+        if not self.period:
+            return None
+        first, _, last = self.period.partition("/")
+        window = windows.of_length(Month.parse(last or first) - Month.parse(first) + 1)
+        return windows.Horizon(window, Month.parse(first) + window.months // 2 - month)
+
     def horizon(self, issue: Issue) -> windows.Horizon:
+        """The one that the model has which comes closest to that asked for."""
+        if asked := self.asked_horizon(issue.revision.month):
+            return issue.horizon(asked.window, max(asked.lead, 1))
         return issue.horizon(windows.WINDOWS[self.window], self.lead)
+
+
+def period_of(month: Month, horizon: windows.Horizon) -> str:
+    """As the parameter `period` names it."""
+    offsets = horizon.window.offsets
+    return "/".join(dict.fromkeys(str(month.plus(horizon.lead + offsets[end])) for end in (0, -1)))
+
+
+def _end(typed: str | None, number: int) -> Month | None:
+    """A year alone stands for its month with this number."""
+    if typed and re.fullmatch(r"\s*[1-8]\d{3}\s*", typed):
+        return Month.of(int(typed), number)
+    return Month.parse(typed) if typed else None
 
 
 class Selection(_Parameters):
@@ -94,14 +133,15 @@ class Selection(_Parameters):
     model: str | None = None
     all: bool = Field(False, description="Also the revisions that are not of record")
     current: bool = Field(False, description="The current revisions, in place of those of record")
+    above: str | None = Field(None, description="Adds the chance of a value above this", max_length=40)
+    below: str | None = Field(None, description="Adds the chance of a value below this", max_length=40)
     page: Count = Field(1, description="For the web pages; downloads are never paged")
 
     def filter(self, home: Home) -> queries.Filter:
-        first, last = (Month.parse(end) if end else None for end in (self.first, self.last))
         where = queries.Filter(
             self.site,
-            first,
-            last,
+            _end(self.first, 1),
+            _end(self.last, 12),
             self.lead,
             self.opportunities,
             self.kind,

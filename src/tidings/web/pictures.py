@@ -2,15 +2,19 @@
 
 from dataclasses import replace
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Request, Response
 
 from tidings.errors import NotFoundError
-from tidings.publish import charts, outlooks, overview
-from tidings.publish.wording import Degrees
+from tidings.forecast import sites
+from tidings.publish import charts, issuer, outlooks
+from tidings.publish.figures import Amounts
+from tidings.publish.outlooks import Outlook
+from tidings.publish.overview import Overview, can_be_mapped
 from tidings.store import queries
-from tidings.web.pages import shown_sites
-from tidings.web.parameters import OpenHome, SelectionQuery, ViewQuery
-from tidings.windows import WINDOWS
+from tidings.store.home import Home
+from tidings.web.list_pages import charted_lead
+from tidings.web.outlook_pages import home_places
+from tidings.web.parameters import OpenHome, SelectionQuery, View, ViewQuery
 
 router = APIRouter(prefix="/pictures", include_in_schema=False)
 CHARTED_MONTHS = 120
@@ -20,37 +24,49 @@ def _png(content: bytes) -> Response:
     return Response(content, media_type="image/png", headers={"Cache-Control": "private, max-age=60"})
 
 
+@router.get("/logo.png")
+def logo(home: OpenHome) -> Response:
+    if not (content := issuer.logo(home)):
+        raise NotFoundError("No logo is set.")
+    return _png(content)
+
+
 @router.get("/world.png")
 def world(home: OpenHome, view: ViewQuery) -> Response:
     issue = view.issue(home)
-    if not issue.model.card.gridded:
-        raise NotFoundError(
-            f"The model {issue.revision.model} forecasts single series, so it has no world map."
-        )
-    return _png(overview.draw(issue, view.layer, view.horizon(issue), shown_sites(issue)))
+    if not can_be_mapped(issue.model.domain):
+        raise NotFoundError("The series of this model have no positions, so it has no map.")
+    shown = sites.covered(issue.model, home_places(home))
+    return _png(Overview(issue, view.horizon(issue)).draw(view.layer, shown)[0])
+
+
+def _outlook(home: Home, view: View) -> Outlook:
+    issue, site = view.issue_at_place(home)
+    return outlooks.of_sites(issue, [site], view.horizon(issue), with_past=False)[0]
 
 
 @router.get("/relevance.png")
 def relevance(home: OpenHome, view: ViewQuery) -> Response:
-    issue, site = view.issue_at_place(home)
-    return _png(outlooks.explanation(issue, site, view.horizon(issue)).png)
+    outlook = _outlook(home, view)
+    return _png(outlook.relevance_map(outlook.headline.horizon))
+
+
+@router.get("/ahead.png")
+def ahead(home: OpenHome, view: ViewQuery) -> Response:
+    return _png(_outlook(home, view).chart(home.settings.units))
 
 
 @router.get("/history.png")
-def history(home: OpenHome, selection: SelectionQuery) -> Response:
+@router.get("/history-narrow.png")
+def history(request: Request, home: OpenHome, selection: SelectionQuery) -> Response:
     """One site and lead: the range that was asked for, or else the last ten years."""
     where = selection.filter(home)
-    where = replace(
-        where,
-        sites=where.sites[:1],
-        leads=where.leads[:1] or [WINDOWS[selection.window].headline_lead],
-        all_revisions=False,
-        opportunities=False,
-    )
-    limit = None if where.first else CHARTED_MONTHS
-    rows = (
-        list(queries.forecasts(home.database, where, newest_first=True, limit=limit)) if where.sites else []
-    )
-    if not rows:
+    where = replace(where, sites=where.sites[:1], all_revisions=False, opportunities=False)
+    if not (where.sites and (lead := charted_lead(home, where))):
         raise NotFoundError("There are no forecasts to chart. Name a site.")
-    return _png(charts.history(rows, Degrees(home.settings.units)))
+    limit = None if where.first else CHARTED_MONTHS
+    rows = list(
+        queries.forecasts(home.database, replace(where, leads=[lead]), newest_first=True, limit=limit)
+    )
+    amounts = Amounts.of(rows[0].quantity, home.settings.units)
+    return _png(charts.history(rows, amounts, narrow="narrow" in request.url.path))

@@ -1,0 +1,239 @@
+"""Commands that show, map and export stored forecasts."""
+
+import argparse
+import logging
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tidings import predictands
+from tidings.cli import options
+from tidings.errors import InputError
+from tidings.windows import SEASON, Horizon
+
+if TYPE_CHECKING:
+    from tidings.publish.exports import Table
+
+log = logging.getLogger(__name__)
+_FORMATS = {".csv": "csv", ".json": "json", ".xlsx": "xlsx", ".tsv": "cpt", ".cpt": "cpt", ".txt": "table"}
+
+
+def _format(arguments: argparse.Namespace) -> str:
+    """The one asked for, or else the one that the file's name implies."""
+    if arguments.format == "xlsx" and not arguments.out:
+        raise InputError("A workbook cannot be printed. Name its file, with --out FILE.xlsx.")
+    if arguments.format or not arguments.out:
+        return str(arguments.format or "table")
+    if (implied := _FORMATS.get(arguments.out.suffix.lower())) not in arguments.formats:
+        raise InputError(f"Give --format, since the name {arguments.out.name} does not imply one.")
+    return str(implied)
+
+
+def _deliver(content: Iterable[str] | bytes, out: Path | None) -> None:
+    from tidings import files
+
+    if out is None:
+        sys.stdout.writelines(map(str, content))
+        return
+    with files.replacing(out) as scratch, scratch.open("wb") as file:
+        file.writelines([content] if isinstance(content, bytes) else map(str.encode, content))
+    print(out)
+
+
+def _encoded(
+    table: "Table", form: str, out: Path | None, title: str, about: dict[str, str]
+) -> Iterable[str] | bytes:
+    from tidings.publish import exports
+
+    if form == "xlsx":
+        return exports.as_workbook(table, title, about)
+    if form == "table":
+        return exports.as_text(table, "No forecasts match.")
+    return exports.as_json(table) if form == "json" else exports.as_csv(table, for_excel=out is not None)
+
+
+def forecasts(arguments: argparse.Namespace) -> None:
+    """Print or export stored forecasts. Temperatures are °C from the normal, and rainfall is in mm."""
+    from tidings.publish import exports
+    from tidings.service import lookup
+    from tidings.store import queries
+
+    home, form = options.home(arguments, create=False), _format(arguments)
+    sites = lookup.add_sites(home, arguments.site, arguments.predictand.name)
+    if not queries.month_span(home.database):
+        log.info("Nothing is stored in the home %s yet.", home.path)
+    where = queries.Filter(
+        sites=sites, first=arguments.first, last=arguments.last, leads=arguments.lead,
+        opportunities=arguments.opportunities, kind=arguments.kind, model=arguments.model,
+        all_revisions=arguments.all, current=arguments.current,
+        predictand=arguments.predictand.name, window=arguments.window.months,
+    )  # fmt: skip
+    where = lookup.resolved(home, where)
+    predictand, found = predictands.named(where.predictand), queries.forecasts(home.database, where)
+    thresholds = [
+        typed and exports.threshold(typed, predictand) for typed in (arguments.above, arguments.below)
+    ]
+    if form == "cpt":
+        from tidings.publish.cpt import as_cpt
+
+        if arguments.above or arguments.below:
+            raise InputError("A CPT file holds only tercile probabilities. Leave out --above and --below.")
+        _deliver(as_cpt(home, found), arguments.out)
+        return
+    table = exports.of_forecasts(found, *thresholds)
+    table = exports.forecasts_in_brief(table, predictand) if form == "table" else table
+    _deliver(
+        _encoded(table, form, arguments.out, "Forecasts", exports.about_forecasts(predictand)), arguments.out
+    )
+
+
+def skill(arguments: argparse.Namespace) -> None:
+    """Print or export each site's record: how often its forecasts had the right side of the baseline.
+
+    The held-out record is for the time of year of the newest forecast, as in its bulletin."""
+    from tidings.publish import site_skill
+    from tidings.service import lookup
+
+    home, form = options.home(arguments, create=False), _format(arguments)
+    lookup.add_configured_sites(home)
+    found = lookup.issues_covering(
+        home, arguments.site, arguments.month, arguments.predictand.name, arguments.model
+    )
+    table = site_skill.table(found, arguments.window)
+    table = site_skill.in_brief(table) if form == "table" else table
+    _deliver(_encoded(table, form, arguments.out, "Skill", site_skill.ABOUT), arguments.out)
+
+
+def _is_netcdf(out: Path) -> bool:
+    if out.suffix.lower() not in (".png", ".nc"):
+        raise InputError(f"{out} must end in .png or .nc.")
+    return out.suffix.lower() == ".nc"
+
+
+def draw_map(arguments: argparse.Namespace) -> None:
+    """Map a stored forecast over its model's area, as PNG. Or write all of it as netCDF."""
+    from tidings.forecast import cf
+    from tidings.geography import countries
+    from tidings.publish import frames
+    from tidings.publish.overview import Overview, can_be_mapped
+    from tidings.service import lookup
+
+    home, window = options.home(arguments, create=False), arguments.window
+    issue, *_ = lookup.issues_of(
+        home, arguments.month, arguments.revision, predictand=arguments.predictand.name, model=arguments.model
+    )
+    revision, horizon = issue.revision, Horizon(window, arguments.lead or issue.horizon(window).lead)
+    name = f"{revision.month}_{revision.predictand}_{window.noun}_lead{horizon.lead}_{arguments.layer}.png"
+    out = arguments.out or home.path / "maps" / name
+    if _is_netcdf(out):
+        _deliver(cf.encode(issue.grid(window)), out)
+        return
+    if not can_be_mapped(issue.model.domain):
+        raise InputError(
+            f"The series of the model {revision.model} have no positions, so it has no map. "
+            "Give their file LAT and LON rows, or give --sites, and train it again."
+        )
+    country = arguments.country and countries.named(arguments.country)
+    if arguments.country and not country:
+        raise InputError(f"There is no country {arguments.country!r}.")
+    overview = Overview(issue, horizon)
+    if not country:
+        log.info("%s", overview.caption)
+    _deliver(
+        overview.draw(arguments.layer, frame=country and frames.of_country(country.code), alone=True)[0], out
+    )
+
+
+def explain(arguments: argparse.Namespace) -> None:
+    """Map the ocean behind a stored forecast, as PNG or netCDF."""
+    from tidings.forecast.relevance import as_netcdf
+    from tidings.geography.oceans import leading_regions
+    from tidings.publish import outlooks
+    from tidings.publish.figures import Amounts
+    from tidings.service import lookup
+    from tidings.text import file_stem
+
+    home, predictand, window = options.home(arguments, create=False), arguments.predictand, arguments.window
+    issue, site = lookup.issue_at(
+        home, arguments.site, arguments.month, arguments.revision, predictand=predictand.name
+    )
+    (outlook,) = outlooks.of_sites(issue, [site], issue.horizon(window))
+    horizon = Horizon(window, arguments.lead or outlook.featured.horizon.lead)
+    name = [file_stem(site.name), str(arguments.month), f"lead{horizon.lead}", arguments.rule]
+    if (predictand, window) != (predictands.TEMPERATURE, SEASON):
+        name += [predictand.name, window.noun]
+    out = arguments.out or home.path / "relevance" / f"{'_'.join(name)}.{arguments.format}"
+    is_netcdf, relevance = _is_netcdf(out), issue.relevance(site, horizon, arguments.rule)
+    shares = leading_regions(relevance.values)
+    if land := relevance.attrs["land"]:
+        shares.append(("recent observations on land", land))
+    amounts = Amounts.of(predictand, home.settings.units)
+    amounts = amounts._replace(digits=amounts.digits + 1)
+    leading = "; ".join(f"{source} {amounts.change(share)}" for source, share in shares) or "no signal"
+    log.info("%s, %s: %s. Relevance is not causation.", site.name, issue.period(horizon), leading)
+    _deliver(
+        as_netcdf(relevance) if is_netcdf else outlook.relevance_map(horizon, arguments.rule, alone=True), out
+    )
+
+
+def _table_options(parser: argparse.ArgumentParser, *formats: str) -> None:
+    parser.add_argument("--site", action="append", default=[], metavar="NAME", help="repeatable")
+    options.predictand(parser)
+    options.window(parser)
+    options.model(parser)
+    parser.add_argument(
+        "--format", type=str.lower, choices=formats, help="(default: by the name of --out, or else table)"
+    )
+    parser.add_argument("--out", type=Path, metavar="FILE", help="write this file, instead of printing")
+    parser.set_defaults(formats=formats)
+
+
+def _picture_options(parser: argparse.ArgumentParser, default_lead: str, folder: str) -> None:
+    options.predictand(parser)
+    options.window(parser)
+    parser.add_argument("--lead", type=options.lead, metavar="L", help=f"(default: {default_lead})")
+    parser.add_argument(
+        "--out", type=Path, metavar="FILE", help=f"a .png or .nc file (default: in {folder}/ in the home)"
+    )
+
+
+def declare(commands: options.Commands) -> None:
+    parser = options.command(commands, "forecasts", forecasts)
+    _table_options(parser, "table", "csv", "json", "xlsx", "cpt")
+    options.span(parser)
+    options.leads(parser)
+    parser.add_argument("--opportunities", action="store_true", help="only flagged forecasts")
+    parser.add_argument("--kind", type=str.lower, choices=("live", "backfill"))
+    parser.add_argument("--all", action="store_true", help="every revision, with trials and withdrawn ones")
+    parser.add_argument(
+        "--current", action="store_true", help="what readers are shown, not what is of record"
+    )
+    for side in ("above", "below"):
+        text = (
+            f"add the chance of a value {side} X: °C from the normal or a total in mm, unless X is as "
+            "2F or 12in"
+        )
+        parser.add_argument(f"--{side}", metavar="X", help=text)
+
+    record, area = options.command(commands, "skill", skill), options.command(commands, "map", draw_map)
+    _table_options(record, "table", "csv", "json", "xlsx")
+    for parser in (record, area):
+        parser.add_argument(
+            "--month", type=options.month, metavar="YYYY-MM", help="the SST month (default: the newest)"
+        )
+    _picture_options(area, "3 for seasons, 1 for months", "maps")
+    options.model(area)
+    options.revision(area, "(default: the current one)")
+    area.add_argument("--layer", type=str.lower, choices=("outlook", "signal", "skill"), default="outlook")
+    area.add_argument(
+        "--country", metavar="NAME", help="show this country, instead of the model's whole area"
+    )
+
+    parser = options.command(commands, "explain", explain)
+    parser.add_argument("site", type=options.place, metavar="SITE", help="a name, or 'NAME=LAT,LON'")
+    parser.add_argument("month", type=options.month, metavar="MONTH", help="the SST month, as YYYY-MM")
+    _picture_options(parser, "the period that the bulletin maps", "relevance")
+    parser.add_argument("--rule", choices=("z", "alpha1beta0"), default="z", help="the LRP rule (default: z)")
+    options.revision(parser, "(default: the one of record)")
+    parser.add_argument("--format", choices=("png", "nc"), default="png", help="when there is no --out")

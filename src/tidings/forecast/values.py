@@ -1,0 +1,71 @@
+"""Between the transformed values that a network forecasts, and values in the predictand's own units."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from tidings.forecast.distribution import THIRDS, Distribution, Normal
+from tidings.forecast.record import DECILES
+from tidings.predictands import Predictand
+
+
+def in_units(forecasts: xr.Dataset, predictand: Predictand) -> xr.Dataset:
+    """The result of `predict`, untransformed. `departure` is then the median's, and still trend + ocean +
+    land.
+
+    The ocean and the land keep their shares of the signal, which is cut short where the median would be
+    negative.
+    """
+    if predictand.root == 1:
+        return forecasts
+    normal = forecasts["mean"] - forecasts["departure"]
+    baseline, signal = normal + forecasts["trend"], forecasts["ocean"] + forecasts["land"]
+    forecast = Distribution.of(Normal(forecasts["mean"], forecasts["sd"]), predictand)
+    kept = (-baseline / signal).where(forecasts["mean"] < 0, 1)
+    slope = kept * predictand.slope(baseline, forecasts["mean"].clip(0))
+    return forecasts.drop_vars("temperature", errors="ignore").assign(
+        departure=forecast.median - predictand.untransform(normal),
+        trend=predictand.untransform(baseline) - predictand.untransform(normal),
+        ocean=slope * forecasts["ocean"],
+        land=slope * forecasts["land"],
+        sd=forecast.sd,
+        mean=forecast.mean,
+    )
+
+
+def derived(fields: Mapping[str, Any], climate: Mapping[str, Any], predictand: Predictand) -> dict[str, Any]:
+    """What follows from a stored forecast, and from its model's transformed `normal`, `normal_sd`
+    and `scale`.
+    """
+    origin = climate["normal"] if predictand.is_total else np.zeros_like(climate["normal"])
+    normal = Distribution.of(Normal(origin, climate["normal_sd"]), predictand)
+    baseline = Normal(predictand.transform(normal.median + fields["trend"]), climate["scale"])
+    forecast = Distribution(normal.median + fields["departure"], fields["sd"], predictand)
+    is_dry = np.isnan(fields["p_warm"])
+    whole = np.where(is_dry | (normal.median == 0), np.nan, normal.median)
+    return {
+        **{name: forecast.quantile(share) for name, share in DECILES.items()},
+        "lower_tercile": normal.quantile(THIRDS[0]),
+        "upper_tercile": normal.quantile(THIRDS[1]),
+        "normal_value": normal.median,
+        "percent_of_normal": 100 * forecast.median / whole,
+        "dry_season": is_dry,
+        "trend_sd": Distribution.of(baseline, predictand).sd,
+        "normal_sd": normal.sd,
+    }
+
+
+def transformed(fields: Mapping[str, Any], predictand: Predictand) -> dict[str, Any]:
+    """Stored forecasts and outcomes as transformed departures from the normal, which is how they
+    are scored.
+    """
+    normal, found = fields["normal_value"], {}
+    origin = predictand.transform(normal)
+    for centre, spread in (("departure", "sd"), ("trend", "trend_sd"), ("normal", "normal_sd")):
+        root, found[spread] = Distribution(
+            normal + fields.get(centre, 0), fields[spread], predictand
+        ).transformed
+        found[centre] = root - origin
+    return {**fields, **found, "observed": predictand.transform(fields["observed"]) - origin}

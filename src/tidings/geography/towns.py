@@ -1,0 +1,171 @@
+"""Capitals, and towns of 15,000 people or more, by name or by position. Light to import."""
+
+import difflib
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+from tidings.errors import NotFoundError
+from tidings.geography import countries
+from tidings.geography.places import Place, describe_point
+from tidings.text import search_key
+
+FILE = Path(__file__).with_name("towns.sqlite")
+# A name is not taken to mean the largest of its towns, unless that is this many times as large as the next.
+CLEARLY_LARGER = 10
+MOST_LISTED = 8
+_LAST_LETTER = chr(0x10FFFF)
+
+
+class Town(NamedTuple):
+    """`id` is that of GeoNames. `codes` are the short codes of its country and region, such as 'us or'."""
+
+    id: int
+    name: str
+    region: str
+    country: str
+    lat: float
+    lon: float
+    population: int
+    needs_region: bool
+    codes: str
+
+    @property
+    def label(self) -> str:
+        """'Nairobi, Kenya', or 'Springfield, Illinois, United States'."""
+        parts = (self.name, self.region if self.needs_region else "", countries.by_code()[self.country].name)
+        return ", ".join(filter(None, parts))
+
+    @property
+    def point(self) -> tuple[float, float]:
+        return self.lat, self.lon
+
+    def lies_in(self, area: str) -> bool:
+        key, country = search_key(area), countries.named(area)
+        return key in (search_key(self.region), *self.codes.split()) or bool(
+            country and country.code == self.country
+        )
+
+
+class AmbiguousPlaceError(NotFoundError):
+    """A name could mean several towns of like size."""
+
+
+def _rows(query: str, *values: object) -> list[tuple]:
+    with closing(sqlite3.connect(f"{FILE.as_uri()}?immutable=1", uri=True)) as database:
+        return database.execute(query, values).fetchall()
+
+
+def _with_names_between(first: str, last: str, count: int) -> list[tuple[Town, int]]:
+    """Each with the weight of its name, the heaviest first.
+
+    A whole name outweighs the start of a longer one.
+    """
+    query = """
+        SELECT towns.*, weight FROM towns JOIN (
+            SELECT town, MAX(weight * CASE key WHEN ?1 THEN 20 ELSE 1 END) AS weight FROM names
+            WHERE key BETWEEN ?1 AND ?2 GROUP BY town ORDER BY weight DESC LIMIT ?3
+        ) ON town = id ORDER BY weight DESC"""
+    return [(Town(*row[:-1]), row[-1]) for row in _rows(query, first, last, count)]
+
+
+def _readings(text: str) -> Iterator[tuple[str, list[str]]]:
+    """The ways to split a text into a name and the areas that hold it: 'Paris, France' or 'Paris France'."""
+    yield text, []
+    name, *areas = text.replace("(", ",").split(",")
+    if areas := [area for area in areas if search_key(area)]:
+        yield name, areas
+    words = name.split()
+    for count in range(len(words) - 1, max(len(words) - 5, 0), -1):
+        yield " ".join(words[:count]), [" ".join(words[count:]), *areas]
+
+
+def _weighed(text: str) -> list[tuple[Town, int]]:
+    for name, areas in _readings(text):
+        found = _with_names_between(search_key(name), search_key(name), 100)
+        if inside := [(town, weight) for town, weight in found if all(map(town.lies_in, areas))]:
+            return inside
+    return []
+
+
+def named(text: str) -> list[Town]:
+    """All that have this name, the likeliest first."""
+    return [town for town, _ in _weighed(text)]
+
+
+@lru_cache(maxsize=2000)
+def meant_by(text: str) -> tuple[Town, ...]:
+    """The town of this name, or the several of like size."""
+    found = _weighed(text)
+    return tuple(town for town, weight in found if CLEARLY_LARGER * weight >= found[0][1])
+
+
+def beginning_with(text: str, count: int) -> list[Town]:
+    """For a text that is still being typed, such as 'nairo' or 'Madrid, Sp'."""
+    name, _, area = text.partition(",")
+    if not (key := search_key(name)):
+        return []
+    if not (start := search_key(area.split(",")[0])):
+        return [town for town, _ in _with_names_between(key, key + _LAST_LETTER, count)] or named(text)[
+            :count
+        ]
+
+    def areas(town: Town) -> list[str]:
+        return [search_key(town.region), search_key(countries.by_code()[town.country].name)]
+
+    partly = [town for town in named(name) if any(one.startswith(start) for one in areas(town))]
+    return list(dict.fromkeys([*named(text), *partly]))[:count]
+
+
+def spelt_like(text: str, count: int) -> list[Town]:
+    key = search_key(text.partition(",")[0])
+    query = "SELECT DISTINCT key FROM names WHERE key BETWEEN ? AND ? AND abs(length(key) - ?) < 3"
+    keys = [row[0] for row in _rows(query, key[:1], key[:1] + _LAST_LETTER, len(key))] if key else []
+    close = [
+        one
+        for name in difflib.get_close_matches(key, keys, 10, 0.8)
+        for one in _with_names_between(name, name, 1)
+    ]
+    return list(dict.fromkeys(town for town, _ in sorted(close, key=lambda one: -one[1])))[:count]
+
+
+def with_id(number: int) -> Town:
+    for row in _rows("SELECT * FROM towns WHERE id = ?", number):
+        return Town(*row)
+    raise NotFoundError(f"There is no town with the number {number}.")
+
+
+def within(south: float, north: float, west: float, east: float, count: int) -> list[Town]:
+    """The largest in a box, which may cross 180°."""
+    start, width = (west + 180) % 360 - 180, east - west
+    query = """
+        SELECT * FROM towns
+        WHERE lat BETWEEN ? AND ? AND (lon BETWEEN ?3 AND ?4 OR lon + 360 BETWEEN ?3 AND ?4)
+        ORDER BY population DESC LIMIT ?5"""
+    return [Town(*row) for row in _rows(query, south, north, start, start + width, count)]
+
+
+def located_if_clear(place: Place) -> Place:
+    """A place that has only a name gets the position of its town, if the name means just one."""
+    found = () if place.point or place.country else meant_by(place.name)
+    return place._replace(point=found[0].point) if len(found) == 1 else place
+
+
+def located(place: Place) -> Place:
+    place = located_if_clear(place)
+    if place.point or place.country:
+        return place
+    if found := meant_by(place.name):
+        listed = "; ".join(f"{town.label} ({describe_point(*town.point)})" for town in found[:MOST_LISTED])
+        raise AmbiguousPlaceError(
+            f"{place.name} could be {listed}{'; and more' if found[MOST_LISTED:] else ''}.",
+            f"Write it in full, as '{found[0].label}', or give its position.",
+        )
+    hint = "".join(f" Did you mean {town.label}?" for town in spelt_like(place.name, 1))
+    raise NotFoundError(
+        f"There is no town or country called {place.name!r}.{hint}",
+        f"For a smaller place, give its position: '{place.name}=LAT,LON'.",
+    )

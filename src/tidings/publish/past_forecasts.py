@@ -1,0 +1,43 @@
+"""The verified forecasts of a place that is not a named site, read from the forecast files."""
+
+from contextlib import suppress
+from functools import cache
+from itertools import groupby, islice
+
+import numpy as np
+
+from tidings.errors import TidingsError
+from tidings.forecast.record import Forecast
+from tidings.forecast.sites import covered
+from tidings.geography.places import Place
+from tidings.publish.issue import Issue
+from tidings.store import models, outcomes, queries, standing
+from tidings.windows import Horizon
+
+# Each takes a file to read, so the search for verified forecasts goes no further back than this.
+MONTHS_SEARCHED = 36
+
+
+def verified(issue: Issue, place: Place, horizon: Horizon, count: int) -> list[Forecast]:
+    """The last of record whose periods had ended by the issue's SST month, the newest first."""
+    home, shown, (window, lead) = issue.home, issue.revision, horizon
+    last = shown.month.plus(-lead - window.months // 2)
+    stored = queries.revisions(home.database, last.plus(-MONTHS_SEARCHED), last, predictand=shown.predictand)
+    own = [one for one in stored if (one.model == shown.model if shown.trial else one.state == "issued")]
+    of_record = (
+        standing.for_queries(list(group))[:1] for _, group in groupby(own[::-1], lambda one: one.month)
+    )
+    observed_by = cache(lambda model_id: outcomes.load(home, models.with_id(home, model_id), window)[0])
+
+    def with_outcome(revision: standing.Revision) -> Forecast | None:
+        with suppress(TidingsError, KeyError):  # not yet verified, or a file is lost
+            series = observed_by(revision.model).sel(time=revision.month + lead).values
+            earlier = Issue(home, revision)
+            for site in covered(earlier.model, [place]):
+                forecast = earlier.forecasts([site])[site.name, horizon]
+                if np.isfinite(series[site.position]) and not forecast.dry_season:
+                    return forecast._replace(observed=float(series[site.position]))
+        return None
+
+    found = (with_outcome(one) for first in of_record for one in first if not one.in_training)
+    return list(islice(filter(None, found), count))

@@ -1,0 +1,170 @@
+"""The pages over many months: the list of forecasts, a site's history, the scorecard and the downloads."""
+
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any
+
+from fastapi import APIRouter, Request
+from fastapi.responses import HTMLResponse
+
+from tidings.errors import InputError, NotFoundError
+from tidings.forecast.record import Forecast
+from tidings.months import Month
+from tidings.predictands import PREDICTANDS
+from tidings.publish import charts, pages, scorecard
+from tidings.store import queries, registry
+from tidings.store.database import Database
+from tidings.store.home import Home
+from tidings.store.standing import Kind
+from tidings.web.parameters import OpenHome, Selection, SelectionQuery
+from tidings.web.rendering import page, stored_predictands
+from tidings.windows import WINDOWS
+
+router = APIRouter(include_in_schema=False)
+PAGE_ROWS = 60
+
+
+def _filters(home: Home, selection: Selection) -> dict[str, Any]:
+    """What the form of filters needs. If they cannot be used, `problem` says why and the form is kept."""
+    form = {
+        "selection": selection,
+        "places": queries.places(home.database),
+        "models": registry.listed(home),
+        "predictands": stored_predictands(home),
+    }
+    try:
+        return form | {"where": selection.filter(home), "problem": None, "status": 200}
+    except InputError as error:
+        return form | {
+            "where": None,
+            "problem": error.cause,
+            "status": 404 if isinstance(error, NotFoundError) else 400,
+        }
+
+
+@lru_cache(maxsize=256)
+def _count(database: Database, where: queries.Filter, version: tuple[Any, ...]) -> int:
+    """Counting decades of forecasts takes a hundred times as long as showing a page of them."""
+    return queries.count(database, where)
+
+
+def _revision_causes(home: Home, rows: list[Forecast]) -> dict[tuple[str, int], str]:
+    """Why each later revision differs from the one before it, by SST month and number."""
+    if not any(row.revision > 1 for row in rows):
+        return {}
+    first, last = (Month.parse(end(row.sst_month for row in rows)) for end in (min, max))
+    stored = queries.revisions(home.database, first, last, predictand=rows[0].predictand)
+    by_number, causes = {(str(one.month), one.number): one for one in stored}, {}
+    for (month, number), one in by_number.items():
+        if before := by_number.get((month, number - 1)):
+            cause = "revised ocean data" if one.digest != before.digest else "revised observations"
+            causes[month, number] = f"another model, {one.model}" if one.model != before.model else cause
+    return causes
+
+
+def charted_lead(home: Home, where: queries.Filter) -> int | None:
+    """The lead that comes closest to the headline's, of those that the filter finds."""
+    window = WINDOWS[where.window or 3]
+    for lead in sorted(where.leads or window.leads, key=lambda lead: abs(lead - window.headline_lead)):
+        own = replace(where, leads=[lead], all_revisions=False, opportunities=False)
+        if list(queries.columns(home.database, own, ["lead"], newest_first=True, limit=1)):
+            return lead
+    return None
+
+
+def _listing(request: Request, home: Home, selection: Selection, site: str | None) -> HTMLResponse:
+    context = _filters(home, selection)
+    where, rows, total = context["where"], list[Forecast](), 0
+    if where:
+        hashable = replace(where, sites=tuple(where.sites), leads=tuple(where.leads))
+        total, offset = (
+            _count(home.database, hashable, queries.version(home.database)),
+            (selection.page - 1) * PAGE_ROWS,
+        )
+        rows = list(
+            queries.forecasts(home.database, where, newest_first=True, limit=PAGE_ROWS, offset=offset)
+        )
+    return page(
+        request,
+        "forecasts",
+        **context,
+        site=where.sites[0] if where and site else site,
+        rows=rows,
+        total=total,
+        page_rows=PAGE_ROWS,
+        last_page=-(-total // PAGE_ROWS),
+        causes=_revision_causes(home, rows),
+        charted_lead=charted_lead(home, where) if site and rows else None,
+    )
+
+
+@router.get("/forecasts")
+def forecasts(request: Request, home: OpenHome, selection: SelectionQuery) -> HTMLResponse:
+    return _listing(request, home, selection, None)
+
+
+@router.get("/history")
+def history(request: Request, home: OpenHome, selection: SelectionQuery) -> HTMLResponse:
+    if len(selection.site) != 1:
+        raise InputError("A history is of one site. Choose it on the front page.")
+    return _listing(request, home, selection, selection.site[0])
+
+
+@router.get("/scorecard")
+def scores(request: Request, home: OpenHome, selection: SelectionQuery) -> HTMLResponse:
+    context = _filters(home, selection)
+    if not context["where"]:
+        return page(request, "scorecard", **context)
+    where = replace(context["where"], opportunities=False)
+    cards, predictand = scorecard.by_kind(home.database, where), PREDICTANDS[where.predictand]
+    event = f"{predictand.sides[1]} than the {predictand.baseline}"
+    kinds: list[Kind] = [where.kind] if where.kind else ["live", "backfill"]
+    return page(
+        request,
+        "scorecard",
+        **context,
+        predictand=predictand,
+        kinds=kinds,
+        cards=cards,
+        unscored={
+            kind: _why_unscored(home, replace(where, kind=kind)) for kind in kinds if kind not in cards
+        },
+        withdrawn=queries.count_withdrawn(home.database, where),
+        diagrams={
+            kind: pages.inline(charts.reliability(card.reliability, event)) for kind, card in cards.items()
+        },
+    )
+
+
+def _why_unscored(home: Home, where: queries.Filter) -> str:
+    fields = ("in_training", "observed", "dry_season", "state")
+    rows = list(queries.columns(home.database, where, fields, newest_first=True, limit=20_000))
+    outside = [row for row in rows if not row.in_training]
+    if not rows:
+        return "There are no such forecasts."
+    if not outside:
+        return (
+            "All of these are from months that their model was trained on. It has seen the answers, "
+            "so they never count."
+        )
+    if any(row.observed is not None for row in outside):
+        return (
+            "Those that are verified are for dry seasons, are held or are trials, and those are not scored."
+        )
+    also = (
+        " The others are from months that their model was trained on, which never count."
+        if rows != outside
+        else ""
+    )
+    return f"None is verified yet: {len(outside):,} await the end of their period, or its observations.{also}"
+
+
+@router.get("/data")
+def data(request: Request, home: OpenHome) -> HTMLResponse:
+    return page(
+        request,
+        "data",
+        places=queries.places(home.database),
+        predictands=stored_predictands(home),
+        months=queries.shown_months(home.database),
+    )

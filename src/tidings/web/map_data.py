@@ -1,0 +1,147 @@
+"""What the map in the browser draws, and what a tap on it finds."""
+
+import json
+from functools import cache
+from typing import Annotated, Any
+
+import numpy as np
+from fastapi import APIRouter, Query, Response
+from fastapi.responses import JSONResponse
+
+from tidings.errors import InputError
+from tidings.geography import countries, land, outlines, surroundings, towns
+from tidings.geography.domains import Grid
+from tidings.geography.places import parse_point
+from tidings.publish import frames, outlooks, wording
+from tidings.publish.overview import Overview, can_be_mapped
+from tidings.web.outlook_pages import home_places
+from tidings.web.parameters import OpenHome, View, ViewQuery
+from tidings.web.rendering import url
+
+router = APIRouter(prefix="/map", include_in_schema=False)
+TOWNS_IN_VIEW, LONGEST_REACH_KM = 250, 500
+_FOR_A_DAY = {"Cache-Control": "private, max-age=86400"}
+Degrees = Annotated[float, Query(ge=-1e4, le=1e4)]
+
+
+@cache
+def _outlines(detail: outlines.Detail) -> bytes:
+    lines, codes, _ = outlines.rings(detail)
+    by_country: dict[str, Any] = {
+        code: {"name": countries.by_code()[code].name, "rings": []} for code in codes.tolist()
+    }
+    for line, code in zip(lines, codes.tolist(), strict=True):
+        steps = np.diff((line * outlines.POINTS_A_DEGREE).round().astype(int), axis=0, prepend=0)
+        by_country[code]["rings"].append(steps.ravel().tolist())
+    content = {"pointsADegree": outlines.POINTS_A_DEGREE, "countries": by_country}
+    return json.dumps(content, separators=(",", ":")).encode()
+
+
+@router.get("/outlines.json")
+def country_outlines(detail: outlines.Detail = "coarse") -> Response:
+    """Each ring is a flat list of steps east and north, from 0° 0°."""
+    return Response(_outlines(detail), media_type="application/json", headers=_FOR_A_DAY)
+
+
+@router.get("/towns.json")
+def towns_in_view(south: Degrees, north: Degrees, west: Degrees, east: Degrees) -> Response:
+    found = towns.within(south, north, west, east, TOWNS_IN_VIEW)
+    fields = [
+        {"name": one.name, "lat": one.lat, "lon": one.lon, "address": {"town": one.id}} for one in found
+    ]
+    return JSONResponse(fields, headers=_FOR_A_DAY)
+
+
+@router.get("/layer.json")
+def layer(home: OpenHome, view: ViewQuery) -> Response:
+    """One entry in each list for every cell, station or country that is drawn."""
+    issue = view.issue(home)
+    domain = issue.model.domain
+    if not can_be_mapped(domain):
+        raise InputError("The series of this model have no positions, so it has no map.")
+    overview, frame = Overview(issue, view.horizon(issue)), frames.of_domain(domain)
+    shading, is_grid, nothing = (
+        overview.shading(view.layer),
+        isinstance(domain, Grid),
+        np.zeros(len(domain), int),
+    )
+    drawn = np.flatnonzero(np.isfinite(domain.lat) & (shading.classes >= 0) & ~(domain.is_country & is_grid))
+    phrases, phrase_of = np.unique(overview.readouts(view.layer), return_inverse=True)
+    columns = {
+        "lat": domain.lat.astype(float).round(4),
+        "lon": ((domain.lon.astype(float) + 180) % 360 - 180).round(4),
+        "colour": shading.classes,
+        "phrase": phrase_of,
+        "hatched": nothing if shading.hatched is None else shading.hatched.astype(int),
+        "arrow": nothing if shading.arrows is None else shading.arrows,
+        "island": domain.is_sea.astype(int),
+    }
+    names = [] if is_grid else [domain.names[at] for at in drawn]
+    own_sites = [] if domain.lists_its_series else [place for place in home_places(home) if place.point]
+    return JSONResponse(
+        {
+            **{name: column[drawn].tolist() for name, column in columns.items()},
+            "steps": domain.steps if is_grid else None,
+            "names": names,
+            "countries": [domain.country_codes.get(name) for name in names],
+            "colours": shading.colours,
+            "phrases": phrases.tolist(),
+            "bounds": None
+            if frame.is_world
+            else [[frame.south, frame.west], [frame.north, frame.west + frame.span]],
+            "sites": [
+                {"name": name, "lat": point[0], "lon": point[1], "address": {"site": name}}
+                for name, point, _ in own_sites
+                if point
+            ],
+        }
+    )
+
+
+class Tap(View):
+    """`reach` is how far, in km, a finger or pointer may be off."""
+
+    reach: Annotated[float, Query(ge=0, le=1e5)] = 0
+
+
+def _aimed_at(tap: Tap) -> tuple[dict[str, Any], str]:
+    """The parameters of the place that a tap means, and a remark if that is not where it fell."""
+    if not tap.at:
+        return {"site": tap.site, "town": tap.town}, ""
+    point, reach = parse_point(tap.at), min(tap.reach, LONGEST_REACH_KM)
+    if point[0] < land.SOUTHERN_LIMIT:
+        raise InputError("There is no forecast for Antarctica, where observations are too few to learn from.")
+    if reach and (town := surroundings.town_aimed_at(point, reach)):
+        return {"town": town.id}, ""
+    remark = ""
+    if not outlines.country_at(*point):
+        if not (coast := surroundings.nearest_coast(point, max(2 * reach, 100))):
+            raise InputError(
+                "This is the open sea. The forecasts are for land, though they are made from the ocean."
+            )
+        point, remark = coast, "That is sea. The nearest land:"
+    return {"at": "{:.4f},{:.4f}".format(*point)}, remark
+
+
+@router.get("/preview.json")
+def preview(home: OpenHome, tap: Annotated[Tap, Query()]) -> dict[str, Any]:
+    """The forecast at a tap in a few words, or why there is none."""
+    try:
+        address, remark = _aimed_at(tap)
+        view = tap.model_copy(update={"at": None} | address)
+        issue, site = view.issue_at_place(home)
+    except InputError as error:
+        return {"lines": [error.cause]}
+    (outlook,) = outlooks.of_sites(issue, [site], view.horizon(issue), with_past=False)
+    (forecast, _, record), units = outlook.headline, home.settings.units
+    kept = {"month": view.month, "predictand": view.predictand, "period": view.period}
+    return {
+        "remark": remark,
+        "title": site.name,
+        "point": site.place.point,
+        "lines": [
+            f"{outlook.title}, {forecast.short_season}: {wording.outlook(forecast, units).lower()}.",
+            f"{wording.verdict(forecast, record, units).label}.",
+        ],
+        "url": url("/place", **address, **kept, revision=view.revision if issue.revision.trial else None),
+    }

@@ -1,0 +1,181 @@
+"""The pages of one month: the map with the sites, a place, and the bulletin."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import HTMLResponse, RedirectResponse
+
+from tidings.errors import InputError, NotFoundError
+from tidings.forecast import sites
+from tidings.geography import towns
+from tidings.geography.places import Place, by_name, name_key
+from tidings.publish import archive, outlooks, pages, past_forecasts
+from tidings.publish.bulletin import Bulletin
+from tidings.publish.issue import Issue
+from tidings.publish.outlooks import Outlook
+from tidings.publish.overview import Overview, can_be_mapped
+from tidings.store import queries, standing
+from tidings.store.home import Home
+from tidings.web.parameters import OpenHome, View, ViewQuery, period_of
+from tidings.web.rendering import page, stored_predictands, url
+
+router = APIRouter(include_in_schema=False)
+MOST_SITES_LISTED = 200
+
+
+def home_places(home: Home) -> list[Place]:
+    """The configured sites, and then the others that have been named."""
+    return list(by_name([*home.settings.places, *queries.places(home.database)]).values())
+
+
+def _month_view(issue: Issue, view: View) -> dict[str, Any]:
+    """`fixed` holds the parameters that name just this forecast."""
+    revision, horizon, database = issue.revision, view.horizon(issue), issue.home.database
+    if revision.trial:
+        months = [
+            one.month
+            for one in queries.revisions(database, predictand=revision.predictand)
+            if one.model == revision.model
+        ]
+    else:
+        months = queries.shown_months(database, revision.predictand)
+    asked = view.asked_horizon(revision.month)
+    period = period_of(revision.month, horizon)
+    return {
+        "view": view,
+        "revision": revision,
+        "card": issue.model.card,
+        "horizon": horizon,
+        "period_name": issue.period(horizon),
+        "missing_period": asked and asked != horizon and asked.window.name(revision.month.plus(asked.lead)),
+        "periods": [(one, period_of(revision.month, one)) for one in issue.model.horizons],
+        "months": sorted({revision.month, *months}, reverse=True),
+        "predictands": stored_predictands(issue.home),
+        "fixed": {
+            "month": str(revision.month),
+            "predictand": revision.predictand,
+            "revision": revision.number,
+            "period": period,
+        },
+    }
+
+
+def _site_rows(
+    issue: Issue, others: list[Issue], view: View, places: list[Place]
+) -> tuple[list[Outlook], list[Place]]:
+    """Each site's outlook from the first revision that covers it, and the sites that none does."""
+    found = []
+    for one in (issue, *others):
+        if covered := sites.covered(one.model, places):
+            found += outlooks.of_sites(one, covered, view.horizon(one), with_past=False)
+            done = {site.name for site in covered}
+            places = [place for place in places if place.name not in done]
+    return found, places
+
+
+def _why_uncovered(issue: Issue, place: Place) -> str:
+    if not (place.point or place.country or towns.meant_by(place.name)[1:]):
+        return "It is not among the series of this month’s models."
+    try:
+        sites.locate(issue.model, place)
+    except InputError as error:
+        return error.cause
+    return ""
+
+
+@router.get("/")
+def front(request: Request, home: OpenHome, view: ViewQuery) -> HTMLResponse:
+    if not queries.month_span(home.database):
+        return page(request, "empty")
+    issue, places = view.issue(home), home_places(home)
+    month, stored = (
+        issue.revision.month,
+        queries.of_month(home.database, issue.revision.month, predictand=view.predictand),
+    )
+    newest_of_model = {one.model: one for one in standing.for_readers(stored)[::-1]}
+    models = standing.for_readers(list(newest_of_model.values()))
+    trials = [Issue(home, one) for one in models if one.trial and one != issue.revision]
+    found, uncovered = _site_rows(issue, trials, view, places[:MOST_SITES_LISTED])
+    later = [] if view.month else queries.revisions(home.database, month.plus(1), predictand=view.predictand)
+    overview = Overview(issue, view.horizon(issue)) if can_be_mapped(issue.model.domain) else None
+    return page(
+        request,
+        "front",
+        **_month_view(issue, view),
+        outlooks=found,
+        uncovered=[(place.name, _why_uncovered(issue, place)) for place in uncovered],
+        unlisted=len(places[MOST_SITES_LISTED:]),
+        models=[one for one in models if one.trial or one == standing.current(stored)],
+        overview=overview,
+        withdrawn_since=next((one for one in reversed(later) if one.state == "withdrawn"), None),
+    )
+
+
+def _other_predictands(home: Home, view: View, shown: Outlook) -> Iterator[Outlook]:
+    month = shown.issue.revision.month
+    period = period_of(month, shown.headline.horizon)
+    for name, _ in stored_predictands(home):
+        if name == shown.predictand.name:
+            yield shown
+            continue
+        with suppress(InputError):
+            other = view.model_copy(
+                update={"predictand": name, "month": str(month), "revision": None, "period": period}
+            )
+            issue, site = other.issue_at_place(home)
+            yield from outlooks.of_sites(issue, [site], other.horizon(issue), with_past=False)
+
+
+@router.get("/place")
+def place(request: Request, home: OpenHome, view: ViewQuery) -> Response:
+    if not queries.month_span(home.database):
+        return page(request, "empty", 404)
+    try:
+        issue, site = view.issue_at_place(home)
+    except towns.AmbiguousPlaceError:
+        return RedirectResponse(
+            url("/search", q=view.site or view.at, month=view.month, predictand=view.predictand), 303
+        )
+    stored = by_name(queries.places(home.database)).get(name_key(site.name))
+    is_named = stored is not None and site.place.point in (None, stored.point)
+    horizon = view.horizon(issue)
+    (outlook,) = outlooks.of_sites(issue, [site], horizon)
+    if not is_named:
+        outlook.outcomes[:] = past_forecasts.verified(issue, site.place, horizon, outlooks.RECENT_OUTCOMES)
+    return page(
+        request,
+        "place",
+        **_month_view(issue, view),
+        outlook=outlook,
+        outlooks=list(_other_predictands(home, view, outlook)),
+        is_named=is_named,
+        point=next(iter(issue.points([site])), None),
+    )
+
+
+@router.get("/bulletin")
+def bulletin(home: OpenHome, view: ViewQuery) -> HTMLResponse:
+    """As it was written. If there is none, or the settings have changed since, one is made and not saved."""
+    revision = queries.shown(home.database, view.sst_month, view.revision, predictand=view.predictand)
+    edition = standing.edition(queries.of_month(home.database, revision.month, predictand=None))
+    carried, current = edition if revision in edition else [revision], next(iter(edition), None)
+    if archive.is_up_to_date(home, path := home.bulletins / carried[0].bulletin, revision.month):
+        content = path.read_text(encoding="utf-8")
+    else:
+        issues = [Issue(home, one) for one in carried]
+        places = [] if home.settings.places or issues[0].model.domain.lists_its_series else home_places(home)
+        if places and not any(sites.covered(issue.model, places) for issue in issues):
+            raise NotFoundError(f"The forecast of {revision.month} covers none of the sites.")
+        content = Bulletin(issues, places).html()
+    link = url("/bulletin", month=revision.month, predictand=current.predictand) if current else None
+    months = queries.shown_months(home.database, revision.predictand)
+    links = pages.render(
+        "web/bulletin_links.html",
+        url=url,
+        revision=revision,
+        earlier=max((month for month in months if month < revision.month), default=None),
+        later=min((month for month in months if month > revision.month), default=None),
+    )
+    return HTMLResponse(archive.with_links(archive.with_notice(content, carried[0], current, link), links))

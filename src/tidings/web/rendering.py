@@ -1,0 +1,44 @@
+"""What every page shares. Each view is a plain URL, and works without scripts."""
+
+from typing import Any
+from urllib.parse import urlencode
+
+from fastapi import Request
+from fastapi.responses import HTMLResponse
+
+from tidings.predictands import PREDICTANDS
+from tidings.publish import pages
+from tidings.store import registry
+from tidings.store.home import Home
+
+
+def url(path: str, **parameters: Any) -> str:
+    query = urlencode({name: value for name, value in parameters.items() if value}, doseq=True, safe=",/")
+    return f"{path}?{query}" if query else path
+
+
+def page(request: Request, name: str, status: int = 200, **context: Any) -> HTMLResponse:
+    home: Home = request.app.state.home
+    typed = request.query_params
+    asked = {key: [value for value in typed.getlist(key) if value] for key in typed}
+
+    def here(path: str = request.url.path, **changes: Any) -> str:
+        """This view's parameters, with some changed."""
+        return url(path, **(asked | changes))
+
+    shared = {
+        "url": url,
+        "here": here,
+        "typed": typed,
+        "path": request.url.path,
+        "sample": home.is_sample,
+        "issuer": home.settings.issuer,
+        "units": home.settings.units,
+    }
+    return HTMLResponse(pages.render(f"web/{name}.html", **shared, **context), status)
+
+
+def stored_predictands(home: Home) -> list[tuple[str, str]]:
+    """Each one's name and title."""
+    stored = {row.predictand for row in registry.listed(home)}
+    return [(name, predictand.title) for name, predictand in PREDICTANDS.items() if name in stored]

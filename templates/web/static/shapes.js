@@ -1,0 +1,64 @@
+// The countries, and a forecast's cells or stations, on a Mercator plane that is WORLD units wide.
+export const WORLD = 256;
+
+export function project(lat, lon) {
+  const { x, y } = L.CRS.EPSG3857.latLngToPoint(L.latLng(lat, lon), 0);
+  return [x, y];
+}
+
+export const overlaps = (one, other) => one[0] < other[2] && one[2] > other[0] && one[1] < other[3] && one[3] > other[1];
+
+// Each country as { code, name, path, box }, where a box is [left, top, right, bottom].
+export function countryShapes({ pointsADegree, countries }) {
+  return Object.entries(countries).map(([code, { name, rings }]) => {
+    const path = new Path2D();
+    const box = [Infinity, Infinity, -Infinity, -Infinity];
+    for (const steps of rings) {
+      for (let at = 0, east = 0, north = 0; at < steps.length; at += 2) {
+        east += steps[at];
+        north += steps[at + 1];
+        const [x, y] = project(north / pointsADegree, east / pointsADegree);
+        at ? path.lineTo(x, y) : path.moveTo(x, y);
+        box.splice(0, 4, Math.min(box[0], x), Math.min(box[1], y), Math.max(box[2], x), Math.max(box[3], y));
+      }
+    }
+    return { code, name, path, box };
+  });
+}
+
+// What /map/layer.json lists, as one object for each cell, country or station.
+export function seriesShapes(layer) {
+  const [height, width] = layer.steps ?? [0, 0];
+  return layer.lat.map((lat, at) => {
+    const lon = layer.lon[at];
+    return {
+      kind: layer.steps ? "cell" : layer.countries[at] ? "country" : "station",
+      name: layer.names[at],
+      code: layer.countries[at],
+      centre: project(lat, lon),
+      box: [...project(lat + height / 2, lon - width / 2), ...project(lat - height / 2, lon + width / 2)],
+      colour: layer.colours[layer.colour[at]],
+      phrase: layer.phrases[layer.phrase[at]],
+      hatched: layer.hatched[at],
+      arrow: layer.arrow[at],
+      island: layer.island[at],
+    };
+  });
+}
+
+const probe = document.createElement("canvas").getContext("2d");
+
+export function countryAt(countries, [x, y]) {
+  return countries.find(({ box, path }) => overlaps(box, [x, y, x, y]) && probe.isPointInPath(path, x, y));
+}
+
+// The series under a point. A station counts within `reach`, in the plane's units.
+export function seriesAt(series, country, [x, y], reach) {
+  const distance = ({ centre }) => Math.hypot(centre[0] - x, centre[1] - y);
+  const stations = series.filter((one) => one.kind === "station" && distance(one) < reach);
+  const holds = (one) => [-WORLD, 0, WORLD].some((turn) => overlaps(one.box, [x + turn, y, x + turn, y]));
+  return (
+    stations.sort((one, other) => distance(one) - distance(other))[0] ??
+    series.find((one) => (one.kind === "cell" ? (country || one.island) && holds(one) : one.code && one.code === country?.code))
+  );
+}
