@@ -1,6 +1,5 @@
 """`tidings serve`: Prefect's server, the worker and the web pages, started and stopped together."""
 
-import ctypes
 import logging
 import os
 import signal
@@ -14,6 +13,7 @@ import requests
 from filelock import FileLock, Timeout
 
 from tidings.errors import InputError, UnavailableError
+from tidings.processes import end_with_parent
 from tidings.service import jobs
 from tidings.service.ports import check_port
 from tidings.store import runs
@@ -23,13 +23,6 @@ from tidings.urls import public_name
 log = logging.getLogger(__name__)
 STARTUP_SECONDS, SHUTDOWN_SECONDS = 180, 15
 ALLOWED_ORIGINS = "PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS"
-_PR_SET_PDEATHSIG = 1
-
-
-def _end_with_parent() -> None:
-    """On Linux, a killed service leaves no child that holds its ports."""
-    if sys.platform == "linux":
-        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
 
 
 def _stop(child: subprocess.Popen[bytes]) -> None:
@@ -86,7 +79,7 @@ def serve(home: Home, host: str, port: int, prefect_host: str, prefect_port: int
                 cwd=home.path,
                 stdout=sys.stderr,
                 start_new_session=True,
-                preexec_fn=_end_with_parent,
+                preexec_fn=end_with_parent,
             )
             stack.callback(_stop, children[name])
 

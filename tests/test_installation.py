@@ -46,6 +46,7 @@ def test_without_torch(clean, origin, tmp_path, providers, configure, mail):
         clean(sys.executable, "-m", "build", "--outdir", "dist", "clone")
         (package,) = tmp_path.glob("dist/*.whl")
         shutil.rmtree("clone")
+        assert package.stat().st_size < 30e6
     clean("pip", "install", "--constraint", ROOT / "constraints.txt", package)
     assert "No module named 'torch'" in clean("python", "-c", "import torch", status=1)
     assert Path(clean("tidings", "demo", "--home", "elsewhere").splitlines()[1]).exists()
@@ -60,7 +61,13 @@ def test_without_torch(clean, origin, tmp_path, providers, configure, mail):
     ) as service:
         try:
             servers.wait_for(lambda: mail.messages or service.poll() is not None, 400)
-            for path in ("/", "/static/map.js", "/pictures/relevance.png?at=52,0"):
+            for path in (
+                "/",
+                "/static/leaflet/leaflet.js",
+                "/map/outlines.json",
+                "/search?q=Nairobi",
+                "/pictures/relevance.png?at=52,0",
+            ):
                 requests.get(f"http://127.0.0.1:{port}{path}", timeout=60).raise_for_status()
         finally:
             service.send_signal(signal.SIGINT)

@@ -140,7 +140,7 @@ def write_rain_workbook(path, first="1975-01", last="2021-06"):
     """Kenyan stations with their positions. Lodwar is dry all year."""
     months, (lat, lon, responses) = span(first, last), zip(*RAIN_STATIONS.values(), strict=True)
     totals = rain(months, responses, np.array([100.0] * 5 + [4.0])).round(1)
-    rows = [["Monthly rainfall (mm)"], ["Month", *RAIN_STATIONS], ["LAT", *lat], ["LON", *lon]]
+    rows = [["Monthly rainfall (mm)", *[None] * 6], ["Month", *RAIN_STATIONS], ["LAT", *lat], ["LON", *lon]]
     rows += [[str(month), *row] for month, row in zip(months, totals, strict=True)]
     pd.DataFrame(rows).to_excel(path, header=False, index=False)
     return path

@@ -26,7 +26,7 @@ class Recipe:
     every_horizon: bool
     lowest_threshold: float
     flag_hit_rate: float
-    refit_threads: int
+    refit_workers: int
     needs_torch: bool = False
     default_place: Place | None = None
 
@@ -56,7 +56,7 @@ OUTLOOK = Recipe(
     every_horizon=True,
     lowest_threshold=0.65,
     flag_hit_rate=0.815,
-    refit_threads=2,
+    refit_workers=2,
 )
 PAPER = Recipe(
     name="paper",
@@ -67,7 +67,7 @@ PAPER = Recipe(
     # Calibrated, this network is seldom surer than two in three, so its flags promise less.
     lowest_threshold=0.6,
     flag_hit_rate=0.7,
-    refit_threads=1,  # it spends its time in Python, where a second thread would only wait
+    refit_workers=1,  # torch is not safe to fork, and a second thread would only wait for the first
     needs_torch=True,
     default_place=Place("Seattle", (50.0, -120.0)),
 )

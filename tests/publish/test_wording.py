@@ -1,35 +1,123 @@
-from types import SimpleNamespace
+"""Words never contradict numbers: a property of every cell, country, lead and predictand of real months."""
 
+import re
+
+import numpy as np
 import pytest
 
-from tidings.predictands import TEMPERATURE
-from tidings.publish import wording
-from tidings.skill.track_record import HeldOut, Tally
+from tidings.forecast import sites
+from tidings.months import Month
+from tidings.publish import figures, keys, outlooks, wording
+from tidings.publish.issue import Issue
+from tidings.publish.overview import Overview
+from tidings.skill.track_record import Tally
+from tidings.store import queries
+from tidings.store.home import Home
 
 
-@pytest.mark.parametrize(
-    ("p_warm", "skilled", "threshold", "words"),
-    [
-        (0.55, True, 0.7, "says little this month"),
-        (0.90, False, 0.7, "no dependable skill"),
-        (0.90, True, 1.0, "not right often enough"),
-        (0.90, True, 0.7, "overall warmth"),
-        (0.34, True, 0.7, "cooler than the recent trend (66%), short of the 70%"),
-        (0.698, True, 0.7, "just short"),
-    ],
-)
-def test_the_reason_for_no_flag(p_warm, skilled, threshold, words):
-    record = HeldOut(Tally(0, 0, 0), Tally(0, 0, 0), None, skilled, threshold)
-    assert words in wording.no_flag(
-        SimpleNamespace(p_warm=p_warm, withheld=None, quantity=TEMPERATURE), record
+def number(text):
+    return float(re.search(r"[-+]?[\d.]+", text.replace("−", "-").replace(",", ""))[0])
+
+
+def percents(text):
+    return [int(one) for one in re.findall(r"(\d+)%", text.replace("under 1", "0").replace("over 99", "100"))]
+
+
+def every_period(home, month, predictand):
+    issue = Issue(home, queries.shown(home.database, Month.parse(month), predictand=predictand))
+    domain = issue.model.domain
+    everywhere = [sites.Site(domain.place_of(at), at, "") for at in range(len(domain))]
+    found = outlooks.of_sites(issue, everywhere, with_past=False)
+    return [period for outlook in found for period in outlook.periods.values()]
+
+
+def check_headline(forecast, units):
+    headline, chances = wording.headline(forecast), percents(wording.chances(forecast))
+    assert sum(chances) == 100 and np.allclose(chances, 100 * np.array(forecast.chances), atol=1)
+    if max(chances) < 40:
+        assert headline.startswith("No clear lean")
+        return
+    (percent,) = percents(headline)
+    named = [name in headline for name in wording.terciles(forecast.quantity)].index(True)
+    assert percent == chances[named] == max(chances)
+    assert headline.startswith("Very likely" if percent >= 80 else "Likely" if percent >= 60 else "Leaning")
+    assert not all(side in wording.outlook(forecast, units) for side in forecast.quantity.sides)
+
+
+def check_parts_and_verdict(forecast, record, units):
+    parts = {name: number(amount) for name, amount in wording.parts(forecast, units)}
+    *terms, total = parts.values()
+    assert sum(terms) == pytest.approx(total, abs=1e-6) and number(wording.expected(forecast, units)) == total
+    signal, verdict = total - terms[0], wording.verdict(forecast, record, units)
+    if forecast.opportunity:
+        is_up = bool(
+            re.search("warmer than recent|less cool|above the usual", wording.qualifier(forecast, units))
+        )
+        assert is_up == (forecast.p_warm > 0.5) and (signal >= 0 if is_up else signal <= 0)
+        assert (
+            f"{record.flagged.hits} of {record.flagged.total}" in verdict.reason or not record.flagged.total
+        )
+    is_proven = record.flagged.rate is not None and record.flagged.rate.low > 0.5
+    assert (verdict.label == "Dependable enough to plan on") == (forecast.opportunity and is_proven)
+    if "says little here" in verdict.reason:
+        assert not (record.every.rate and record.every.rate.low > 0.5)
+    if "rests mostly on long-term warming" in verdict.reason:
+        assert terms[0] > max(map(abs, terms[1:])) and "warmer than normal" in wording.headline(forecast)
+    if forecast.quantity.is_total:
+        assert "−" not in wording.expected(forecast, units)
+
+
+def check(periods, units):
+    assert len(periods) > 2000
+    for forecast, _, record in periods:
+        if forecast.dry_season:
+            assert "%" not in wording.outlook(forecast, units) and not forecast.opportunity
+        else:
+            check_headline(forecast, units)
+            check_parts_and_verdict(forecast, record, units)
+
+
+@pytest.mark.parametrize("predictand", ["temperature", "rainfall"])
+@pytest.mark.parametrize(("month", "units"), [("2022-04", "C"), ("2021-11", "F")])
+def test_the_samples_months(demo_home, month, units, predictand):
+    check(every_period(Home(demo_home), month, predictand), units)
+
+
+def test_a_real_el_nino_with_recent_observations(tidings, data):
+    observed = data / "observed/gistemp_2deg_clipped_1950-2020.nc"
+    tidings("run", "--sst", data / "sst/cobe2", "--month", "1997-12", "--observed", observed)
+    periods = every_period(Home(), "1997-12", "temperature")
+    assert sum(period.forecast.land != 0 for period in periods) > 10_000
+    check(periods, "C")
+
+
+def test_a_maps_colours_and_caption_agree_with_the_headlines(demo_home):
+    home = Home(demo_home)
+    issue = Issue(home, queries.shown(home.database))
+    overview = Overview(issue, issue.horizon())
+    shading, forecasts = (
+        overview.shading(),
+        [one.forecast for one in every_period(home, "2022-04", "temperature")],
     )
+    swatches = [(ramp.title, label) for ramp in shading.ramps for label in ramp.labels]
+    headlines = [one for one in forecasts if (one.window, one.lead) == (3, 3)]
+    for forecast, colour, arrow in zip(headlines, shading.classes, shading.arrows, strict=True):
+        (title, label), headline = swatches[colour], wording.headline(forecast)
+        assert colour != keys.NOTHING and title.partition(",")[0].lower() in headline.lower()
+        assert not label or 0 <= percents(headline)[0] - number(label) < (21 if "+" in label else 10)
+        assert arrow == forecast.opportunity * np.sign(forecast.p_warm - 0.5)
+    assert "cooler than normal on under 1%" in overview.caption
 
 
-def test_a_thin_or_weak_record_says_so():
-    assert wording.tally(Tally(12, 12, 4)) == "12 of 12 (too few to judge)"
-    assert wording.caveat(Tally(14, 24, 16)) and not wording.caveat(Tally(53, 64, 30))
+def test_rounded_parts_add_up():
+    random = np.random.default_rng(0)
+    for parts in random.normal(0, 3, (500, 3)) * (random.random((500, 3)) > 0.2):
+        whole = figures.rounded_to_total(parts.tolist(), round(parts.sum()))
+        assert sum(whole) == round(parts.sum()) and np.allclose(whole, parts, atol=1)
+        assert not np.any(np.array(whole)[parts == 0])
 
 
-def test_nothing_is_certain_and_zero_has_no_sign():
-    assert (wording.chance(0.9999), wording.chance(0.001)) == ("over 99%", "under 1%")
-    assert wording.Degrees().number(-0.04) == "0.0"
+def test_a_thin_record_says_so_and_nothing_is_certain():
+    assert figures.tally(Tally(12, 12, 4)) == "12 of 12 (too few to judge)"
+    assert wording.beats_a_coin(Tally(53, 64, 30)) and not wording.beats_a_coin(Tally(14, 24, 16))
+    assert (figures.chance(0.9999), figures.chance(0.001)) == ("over 99%", "under 1%")

@@ -1,17 +1,36 @@
-import shutil
+import math
 import subprocess
 import sys
 from urllib.parse import unquote
 
 import pytest
-import requests
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from tests import servers
+from tests.publish.test_layout import serious_findings
 from tests.web.conftest import ODD
-from tidings.publish.maps import LAND_FRAME
 
 pytestmark = pytest.mark.xdist_group("browser")
+DEVICES = {
+    "desktop": {"viewport": {"width": 1280, "height": 900}},
+    "phone": {
+        "viewport": {"width": 360, "height": 800},
+        "has_touch": True,
+        "is_mobile": True,
+        "color_scheme": "dark",
+    },
+}
+PAGES = (
+    "/",
+    "/place?site=Quito",
+    "/history?site=Quito&all=true",
+    "/forecasts",
+    "/scorecard",
+    "/data",
+    "/search?q=Valencia",
+    "/bulletin",
+)
+expect.set_options(timeout=30_000)
 
 
 @pytest.fixture(scope="module")
@@ -24,60 +43,106 @@ def site(full_home):
         server.terminate()
 
 
-@pytest.fixture(params=[1280, 360], ids=["desktop", "phone"])
-def page(request, site):
-    if not (
-        chromium := shutil.which("chromium")
-        or shutil.which("chromium-browser")
-        or shutil.which("google-chrome")
-    ):
-        pytest.skip("needs Chromium on the PATH")
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium)
-        page, trouble = browser.new_page(viewport={"width": request.param, "height": 900}), []
-        page.on("request", lambda sent: sent.url.startswith((site, "data:")) or trouble.append(sent.url))
-        page.on("console", lambda message: message.type == "error" and trouble.append(message.text))
-        page.on("pageerror", trouble.append)
-        page.goto(site)
-        yield page
-        browser.close()
+@pytest.fixture(params=DEVICES)
+def page(request, browser, site):
+    page, trouble = browser.new_page(base_url=site, **DEVICES[request.param]), []
+    page.on("request", lambda sent: sent.url.startswith((site, "data:")) or trouble.append(sent.url))
+    page.on("console", lambda message: message.type == "error" and trouble.append(message.text))
+    page.on("pageerror", lambda error: trouble.append(error))
+    yield page
     assert trouble == []
 
 
-def test_a_click_on_land_opens_that_place(page):
-    page.get_by_role("link", name="Signal").click()
-    page.get_by_label("Season").select_option("5")
-    page.get_by_role("button", name="Show").click()
-    page.wait_for_url("**layer=ocean*lead=5")
-    box, frame = page.locator("#map").bounding_box(), LAND_FRAME
-    x, y = (134 - frame.west) / 360, frame.map_share * (frame.north + 24) / (frame.north - frame.south)
-    page.locator("#map").click(position={"x": x * box["width"], "y": y * box["height"]})
-    expect(page.locator("main")).to_contain_text("4° cell around 24°S 134°E")
-    expect(page.locator(".headline")).to_contain_text("April–June 2024")
-    page.wait_for_load_state()
-    assert page.get_by_alt_text("Relevance map").evaluate("image => image.naturalWidth") > 1000
-    assert requests.get(page.url, timeout=30).text.count("Track record") == 1
+def open_map(page, address="/"):
+    page.goto(address)
+    expect(page.locator(".town").first).to_be_attached()
+    page.locator("#map").scroll_into_view_if_needed()
+
+
+def press_near_the_centre(page, right=0, down=0):
+    box = page.locator("#map").bounding_box()
+    press = page.touchscreen.tap if page.viewport_size["width"] < 700 else page.mouse.click
+    press(box["x"] + box["width"] / 2 + right, box["y"] + box["height"] / 2 + down)
+
+
+@pytest.mark.parametrize(("town", "view"), [("Jakarta", "3/-6.21/106.85"), ("Suva", "5/-18.14/178.44")])
+def test_a_tap_beside_a_town_previews_it_and_then_opens_it(page, town, view):
+    open_map(page, f"/?map={view}")
+    for turn in range(4):
+        press_near_the_centre(page, 4 * math.cos(turn * math.pi / 2), 4 * math.sin(turn * math.pi / 2))
+        expect(page.locator(".leaflet-popup strong").last).to_contain_text(town)
+        link = page.get_by_role("link", name="Open the forecast").last.get_attribute("href")
+        open_map(page, f"/?map={view}")
+    page.goto(link)
+    expect(page.locator("h1")).to_contain_text(town)
+
+
+def test_views_switch_without_a_page_load_and_the_address_holds_them(page):
+    open_map(page)
+    page.evaluate("window.loadedOnce = true")
+    page.get_by_role("button", name="Zoom in").click()
+    page.wait_for_url("**map=*")
+    page.get_by_role("link", name="Rainfall").click()
+    expect(page.locator("#legend")).to_contain_text("Wetter than normal")
+    page.get_by_role("link", name="Past skill").click()
+    expect(page.locator("#legend")).to_contain_text("Past calls that were right")
+    page.get_by_label("Forecast for").select_option(label="Feb 2024")
+    expect(page.locator("h1")).to_have_text("Rainfall outlook for February 2024")
+    address = page.url
+    page.go_back()
+    expect(page.locator("#period option:checked")).to_have_text("Feb–Apr 2024")
+    assert page.evaluate("window.loadedOnce") and "map=" in address
+    open_map(page, address)
+    expect(page.locator("h1")).to_have_text("Rainfall outlook for February 2024")
+    expect(page.locator("#layer-skill")).to_have_attribute("aria-current", "true")
+
+
+def test_the_readout_under_the_pointer_is_the_places_headline(browser, site):
+    page = browser.new_page(base_url=site)
+    open_map(page, "/?map=4/-24/134")
+    page.locator("#map").hover()
+    expect(page.locator("#readout")).to_contain_text("Australia: ")
+    readout = page.locator("#readout").inner_text()
+    page.goto("/place?at=-24,134")
+    assert page.locator(".headline strong").first.inner_text() in readout
 
 
 def test_the_keyboard_alone(page):
-    for _ in range(20):
+    open_map(page, "/?map=5/0/25")
+    while page.evaluate("document.activeElement.id") != "map":
         page.keyboard.press("Tab")
-        if page.evaluate("document.activeElement.id") == "map":
-            break
-    for key in ("ArrowUp", "ArrowUp", "ArrowRight"):
+    page.keyboard.press("ArrowUp")
+    expect(page.locator("#readout")).to_contain_text("Congo")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("link", name="Open the forecast")).to_be_focused()
+    page.keyboard.press("Enter")
+    expect(page.locator("h1")).to_contain_text("Congo")
+    page.get_by_role("combobox", name="Find a town").press_sequentially("reykj")
+    expect(page.locator("#place-0")).to_contain_text("Iceland")
+    assert serious_findings(page) == []
+    for key in ("ArrowDown", "Enter"):
         page.keyboard.press(key)
-    expect(page.locator("#position")).to_contain_text("8°N 26°E")
-    page.keyboard.press("Enter")
-    expect(page.locator("h1")).to_have_text("8°N 26°E")
+    expect(page.locator("h1")).to_have_text("Reykjavík, Iceland")
+
+
+def test_without_scripts_and_after_going_back(browser, site):
+    page = browser.new_page(base_url=site, java_script_enabled=False)
+    page.goto("/")
+    expect(page.get_by_alt_text("Map for")).to_be_visible()
+    page.get_by_label("Find a town").fill("Madrid, Spain")
+    page.get_by_role("button", name="Find").click()
+    page.get_by_label("Forecast for").select_option(label="Apr–Jun 2024")
+    page.get_by_label("From the ocean of").select_option(label="October 2023")
+    page.get_by_role("button", name="Show").click()
+    expect(page.locator("h2.site")).to_have_text("April–June 2024")
     page.go_back()
-    page.get_by_label("Or type").fill("64.1 N, 21.9 W")
-    page.keyboard.press("Enter")
-    expect(page.locator("main")).to_contain_text("64°N 22°W")
+    expect(page.locator("#period option:checked")).to_have_text("Feb–Apr 2024")
 
 
 def test_an_odd_name_stays_text(page):
+    open_map(page, "/?map=5/1.3/103.8")
+    expect(page.locator(".town.own")).to_have_text(ODD)
     page.get_by_role("link", name=f"History of {ODD}").click()
-    expect(page.locator("h1")).to_have_text(f"History of {ODD}")
     page.get_by_label("Opportunities only").check()
     page.get_by_role("button", name="Show").click()
     page.wait_for_url("**opportunities=true")
@@ -85,16 +150,24 @@ def test_an_odd_name_stays_text(page):
     expect(page.locator("h1")).to_have_text(f"History of {ODD}")
 
 
-def test_no_page_is_wider_than_the_screen(page, site):
-    for link in (
-        "/",
-        "/place?site=Quito",
-        "/history?site=Quito",
-        "/forecasts",
-        "/scorecard",
-        "/data",
-        "/bulletin",
-    ):
-        page.goto(site + link)
-        assert page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"], link
+def test_the_data_page_downloads_what_is_chosen(browser, site):
+    page = browser.new_page(base_url=site)
+    page.goto("/data")
+    form = page.get_by_role("form", name="The sites’ forecasts")
+    form.get_by_label("Site").select_option("Quito")
+    form.get_by_label("Quantity").select_option("rainfall")
+    with page.expect_download() as download:
+        form.get_by_role("button", name="Excel").click()
+    assert download.value.suggested_filename == "Quito_rainfall_forecasts.xlsx"
+
+
+def test_every_page_fits_the_screen_and_is_accessible(page):
+    for link in PAGES:
+        (open_map if link == "/" else lambda page, link: page.goto(link))(page, link)
         assert page.evaluate("[...document.images].every(image => image.alt && image.naturalWidth)"), link
+        assert serious_findings(page) == [], link
+        own = page.viewport_size
+        for size in ({"width": 860, "height": 900}, own):
+            page.set_viewport_size(size)
+            widest = "Math.max(...[...document.querySelectorAll('html, table')].map(one => one.scrollWidth))"
+            assert page.evaluate(widest) <= size["width"], link

@@ -5,6 +5,7 @@ import json
 import logging
 import re
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,6 +14,7 @@ from tidings.errors import require_extra
 from tidings.geography.places import by_name, name_key
 from tidings.months import Month
 from tidings.recipes import OUTLOOK, PAPER, RECIPES
+from tidings.urls import is_url
 from tidings.windows import Horizon
 
 if TYPE_CHECKING:
@@ -25,23 +27,30 @@ log = logging.getLogger(__name__)
 def _records(
     home: "Home", arguments: argparse.Namespace, until: Month | None, *, with_countries: bool = False
 ) -> tuple["SstRecord", "Observed"]:
+    from tidings import processes
     from tidings.service import sources
 
     since, known = arguments.since or sources.FIRST_TRAINING_MONTH, by_name(home.settings.places)
     places = [place if place.point else known.get(name_key(place.name), place) for place in arguments.site]
     source = options.observed_source(arguments, home)
-    observed = source.for_training(
-        arguments.predictand,
-        since,
-        places,
-        RECIPES[arguments.recipe].default_place,
-        with_countries=with_countries,
-    )
-    if arguments.credit:
-        observed = replace(observed, terms=arguments.credit)
-    for warning in observed.until(until or observed.last_month).warnings():
-        log.warning("%s", warning)
-    return sources.sst_record(home, arguments.sst, since, until), observed
+    with processes.pool(2) as pool:
+        read_sst = partial(_sst_record, home.path, arguments.sst, since, until)
+        # SST that must be downloaded waits until the observations are known to be usable.
+        reading = pool.submit(read_sst).result if arguments.sst and not is_url(arguments.sst) else read_sst
+        default_place = RECIPES[arguments.recipe].default_place
+        observed = source.for_training(
+            arguments.predictand, since, places, default_place, with_countries=with_countries
+        )
+        for warning in observed.until(until or observed.last_month).warnings():
+            log.warning("%s", warning)
+        return reading(), replace(observed, terms=arguments.credit or observed.terms)
+
+
+def _sst_record(home: Path, source: str | None, since: Month, until: Month | None) -> "SstRecord":
+    from tidings.service import sources
+    from tidings.store.home import Home
+
+    return sources.sst_record(Home(home), source, since, until)
 
 
 def _years(text: str) -> range:
@@ -83,7 +92,7 @@ def train(arguments: argparse.Namespace) -> None:
         recipe, recipe.horizons(arguments.window, arguments.lead), arguments.normal, arguments.seed
     )
     records = _records(home, arguments, arguments.until, with_countries=True)
-    with workers(home, threads=recipe.refit_threads) as mapper:
+    with workers(home, recipe.refit_workers) as mapper:
         card = train.train(*records, arguments.out, plan, mapper=mapper)
     log.info("Trained %s on %s to %s. %s", card.id, card.trained_from, card.trained_until, card.skill)
     print(arguments.out)
@@ -99,7 +108,7 @@ def hindcast(arguments: argparse.Namespace) -> None:
         require_extra("train", f"A hindcast of the {recipe.name} recipe")
     plan = fit.Plan(recipe, [Horizon(window, lead) for lead in recipe.leads(window, arguments.lead)])
     sst, observed = _records(home, arguments, None)
-    with workers(home, threads=recipe.refit_threads) as mapper:
+    with workers(home, recipe.refit_workers) as mapper:
         forecasts = hindcast.hindcast(
             sst,
             observed,

@@ -3,9 +3,9 @@
 import numpy as np
 import xarray as xr
 
-from tidings.forecast.seasonality import Trend, in_months
+from tidings.forecast.seasonality import Trend, gaps_as_zero, in_months
 from tidings.geography import grid
-from tidings.geography.oceans import OPEN_OCEAN_WEIGHTS
+from tidings.geography.oceans import OPEN_OCEAN, OPEN_OCEAN_WEIGHTS
 
 MEAN_MARGIN, SPREAD_FACTOR = 0.7, 1.5
 
@@ -29,7 +29,7 @@ def predictor(statistics: xr.Dataset, sst: xr.DataArray) -> xr.DataArray:
     if "sst_mean" not in statistics:
         return anomalies(statistics, sst)
     maps = sst - in_months(statistics["sst_mean"], sst["time"])
-    return maps - (np.nan_to_num(maps.values) @ OPEN_OCEAN_WEIGHTS)[:, None]
+    return maps - (gaps_as_zero(maps.values) @ OPEN_OCEAN_WEIGHTS)[:, None]
 
 
 def without_warming(statistics: xr.Dataset, maps: xr.DataArray) -> xr.DataArray:
@@ -39,15 +39,16 @@ def without_warming(statistics: xr.Dataset, maps: xr.DataArray) -> xr.DataArray:
     adding any uniform warming, or any multiple of the pattern of the trend.
     """
     detectors, patterns = (statistics[f"warming_{part}"].values for part in ("detector", "pattern"))
-    return maps - np.nan_to_num(maps.values) @ detectors.T @ patterns
+    return maps - gaps_as_zero(maps.values) @ detectors.T @ patterns
 
 
 def extent(maps: xr.DataArray) -> xr.DataArray:
     """How unusual each map is: the size of the open ocean's mean, and the root mean square about
     that mean.
     """
-    mean = np.nan_to_num(maps.values) @ OPEN_OCEAN_WEIGHTS
-    spread = np.sqrt(np.nan_to_num(maps.values - mean[:, None]) ** 2 @ OPEN_OCEAN_WEIGHTS)
+    ocean, weights = maps.values.compress(OPEN_OCEAN, 1), OPEN_OCEAN_WEIGHTS[OPEN_OCEAN]
+    mean = gaps_as_zero(ocean) @ weights
+    spread = np.sqrt(gaps_as_zero(ocean - mean[:, None]) ** 2 @ weights)
     return xr.DataArray(np.column_stack([abs(mean), spread]), dims=("time", "measure"))
 
 

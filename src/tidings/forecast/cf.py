@@ -1,6 +1,7 @@
 """Forecasts and observations as CF netCDF: maps for a gridded model, and series for the others."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -54,7 +55,8 @@ _OTHERS = {
     "temperature": ("expected temperature", "degC"),
     "sst": ("monthly mean sea-surface temperature", "degC"),
 }
-_TIMES = {"sst_month": "forecast_reference_time", "centre": "time"}
+ISSUED = "forecast_reference_time"
+_TIMES = {"sst_month": ISSUED, "centre": "time"}
 _DAYS = {"units": "days since 1970-01-01", "calendar": "standard"}
 _LEAD = {"long_name": "months from the SST month to the centre of the period", "units": "months"}
 _VALID_TIME = {"standard_name": "time", "long_name": "first day of the month at the centre of the period"}
@@ -117,6 +119,11 @@ def _places(domain: Domain) -> dict[str, Any]:
     }
 
 
+def in_cf_order(dataset: xr.Dataset) -> xr.Dataset:
+    """CF recommends that other dimensions come before time, latitude and longitude."""
+    return dataset.transpose(..., ISSUED, "lat", "lon", missing_dims="ignore")
+
+
 def as_cf(
     by_site: xr.Dataset, domain: Domain, quantity: Predictand, unit: Unit | None = None, /, **attributes: str
 ) -> xr.Dataset:
@@ -144,19 +151,21 @@ def as_cf(
     if "lead" in by_site.coords:
         leads, issued = by_site["lead"].values, by_site.variables["sst_month"].values
         coordinates["lead"] = ("lead", leads.astype(np.int32), _LEAD)
-        dims = (*(_TIMES["sst_month"],) * issued.ndim, "lead")
+        dims = (*(ISSUED,) * issued.ndim, "lead")
         coordinates["time"] = (dims, stamps(np.add.outer(issued, leads)), _VALID_TIME)
     return xr.Dataset(variables, coordinates, ATTRIBUTES | attributes)
 
 
 def with_sst(dataset: xr.Dataset, sst: np.ndarray, domain: Domain) -> xr.Dataset:
-    """Add the 4° SST. Beside a user's own grid its axes are called `sst_lat` and `sst_lon`."""
+    """Add the 4° SST of one month or of several.
+
+    Beside a user's own grid its axes are `sst_lat` and `sst_lon`.
+    """
     prefix = "sst_" if isinstance(domain, Grid) and not domain.is_world else ""
     axes = {prefix + name: (prefix + name, *rest) for name, (_, *rest) in OCEAN_AXES.items()}
+    dims = (ISSUED, *axes) if sst.ndim == 3 else tuple(axes)
     long_name, label = _OTHERS["sst"]
-    return dataset.assign_coords(axes).assign(
-        sst=(tuple(axes), sst, {"long_name": long_name, "units": label})
-    )
+    return dataset.assign_coords(axes).assign(sst=(dims, sst, {"long_name": long_name, "units": label}))
 
 
 def at_sites(stored: xr.Dataset, name: str, domain: Domain) -> np.ndarray:
@@ -168,55 +177,69 @@ def at_sites(stored: xr.Dataset, name: str, domain: Domain) -> np.ndarray:
     return np.concatenate([domain.from_map(values), *countries], -1)
 
 
-def encode(dataset: xr.Dataset, groups: Mapping[str, xr.Dataset] | None = None) -> bytes:
+def encode(dataset: xr.Dataset, plain: Collection[str] = ()) -> bytes:
     """Made in memory, so that a full disk is an ordinary write error and not one inside the library.
 
-    xarray's own writer takes 60% longer, and writing grids is most of a backfill.
+    Large variables are compressed, but for those in `plain`. All are defined before any is written, which
+    xarray's own writer does not do: the library rewrites its index at every switch, and takes twice as long.
     """
     with files.NETCDF_LOCK:
         file = netCDF4.Dataset("memory", "w", memory=1)
-        _write(dataset, file)
-        for name, group in (groups or {}).items():
-            _write(group, file.createGroup(name))
+        file.setncatts(dataset.attrs)
+        for dimension, size in dataset.sizes.items():
+            file.createDimension(str(dimension), size)
+        for stored, values in [
+            _define(file, dataset, str(name), name in plain) for name in dataset.variables
+        ]:
+            stored[...] = values
         return bytes(file.close())
 
 
-def _write(dataset: xr.Dataset, file: netCDF4.Dataset) -> None:
-    labels = {
-        str(name): set(values.dims)
-        for name, values in dataset.coords.variables.items()
-        if name not in dataset.dims
-    }
-    file.setncatts(dataset.attrs)
-    for dimension, size in dataset.sizes.items():
-        file.createDimension(str(dimension), size)
-    for name, variable in dataset.variables.items():
-        values, attributes = variable.values, dict(variable.attrs)
-        if values.dtype.kind == "M":
-            values, attributes = values.astype("datetime64[D]").astype(np.int32), attributes | _DAYS
-        elif values.dtype.kind == "b":
-            values, attributes = values.astype(np.int8), attributes | {"dtype": "bool"}
-        is_data = name in dataset.data_vars
-        fill = np.nan if is_data and values.dtype.kind == "f" else None
-        kind: Any = str if values.dtype.kind in "OU" else values.dtype
-        dimensions = tuple(map(str, variable.dims))
-        stored = file.createVariable(
-            str(name),
-            kind,
-            dimensions,
-            zlib=is_data and values.size > 2000,
-            complevel=1,
-            shuffle=False,
-            fill_value=fill,
-        )
-        own = " ".join(label for label, dims in labels.items() if is_data and dims <= set(dimensions))
-        stored.setncatts(attributes | ({"coordinates": own} if own else {}))
-        stored[...] = values
+def _define(file: netCDF4.Dataset, dataset: xr.Dataset, name: str, is_plain: bool) -> tuple[Any, np.ndarray]:
+    variable, is_data = dataset.variables[name], name not in dataset.coords
+    values, attributes, dims = variable.values, dict(variable.attrs), tuple(map(str, variable.dims))
+    if values.dtype.kind == "M":
+        values, attributes = values.astype("datetime64[D]").astype(np.int32), attributes | _DAYS
+    elif values.dtype.kind == "b":
+        values, attributes = values.astype(np.int8), attributes | {"dtype": "bool"}
+    elif values.dtype.kind in "OU":  # as rows of characters, which every CF tool reads
+        values = np.char.encode(values.astype(str), "utf-8")
+        length = file.createDimension(f"{name}_length", values.itemsize)
+        values, dims = values.view("S1").reshape(*values.shape, -1), (*dims, length.name)
+        attributes["_Encoding"] = "utf-8"
+    if is_data and not is_plain:
+        labels = (str(one) for one in dataset.coords if one not in dataset.dims)
+        if own := [label for label in labels if set(dataset.variables[label].dims) <= set(dims)]:
+            attributes["coordinates"] = " ".join(own)
+    is_compressed = is_data and not is_plain and values.size > 5000
+    fill = np.nan if is_data and values.dtype.kind == "f" else None
+    stored = file.createVariable(
+        name, values.dtype, dims, zlib=is_compressed, complevel=1, shuffle=False, fill_value=fill
+    )
+    stored.setncatts(attributes)
+    stored.set_auto_maskandscale(False)
+    stored.set_auto_chartostring(False)
+    if is_compressed:  # without a cache it compresses as it writes, when other threads can run
+        stored.set_var_chunk_cache(size=1)
+    return stored, values
 
 
-def load(path: Path, group: str | None = None) -> xr.Dataset:
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
     try:
         with files.NETCDF_LOCK:
-            return xr.load_dataset(path, engine="netcdf4", group=group)
+            yield
     except (OSError, RuntimeError, ValueError) as error:
         raise InputError(f"{path} is missing or damaged. Restore it from a backup.") from error
+
+
+def load(path: Path) -> xr.Dataset:
+    with _reading(path):
+        return xr.load_dataset(path, engine=xr.backends.NetCDF4BackendEntrypoint)
+
+
+def load_numbers(path: Path) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
+    """The variables of floats and the file's attributes, in a fifth of the time that `load` takes."""
+    with _reading(path), netCDF4.Dataset(path) as file:
+        file.set_auto_maskandscale(False)
+        return {name: one[...] for name, one in file.variables.items() if one.dtype == np.float32}, vars(file)

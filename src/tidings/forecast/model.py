@@ -38,7 +38,7 @@ class Predictors(NamedTuple):
         return cls(
             np.nan_to_num(maps.values).astype(np.float32),
             np.eye(12, dtype=np.float32)[maps["time"].values % 12],
-            recent.features.values[view],
+            np.ascontiguousarray(recent.features.values[view]),
             np.eye(len(Delay), dtype=np.float32)[recent.delay.values],
         )
 
@@ -101,25 +101,27 @@ class Model:
 
 
 class OnnxNetwork:
-    """The exported graph. It is opened when first used, since many pages need only the statistics."""
+    """The exported graph. It is parsed when first used, since many pages need only the statistics."""
 
     def __init__(self, path: Path) -> None:
-        self.path = path
+        self._graph = path.read_bytes()
 
     @cached_property
     def _session(self) -> "InferenceSession":
         import onnxruntime
 
         options = onnxruntime.SessionOptions()
+        options.enable_cpu_mem_arena = False
         options.intra_op_num_threads = 1  # the products are small; a pool of spinning threads only costs
-        return onnxruntime.InferenceSession(self.path, options, providers=["CPUExecutionProvider"])
+        return onnxruntime.InferenceSession(self._graph, options, providers=["CPUExecutionProvider"])
 
     @cached_property
     def weights(self) -> dict[str, np.ndarray]:
         import onnx
 
         return {
-            held.name: onnx.numpy_helper.to_array(held) for held in onnx.load(self.path).graph.initializer
+            held.name: onnx.numpy_helper.to_array(held)
+            for held in onnx.load_from_string(self._graph).graph.initializer
         }
 
     def __call__(self, predictors: Predictors) -> Sequence[np.ndarray]:

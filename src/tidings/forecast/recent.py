@@ -10,7 +10,7 @@ import numpy as np
 import xarray as xr
 from scipy import sparse
 
-from tidings.forecast.seasonality import Trend, in_months, timeline
+from tidings.forecast.seasonality import Trend, gaps_as_zero, in_months, timeline
 from tidings.ingest.records import Observed
 from tidings.windows import MONTH
 
@@ -74,7 +74,7 @@ def _exponential_means(z: np.ndarray, *, without_last: bool) -> np.ndarray:
     site).
     """
     decay = np.exp(-1 / np.array(TIME_SCALES))[:, None]
-    filled, total = np.nan_to_num(z), np.zeros((len(TIME_SCALES), z.shape[1]))
+    filled, total = gaps_as_zero(z), np.zeros((len(TIME_SCALES), z.shape[1]))
     means = np.empty((len(z), *total.shape), np.float32)
     for at, newest in enumerate(filled):
         total *= decay
@@ -102,7 +102,9 @@ def predictors(statistics: xr.Dataset, z: xr.DataArray, months: np.ndarray, *, l
         Delay.ABSENT,
     )
 
-    own = _exponential_means(z.values, without_last=late)[rows] * (delay != Delay.ABSENT)[:, None]
+    # (site, scale, time), so that training finds each site's series in one piece
+    own = np.ascontiguousarray(_exponential_means(z.values, without_last=late)[rows].T)
+    own *= (delay != Delay.ABSENT).T[:, None]
     sites, count = statistics["neighbour"].shape
     pooling = sparse.csr_array(
         (
@@ -115,15 +117,15 @@ def predictors(statistics: xr.Dataset, z: xr.DataArray, months: np.ndarray, *, l
     area = statistics["site_area"].values.astype(np.float32)
     means = {
         "own": own,
-        "neighbours": (pooling @ own.reshape(-1, sites).T).T.reshape(own.shape),
-        "all": np.broadcast_to((own @ area / area.sum())[..., None], own.shape),
+        "neighbours": (pooling @ own.reshape(sites, -1)).reshape(own.shape),
+        "all": np.tensordot(area / area.sum(), own, 1)[None],
     }
-    features = np.empty((2, len(months), sites, len(FEATURES)), np.float32)
+    features = np.empty((2, sites, len(FEATURES), len(months)), np.float32)
     for at, (source, scale) in enumerate(FEATURES):
-        features[0, ..., at] = means[source][:, TIME_SCALES.index(scale)]
-        features[1, ..., at] = features[0, ..., at] - means[source][:, -1]
+        features[0, :, at] = means[source][:, TIME_SCALES.index(scale)]
+        np.subtract(features[0, :, at], means[source][:, -1], out=features[1, :, at])
     return Recent(
-        xr.DataArray(features, {"time": months}, ("view", "time", "site", "feature")),
+        xr.DataArray(features.transpose(0, 3, 1, 2), {"time": months}, ("view", "time", "site", "feature")),
         xr.DataArray(delay.astype(np.int8), {"time": months}, ("time", "site")),
     )
 

@@ -19,6 +19,11 @@ def timeline(months: np.ndarray) -> xr.DataArray:
     return xr.DataArray(months, {"time": months}, "time")
 
 
+def gaps_as_zero(values: np.ndarray) -> np.ndarray:
+    """As np.nan_to_num, which takes three times as long because it also looks for infinities."""
+    return np.where(np.isnan(values), 0, values)
+
+
 def _along(weights: np.ndarray, values: xr.DataArray, dimension: str) -> xr.DataArray:
     """A (12, dimension) matrix times the values."""
     ordered = values.variable.transpose(dimension, ...)
@@ -29,7 +34,11 @@ def monthly_sums(values: xr.DataArray) -> xr.DataArray:
     """NaN adds nothing."""
     kind = np.result_type(values.dtype, np.float32)
     members = np.eye(12, dtype=kind)[values["time"].values % 12].T
-    return _along(members, values.copy(data=np.where(np.isnan(values.values), 0, values.values)), "time")
+    return _along(
+        members,
+        values.copy(False, gaps_as_zero(values.values)) if values.dtype.kind == "f" else values,
+        "time",
+    )
 
 
 def monthly_means(values: xr.DataArray) -> xr.DataArray:
@@ -68,7 +77,8 @@ class Trend(NamedTuple):
 
     def at(self, months: xr.DataArray) -> xr.DataArray:
         slope = in_months(self.slope, months) if "month" in self.slope.dims else self.slope
-        return in_months(self.level, months) + years_since(self.start, months) * slope
+        level, years = in_months(self.level, months), years_since(self.start, months)
+        return xr.DataArray(level.variable + years.variable * slope.variable, level.coords)
 
     @classmethod
     def stored(cls, statistics: xr.Dataset, prefix: str) -> "Trend":

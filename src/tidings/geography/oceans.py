@@ -58,9 +58,11 @@ def region_of(cell: int) -> str:
 
 
 @cache
-def _region_weights() -> dict[str, np.ndarray]:
-    inside = {name: OPEN_OCEAN_WEIGHTS * mask for name, mask in regions().items()}
-    return {name: weights / weights.sum() for name, weights in inside.items() if weights.any()}
+def _region_weights() -> tuple[list[str], np.ndarray]:
+    """The regions that have open ocean, and their weights as (region, open-ocean cell)."""
+    names = [name for name, mask in regions().items() if (mask & OPEN_OCEAN).any()]
+    weights = np.array([(OPEN_OCEAN_WEIGHTS * regions()[name])[OPEN_OCEAN] for name in names])
+    return names, weights / weights.sum(1, keepdims=True)
 
 
 def regional_departures(maps: np.ndarray) -> dict[str, np.ndarray]:
@@ -68,8 +70,12 @@ def regional_departures(maps: np.ndarray) -> dict[str, np.ndarray]:
 
     Taking out the median makes it blind to uniform warming. Gaps count as no departure.
     """
-    relative = np.nan_to_num(maps - np.nanmedian(maps[..., OPEN_OCEAN], -1, keepdims=True))
-    return {name: relative @ weights for name, weights in _region_weights().items()}
+    ocean = maps[..., OPEN_OCEAN]
+    relative = ocean - (
+        np.median(ocean[~np.isnan(ocean)]) if ocean.ndim == 1 else np.nanmedian(ocean, -1, keepdims=True)
+    )
+    names, weights = _region_weights()
+    return dict(zip(names, weights @ np.where(np.isnan(relative), 0, relative).T, strict=True))
 
 
 def leading_regions(relevance: np.ndarray, count: int = 3) -> list[tuple[str, float]]:

@@ -37,8 +37,13 @@ def open_dataset(path: Path, name: str) -> Iterator[xr.Dataset]:
     if not is_netcdf(path):
         raise InputError(f"{name} is not a netCDF file.")
     with open_netcdf(path, name) as file:
-        raw = xr.open_dataset(
-            xr.backends.NetCDF4DataStore(file), decode_cf=False, cache=False, create_default_indexes=False
+        # xr.open_dataset would first look through every installed package for readers.
+        undecoded = dict.fromkeys(
+            ("mask_and_scale", "decode_times", "decode_timedelta", "concat_characters", "decode_coords"),
+            False,
+        )
+        raw = xr.backends.StoreBackendEntrypoint().open_dataset(
+            xr.backends.NetCDF4DataStore(file), **undecoded
         )
         for variable in raw.variables.values():
             # A fill value that is declared in double precision must still match.

@@ -62,6 +62,9 @@ def _by_latitude(limits: dict[int, float], lat: np.ndarray) -> np.ndarray:
     return np.array(list(limits.values()))[np.searchsorted(list(limits), abs(lat).clip(max=90))]
 
 
+_SPIKE_LIMIT_OF_CELL = _by_latitude(SPIKE_LIMITS, grid.CELL_LAT)
+
+
 def _where(cell: int) -> str:
     return f"{describe_point(grid.CELL_LAT[cell], grid.CELL_LON[cell])}, in {oceans.region_of(cell)}"
 
@@ -112,10 +115,11 @@ def check_points(native: np.ndarray, lat: np.ndarray, lon: np.ndarray, month: Mo
 
 def check_map(values: np.ndarray, month: Month) -> None:
     anomaly = values.ravel() - reference().expected(month)
-    _check_month(anomaly, month, PLAINLY_WRONG_MONTH)
+    shifts = seasonal_shifts(anomaly, month)
+    _check_month(shifts, month, PLAINLY_WRONG_MONTH)
     _check_regions(anomaly)
     _check_spikes(anomaly)
-    _check_month(anomaly, month, WRONG_MONTH_LIMIT)
+    _check_month(shifts, month, WRONG_MONTH_LIMIT)
 
 
 def seasonal_shifts(anomaly: np.ndarray, month: int) -> np.ndarray:
@@ -123,14 +127,20 @@ def seasonal_shifts(anomaly: np.ndarray, month: int) -> np.ndarray:
 
     With a the whitened anomaly, and s the step of the whitened seasonal cycle, this is a·s / s·s.
     """
+    ocean = anomaly[oceans.OPEN_OCEAN]
+    present = ~np.isnan(ocean)
+    mean = ocean[present] @ oceans.OPEN_OCEAN_WEIGHTS[oceans.OPEN_OCEAN][present]
+    return np.asarray(_seasonal_steps(month % 12) @ np.where(present, ocean - mean, 0))
+
+
+@cache
+def _seasonal_steps(calendar_month: int) -> np.ndarray:
     known = reference()
-    relative = np.nan_to_num(anomaly - np.nansum(anomaly * oceans.OPEN_OCEAN_WEIGHTS))[oceans.OPEN_OCEAN]
-    steps = known.seasonal_cycle - known.seasonal_cycle[month % 12]
-    return steps @ (relative / known.residual_sd) / (steps**2).sum(1).clip(1e-9)
+    steps = known.seasonal_cycle - known.seasonal_cycle[calendar_month]
+    return np.asarray(steps / known.residual_sd / (steps**2).sum(1, keepdims=True).clip(1e-9), float)
 
 
-def _check_month(anomaly: np.ndarray, month: Month, limit: float) -> None:
-    shifts = seasonal_shifts(anomaly, month)
+def _check_month(shifts: np.ndarray, month: Month, limit: float) -> None:
     if shifts.max() > limit:
         cycle = reference().seasonal_cycle
         closest = np.argmax(
@@ -145,30 +155,48 @@ def _check_month(anomaly: np.ndarray, month: Month, limit: float) -> None:
 def _check_regions(anomaly: np.ndarray) -> None:
     departures = oceans.regional_departures(anomaly)
     for (name, departure), record in zip(departures.items(), reference().region_records, strict=True):
-        if abs(departure) > REGION_FACTOR * record + REGION_MARGIN / np.sqrt(oceans.regions()[name].sum()):
+        if (
+            abs(departure)
+            > REGION_FACTOR * record + REGION_MARGIN / np.count_nonzero(oceans.regions()[name]) ** 0.5
+        ):
             raise InputError(
                 f"{name} is {abs(departure):.1f} K too {'warm' if departure > 0 else 'cold'} for the rest of "
                 f"the ocean. From 1950 to 2009 it was never more than {record:.1f} K out."
             )
 
 
-def spikes(anomaly: np.ndarray) -> np.ndarray:
-    """Each cell's anomaly less the median of its eight neighbours; NaN where fewer than three are there."""
-    padded = np.pad(anomaly.reshape(grid.SHAPE), ((1, 1), (0, 0)), constant_values=np.nan)
+@cache
+def _neighbours() -> np.ndarray:
+    """The eight around each cell, as (neighbour, cell).
+
+    Beyond a pole, the index is one past the last cell.
+    """
+    cells = np.pad(
+        np.arange(grid.CELL_LAT.size).reshape(grid.SHAPE),
+        ((1, 1), (0, 0)),
+        constant_values=grid.CELL_LAT.size,
+    )
     shifts = [(row, column) for row in (-1, 0, 1) for column in (-1, 0, 1) if row or column]
-    neighbours = np.sort([np.roll(padded, shift, (0, 1))[1:-1].ravel() for shift in shifts], 0)
-    count = np.isfinite(neighbours).sum(0)
-    median = np.take_along_axis(neighbours, np.stack([(count - 1) // 2, count // 2]), 0).mean(0)
-    return np.where(count >= 3, anomaly - median, np.nan)
+    return np.array([np.roll(cells, shift, (0, 1))[1:-1].ravel() for shift in shifts])
 
 
 def _check_spikes(anomaly: np.ndarray) -> None:
-    steps = spikes(anomaly)
-    excess = np.nan_to_num(abs(steps) / _by_latitude(SPIKE_LIMITS, grid.CELL_LAT))
-    if excess.max() > 1:
-        cell = int(excess.argmax())
+    """Each cell's anomaly against the median of its neighbours, where at least three of them are there."""
+    around, limits = np.append(anomaly, np.nan).take(_neighbours()), _SPIKE_LIMIT_OF_CELL
+    # A cell can be that far from the median only if it is that far from half of them.
+    suspects = np.flatnonzero((abs(around - anomaly) > limits).sum(0) >= 2)
+    suspects = suspects[np.isfinite(around[:, suspects]).sum(0) >= 3]
+    if not suspects.size:
+        return
+    ordered = np.sort(around[:, suspects], 0)
+    count = np.isfinite(ordered).sum(0)
+    steps = anomaly[suspects] - np.take_along_axis(ordered, np.stack([(count - 1) // 2, count // 2]), 0).mean(
+        0
+    )
+    worst = (abs(steps) / limits[suspects]).argmax()
+    if abs(step := steps[worst]) > limits[suspects[worst]]:
         raise InputError(
-            f"the sea at {_where(cell)}, is {abs(steps[cell]):.1f} K "
-            f"{'warmer' if steps[cell] > 0 else 'colder'} than the cells around it suggest. No real map "
-            "has that."
+            f"the sea at {_where(suspects[worst])}, is {abs(step):.1f} K "
+            f"{'warmer' if step > 0 else 'colder'} "
+            "than the cells around it suggest. No real map has that."
         )

@@ -8,7 +8,7 @@ import csv
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import islice, zip_longest
 from typing import TextIO
 
 import numpy as np
@@ -76,7 +76,9 @@ def _separator(lines: list[str]) -> str:
 
 
 def _first_row_of_data(rows: list[list[str]]) -> int | None:
-    cells = pd.DataFrame([row[:TEXT_COLUMNS] for row in rows], dtype=str).fillna("").stack()
+    cells = pd.DataFrame(
+        zip_longest(*(row[:TEXT_COLUMNS] for row in rows), fillvalue=""), dtype=str
+    ).T.stack()
     numbers = as_numbers(cells)
     # A value such as 1234.56 must not make the others be read as decimal years.
     month_first, day_first = dates.readings(cells.mask(numbers % 1 > 0, ""))
@@ -101,10 +103,10 @@ def _first_row_of_data(rows: list[list[str]]) -> int | None:
 
 
 def _is_header(row: list[str]) -> bool:
-    named_months = sum(bool(dates.month_number(cell)) and cell[:1].isalpha() for cell in row[:TEXT_COLUMNS])
+    words = [cell for cell in row[:TEXT_COLUMNS] if any(map(str.isalpha, cell))]
+    named_months = sum(cell[:1].isalpha() and bool(dates.month_number(cell)) for cell in words)
     return sum(map(bool, row)) > 1 and (
-        named_months >= 12
-        or any(titles.has_role(cell, "year", "month", "date") for cell in row[:TEXT_COLUMNS])
+        named_months >= 12 or any(titles.has_role(cell, "year", "month", "date") for cell in words)
     )
 
 

@@ -18,7 +18,7 @@ from tidings.ingest.records import SstMonth
 from tidings.months import Month
 
 VARIABLES = ("sst", "tos", "sea_surface_temperature", "analysed_sst")
-MAX_FILES = 10_000
+MAX_FILES, POINTS_AT_ONCE = 10_000, 10**6
 _JMA_LAT, _JMA_LON = np.arange(-89.5, 90), np.arange(0.5, 360)
 
 
@@ -57,6 +57,20 @@ def _read_jma(path: Path, name: str) -> tuple[Month, np.ndarray]:
     except ValueError:
         raise InputError(f"{name} is cut off or damaged: JMA's text has 180 rows of 360 values.") from None
     return Month.of(int(stamp[1]), int(stamp[2])), np.where(tenths == 999, np.nan, tenths / 10)[::-1]
+
+
+def _maps(field: Field, steps: list[int]) -> Iterator[np.ndarray | InputError]:
+    """Consecutive steps are read together.
+
+    If that fails they are read apart, so that damage costs one month.
+    """
+    size = max(POINTS_AT_ONCE // (field.lat.size * field.lon.size), 1)
+    for _, run in groupby(enumerate(steps), lambda pair: (pair[1] - pair[0], pair[0] // size)):
+        block = [step for _, step in run]
+        try:
+            yield from field.read(slice(block[0], block[-1] + 1))
+        except InputError as error:
+            yield from [error] if len(block) == 1 else (next(_maps(field, [step])) for step in block)
 
 
 def _differ(one: SstMonth | TidingsError, other: SstMonth | TidingsError) -> bool:
@@ -162,9 +176,9 @@ class SstFiles:
     def _read_file(self, path: Path, months: list[Month]) -> list[SstMonth | TidingsError]:
         name = self._name_of(path)
         if not is_netcdf(path):
-            month, native = _read_jma(path, name)
+            month, celsius = _read_jma(path, name)
             try:
-                values = SstChecker(_JMA_LAT, _JMA_LON, "degC", name)(native, month)
+                values = SstChecker(_JMA_LAT, _JMA_LON, "degC", name)(celsius, month)
             except InputError as error:
                 return [error]
             return [SstMonth(month, values, (products.COBE2,), name, fallback=True)]
@@ -172,10 +186,12 @@ class SstFiles:
         with _open_sst(path, name) as field:
             check = SstChecker(field.lat, field.lon, str(field.attrs.get("units", "")), name)
             named = products.named_by(field)
-            for month in months:
-                step = self._index[month][path]
+            for month, native in zip(
+                months, _maps(field, [self._index[month][path] for month in months]), strict=True
+            ):
                 try:
-                    native = field.read(slice(step, step + 1))[0]
+                    if isinstance(native, InputError):
+                        raise native
                     values = check(native, month)
                     found = named or (products.by_land_mask(field.lat, field.lon, check.present),)
                     results.append(SstMonth(month, values, found, name))

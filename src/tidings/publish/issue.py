@@ -17,7 +17,7 @@ from tidings.months import Month
 from tidings.store import forecast_files, models, recent_files, rows
 from tidings.store.home import Home
 from tidings.store.standing import Revision
-from tidings.windows import SEASON, Horizon, Window
+from tidings.windows import Horizon, Window
 
 
 def delay_of(forecast: Forecast) -> Delay:
@@ -32,18 +32,15 @@ class Issue:
         self.model: Model = models.with_id(home, revision.model)
 
     @cached_property
-    def grids(self) -> dict[Window, xr.Dataset]:
-        return {
-            window: forecast_files.load(self.home, self.revision, window)
-            for window in {SEASON, *self.model.windows}
-        }
+    def _contents(self) -> forecast_files.Contents:
+        return forecast_files.load(self.home, self.revision, self.model)
 
     def fields(self, window: Window) -> xr.Dataset:
         """One window's forecasts over (lead, site), with whether the model has shown skill for each."""
         model, month = self.model, self.revision.month
         leads = model.leads(window) or [window.headline_lead]
         horizons = [model.position_of(Horizon(window, lead)) for lead in leads]
-        found = forecast_files.fields(model, month, window, self.grids[window])
+        found = forecast_files.fields(model, month, window, self._contents)
         fields = xr.Dataset(
             {name: (("lead", "site"), one) for name, one in found.items()},
             {"lead": leads, "sst_month": month},
@@ -60,7 +57,7 @@ class Issue:
     def grid(self, window: Window) -> xr.Dataset:
         """One window's forecasts and the SST, as CF. A grid's countries are left to `forecasts`."""
         model = self.model
-        attributes = self.grids[SEASON].attrs | {"revision": self.revision.number, "window": window.months}
+        attributes = self._contents.attributes | {"revision": self.revision.number, "window": window.months}
         described = cf.as_cf(self.fields(window), model.domain, model.card.quantity).drop_dims(
             "country", errors="ignore"
         )
@@ -68,7 +65,7 @@ class Issue:
 
     @property
     def sst(self) -> np.ndarray:
-        return self.grids[SEASON]["sst"].values
+        return self._contents.sst
 
     @cached_property
     def sst_from_normal(self) -> np.ndarray:
@@ -102,7 +99,7 @@ class Issue:
 
     def forecasts(self, sites: Sequence[Site]) -> dict[tuple[str, Horizon], Forecast]:
         """From the forecast file, so that any place has them, named or not."""
-        found = rows.at_sites(self.model, self.revision, self.grids, sites)
+        found = rows.at_sites(self.model, self.revision, self._contents, sites)
         return {(one.site, Horizon(one.period, one.lead)): one for one in found}
 
     def relevance(self, site: Site, horizon: Horizon, rule: lrp.Rule = "z") -> xr.DataArray:

@@ -1,6 +1,6 @@
-"""Many months: each input read once, scored in batches, and stored one month at a time."""
+"""Many months: each input read once, and scored and stored in batches."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -10,8 +10,7 @@ from tidings.errors import InputError, TidingsError
 from tidings.ingest.records import Observed, SstMonth, SstSource
 from tidings.months import Month
 from tidings.progress import progress
-from tidings.publish import archive
-from tidings.service import bulletins, jobs
+from tidings.service import jobs
 from tidings.service.cluster import workers
 from tidings.service.jobs import Job
 from tidings.service.sources import ObservedSource
@@ -19,7 +18,7 @@ from tidings.store import forecast_files, issued, models, queries, runs
 from tidings.store.forecast_files import Scored
 from tidings.store.standing import Revision
 
-BATCH_MONTHS = 12
+BATCH_MONTHS, WORKERS = 12, 2
 FIRST_MONTH = Month.of(1850, 1)  # where COBE-SST2 begins
 
 
@@ -69,9 +68,15 @@ def backfill(
         ready = [jobs.register(job) for job in prepared]
         outcome, first = store_months(ready, source, observed, months), ready[0]
         if with_bulletins:
+            from tidings.service import (
+                bulletins,  # drawing is slow to import, and most backfills draw nothing
+            )
+
             named = [site.place for site in first.sites] if first.named else []
             bulletins.write_missing(home, months, named, first.model.card.id if first.trial else None)
         elif any(revision.number > 1 for revision in outcome.stored):
+            from tidings.publish import archive
+
             archive.write(home)
         if outcome.failed:
             raise IncompleteError(str(outcome))
@@ -83,23 +88,23 @@ class _Task(NamedTuple):
     """One job's share of the work. `done` holds the digest of each map that it need not score."""
 
     folder: Path
+    model_id: str
     observed: Observed | None
     done: dict[Month, str]
 
 
 def _score_batch(
-    tasks: Sequence[_Task], source: SstSource, batch: Sequence[Month]
+    tasks: Sequence[_Task], read: dict[Month, SstMonth | TidingsError]
 ) -> dict[Month, dict[int, Scored] | TidingsError]:
     """All that a worker does.
 
     It writes nothing. A month's results are keyed by the position of their task.
     """
-    read = dict(zip(batch, source.read(batch), strict=True))
     good = [sst for sst in read.values() if isinstance(sst, SstMonth)]
     scored: dict[Month, dict[int, Scored]] = {sst.month: {} for sst in good}
     for position, task in enumerate(tasks):
         if new := [sst for sst in good if sst.digest != task.done.get(sst.month)]:
-            for one in forecast_files.score(models.in_folder(task.folder), new, task.observed):
+            for one in forecast_files.score(models.load(task.folder, task.model_id), new, task.observed):
                 scored[one.sst.month][position] = one
     return {month: scored[month] if isinstance(sst, SstMonth) else sst for month, sst in read.items()}
 
@@ -118,7 +123,9 @@ def _task(job: Job) -> _Task:
         and one.state != "withdrawn"
         and forecast_files.exists(job.home, one)
     }
-    return _Task(job.folder.absolute(), job.snapshot.observed if job.snapshot else None, done)
+    return _Task(
+        job.folder.absolute(), job.model.card.id, job.snapshot.observed if job.snapshot else None, done
+    )
 
 
 def store_months(
@@ -128,20 +135,30 @@ def store_months(
     home, outcome, source = ready[0].home, Outcome(), source.for_many(months)
     ready = jobs.with_observations(ready, observed, months[0], months[-1])
     batches = [months[start : start + BATCH_MONTHS] for start in range(0, len(months), BATCH_MONTHS)]
-    with workers(home) as mapper:
-        scored = mapper(partial(_score_batch, [_task(job) for job in ready], source), batches)
-        for month, result in progress(
-            (item for batch in scored for item in batch.items()), "Backfilling", len(months)
-        ):
+    read = (dict(zip(batch, source.read(batch), strict=True)) for batch in batches)
+    with workers(home, min(WORKERS, len(batches))) as mapper:
+        scored = mapper(partial(_score_batch, [_task(job) for job in ready]), read)
+        stored = (result for batch in scored for result in _store_batch(ready, batch))
+        for month, result in progress(stored, "Backfilling", len(months)):
             if isinstance(result, TidingsError):
                 outcome.failed[month] = result
-                continue
-            stored = [
-                issued.store(home, ready[at].model, one, ready[at].snapshot, trial=ready[at].trial)
-                for at, one in result.items()
-            ]
-            if new := [revision for revision, is_new in stored if is_new]:
-                outcome.stored.append(new[0])
+            elif result:
+                outcome.stored.append(result)
             else:
                 outcome.skipped.append(month)
     return outcome
+
+
+def _store_batch(
+    ready: Sequence[Job], batch: dict[Month, dict[int, Scored] | TidingsError]
+) -> Iterable[tuple[Month, Revision | TidingsError | None]]:
+    """For each month its first new revision, or why it could not be done, or None if it was there."""
+    results: dict[Month, Revision | TidingsError | None] = {
+        month: result if isinstance(result, TidingsError) else None for month, result in batch.items()
+    }
+    for at, job in enumerate(ready):
+        if scored := [result[at] for result in batch.values() if isinstance(result, dict) and at in result]:
+            for revision, is_new in issued.store(job.home, job.model, scored, job.snapshot, trial=job.trial):
+                if is_new:
+                    results[revision.month] = results[revision.month] or revision
+    return results.items()

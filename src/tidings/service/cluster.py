@@ -1,13 +1,13 @@
-"""Where batches run: in this process, or on the Dask cluster that the settings name."""
+"""Where batches run: on this machine, or on the Dask cluster that the settings name."""
 
 import operator
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
+from tidings import processes
 from tidings.errors import UnavailableError, require_extra
 from tidings.store.home import Home
 from tidings.urls import public_name
@@ -24,18 +24,15 @@ def _in_order(submit: Callable[[Any], Any], items: Iterable[Any], ahead: int) ->
 
 
 @contextmanager
-def workers(home: Home, *, threads: int = 1) -> Iterator[Callable[..., Iterable[Any]]]:
+def workers(home: Home, count: int = 1) -> Iterator[Callable[..., Iterable[Any]]]:
     """Yield a function like `map`: results come in order, and only a few wait in memory.
 
-    Without a cluster the work runs in `threads` beside the caller, which is free to store each result.
+    Without a cluster, `count` workers run beside the caller, which is free to store each result.
     """
     address = home.settings.dask
     if not address:
-        pool = ThreadPoolExecutor(threads)
-        try:
-            yield lambda function, items: _in_order(partial(pool.submit, function), items, threads)
-        finally:
-            pool.shutdown(wait=False, cancel_futures=True)
+        with processes.pool(count) as pool:
+            yield lambda function, items: _in_order(partial(pool.submit, function), items, count + 1)
         return
     require_extra("dask", "The setting `dask`")
     from distributed import Client

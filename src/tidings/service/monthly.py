@@ -33,8 +33,8 @@ def directly(function: Callable[P, T]) -> Callable[P, T]:
 def store_month(job: Job, sst: SstMonth, step: Step = directly) -> Revision:
     """The job must be registered."""
     best = step(issued.best_input)(job.home, sst) if sst.fallback else sst
-    (scored,) = step(forecast_files.score)(job.model, [best], job.snapshot.observed if job.snapshot else None)
-    revision, is_new = step(issued.store)(job.home, job.model, scored, job.snapshot, trial=job.trial)
+    scored = step(forecast_files.score)(job.model, [best], job.snapshot.observed if job.snapshot else None)
+    ((revision, is_new),) = step(issued.store)(job.home, job.model, scored, job.snapshot, trial=job.trial)
     fate = "is stored" if is_new else "was already stored"
     log.info(
         "%s %s as revision %d (%s, %s).", revision.label, fate, revision.number, revision.kind, revision.state

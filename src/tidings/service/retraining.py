@@ -81,7 +81,8 @@ def retrain(home: Home, predictand: Predictand = TEMPERATURE) -> str:
         horizons = recipe.horizons(current.windows[0], current.leads(current.windows[0]))
         horizons = [one for one in horizons if one in current.horizons or one.window not in current.windows]
         plan = Plan(recipe, horizons, card.normal_years if card.normal_is_chosen else None)
-        with tempfile.TemporaryDirectory() as scratch, workers(home, threads=recipe.refit_threads) as mapper:
+        # One refit at a time: nobody waits for a retraining, and two would double its memory.
+        with tempfile.TemporaryDirectory() as scratch, workers(home) as mapper:
             folder = Path(scratch) / card.name
             new = train(sources.sst_record(home, None, since), observed, folder, plan, mapper=mapper)
             if is_stand_in:  # its places and scores are those of another record

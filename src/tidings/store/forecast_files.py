@@ -1,12 +1,14 @@
 """A revision's forecast file: every cell's forecasts and the SST behind them, as CF netCDF.
 
-Seasons and the SST are at the file's root. Single months are in its group `months`. Deciles and whatever
-else follows from the model are left out, and are worked out when the file is read.
+The seasons of a grid's cells, or of a model's series, are named variables for anyone to read. The single
+months and a grid's countries are each packed in one variable, because the time to write a file goes by the
+number of its variables. Deciles, and whatever else follows from the model, are worked out when the file is
+read.
 """
 
 from collections.abc import Sequence
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import xarray as xr
@@ -18,11 +20,12 @@ from tidings.forecast.anomalies import as_maps
 from tidings.forecast.model import Model
 from tidings.forecast.predict import predict
 from tidings.forecast.recent import Delay
+from tidings.geography.domains import Grid
 from tidings.ingest.records import Observed, SstMonth
 from tidings.months import Month
 from tidings.store.home import Home
 from tidings.store.standing import Revision
-from tidings.windows import SEASON, Window
+from tidings.windows import MONTH, SEASON, Window
 
 # What a file lacks where the normal is unknown, or if it is from a model of format 1.
 _ABSENT = {"temperature": np.nan, "land": 0.0, "delay": Delay.ABSENT}
@@ -41,37 +44,49 @@ _STORED = (
 )
 
 
+# The variables that hold every field, as (field, lead, site).
+_MONTHS, _COUNTRIES = "single_months", "country_seasons"
+
+
+class Contents(NamedTuple):
+    """`forecasts` holds each window's fields, as (field, lead, site)."""
+
+    sst: np.ndarray
+    forecasts: dict[Window, np.ndarray]
+    attributes: dict[str, Any]
+
+
 class Scored(NamedTuple):
-    """One month, ready to store. `file` is the grids as netCDF."""
+    """One month, ready to store. `file` is its `contents` as netCDF."""
 
     sst: SstMonth
-    grids: dict[Window, xr.Dataset]
+    contents: Contents
     file: bytes
     withheld: str | None
     issued_at: datetime
-
-
-def _group(window: Window) -> str | None:
-    return None if window == SEASON else f"{window.noun}s"
 
 
 def score(
     model: Model, maps: Sequence[SstMonth], observed: Observed | None, issued_at: datetime | None = None
 ) -> list[Scored]:
     """One batch through the network."""
-    sst = as_maps(np.stack([one.values for one in maps]), np.array([one.month for one in maps]))
-    forecasts = predict(model, sst, [one.products for one in maps], observed)
-    unknown = ["temperature"] if forecasts["temperature"].isnull().all() else []
-    forecasts = values.in_units(forecasts.drop_vars(unknown), model.card.quantity)
-    forecasts = forecasts[[name for name in _STORED if name in forecasts]].rename(time="sst_month")
+    sst, card = np.stack([one.values for one in maps]), model.card
+    ssts = as_maps(sst, np.array([one.month for one in maps]))
+    forecasts = values.in_units(predict(model, ssts, [one.products for one in maps], observed), card.quantity)
+    known = [
+        name for name in _STORED if name in forecasts and (name != "temperature" or forecasts[name].count())
+    ]
+    forecasts = forecasts[known].rename(time="sst_month")
     by_window = {
         window: forecasts.isel(horizon=forecasts["window"].values == window.months).swap_dims(horizon="lead")
         for window in model.windows
     }
-    now, card, scored = issued_at or months.now().replace(microsecond=0), model.card, []
+    packed = {window: _packed(own) for window, own in by_window.items()}
+    batch = _as_cf(model, by_window.get(SEASON), packed, sst)
+    now, scored = issued_at or months.now().replace(microsecond=0), []
     for at, one in enumerate(maps):
-        withheld = str(forecasts["withheld"].values[at])
-        attributes = {
+        withheld, dataset = str(forecasts.variables["withheld"].values[at]), batch.isel({cf.ISSUED: at})
+        dataset.attrs = cf.ATTRIBUTES | {
             "title": f"{card.quantity.title} forecast from the SST of {one.month.name}",
             "predictand": card.predictand,
             "issued_at": now.isoformat(),
@@ -82,33 +97,75 @@ def score(
             "sst_source": one.source,
             "license": f"{card.sst.terms} {card.observed.terms}",
         }
-        grids = {
-            window: cf.as_cf(own.isel(sst_month=at), model.domain, card.quantity, **attributes)
-            for window, own in by_window.items()
-        }
-        grids[SEASON] = cf.with_sst(
-            grids.get(SEASON, xr.Dataset(attrs=cf.ATTRIBUTES | attributes)), one.values, model.domain
+        contents = Contents(one.values, {window: own[at] for window, own in packed.items()}, dataset.attrs)
+        scored.append(
+            Scored(one, contents, cf.encode(dataset, plain=(_MONTHS, _COUNTRIES)), withheld or None, now)
         )
-        groups = {name: grid for window, grid in grids.items() if (name := _group(window))}
-        scored.append(Scored(one, grids, cf.encode(grids[SEASON], groups), withheld or None, now))
     return scored
 
 
-def load(home: Home, revision: Revision, window: Window = SEASON) -> xr.Dataset:
-    """The model must forecast this window."""
+def _packed(forecasts: xr.Dataset) -> np.ndarray:
+    """(SST month, field, lead, site)."""
+    sizes = {dim: forecasts.sizes[dim] for dim in ("sst_month", "lead", "site")}
+    packed = np.empty((len(_STORED), *sizes.values()), np.float32)
+    for at, name in enumerate(_STORED):
+        packed[at] = forecasts.variables[name].set_dims(sizes).values if name in forecasts else _ABSENT[name]
+    return packed.swapaxes(0, 1)
+
+
+def _as_cf(
+    model: Model, seasons: xr.Dataset | None, packed: dict[Window, np.ndarray], sst: np.ndarray
+) -> xr.Dataset:
+    domain, described = model.domain, {"comment": f"The fields are {', '.join(_STORED)}."}
+    dataset = xr.Dataset() if seasons is None else cf.as_cf(seasons, domain, model.card.quantity)
+    dataset = cf.with_sst(dataset.drop_dims("country", errors="ignore"), sst, domain)
+    if MONTH in packed:
+        named = described | {"long_name": "single months, for the model's series in its own order"}
+        dataset[_MONTHS] = (cf.ISSUED, "field", "month_lead", "series"), packed[MONTH], named
+    if SEASON in packed and isinstance(domain, Grid) and domain.countries:
+        named = described | {"long_name": "seasons, for the model's countries in its own order"}
+        dataset[_COUNTRIES] = (
+            (cf.ISSUED, "field", "season_lead", "country"),
+            packed[SEASON][..., domain.is_country],
+            named,
+        )
+    return dataset
+
+
+def _read(home: Home, revision: Revision) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
     try:
-        return cf.load(home.path / revision.grid, _group(window))
+        return cf.load_numbers(home.path / revision.grid)
     except InputError as error:
         again = f"tidings run --month {revision.month} --model {revision.model}"
         cause = f"The forecast file of {revision.label} cannot be read."
         raise InputError(cause, f"{error} With the same SST, `{again}` also makes it again.") from None
 
 
+def load_sst(home: Home, revision: Revision) -> np.ndarray:
+    return _read(home, revision)[0]["sst"]
+
+
+def load(home: Home, revision: Revision, model: Model) -> Contents:
+    (stored, attributes), domain = _read(home, revision), model.domain
+    forecasts = {MONTH: stored[_MONTHS]} if MONTH in model.windows else {}
+    if SEASON in model.windows:
+        shape = stored["sd"].shape
+        seasons = np.stack(
+            [np.broadcast_to(stored.get(name, _ABSENT.get(name, np.nan)), shape) for name in _STORED]
+        )
+        if isinstance(domain, Grid):
+            seasons = domain.from_map(seasons)
+        forecasts[SEASON] = (
+            np.concatenate([seasons, stored[_COUNTRIES]], -1) if _COUNTRIES in stored else seasons
+        )
+    return Contents(stored["sst"], forecasts, attributes)
+
+
 def fields(
     model: Model,
     month: Month,
     window: Window,
-    stored: xr.Dataset,
+    stored: Contents,
     positions: Sequence[int] | slice = slice(None),
 ) -> dict[str, np.ndarray]:
     """Every number of the forecasts in a window's part of a file, as (lead, site)."""
@@ -118,14 +175,8 @@ def fields(
         name: statistics[name].values[at, centres][:, positions].astype(float)
         for name in ("normal", "normal_sd", "scale")
     }
-    found = {
-        name: cf.at_sites(stored, name, model.domain)[..., positions] if name in stored else _ABSENT[name]
-        for name in _STORED
-    }
-    spread = {
-        name: np.broadcast_to(field, climate["normal"].shape).astype(float) for name, field in found.items()
-    }
-    return spread | values.derived(spread, climate, model.card.quantity)
+    found = dict(zip(_STORED, stored.forecasts[window][..., positions].astype(float), strict=True))
+    return found | values.derived(found, climate, model.card.quantity)
 
 
 def exists(home: Home, revision: Revision) -> bool:

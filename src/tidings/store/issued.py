@@ -1,5 +1,6 @@
 """Storing a revision: its forecast file, the observations that it used, and the rows of the named sites."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 
 from sqlalchemy import Connection, insert, select, update
@@ -24,66 +25,85 @@ def best_input(home: Home, sst: SstMonth) -> SstMonth:
     ):
         is_sound = revision.state in ("issued", "trial") and revision.products == "; ".join(sst.products)
         if is_sound and not revision.fallback:
-            return SstMonth(
-                sst.month, forecast_files.load(home, revision)["sst"].values, sst.products, revision.source
-            )
+            return SstMonth(sst.month, forecast_files.load_sst(home, revision), sst.products, revision.source)
     return sst
 
 
 def store(
-    home: Home, model: Model, scored: Scored, snapshot: Snapshot | None, *, trial: bool
-) -> tuple[Revision, bool]:
-    """The month's revision, and whether it is new. The model must be registered.
+    home: Home, model: Model, batch: Sequence[Scored], snapshot: Snapshot | None, *, trial: bool
+) -> list[tuple[Revision, bool]]:
+    """Each month's revision, and whether it is new. The model must be registered.
 
     The files are in place before the transaction that points to them, and their names follow from the input,
     so a run that dies between the two leaves nothing that the next one does not replace.
     """
-    sst, month, card = scored.sst, scored.sst.month, model.card
-    trial = trial or bool(products.foreign(sst.products, card.sst.products))
-    recent = snapshot.path if snapshot else None
+    span, results, new = [one.sst.month for one in batch], [], []
     with home.lock():
-        stored = queries.revisions(home.database, month, month, predictand=card.predictand)
-        same = standing.same_input(stored, sst.digest, card.id, trial=trial, fallback=sst.fallback)
-        if same and not (same.state == "withdrawn" and _other_observations(home, model, same, snapshot)):
-            if (same.digest, same.model) == (sst.digest, card.id):
-                _repair(home, model, same, sst)
-            return same, False
-        state, reason = standing.first_state(stored, sst.digest, trial=trial, out_of_range=scored.withheld)
-        number = len(stored) + 1
-        revision = Revision(
-            month=month,
-            number=number,
-            predictand=card.predictand,
-            model=card.id,
-            kind="live" if scored.issued_at < month.plus(1).due else "backfill",
-            in_training=month <= card.last_month,
-            trial=trial,
-            state=state,
-            reason=reason,
-            withheld=scored.withheld,
-            issued_at=scored.issued_at,
-            changed_at=None,
-            grid=f"grids/{month.year}/{month}_{card.id}_{sst.digest[:12]}_r{number}.nc",
-            recent=recent,
-            digest=sst.digest,
-            source=sst.source,
-            products="; ".join(sst.products),
-            fallback=sst.fallback,
-        )
-        if snapshot:
-            snapshot.save(home)
-        files.write(home.path / revision.grid, scored.file)
-        named = sites.covered(model, queries.places(home.database))
-        with home.database.writing() as connection:
-            columns = {
-                name: value for name, value in revision._asdict().items() if name in schema.revisions.c
-            }
-            keys = {"sst_month": str(month), "revision": number, "precedence": revision.precedence}
-            connection.execute(
-                insert(schema.revisions), columns | keys | {"sst_id": _sst_id(connection, sst, trial=trial)}
+        known = queries.revisions(home.database, min(span), max(span), predictand=model.card.predictand)
+        for scored in batch:
+            sst, stored = scored.sst, [one for one in known if one.month == scored.sst.month]
+            is_trial = trial or bool(products.foreign(sst.products, model.card.sst.products))
+            same = standing.same_input(
+                stored, sst.digest, model.card.id, trial=is_trial, fallback=sst.fallback
             )
-            rows.add(connection, rows.at_sites(model, revision, scored.grids, named))
-        return revision, True
+            if same and not (same.state == "withdrawn" and _other_observations(home, model, same, snapshot)):
+                if (same.digest, same.model) == (sst.digest, model.card.id):
+                    _repair(home, model, same, sst)
+                results.append((same, False))
+            else:
+                new.append((_next_revision(model, scored, stored, snapshot, trial=is_trial), scored))
+                results.append((new[-1][0], True))
+        if new and snapshot:
+            snapshot.save(home)
+        if new:
+            _add(home, model, new)
+    return results
+
+
+def _next_revision(
+    model: Model, scored: Scored, stored: Sequence[Revision], snapshot: Snapshot | None, *, trial: bool
+) -> Revision:
+    sst, month, card, number = scored.sst, scored.sst.month, model.card, len(stored) + 1
+    state, reason = standing.first_state(stored, sst.digest, trial=trial, out_of_range=scored.withheld)
+    return Revision(
+        month=month,
+        number=number,
+        predictand=card.predictand,
+        model=card.id,
+        kind="live" if scored.issued_at < month.plus(1).due else "backfill",
+        in_training=month <= card.last_month,
+        trial=trial,
+        state=state,
+        reason=reason,
+        withheld=scored.withheld,
+        issued_at=scored.issued_at,
+        changed_at=None,
+        grid=f"grids/{month.year}/{month}_{card.id}_{sst.digest[:12]}_r{number}.nc",
+        recent=snapshot.path if snapshot else None,
+        digest=sst.digest,
+        source=sst.source,
+        products="; ".join(sst.products),
+        fallback=sst.fallback,
+    )
+
+
+def _add(home: Home, model: Model, new: Sequence[tuple[Revision, Scored]]) -> None:
+    named = sites.covered(model, queries.places(home.database))
+    for revision, scored in new:
+        files.write(home.path / revision.grid, scored.file)
+    with home.database.writing() as connection:
+        ids = _sst_ids(connection, [revision for revision, _ in new])
+        revisions = [
+            {name: value for name, value in one._asdict().items() if name in schema.revisions.c}
+            | {"sst_month": str(one.month), "revision": one.number, "precedence": one.precedence}
+            | {"sst_id": ids[str(one.month), one.digest]}
+            for one, _ in new
+        ]
+        connection.execute(insert(schema.revisions), revisions)
+        rows.add(
+            connection,
+            (row for one, scored in new for row in rows.at_sites(model, one, scored.contents, named)),
+        )
 
 
 def _other_observations(home: Home, model: Model, revision: Revision, snapshot: Snapshot | None) -> bool:
@@ -104,8 +124,7 @@ def _repair(home: Home, model: Model, revision: Revision, sst: SstMonth) -> None
     them.
     """
     with suppress(InputError):
-        for window in model.windows:
-            forecast_files.load(home, revision, window)
+        forecast_files.load(home, revision, model)
         return
     observed = recent_files.load(home, model, revision.recent) if revision.recent else None
     (scored,) = forecast_files.score(model, [sst], observed, revision.issued_at)
@@ -119,22 +138,21 @@ def _repair(home: Home, model: Model, revision: Revision, sst: SstMonth) -> None
         lacking = sites.covered(
             model, [place for place in queries.places(home.database) if place.name not in have]
         )
-        rows.add(connection, rows.at_sites(model, revision, scored.grids, lacking))
+        rows.add(connection, rows.at_sites(model, revision, scored.contents, lacking))
     files.write(home.path / revision.grid, scored.file)
 
 
-def _sst_id(connection: Connection, sst: SstMonth, *, trial: bool) -> int | None:
-    table = schema.sst_months
-    known = connection.scalar(
-        select(table.c.id).where(table.c.month == str(sst.month), table.c.digest == sst.digest)
-    )
-    new = {
-        "month": str(sst.month),
-        "digest": sst.digest,
-        "source": sst.source,
-        "products": "; ".join(sst.products),
-        "fallback": sst.fallback,
-    }
-    if known and not trial:  # the same values may first have come under another product's name
-        connection.execute(update(table).where(table.c.id == known, table.c.products != new["products"]), new)
-    return known or connection.scalar(insert(table).values(new).returning(table.c.id))
+def _sst_ids(connection: Connection, revisions: Sequence[Revision]) -> dict[tuple[str, str], int]:
+    """The id of each revision's SST map, by its month and digest. A map that is new is added."""
+    table, new = schema.sst_months, []
+    query = select(table).where(table.c.month.in_([str(one.month) for one in revisions]))
+    known = {(row.month, row.digest): row for row in connection.execute(query)}
+    for one in revisions:
+        described = {name: getattr(one, name) for name in ("digest", "source", "products", "fallback")}
+        if not (row := known.get((str(one.month), one.digest))):
+            new.append(described | {"month": str(one.month)})
+        elif not one.trial and row.products != one.products:  # it first came under another product's name
+            connection.execute(update(table).where(table.c.id == row.id), described)
+    if new:
+        connection.execute(insert(table), new)
+    return {(row.month, row.digest): row.id for row in connection.execute(query)}

@@ -88,11 +88,11 @@ def _add(home: Home, connection: Connection, places: list[Place]) -> None:
                 if (site.name, revision.predictand, str(revision.month), revision.number) not in have
             ]:
                 try:
-                    grids = {window: forecast_files.load(home, revision, window) for window in model.windows}
+                    contents = forecast_files.load(home, revision, model)
                 except InputError as error:
                     log.warning("New sites get no rows for %s. %s", revision.month, error)
                     continue
-                rows.add(connection, rows.at_sites(model, revision, grids, lacking))
+                rows.add(connection, rows.at_sites(model, revision, contents, lacking))
         for window in model.windows:
             outcomes.fill(home, connection, model, window, sites)
 

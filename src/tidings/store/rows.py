@@ -1,11 +1,10 @@
 """From a forecast file to the forecasts of some sites, and from those to rows of the database."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
-import xarray as xr
 from sqlalchemy import Connection, insert
 
 from tidings.forecast.model import Model
@@ -14,13 +13,12 @@ from tidings.forecast.record import Forecast
 from tidings.forecast.sites import Site
 from tidings.store import forecast_files, schema
 from tidings.store.standing import Revision
-from tidings.windows import Window
 
 _FLAGS = ("opportunity", "dry_season")
 
 
 def at_sites(
-    model: Model, revision: Revision, grids: Mapping[Window, xr.Dataset], sites: Sequence[Site]
+    model: Model, revision: Revision, contents: forecast_files.Contents, sites: Sequence[Site]
 ) -> Iterator[Forecast]:
     """A file knows nothing of outcomes or of other revisions: `observed` is None, and nothing is of
     record.
@@ -32,8 +30,8 @@ def at_sites(
     }
     shared |= {"sst_month": str(month), "revision": revision.number, "normal": model.card.normal}
     shared |= {"observed": None, "of_record": False, "is_current": False, "units": model.card.quantity.units}
-    for window in model.windows:
-        fields = forecast_files.fields(model, month, window, grids[window], positions)
+    for window in model.windows if sites else ():
+        fields = forecast_files.fields(model, month, window, contents, positions)
         del fields["mean"]
         table = np.stack(list(fields.values()), -1).round(6) + 0.0
         for lead, by_site in zip(model.leads(window), table.tolist(), strict=True):
@@ -55,7 +53,7 @@ def at_sites(
                 yield Forecast(site=site.name, cell=site.cell, **own, **period, **shared)
 
 
-def add(connection: Connection, forecasts: Iterator[Forecast]) -> None:
+def add(connection: Connection, forecasts: Iterable[Forecast]) -> None:
     columns = schema.forecasts.c.keys()
     if rows := [{name: getattr(forecast, name) for name in columns} for forecast in forecasts]:
         connection.execute(insert(schema.forecasts), rows)

@@ -8,6 +8,7 @@ from tidings.forecast.seasonality import (
     SMOOTH,
     Trend,
     blend_months,
+    gaps_as_zero,
     in_months,
     monthly_means,
     monthly_sds,
@@ -31,10 +32,15 @@ def _moments(values: xr.DataArray, start: float) -> tuple[xr.DataArray, ...]:
     """By calendar month, over the values present: the means of x and y, and the centred sums of x² and xy."""
     months = values["time"].values
     years, present = years_since(start, values["time"]).values, np.isfinite(values.values)
-    members = np.eye(12)[months % 12].T
-    powers = np.stack([members, members * years, members * years**2])
-    count, sum_x, sum_xx = powers @ present.astype(float)
-    sum_y, sum_xy = powers[:2] @ np.where(present, values.values, 0.0)
+    sums = np.zeros((5, 12, present.shape[1]))
+    for month in range(12):
+        own = months % 12 == month
+        powers = years[own] ** np.arange(3)[:, None]
+        sums[:3, month], sums[3:, month] = (
+            powers @ present[own],
+            powers[:2] @ gaps_as_zero(values.values[own]),
+        )
+    count, sum_x, sum_xx, sum_y, sum_xy = sums
     with np.errstate(invalid="ignore"):
         mean_x, mean_y = sum_x / count, sum_y / count
     moments = mean_x, mean_y, np.nan_to_num(sum_xx - mean_x * sum_x), np.nan_to_num(sum_xy - mean_x * sum_y)
@@ -121,7 +127,7 @@ def warming_fingerprints(maps: xr.DataArray, slope: xr.DataArray) -> tuple[xr.Da
     They are regressed together with the maps' leading mode, so that an El Niño is not taken for warming.
     """
     root = np.sqrt(OPEN_OCEAN_WEIGHTS)
-    weighted = (np.nan_to_num(maps.values[:, OPEN_OCEAN]) * root[OPEN_OCEAN]).astype(np.float32)
+    weighted = gaps_as_zero(maps.values.compress(OPEN_OCEAN, 1)) * root[OPEN_OCEAN].astype(np.float32)
     mode = weighted[np.argmax((weighted**2).sum(1))]
     for _ in range(30):  # power iteration: one mode is all that is needed
         mode = weighted.T @ (weighted @ mode)

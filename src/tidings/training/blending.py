@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import xarray as xr
 
+from tidings.forecast.seasonality import gaps_as_zero
 from tidings.training.pooling import Pooling
 
 FOLDS = 5
@@ -31,15 +32,16 @@ def blend(
     and λᵢ = 300 / √(effective neighbours): a site with many neighbours needs less shrinkage. The score's
     weight is the calibration slope. It has `slope_prior` in place of the 300, and is never negative.
     """
-    x = predictors.transpose("view", "site", "time", "predictor").values
-    y = target.transpose("site", "time").values
-    present, size = np.isfinite(y), x.shape[-1]
+    x = predictors.transpose("view", "site", "predictor", "time").values
+    y = np.ascontiguousarray(target.transpose("site", "time").values, np.float32)
+    present, size = np.isfinite(y), x.shape[2]
     known = np.flatnonzero(present.any(0))
     blocks = [slice(block[0], block[-1] + 1) for block in np.array_split(known, FOLDS) if block.size]
 
     def normal_equations(block: slice) -> np.ndarray:
-        rows = x[0, :, block] * present[:, block, None]
-        return rows.mT @ np.concatenate([rows, np.nan_to_num(y[:, block, None]).astype(np.float32)], -1)
+        rows = np.concatenate([x[0, :, :, block], gaps_as_zero(y[:, None, block])], 1)
+        rows *= present[:, None, block]
+        return rows[:, :size] @ rows.mT
 
     # (fit, site, predictor, predictor and target): without each block in turn, and last with all of them.
     by_block = np.stack([*map(normal_equations, blocks), np.zeros((len(y), size, size + 1), np.float32)])
@@ -61,9 +63,9 @@ def blend(
     weights = solve(pooling.mean(sums).values, prior, overall[:, None]).astype(np.float32)
     weights[..., 0] = weights[..., 0].clip(0)
 
-    held_out = np.zeros(x.shape[:3], np.float32)
+    held_out = np.zeros((len(x), *y.shape), np.float32)
     for block, own in zip(blocks, weights, strict=False):
-        held_out[:, :, block] = (x[:, :, block] @ own[..., None])[..., 0]
+        held_out[:, :, block] = (own[:, None] @ x[..., block])[:, :, 0]
     return Blend(
         xr.DataArray(weights[-1], dims=("site", "predictor")),
         xr.DataArray(held_out, {"time": target["time"]}, ("view", "site", "time")).transpose(

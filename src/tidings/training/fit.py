@@ -175,18 +175,14 @@ def _calibrated(
 ) -> xr.Dataset:
     """The blend and the calibration of each horizon, for forecasts whose observations have this delay."""
     statistics, cases, pooling = prepared
-    features = (
-        latest.features.transpose("view", "site", "time", "feature").values
-        if latest
-        else np.empty((2, 0, 0, 0))
-    )
-    shape = (2, statistics.sizes["site"], cases.months.size, 1 + features.shape[-1])
-    predictors = xr.DataArray(np.empty(shape, np.float32), dims=("view", "site", "time", "predictor"))
+    count = 1 + (latest.features.sizes["feature"] if latest else 0)
+    shape = (2, statistics.sizes["site"], count, cases.months.size)
+    predictors = xr.DataArray(np.empty(shape, np.float32), dims=("view", "site", "predictor", "time"))
     if latest:
-        predictors.values[..., 1:] = features
+        predictors.values[:, :, 1:] = latest.features.transpose("view", "site", "feature", "time").values
     by_horizon, rule = [], FlagRule(recipe.lowest_threshold, recipe.flag_hit_rate_for(cases.predictand))
     for position, horizon in enumerate(cases.horizons):
-        predictors.values[..., 0] = fit.held_out(position).swapaxes(1, 2)
+        predictors.values[:, :, 0] = fit.held_out(position).swapaxes(1, 2)
         target = cases.target(horizon).where(latest.delay == delay) if latest else cases.target(horizon)
         weights, signal = blend(
             predictors, target, pooling, statistics["site_area"], cases.predictand.tuning.slope_prior

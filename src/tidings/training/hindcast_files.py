@@ -8,6 +8,7 @@ import io
 from pathlib import Path
 
 import numpy as np
+import orjson
 import xarray as xr
 
 from tidings import files, units
@@ -20,6 +21,7 @@ from tidings.months import Month
 from tidings.text import spreadsheet_text
 from tidings.windows import Window
 
+DECIMALS = 6
 _SPREADS = ("sd", "baseline_sd")
 
 
@@ -31,7 +33,7 @@ def write(forecasts: xr.Dataset, observed: Observed, window: Window, path: Path)
         table[name] = (unit.for_differences if name in _SPREADS else unit).from_base(table[name])
     if path.suffix.lower() == ".nc":
         dataset = cf.as_cf(table, observed.domain, predictand, unit, title=f"Hindcast of {observed.title}")
-        files.write(path, cf.encode(dataset))
+        files.write(path, cf.encode(cf.in_cf_order(dataset)))
     else:
         _write_csv(table, observed.sites, unit.label, path)
 
@@ -62,18 +64,41 @@ def _table(forecasts: xr.Dataset, observed: Observed, window: Window) -> xr.Data
 
 
 def _write_csv(table: xr.Dataset, sites: tuple[str, ...], unit: str, path: Path) -> None:
-    """Only the names need quoting, so each passes through the CSV writer once, and not once a row."""
+    """Each name passes through the CSV writer once, and not once a row.
+
+    The numbers are written by orjson, which is ten times as fast as Python's formatting.
+    """
     names = io.StringIO()
     csv.writer(names, lineterminator="\n").writerows([spreadsheet_text(site)] for site in sites)
-    keys = [(site, lead) for site in names.getvalue().splitlines() for lead in table["lead"].values.tolist()]
-    numbers = np.stack([column.values for column in table.values()], -1).reshape(-1, len(keys), len(table))
-    form = ",%.7g" * len(table)
-    with files.replacing(path) as scratch, scratch.open("w", encoding="utf-8") as file:
-        file.write(f"site,sst_month,lead,{','.join(map(str, table))},units\n")
-        for number, rows in zip(table["sst_month"].values, numbers, strict=True):
-            month = str(Month(number))
-            file.writelines(
-                f"{site},{month},{lead}{(form % tuple(row)).replace('nan', '')},{unit}\n"
-                for (site, lead), row in zip(keys, rows.tolist(), strict=True)
-                if row[1] >= 0
+    keys = [
+        (site, b"%d" % lead)
+        for site in names.getvalue().encode().splitlines()
+        for lead in table["lead"].values
+    ]
+    columns = [column.values.reshape(-1, len(keys)) for column in table.values()]
+    flag, label = list(table).index("opportunity"), unit.encode()
+    with files.replacing(path) as scratch, scratch.open("wb") as file:
+        file.write(f"site,sst_month,lead,{','.join(map(str, table))},units\n".encode())
+        for at, number in enumerate(table["sst_month"].values):
+            numbers, month = (
+                np.stack([column[at] for column in columns], -1).round(DECIMALS),
+                str(Month(number)).encode(),
             )
+            rows = zip(
+                keys,
+                _fields(numbers[:, :flag]),
+                numbers[:, flag].tolist(),
+                _fields(numbers[:, flag + 1 :]),
+                strict=True,
+            )
+            file.writelines(
+                b"%s,%s,%s,%s,%d,%s,%s\n" % (site, month, lead, before, is_flagged, after, label)
+                for (site, lead), before, is_flagged, after in rows
+                if before != b","
+            )
+
+
+def _fields(numbers: np.ndarray) -> list[bytes]:
+    """Each row of a table as CSV, with blanks for NaN."""
+    text = orjson.dumps(np.ascontiguousarray(numbers), option=orjson.OPT_SERIALIZE_NUMPY)
+    return text[2:-2].replace(b"null", b"").split(b"],[")

@@ -11,7 +11,7 @@ import xarray as xr
 from scipy import linalg
 
 from tidings.forecast.outlook_network import seasonal_features
-from tidings.forecast.seasonality import Trend
+from tidings.forecast.seasonality import Trend, gaps_as_zero
 from tidings.geography import grid
 from tidings.geography.oceans import OPEN_OCEAN
 from tidings.training import baseline
@@ -61,7 +61,9 @@ def _leading(rows: np.ndarray, count: int) -> np.ndarray:
     """Orthonormal columns that span the leading patterns of `rows`."""
     if rows.shape[1] <= count:
         return np.eye(rows.shape[1], dtype=np.float32)
-    variances, vectors = (part[..., -count:] for part in linalg.eigh(rows @ rows.T, driver="evd"))
+    variances, vectors = (
+        part[..., -count:] for part in linalg.eigh(rows @ rows.T, driver="evd", check_finite=False)
+    )
     kept = variances > 1e-6 * variances[-1]
     return rows.T @ (vectors[:, kept] / np.sqrt(variances[kept]))
 
@@ -96,7 +98,7 @@ def fit(cases: Cases, seed: int) -> Fit:
     """
 
     def filled(values: xr.DataArray) -> np.ndarray:
-        return np.nan_to_num(values.values.astype(np.float32), copy=False)
+        return gaps_as_zero(values.values.astype(np.float32, copy=False))
 
     tuning = cases.predictand.tuning
     maps, harmonics = filled(cases.maps), _harmonics(tuning.seasonal_shares)

@@ -1,0 +1,210 @@
+"""Rainfall and whole countries, through the commands and the service."""
+
+import io
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import xarray as xr
+from PIL import Image
+
+from tests import world
+from tidings import api
+from tidings.errors import UnavailableError
+from tidings.forecast.card import read_card
+from tidings.forecast.record import DECILES
+from tidings.geography import outlines
+from tidings.predictands import RAINFALL
+from tidings.publish import frames, keys
+from tidings.service import retraining
+from tidings.service.polling import poll
+from tidings.store import models, registry
+from tidings.store.home import Home
+
+RAIN = ("--predictand", "rainfall")
+
+
+@pytest.fixture
+def el_nino(tidings, rain_model, tmp_path):
+    """The bulletin of the gauges, from a strong El Niño."""
+    sst = world.write_sst(tmp_path / "sst.nc", "2021-06", el_nino=2.5)
+    options = ["--sst", sst, "--observed", rain_model.parent / "gauges.xlsx"]
+    return Path(tidings("run", "--model", rain_model, *options).out.strip()).read_text()
+
+
+def test_a_forecast_is_a_skewed_total_that_is_never_negative(el_nino):
+    table = api.forecasts(predictand="rainfall").set_index(["site", "lead"])
+    assert (table[list(DECILES)] >= 0).all(axis=None) and (table[list(DECILES)].diff(axis=1) >= 0).iloc[
+        :, 1:
+    ].all(axis=None)
+    assert (table.q90 - table.q50 > table.q50 - table.q10).all()
+    np.testing.assert_allclose(
+        table.normal_value + table.trend + table.ocean + table.land, table.q50, atol=0.01
+    )
+    wet, dry = table.loc["Mombasa", 3], table.loc["Kisumu", 3]
+    assert wet.opportunity and wet.p_above > 0.6 and wet.percent_of_normal > 130
+    assert dry.opportunity and dry.p_below > 0.6 and dry.percent_of_normal < 80
+    assert not table.loc["Garissa"].opportunity.any()
+    assert float(api.relevance("Mombasa", predictand="rainfall").sum()) == pytest.approx(wet.ocean, rel=1e-3)
+    assert "wetter than normal" in el_nino and "drier than normal" in el_nino and "of normal" in el_nino
+
+
+def test_a_dry_season_has_no_chances_and_no_flag(el_nino, stored):
+    rows = stored(*RAIN, "--site", "Lodwar", "--above", 10)
+    assert {(row["dry_season"], row["opportunity"], row["p_above"], row["chance_above"]) for row in rows} == {
+        (True, False, None, None)
+    }
+    assert "Dry season" in el_nino
+
+
+def test_terciles_are_true_thirds(el_nino, rain_model):
+    monthly = pd.read_excel(rain_model.parent / "gauges.xlsx", header=1, index_col=0).loc["1975-01":"2018-12"]
+    seasons, below, above = monthly.rolling(3, center=True).sum(), [], []
+    for row in api.forecasts(predictand="rainfall").query("not dry_season").itertuples():
+        own = seasons.loc[seasons.index.str.endswith(row.centre[-2:]), row.site].dropna()
+        below.append((own < row.lower_tercile).mean())
+        above.append((own > row.upper_tercile).mean())
+    assert (np.mean(below), np.mean(above)) == pytest.approx((1 / 3, 1 / 3), abs=0.03)
+
+
+def test_a_station_model_has_a_map_of_its_country(el_nino, tidings, rain_model):
+    assert "Map of the rainfall outlook" in el_nino
+    drawn = tidings("map", *RAIN)
+    assert "of the 6 sites" in drawn.log
+    frame = frames.of_domain(models.in_folder(rain_model).domain)
+    assert frame.south < -4.6 and frame.north > 5 and frame.span < 25
+    picture = Image.open(drawn.out.strip()).convert("RGB")
+    x, y = (35.6 - frame.west) / frame.span, (frame.north - 3.12) / (frame.north - frame.south) / frame.aspect
+    at_lodwar = picture.getpixel((int(x * picture.width), int(y * picture.width + 60)))
+    assert np.allclose(at_lodwar, list(bytes.fromhex(keys.DRY[1:])), atol=10)
+
+
+def test_a_hindcast_can_be_scored_by_itself_and_its_report_is_also_csv(
+    tidings, rain_model, sst_record, tmp_path
+):
+    records = ["--sst", sst_record, "--observed", rain_model.parent / "gauges.xlsx", "--lead", 3]
+    tidings(
+        "hindcast",
+        *RAIN,
+        *records,
+        "--from",
+        "2005-01",
+        "--to",
+        "2019-12",
+        "--out",
+        tmp_path / "h.csv",
+        "--report",
+        tmp_path,
+    )
+    table = pd.read_csv(tmp_path / "h.csv").query("site == 'Mombasa'")
+    assert (table.q50 - table.observed).abs().mean() < 0.8 * (table.baseline - table.observed).abs().mean()
+    assert table.observed.between(table.q10, table.q90).mean() == pytest.approx(0.8, abs=0.12)
+    areas = pd.read_csv(tmp_path / "roc.csv").query("forecast == 'Tidings'").set_index("event").area
+    assert min(areas["drier than normal"], areas["wetter than normal"]) > 0.7 > areas["near normal"]
+    assert pd.read_csv(tmp_path / "reliability.csv").groupby("event")["count"].sum().tolist() == [5 * 180] * 4
+    assert "Lodwar" not in pd.read_csv(tmp_path / "by_site.csv").group.tolist()
+    assert "warm" not in (tmp_path / "index.html").read_text().partition("<body>")[2].split("<img")[0]
+
+
+def test_the_skill_on_real_countries(tidings, data, tmp_path):
+    observed, out = data / "skill/rain_countries.csv", tmp_path / "h.csv"
+    records = ["--sst", data / "sst/spliced_4deg_1950-2020.nc", "--observed", observed, "--units", "mm"]
+    tidings("hindcast", *RAIN, *records, "--from", "1995-01", "--to", "2019-12", "--lead", 3, "--out", out)
+    scores = json.loads(
+        subprocess.check_output([sys.executable, data.parent / "tools/score_rainfall.py", out, observed])
+    )
+    assert scores["gain"] >= 0.026 and 0.77 <= scores["cover_80"] <= 0.84
+    assert scores["flagged_share"] >= 0.03 and scores["flagged_hit_rate"] >= 0.76
+
+
+def test_a_country_is_a_site_with_a_series_of_its_own(tidings, sst_record, stored, configure):
+    configure('[[sites]]\nname = "Kenya"\n[[sites]]\nname = "Nairobi"')
+    tidings("backfill", "2021-01", "2021-01", "--sst", sst_record)
+    kenya, nairobi = stored("--lead", 3)
+    assert (
+        kenya["cell"] == "Kenya as a whole" and "4° cell" in nairobi["cell"] and kenya["sd"] != nairobi["sd"]
+    )
+    assert [row["cell"] for row in stored(*RAIN, "--lead", 3)] == [
+        "Kenya as a whole",
+        "Kenya as a whole, not Nairobi alone",
+    ]
+
+
+def test_a_country_is_the_mean_over_its_outline(tidings, tmp_path):
+    grid = world.national_grid("2000-01", "2001-12", lat=(-5.75, 6), lon=(33.25, 43))
+    is_kenya = np.array(
+        [[outlines.country_at(lat, lon) == "KEN" for lon in grid.lon.values] for lat in grid.lat.values]
+    )
+    grid.tmean.values += np.where(is_kenya, 0, 8).astype("f4")
+    grid.to_netcdf(tmp_path / "grid.nc")
+    read = pd.read_csv(
+        io.StringIO(tidings("inspect", tmp_path / "grid.nc", "--site", "kenya", "--format", "csv").out)
+    )
+    np.testing.assert_allclose(read.iloc[:, 1], grid.tmean.values[:, is_kenya].mean(1), atol=0.7)
+
+
+def test_the_first_retraining_replaces_the_starter_and_leaves_out_silent_gauges(
+    providers, configure, mail, sst_record, today, stored, tidings
+):
+    people = (
+        '[[recipients]]\nemail = "reader@example.org"\n[[sites]]\nname = "Kenya"\n[[sites]]\nname = "Nairobi"'
+    )
+    configure(people, mail.settings, providers.settings, f'sst = "{sst_record}"')
+    today("2021-07-20")
+    assert RAINFALL in retraining.due(Home()) and "Promoted" in retraining.retrain(Home(), RAINFALL)
+    card = read_card(registry.in_service(Home(), RAINFALL))
+    assert card.observed.products == ("PREC/L",) and card.left_out["15N_15E"].startswith("silent")
+
+    providers.last = providers.last.plus(4)
+    today("2021-11-20")
+    tidings("backfill", "2021-07", "2021-10")
+    tidings("verify")
+    kenya, nairobi = stored(*RAIN, "--lead", 2, "--to", "2021-07")
+    assert (
+        kenya["cell"] == "Kenya as a whole"
+        and "10° cell" in nairobi["cell"]
+        and nairobi["observed_to"] == "2021-07"
+    )
+    rates = world.precl("2021-08", "2021-10").precip.sel(lat=-5, lon=35)
+    assert nairobi["observed"] == pytest.approx(float((rates * rates.time.dt.days_in_month).sum()), abs=0.1)
+
+
+def test_a_failing_source_of_rainfall_stops_no_bulletin(service, providers, tidings, rain_model, mail):
+    tidings("models", "use", rain_model)
+    providers.faults["rainfall"] = 503
+    with pytest.raises(UnavailableError, match="503"):
+        poll(Home())
+    (message,) = mail.to("reader@example.org")
+    text = message.get_body(["plain"]).get_content()
+    assert "Mombasa\nTemperature" in text and "\nRainfall, " in text and "Seattle" not in text
+
+
+def test_the_gauge_grid(tidings, data, tmp_path):
+    records = [
+        "--sst",
+        data / "sst/spliced_4deg_1950-2020.nc",
+        "--observed",
+        data / "observed/gauge_rain_5deg_1950-2014.nc",
+    ]
+    tidings(
+        "hindcast",
+        *RAIN,
+        *records,
+        "--from",
+        "2005-01",
+        "--to",
+        "2009-12",
+        "--lead",
+        3,
+        "--out",
+        tmp_path / "h.nc",
+    )
+    hindcast = xr.load_dataset(tmp_path / "h.nc")
+    inside = ((hindcast.q10 <= hindcast.observed) & (hindcast.observed <= hindcast.q90)).where(
+        hindcast.baseline > 30
+    )
+    assert hindcast.q10.min() == 0 and 0.7 < inside.where(hindcast.observed.notnull()).mean() < 0.88
