@@ -1,13 +1,11 @@
-"""A poll in a process of its own that meets a fault: python -m tests.faults DATE FAULT AMOUNT."""
+"""A poll in a process of its own that meets a fault."""
 
+import multiprocessing
 import os
 import resource
 import signal
-import subprocess
-import sys
 from datetime import UTC, datetime
 from itertools import count
-from pathlib import Path
 
 import sqlalchemy
 
@@ -16,13 +14,27 @@ from tidings.service import monthly
 from tidings.service.polling import poll
 from tidings.store.home import Home
 
+# Each poll is forked from a process that has done the imports, which would otherwise take most of its time.
+_PROCESSES = multiprocessing.get_context("forkserver")
+_PROCESSES.set_forkserver_preload(
+    [__name__, "alembic.command", "dask.array", "onnx", "psycopg", "tidings.ingest.observed"]
+)
+
 
 def start_poll(date, fault="none", amount=0):
-    command = [sys.executable, "-m", "tests.faults", date, fault, str(amount)]
-    return subprocess.Popen(command, cwd=Path(__file__).parents[1], stderr=subprocess.PIPE, text=True)
+    process = _PROCESSES.Process(target=_poll, args=(dict(os.environ), date, fault, amount))
+    process.start()
+    return process
 
 
-def main(date, fault, amount):
+def exit_code(process):
+    process.join()
+    return process.exitcode
+
+
+def _poll(environment, date, fault, amount):
+    os.environ.clear()
+    os.environ.update(environment)
     months.now = lambda: datetime.fromisoformat(date).replace(tzinfo=UTC)
     chances = count()
 
@@ -39,7 +51,3 @@ def main(date, fault, amount):
     if fault == "largest file":
         resource.setrlimit(resource.RLIMIT_FSIZE, (int(amount), int(amount)))
     poll(Home(), before_each if fault == "kill before step" else monthly.directly)
-
-
-if __name__ == "__main__":
-    main(*sys.argv[1:])

@@ -56,7 +56,7 @@ OUTLOOK = Recipe(
     every_horizon=True,
     lowest_threshold=0.65,
     flag_hit_rate=0.815,
-    refit_workers=2,
+    refit_workers=3,  # five refits then share two cores evenly
 )
 PAPER = Recipe(
     name="paper",

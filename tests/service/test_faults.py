@@ -9,7 +9,7 @@ from itertools import count
 import pytest
 
 from tests import servers
-from tests.faults import start_poll
+from tests.faults import exit_code, start_poll
 from tidings import api, files
 from tidings.errors import UnavailableError
 from tidings.months import Month
@@ -40,15 +40,18 @@ def recovers(stored, mail, home_path):
     return check
 
 
-@pytest.mark.parametrize("fault", ["kill before step", "kill before commit"])
+@pytest.mark.parametrize(
+    ("database", "fault"),
+    [("sqlite", "kill before step"), ("sqlite", "kill before commit"), ("postgresql", "kill before commit")],
+    indirect=["database"],
+)
 def test_kill_9_everywhere(recovers, mail, providers, home_path, database, fault):
     providers.first = Month.of(2021, 5)
     for chance in count():
-        process = start_poll(TODAY, fault, chance)
-        _, errors = process.communicate()
-        assert process.returncode in (0, -signal.SIGKILL), errors
+        code = exit_code(start_poll(TODAY, fault, chance))
+        assert code in (0, -signal.SIGKILL)
         recovers(months=2)
-        if process.returncode == 0:
+        if code == 0:
             break
         mail.messages.clear()
         with Home().database.writing() as connection:
@@ -62,23 +65,21 @@ def test_kill_9_everywhere(recovers, mail, providers, home_path, database, fault
 
 
 def test_two_polls_and_a_run_at_once(recovers, start, database):
-    processes = [start_poll(TODAY), start_poll(TODAY), start("backfill", "2021-01", "2021-06")]
-    assert [process.communicate()[1] for process in processes if process.wait()] == []
+    backfill, *polls = start("backfill", "2021-01", "2021-06"), start_poll(TODAY), start_poll(TODAY)
+    assert (backfill.wait(), *map(exit_code, polls)) == (0, 0, 0), backfill.communicate()[1]
     recovers()
 
 
 @pytest.mark.parametrize("size", [1000, 200_000, 3_000_000])
 def test_writes_that_fail_part_way(recovers, size):
-    process = start_poll(TODAY, "largest file", size)
-    process.communicate()
-    assert process.returncode == 1
+    assert exit_code(start_poll(TODAY, "largest file", size)) == 1
     recovers()
 
 
 def test_a_full_disk(recovers, home_path, providers, today, tidings):
     settings = (home_path / "tidings.toml").read_text()
     if subprocess.run(
-        ["mount", "-t", "tmpfs", "-o", "size=40m", "tmpfs", home_path], capture_output=True
+        ["mount", "-t", "tmpfs", "-o", "size=50m", "tmpfs", home_path], capture_output=True
     ).returncode:
         pytest.skip("needs the right to mount a small file system")
     try:

@@ -86,22 +86,29 @@ def _exponential_means(z: np.ndarray, *, without_last: bool) -> np.ndarray:
     return means
 
 
+def delays(z: xr.DataArray, months: np.ndarray, *, late: bool = False) -> np.ndarray:
+    """The (time, site) delay of the observations for these SST months.
+
+    The arguments are as for `predictors`.
+    """
+    rows, present = months - int(z["time"][0]), z.notnull().values
+    seen = np.cumsum(present, 0, dtype=np.int16)
+    has_latest = np.zeros_like(present[rows]) if late else present[rows]
+    in_last_year = seen[rows - 1] - seen[rows - 12] + has_latest
+    return np.select(
+        [in_last_year < FEWEST_OF_LAST_YEAR, has_latest, present[rows - 1]],
+        [Delay.ABSENT, Delay.NONE, Delay.ONE_MONTH],
+        Delay.ABSENT,
+    )
+
+
 def predictors(statistics: xr.Dataset, z: xr.DataArray, months: np.ndarray, *, late: bool = False) -> Recent:
     """The network's input for these SST months, from `standardised` values that begin a memory before them.
 
     With `late`, each month's own observations are hidden from it. Warming is removed by taking each site's
     slowest mean from its others, which leaves nothing of a shift that has lasted the whole memory.
     """
-    rows, present = months - int(z["time"][0]), z.notnull().values
-    seen = np.cumsum(present, 0, dtype=np.int16)
-    has_latest = np.zeros_like(present[rows]) if late else present[rows]
-    in_last_year = seen[rows - 1] - seen[rows - 12] + has_latest
-    delay = np.select(
-        [in_last_year < FEWEST_OF_LAST_YEAR, has_latest, present[rows - 1]],
-        [Delay.ABSENT, Delay.NONE, Delay.ONE_MONTH],
-        Delay.ABSENT,
-    )
-
+    rows, delay = months - int(z["time"][0]), delays(z, months, late=late)
     # (site, scale, time), so that training finds each site's series in one piece
     own = np.ascontiguousarray(_exponential_means(z.values, without_last=late)[rows].T)
     own *= (delay != Delay.ABSENT).T[:, None]

@@ -38,7 +38,7 @@ def open_dataset(path: Path, name: str) -> Iterator[xr.Dataset]:
         raise InputError(f"{name} is not a netCDF file.")
     with open_netcdf(path, name) as file:
         # xr.open_dataset would first look through every installed package for readers.
-        undecoded = dict.fromkeys(
+        undecoded: dict[str, Any] = dict.fromkeys(
             ("mask_and_scale", "decode_times", "decode_timedelta", "concat_characters", "decode_coords"),
             False,
         )

@@ -195,9 +195,43 @@ def _calibrated(
     return xr.concat(by_horizon, "horizon").transpose(..., "horizon")
 
 
-def fit_model(sst: SstRecord, observed: Observed, until: Month, plan: Plan) -> tuple[Model, np.ndarray]:
-    """Fit to the months through `until` that both records have. Also returns `Fit.dead`."""
-    recipe, observed = plan.recipe, observed.until(until)
+def _calibrations(
+    prepared: Prepared, fit: Fit, observed: Observed, recipe: Recipe, only_for: np.ndarray | None
+) -> dict[Delay, xr.Dataset]:
+    """One for each delay of the observations.
+
+    A delay that none of the months `only_for` meets is left at zero.
+    """
+    if not recipe.uses_recent:
+        return {Delay.ABSENT: _calibrated(prepared, fit, None, Delay.ABSENT, recipe)}
+    statistics, months, needed = prepared.statistics, prepared.cases.months, list(Delay)
+    if only_for is not None:
+        later = recent.standardised(statistics, observed, recent.months_seen(only_for[0], only_for[-1]))
+        needed = [Delay.NONE, *np.unique(recent.delays(later, only_for))]
+    z = recent.standardised(statistics, observed.until(months[-1]), recent.months_seen(months[0], months[-1]))
+    by_delay: dict[Delay, xr.Dataset] = {}
+    for delay in Delay:
+        if delay not in needed:
+            by_delay[delay] = xr.zeros_like(by_delay[Delay.NONE])
+            continue
+        latest = (
+            None
+            if delay == Delay.ABSENT
+            else recent.predictors(statistics, z, months, late=delay > Delay.NONE)
+        )
+        by_delay[delay] = _calibrated(prepared, fit, latest, delay, recipe)
+    return by_delay
+
+
+def fit_model(
+    sst: SstRecord, whole: Observed, until: Month, plan: Plan, *, only_for: np.ndarray | None = None
+) -> tuple[Model, np.ndarray]:
+    """Fit to the months through `until` that both records have. Also returns `Fit.dead`.
+
+    A hindcast names the SST months that the model is `only_for`, which spares calibrations that they do not
+    use.
+    """
+    recipe, observed = plan.recipe, whole.until(until)
     last = Month(min(observed.last_month if observed.months.size else until, sst.months[-1]))
     sst = sst.until(last)
     if sst.months.size < 12 * baseline.FEWEST_YEARS or not observed.months.size:
@@ -214,15 +248,13 @@ def fit_model(sst: SstRecord, observed: Observed, until: Month, plan: Plan) -> t
     prepared = prepare(sst, observed, plan)
     statistics, fit = prepared.statistics, recipe.module("trainer").fit(prepared.cases, plan.seed)
 
-    by_delay, weights = {}, fit.weights
     if recipe.uses_recent:
         statistics.update(prepared.pooling.nearest())
-        z = recent.standardised(statistics, observed, recent.months_seen(sst.months[0], sst.months[-1]))
-        for delay in (Delay.NONE, Delay.ONE_MONTH):
-            latest = recent.predictors(statistics, z, sst.months, late=delay == Delay.ONE_MONTH)
-            by_delay[delay] = _calibrated(prepared, fit, latest, delay, recipe)
-        weights = weights | {"memory": np.hstack([one["memory"].values for one in by_delay.values()])}
-    by_delay[Delay.ABSENT] = _calibrated(prepared, fit, None, Delay.ABSENT, recipe)
+    by_delay, weights = _calibrations(prepared, fit, whole.on(observed.domain), recipe, only_for), fit.weights
+    if recipe.uses_recent:
+        weights = weights | {
+            "memory": np.hstack([by_delay[one]["memory"].values for one in (Delay.NONE, Delay.ONE_MONTH)])
+        }
     statistics.update(
         xr.concat(
             [one.drop_vars("memory").expand_dims(delay=[int(delay)]) for delay, one in by_delay.items()],

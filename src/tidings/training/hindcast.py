@@ -46,7 +46,8 @@ def hindcast(
         )
     refits = 12 * (first.year + (months // 12 - first.year) // refit_years * refit_years)
     blocks = [(Month(refit), months[refits == refit]) for refit in np.unique(refits)]
-    parts = list(progress(mapper(partial(_block, sst, observed, plan), blocks), "Refitting", len(blocks)))
+    longest_first = mapper(partial(_block, sst, observed, plan), blocks[::-1])
+    parts = list(progress(longest_first, "Refitting", len(blocks)))[::-1]
     if (late := np.setdiff1d(np.arange(len(observed.sites)), parts[0]["site"])).size:
         log.warning(
             "%d series are too short or constant at the first refit, such as %s.",
@@ -58,7 +59,7 @@ def hindcast(
 
 def _block(sst: SstRecord, observed: Observed, plan: Plan, block: tuple[Month, np.ndarray]) -> xr.Dataset:
     refit, months = block
-    model, _ = fit_model(sst, observed, refit.plus(-1), plan)
+    model, _ = fit_model(sst, observed, refit.plus(-1), plan, only_for=months)
     maps = as_maps(sst.values[np.isin(sst.months, months)], months)
     forecasts = predict(model, maps, [()] * months.size, observed.on(model.domain))
     quoted = track_record.quoted_hit_rates(model, forecasts["time"], forecasts["delay"])
