@@ -4,19 +4,27 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks import commands, networks, pages, skill, survey
+from benchmarks import commands, networks, pages, peer, skill, survey
 from benchmarks.harness import Inputs, header
 
 TARGETS = {
     "run": commands.monthly_run,
     "light": commands.light_commands,
     "backfill": commands.backfill,
-    "hindcast": networks.hindcast,
+    "hindcast": peer.speed,
     "paper": networks.papers_network,
     "scores": networks.field_scoring,
+    "serve": commands.first_poll,
     "web": pages.web_pages,
+    "memory": pages.memory,
 }
-TABLES = {"survey": survey.table, "ageing": skill.ageing, "relu": skill.relu}
+TABLES = {
+    "peer": peer.skill,
+    "survey": survey.table,
+    "grids": survey.grids,
+    "ageing": skill.ageing,
+    "relu": skill.relu,
+}
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("data", type=Path, help="the folder of observations that docs/method.md lists")

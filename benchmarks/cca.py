@@ -1,64 +1,83 @@
-"""The peer: africas2s's CCA as it comes, under the hindcast's protocol, with leave-one-year-out errors.
+"""The peer: africas2s's CCA under the hindcast's protocol, with leave-one-year-out errors.
 
-Usage: python -m benchmarks.cca SST.nc globe.csv OUT.csv
+Usage: python -m benchmarks.cca SST.nc OBSERVED.csv OUT.csv [--rainfall] [--modes N] [--detrend]
+
+With no option it runs as it comes. Rainfall is forecast, and written, as the cube root of the season's total.
 """
 
-import sys
+import argparse
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 from africas2s.methods.cca import CCAMethod
 
-from tidings.geography.places import parse_point
+from tidings.geography.places import cell_position
+from tidings.training.baseline import HINGE_YEAR
 
 LEAD = 3
 
 
-def main(sst_path: str, observed_path: str, out: str) -> None:
-    sst = xr.load_dataset(sst_path).sst
+def _trend(values: np.ndarray, months: pd.PeriodIndex, known: np.ndarray, *, sloping: bool) -> np.ndarray:
+    """For all months, from the `known` ones: monthly means, and the hinged line that Tidings also removes."""
+    years = (months.year + months.month / 12 - HINGE_YEAR).values.clip(0) * sloping
+    design, flat = np.column_stack([np.eye(12)[months.month - 1], years]), values.reshape(len(values), -1)
+    return (design @ (np.linalg.pinv(design[known]) @ flat[known])).reshape(values.shape)
+
+
+def _forecast(
+    x: xr.DataArray, y: xr.DataArray, later: xr.DataArray, modes: int
+) -> tuple[list[np.ndarray], np.ndarray]:
+    """The mean for each of the `later` maps, and the sd of the errors."""
+
+    def fitted(rows: np.ndarray) -> CCAMethod:
+        method = CCAMethod(n_modes=modes)
+        method.fit(x.isel(year=rows), y.isel(year=rows))
+        return method
+
+    years = np.arange(len(y))
+    held_out = [fitted(years[years != n]).predict(x.isel(year=n, drop=True)).values.ravel() for n in years]
+    method, sd = fitted(years), np.sqrt(np.mean(np.square(held_out - y.values[..., 0]), 0))
+    return [method.predict(one.drop_vars("time").expand_dims("member")).values.ravel() for one in later], sd
+
+
+def main(options: argparse.Namespace) -> None:
+    sst = xr.load_dataset(options.sst).sst
     sst = sst.where(sst.notnull().all("time"))
-    seasons = pd.read_csv(observed_path, index_col="month").rolling(3, center=True).mean().shift(-LEAD)
+    monthly = pd.read_csv(options.observed, index_col="month")
+    seasons = monthly.rolling(3, center=True).mean().shift(-LEAD)
+    seasons = np.cbrt(3 * seasons.clip(lower=0)) if options.rainfall else seasons
     months = pd.PeriodIndex(seasons.index.values, freq="M")
+    sst = sst[: len(months)]
     # One row of the peer's grid for each site, so that it is not charged for empty cells.
-    coordinates = {"lat": [parse_point(site)[0] for site in seasons], "lon": [0.0]}
+    coordinates = {"lat": [(cell_position(site) or (0.0,))[0] for site in seasons], "lon": [0.0]}
     parts = []
     for refit in range(1995, 2020, 5):
+        is_known, maps, trend = np.asarray((months + LEAD + 1).year < refit), sst, np.zeros(seasons.shape)
+        if options.detrend:
+            maps = sst - _trend(sst.values, months, is_known, sloping=True)
+            trend = _trend(seasons.values, months + LEAD, is_known, sloping=not options.rainfall)
         for number in range(1, 13):
-            known = np.flatnonzero((months.month == number) & ((months + LEAD + 1).year < refit))
-            x = sst[known].rename(time="year").assign_coords(year=months.year[known]).expand_dims("member")
-            y = xr.DataArray(seasons.values[known, :, None], {"year": months.year[known], **coordinates})
-
-            def fitted(rows: np.ndarray, x: xr.DataArray = x, y: xr.DataArray = y) -> CCAMethod:
-                method = CCAMethod()
-                method.fit(x.isel(year=rows), y.isel(year=rows))
-                return method
-
-            years = np.arange(known.size)
-            errors = [
-                fitted(years[years != n]).predict(x.isel(year=n, drop=True)).values.ravel()
-                - y.values[n, :, 0]
-                for n in years
-            ]
-            method, sd = fitted(years), np.sqrt(np.mean(np.square(errors), 0))
-            for at in np.flatnonzero(
+            known = np.flatnonzero((months.month == number) & is_known)
+            later = np.flatnonzero(
                 (months.month == number) & (months.year >= refit) & (months.year < refit + 5)
-            ):
-                mean = method.predict(sst[at].drop_vars("time").expand_dims("member")).values.ravel()
-                parts.append(
-                    pd.DataFrame(
-                        {
-                            "site": seasons.columns,
-                            "sst_month": months[at],
-                            "lead": LEAD,
-                            "mean": mean,
-                            "sd": sd,
-                            "opportunity": 0,
-                        }
-                    )
-                )
-    pd.concat(parts).to_csv(out, index=False)
+            )
+            x = maps[known].rename(time="year").assign_coords(year=months.year[known]).expand_dims("member")
+            y = xr.DataArray(
+                (seasons.values - trend)[known, :, None], {"year": months.year[known], **coordinates}
+            )
+            means, sd = _forecast(x, y, maps[later], options.modes)
+            for at, mean in zip(later, means, strict=True):
+                columns = {"site": seasons.columns, "sst_month": months[at], "lead": LEAD}
+                parts.append(pd.DataFrame(columns | {"mean": mean + trend[at], "sd": sd, "opportunity": 0}))
+    pd.concat(parts).to_csv(options.out, index=False)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    parser = argparse.ArgumentParser(description=__doc__)
+    for name in ("sst", "observed", "out"):
+        parser.add_argument(name)
+    parser.add_argument("--rainfall", action="store_true")
+    parser.add_argument("--detrend", action="store_true")
+    parser.add_argument("--modes", type=int, default=3)
+    main(parser.parse_args())

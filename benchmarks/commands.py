@@ -1,9 +1,15 @@
 """The monthly run, the light commands and the backfill, each beside its limit."""
 
+import subprocess
+import sys
+import time
+from collections import Counter
 from collections.abc import Iterator
 
-from benchmarks.harness import Inputs, Target, in_turns, python, tidings
-from tests.servers import Providers
+from benchmarks.harness import Inputs, Target, descendants, in_turns, megabytes, python, tidings
+from tests.servers import Providers, free_port
+from tidings.store import runs
+from tidings.store.home import Home
 
 _IMPORTS = "import xarray, netCDF4, onnxruntime, sqlalchemy, matplotlib.pyplot"
 _COARSEN = """
@@ -23,12 +29,13 @@ def monthly_run(inputs: Inputs) -> Iterator[Target]:
             lambda _: python("-c", _IMPORTS),
             lambda turn: tidings(homes[0], "run", "--sst", files[0], "--month", f"2026-{turn + 2}"),
             lambda turn: tidings(homes[1], "run", "--sst", files[1], "--month", f"2026-{turn + 2}"),
-        ]
+        ],
+        5,
     )
     yield Target(
         "`run` over the five imports", f"{small}; imports {imports}", small.seconds / imports.seconds, 3
     )
-    yield Target("`run`, peak MB", "as above", small.megabytes, 500)
+    yield Target("`run`, peak MB", "as above", small.megabytes, 400)
     size = files[1].stat().st_size / 1e6
     yield Target(
         f"`run` from a {size:.0f} MB file over a one-year file",
@@ -53,7 +60,7 @@ def light_commands(inputs: Inputs) -> Iterator[Target]:
             f"`{command}` over importing sqlalchemy.orm",
             f"{cost}; import {orm}",
             cost.seconds / orm.seconds,
-            2,
+            1.5,
         )
 
 
@@ -74,8 +81,32 @@ def backfill(inputs: Inputs) -> Iterator[Target]:
         "`backfill` of 720 months over xarray's read and coarsen",
         f"{long}; xarray {reading}",
         long.seconds / reading.seconds,
-        10,
+        8,
     )
     yield Target(
         "Its peak memory over that of 72 months", f"72 months: {short}", long.megabytes / short.megabytes, 1.1
     )
+
+
+def first_poll(inputs: Inputs) -> Iterator[Target]:
+    """`serve` in a new home, until it has retrained both predictands.
+
+    Its memory is that of its largest process.
+    """
+    rainfall = f"[predictands.rainfall]\nobserved = '{inputs.gauges}'\n"
+    home = inputs.home("serve", 10, rainfall + inputs.sources(inputs.gistemp).replace("false", "true"))
+    ports = [str(part) for option in ("--port", "--prefect-port") for part in (option, free_port())]
+    command, peaks = [sys.executable, "-m", "tidings", "serve", "--home", str(home), *ports], Counter[int]()
+    start, database = time.perf_counter(), Home(home).database
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as service:
+        while not any("retrain rainfall" in runs.latest(database, outcome) for outcome in ("ok", "failed")):
+            assert service.poll() is None, "serve stopped"
+            for child in descendants(service.pid):
+                peaks[child] = max(peaks[child], megabytes(child))
+            time.sleep(0.5)
+        service.terminate()
+    measured = (
+        f"{time.perf_counter() - start:.0f} s; the peaks of all its processes add up to "
+        f"{peaks.total():.0f} MB"
+    )
+    yield Target("The first poll of `serve`, with retraining, peak MB", measured, max(peaks.values()), 1800)

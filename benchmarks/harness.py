@@ -1,11 +1,13 @@
 """Timing of commands and calls, and the inputs that the benchmarks share."""
 
 import os
+import re
 import statistics
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -78,6 +80,24 @@ def in_turns(works: Sequence[Callable[[int], Cost]], turns: int = 7) -> list[Cos
     return [Cost(*map(statistics.median, zip(*own, strict=True))) for own in zip(*costs, strict=True)]
 
 
+def megabytes(pid: int, measure: str = "VmHWM") -> float:
+    """A running process's peak resident size, or with VmRSS its present one. It needs Linux."""
+    with suppress(OSError, IndexError):
+        return int(re.findall(rf"{measure}:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) / 1024
+    return 0.0
+
+
+def descendants(pid: int) -> list[int]:
+    with suppress(OSError):
+        children = [
+            int(one)
+            for task in Path(f"/proc/{pid}/task").iterdir()
+            for one in (task / "children").read_text().split()
+        ]
+        return [*children, *(one for child in children for one in descendants(child))]
+    return []
+
+
 def seconds(work: Callable[[], object], turns: int = 1) -> float:
     spans = []
     for _ in range(turns):
@@ -97,6 +117,10 @@ class Inputs:
     def __post_init__(self) -> None:
         self.cobe, self.spliced = self.data / "sst/cobe2", self.data / "sst/spliced_4deg_1950-2020.nc"
         self.gistemp = self.data / "observed/gistemp_2deg_clipped_1950-2020.nc"
+        self.rain, self.gauges = (
+            self.data / "skill/rain_countries.csv",
+            self.data / "observed/gauge_rain_5deg_1950-2014.nc",
+        )
         self.globe, self.us, self.pnw = (self.data / f"skill/{name}.csv" for name in ("globe", "us", "pnw"))
 
     def sst_file(self, first_year: int, last_year: int) -> Path:

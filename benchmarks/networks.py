@@ -1,4 +1,4 @@
-"""Hindcasts, training and relevance, each beside its peer."""
+"""Training, relevance and scoring, each beside its peer."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,7 +8,7 @@ import torch
 from captum.attr import LRP
 
 from benchmarks import field_scores
-from benchmarks.harness import Inputs, Target, in_turns, python, seconds, tidings
+from benchmarks.harness import Inputs, Target, seconds
 from tidings.forecast import lrp
 from tidings.ingest.records import Observed, SstRecord
 from tidings.months import Month
@@ -25,33 +25,6 @@ def records(inputs: Inputs, observed: Path) -> tuple[SstRecord, Observed]:
     home = Home(inputs.scratch / "reader")
     source = sources.ObservedSource(home, str(observed))
     return sources.sst_record(home, str(inputs.spliced), sources.FIRST_TRAINING_MONTH), source.for_training()
-
-
-def hindcast(inputs: Inputs) -> Iterator[Target]:
-    command = [
-        "hindcast",
-        "--sst",
-        inputs.spliced,
-        "--observed",
-        inputs.globe,
-        "--from",
-        "1995-01",
-        "--to",
-        "2019-12",
-    ]
-    command += ["--out", inputs.scratch / "hindcast.csv"]
-    home = inputs.home("hindcast")
-    theirs = python("-m", "benchmarks.cca", inputs.spliced, inputs.globe, inputs.scratch / "cca.csv")
-    ours, every = in_turns(
-        [lambda _: tidings(home, *command, "--lead", 3), lambda _: tidings(home, *command)], 3
-    )
-    yield Target(
-        "africas2s's CCA over `hindcast`, globe.csv, lead 3",
-        f"{ours}; CCA {theirs}",
-        theirs.seconds / ours.seconds,
-        at_least=5,
-    )
-    yield Target("`hindcast` of all six leads, peak MB", str(every), every.megabytes, 2000)
 
 
 def _plain_loop(maps: torch.Tensor, warm: torch.Tensor, seed: int) -> torch.nn.Sequential:

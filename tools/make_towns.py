@@ -20,6 +20,8 @@ from tidings.text import search_key
 OTHER_NAMES_FROM, EVERY_SCRIPT_FROM = 100_000, 1_000_000
 # An other name counts for this share of the town's population, so that a town's own name comes first.
 OTHER_NAME_WEIGHT = 0.2
+# On a map, a capital ranks with a town of twice its size, or of this size.
+CAPITAL_PROMINENCE = 300_000
 PART_OF = {"CXR": "AUS", "CCK": "AUS"}
 
 folder, admin1 = map(Path, sys.argv[1:])
@@ -27,6 +29,13 @@ states = json.loads((folder / "countries.json").read_bytes())
 regions = {region["code"]: region["name"] for region in json.loads(admin1.read_bytes())}
 cities = list(json.loads((folder / "cities15000.json").read_bytes()).values())
 namesakes = Counter((search_key(city["name"]), city["countrycode"]) for city in cities)
+
+capitals = {
+    city["countrycode"]: city["geonameid"]
+    for city in sorted(cities, key=lambda city: city["population"])
+    if search_key(states[city["countrycode"]]["capital"])
+    in map(search_key, (city["name"], *city["alternatenames"]))
+}
 
 town_rows, name_rows = [], []
 for city in cities:
@@ -37,10 +46,21 @@ for city in cities:
     needs_region = namesakes[key, state["iso"]] > 1 or code == "USA"
     position = round(city["latitude"], 4), round(city["longitude"], 4)
     codes = " ".join(filter(str.isalpha, (state["iso"], city["admin1code"]))).lower()
+    is_capital = capitals.get(state["iso"]) == city["geonameid"]
+    prominence = max(2 * population, CAPITAL_PROMINENCE) if is_capital else population
     town_rows.append(
-        (city["geonameid"], city["name"], region, code, *position, population, needs_region, codes)
+        (
+            city["geonameid"],
+            city["name"],
+            region,
+            code,
+            *position,
+            population,
+            prominence,
+            needs_region,
+            codes,
+        )
     )
-    is_capital = search_key(state["capital"]) in map(search_key, (city["name"], *city["alternatenames"]))
     weights = {}
     for name in city["alternatenames"] if is_capital or population >= OTHER_NAMES_FROM else ():
         is_code_or_transcript = name.isupper() or re.match("[a-z]", name)
@@ -57,12 +77,12 @@ towns.FILE.unlink(missing_ok=True)
 database = sqlite3.connect(towns.FILE)
 database.executescript("""
     CREATE TABLE towns (
-        id INTEGER PRIMARY KEY, name, region, country, lat, lon, population, needs_region, codes
+        id INTEGER PRIMARY KEY, name, region, country, lat, lon, population, prominence, needs_region, codes
     );
     CREATE TABLE names (key, town, weight, PRIMARY KEY (key, town)) WITHOUT ROWID;
     CREATE INDEX towns_by_latitude ON towns (lat);
 """)
-database.executemany("INSERT INTO towns VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", sorted(town_rows))
+database.executemany("INSERT INTO towns VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", sorted(town_rows))
 database.executemany("INSERT INTO names VALUES (?, ?, ?)", sorted(name_rows))
 database.commit()
 database.execute("VACUUM")

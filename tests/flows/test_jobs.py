@@ -7,7 +7,7 @@ import pytest
 import xarray as xr
 
 from tests import servers, world
-from tests.faults import start_poll
+from tests.faults import exit_code, start_poll
 from tidings import api
 from tidings.flows import jobs, steps
 from tidings.months import Month
@@ -100,7 +100,7 @@ def test_three_years_with_faults_end_as_three_clean_years_do(
         today(date)
         poll(Home(tmp_path / "clean"))
         if fault in ("kill before step", "kill before commit", "largest file"):
-            start_poll(date, fault, draw.randrange(4) + 1000 * (fault == "largest file")).communicate()
+            exit_code(start_poll(date, fault, draw.randrange(4) + 1000 * (fault == "largest file")))
         for path in home_path.glob({"cache": "cache/*/*.*", "model": "models/*/*"}.get(str(fault), "none")):
             path.write_bytes(b"damaged")
         rival = start_poll(date) if fault == "twice" else None
@@ -114,7 +114,7 @@ def test_three_years_with_faults_end_as_three_clean_years_do(
         if not state.is_completed() or fault == {"observed": 503}:  # that poll waits, on its cached copy
             jobs.monthly()
         if rival:
-            rival.communicate()
+            exit_code(rival)
     clean = api.forecasts(all_revisions=True, home=tmp_path / "clean")
     assert len(clean) == 216 and (clean.kind == "live").all() and clean.observed.count() > 180
     pd.testing.assert_frame_equal(api.forecasts(all_revisions=True), clean, check_exact=True)

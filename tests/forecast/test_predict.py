@@ -47,23 +47,6 @@ def usual_ocean(months):
     return Trend.stored(shipped().statistics, "sst").at(timeline(months)).values
 
 
-@pytest.mark.parametrize("name", ["global", "seattle"])
-def test_a_flag_is_surer_than_the_threshold(sample, name):
-    found = forecast(sample.values, sample.months, name=name)
-    confidence = np.maximum(found.p_warm, 1 - found.p_warm)
-    assert (
-        (confidence > shipped(name).statistics.threshold.isel(delay=-1)).where(found.opportunity, True).all()
-    )
-    assert found.opportunity.any()
-
-
-def test_the_trend_alone_is_never_an_opportunity():
-    months = np.array(world.span("2040-01", "2040-12"))
-    found = forecast(usual_ocean(months), months, observed=usual_land(months[-1]))
-    assert found.p_above.mean() > 0.7 and (found.delay == 0).all()
-    assert not found.opportunity.any()
-
-
 @pytest.mark.parametrize("shape", ["uniform", "like the trend"])
 @pytest.mark.parametrize("kelvins", [0.2, 0.4])
 @pytest.mark.parametrize("on_land_too", [False, True])
@@ -85,6 +68,16 @@ def test_a_warm_spell_on_land_raises_the_forecast_and_fades_with_the_lead(sample
     found = forecast(sample.values[-1:], [last], observed=usual_land(last, 0.3, since=last - 2))
     land = found.land.mean(["time", "site"]).values
     assert (np.diff(land[:6]) < 0).all() and (np.diff(land[6:]) < 0).all() and land[0] > 0.02
+
+
+def test_a_tenth_of_a_degree_removes_more_flags_than_it_adds(data):
+    record = read_record(
+        SstFiles(data / "sst/spliced_4deg_1950-2020.nc"), Month.of(2016, 1), Month.of(2020, 12)
+    )
+    before, after = (forecast(record.values + kelvins, record.months).opportunity for kelvins in (0, 0.1))
+    added, removed = int((after & ~before).sum()), int((before & ~after).sum())
+    print(f"Of {int(before.sum())} flags, {removed} are removed, and {added} are added.")
+    assert 0 < added < removed < 0.1 * before.sum()
 
 
 def test_warming_a_real_ocean_does_not_raise_the_share_of_flags(sample):

@@ -83,14 +83,17 @@ def test_a_cool_signal_only_qualifies_a_warm_outlook(bulletin, stored):
     percent, explained = re.search(r"ikely warmer than normal \((\d+)%\)(.*?)\.", answer).groups()
     assert abs(int(percent) - 100 * row["p_above"]) < 1 and "cooler" not in answer
     assert explained.startswith(", though less warm than recent years: ◆ an opportunity, which is a call")
-    assert re.search(r"Dependable enough to plan on\..*about \d times in 10\. Here \d+ of \d+ did", answer)
+    assert re.search(
+        r"Dependable enough to plan on\..*about \d times in 10 in places like this\. Here \d+ of \d+ did",
+        answer,
+    )
     assert page.text.index("opportunity") > page.text.index("though less warm")
 
 
 def test_a_quiet_ocean_is_said_plainly_and_its_map_played_down(bulletin, stored):
     page = bulletin("2021-05", "--site", "Warsaw", el_nino=0)
     assert not stored("--opportunities")
-    assert "The ocean says little" in page.text
+    assert re.search("The ocean (says little|gives only a weak hint)", page.text)
     assert 'class="quiet"' in page.source and "read little into this map" in page.text
 
 

@@ -6,7 +6,9 @@ import pytest
 import xarray as xr
 
 from tests.weatherbench.generated import AMPLITUDE, rmse, save, save_years, wave, weather
+from tidings.geography import grid, land
 from tidings.weatherbench import series, sources
+from tidings.weatherbench.truth import open_truth
 
 SIMPLE = "persistence,climatology"
 
@@ -151,3 +153,23 @@ def test_other_data_that_cannot_be_scored_is_refused(refusal, tmp_path):
     assert "several levels. It has 500, 850" in refusal(levels, variable="u")
     assert "The data is monthly" in refusal(save(weather(step="MS"), path))
     assert "Use monthly_climatology" in refusal(path, lead="1mo", baselines="weekly_climatology")
+
+
+def test_a_coastal_cell_can_be_scored_on_its_land_alone(tidings, tmp_path):
+    lat, lon, times = (
+        np.arange(-89.0, 90, 2),
+        np.arange(1.0, 360, 2),
+        pd.date_range("2000", "2002-12", freq="MS"),
+    )
+    is_land = land.share_of_cells(lat, lon) >= 0.5
+    maps = np.broadcast_to(np.where(is_land, 10.0, 0), (times.size, *is_land.shape))
+    xr.Dataset({"tas": (("time", "lat", "lon"), maps)}, {"time": times, "lat": lat, "lon": lon}).to_netcdf(
+        tmp_path / "t.nc"
+    )
+    series = open_truth(tmp_path / "t.nc", "tas", None).series
+    plain, on_land = (
+        series.on_four_degrees(land_only=only).read(series.ticks[:1])[0] for only in (False, True)
+    )
+    north_of_antarctica = grid.LAT > -58
+    assert len(set(plain[north_of_antarctica].round(3).ravel())) > 2
+    assert set(on_land[north_of_antarctica].round(3).ravel()) == {0, 10}

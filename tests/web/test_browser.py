@@ -30,7 +30,7 @@ PAGES = (
     "/search?q=Valencia",
     "/bulletin",
 )
-expect.set_options(timeout=30_000)
+expect.set_options(timeout=20_000)
 
 
 @pytest.fixture(scope="module")
@@ -81,7 +81,7 @@ def test_views_switch_without_a_page_load_and_the_address_holds_them(page):
     open_map(page)
     page.evaluate("window.loadedOnce = true")
     page.get_by_role("button", name="Zoom in").click()
-    page.wait_for_url("**map=*")
+    page.wait_for_url(lambda url: "map=" in url)
     page.get_by_role("link", name="Rainfall").click()
     expect(page.locator("#legend")).to_contain_text("Wetter than normal")
     page.get_by_role("link", name="Past skill").click()
@@ -104,7 +104,7 @@ def test_the_readout_under_the_pointer_is_the_places_headline(browser, site):
     expect(page.locator("#readout")).to_contain_text("Australia: ")
     readout = page.locator("#readout").inner_text()
     page.goto("/place?at=-24,134")
-    assert page.locator(".headline strong").first.inner_text() in readout
+    assert readout.split(": ")[1].split(".")[0] in page.locator(".headline").first.inner_text()
 
 
 def test_the_keyboard_alone(page):

@@ -37,6 +37,11 @@ def declare(commands: Commands) -> None:
     add("--level", type=float, metavar="HPA", help="the level, among several (default: 500 for z, 850 for t)")
     add("--regrid", action="store_true", help="score area means on Tidings's 4° grid")
     add(
+        "--land",
+        action="store_true",
+        help="with --regrid, average a coastal cell's land alone, as Tidings does",
+    )
+    add(
         "--mean",
         type=int,
         metavar="STEPS",

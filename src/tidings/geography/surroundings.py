@@ -26,7 +26,7 @@ def _towns_around(point: Point, km: float) -> list[tuple[Town, float]]:
 def town_aimed_at(point: Point, km: float) -> Town | None:
     """Of the towns within the reach of a finger, the one that is largest for its distance."""
     around = _towns_around(point, km)
-    return max(around, key=lambda one: one[0].population / (1 + 3 * one[1] / km))[0] if around else None
+    return max(around, key=lambda one: one[0].prominence / (1 + 3 * one[1] / km))[0] if around else None
 
 
 def title(point: Point) -> str:
@@ -35,7 +35,7 @@ def title(point: Point) -> str:
     for km in (NEAR_KM, NAMED_WITHIN_KM):
         if around := [(town, far) for town, far in _towns_around(point, km) if code in (None, town.country)]:
             # A city reaches further than its suburbs: about 10 km, for a million people.
-            town, far = min(around, key=lambda one: one[1] - math.sqrt(one[0].population) / 100)
+            town, far = min(around, key=lambda one: one[1] - math.sqrt(one[0].prominence) / 100)
             return f"Near {town.label}" if far <= NEAR_KM else f"{10 * round(far / 10)} km from {town.label}"
     return ", ".join([describe_point(*point), *([countries.by_code()[code].name] if code else [])])
 

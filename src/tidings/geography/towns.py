@@ -21,7 +21,11 @@ _LAST_LETTER = chr(0x10FFFF)
 
 
 class Town(NamedTuple):
-    """`id` is that of GeoNames. `codes` are the short codes of its country and region, such as 'us or'."""
+    """`id` is that of GeoNames.
+
+    `codes` are the short codes of its country and region, such as 'us or'. `prominence` is its population, or
+    more for a capital.
+    """
 
     id: int
     name: str
@@ -30,6 +34,7 @@ class Town(NamedTuple):
     lat: float
     lon: float
     population: int
+    prominence: int
     needs_region: bool
     codes: str
 
@@ -139,12 +144,12 @@ def with_id(number: int) -> Town:
 
 
 def within(south: float, north: float, west: float, east: float, count: int) -> list[Town]:
-    """The largest in a box, which may cross 180°."""
+    """The most prominent in a box, which may cross 180°."""
     start, width = (west + 180) % 360 - 180, east - west
     query = """
         SELECT * FROM towns
         WHERE lat BETWEEN ? AND ? AND (lon BETWEEN ?3 AND ?4 OR lon + 360 BETWEEN ?3 AND ?4)
-        ORDER BY population DESC LIMIT ?5"""
+        ORDER BY prominence DESC LIMIT ?5"""
     return [Town(*row) for row in _rows(query, south, north, start, start + width, count)]
 
 

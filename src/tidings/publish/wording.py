@@ -125,15 +125,19 @@ def verdict(forecast: Forecast, record: HeldOut, units: str) -> Verdict:
         return Verdict("weak", "Treat with extra care", f"No call is made, because {forecast.withheld}.")
     if forecast.opportunity:
         return _verdict_on_a_flag(forecast, record, units)
-    has_lean = lean(forecast.chances).tercile is not None and (record.skilled or forecast.quantity.has_trend)
+    label = "Little to go on" if lean(forecast.chances).tercile is None else "A rough guide"
     reasons = [_resting_on_the_trend(forecast, units), _why_no_flag(forecast, record, units)]
-    return Verdict("plain", "A rough guide" if has_lean else "Little to go on", " ".join(reasons).strip())
+    is_baseless = not (record.skilled or forecast.quantity.has_trend)
+    return Verdict("plain", "Do not plan on this" if is_baseless else label, " ".join(reasons).strip())
 
 
 def _verdict_on_a_flag(forecast: Forecast, record: HeldOut, units: str) -> Verdict:
     """A wider area earns a flag, so one place's own record can be thin or weak."""
-    claim, own = f"“{call(forecast, units)}”", record.flagged
-    expectation = f"Calls like {claim} come true about {min(round(10 * record.quoted.value), 9)} times in 10"
+    own, tenths = record.flagged, min(round(10 * record.quoted.value), 9)
+    baseline = Amounts.of_forecast(forecast, units).value(forecast.baseline)
+    claim = f"The call is “{'above' if forecast.signal_is_up else 'below'} {baseline}”"
+    claim += ", the level of recent years." if forecast.quantity.has_trend else "."
+    expectation = f"{claim} Such calls come true about {tenths} times in 10 in places like this"
     if beats_a_coin(own):
         past = f"Here {figures.count(own)} did; a coin gets half."
         return Verdict("strong", "Dependable enough to plan on", f"{expectation}. {past}")
@@ -143,7 +147,7 @@ def _verdict_on_a_flag(forecast: Forecast, record: HeldOut, units: str) -> Verdi
         past = f"the {figures.count(own)} here are too few to judge"
     else:
         past = "there has been none here to judge by"
-    return Verdict("weak", "Plan with care", f"{expectation} overall, but {past}.")
+    return Verdict("weak", "Plan with care", f"{expectation}, but {past}.")
 
 
 def _resting_on_the_trend(forecast: Forecast, units: str) -> str:
@@ -162,7 +166,8 @@ def _why_no_flag(forecast: Forecast, record: HeldOut, units: str) -> str:
     if not record.skilled:
         return f"The ocean says little here at this time of year: {past}, and a coin gets half."
     if forecast.confidence < NOTABLE_SIGNAL:
-        return f"The ocean {'and recent weather say' if forecast.observed_to else 'says'} little this month."
+        sources = "The ocean and recent weather give" if forecast.observed_to else "The ocean gives"
+        return f"{sources} only a weak hint this month; {past}."
     hint = f"It may well be {call(forecast, units)}"
     if record.threshold >= 1:
         return f"{hint}, but the model’s surest calls have not been right often enough to plan on."
@@ -185,7 +190,7 @@ def parts(forecast: Forecast, units: str) -> list[tuple[str, str]]:
     return [*rows, ("Expected", amounts.value(forecast.q50))]
 
 
-def why(forecast: Forecast, waters: Sequence[str], units: str) -> str:
+def why(forecast: Forecast, waters: Sequence[str], units: str, before: Forecast | None = None) -> str:
     """`waters` are the regions that push hardest the way that the whole ocean does."""
     amounts = Amounts.of_forecast(forecast, units)
     _, ocean, land = amounts.parts(forecast)
@@ -195,6 +200,12 @@ def why(forecast: Forecast, waters: Sequence[str], units: str) -> str:
 
     through = f", chiefly through {' and '.join(waters)}" if waters else ""
     words = f"In the model, the ocean {effect(ocean) + through if ocean else 'makes no difference'}."
+    if (
+        before
+        and before.model == forecast.model
+        and amounts.steps((earlier := amounts.parts(before).ocean) - ocean)
+    ):
+        words += f" Last month its part was {amounts.change(earlier)}."
     return f"{words} Recent weather there {effect(land)}." if land else words
 
 
@@ -270,7 +281,9 @@ def listed(words: Sequence[str]) -> str:
 
 
 def periods(forecasts: Sequence[Forecast]) -> str:
-    """'May–Jul, and Jul–Sep to Oct–Dec': each run of consecutive periods."""
+    """'May–Jul, and each from Jul–Sep to Oct–Dec': each run of consecutive periods."""
     runs = [list(run) for _, run in groupby(enumerate(forecasts), lambda pair: pair[1].lead - pair[0])]
     ends = (dict.fromkeys(one.time_of_year for _, one in (run[0], run[-1])) for run in runs)
-    return ", and ".join(" to ".join(names) for names in ends)
+    return ", and ".join(
+        "each from {} to {}".format(*names) if len(names) > 1 else "".join(names) for names in ends
+    )

@@ -29,6 +29,7 @@ class Request:
     forecasts: Sequence[str]
     mean: int | None
     regrid: bool
+    land: bool
     epochs: int
     rmse: str
     acc: str
@@ -54,7 +55,9 @@ def run(request: Request, *, for_chart: bool) -> Result:
         open_forecasts(name, path, truth, leads, regrid=request.regrid)
         for name, path in _named(request.forecasts).items()
     ]
-    series = truth.series.on_four_degrees() if request.regrid else truth.series
+    if request.land and not request.regrid:
+        raise InputError("--land chooses how to average to 4°, so it needs --regrid.")
+    series = truth.series.on_four_degrees(land_only=request.land) if request.regrid else truth.series
     experiment = design(series, train, test, leads, request.mean, forecasts)
     names = baselines.choose(request.baselines, experiment)
 

@@ -13,6 +13,7 @@ import xarray as xr
 from tidings.errors import InputError
 from tidings.ingest.netcdf import Field
 from tidings.months import Month
+from tidings.predictands import PREDICTANDS, TEMPERATURE
 from tidings.weatherbench import sources
 from tidings.weatherbench.clock import Clock, calendar_of, minutes
 from tidings.weatherbench.series import FOUR_DEGREES, Grid, Series
@@ -40,7 +41,7 @@ def open_forecasts(name: str, path: Path, truth: Truth, leads: list[int], *, reg
     issued: dict[Path, datetime | None] = {}
     in_training: set[int] = set()
     units, seasonal = {truth.units: "the data"}, False
-    for file, field in sources.fields_in(path, [truth.variable, TIDINGS_VARIABLE]):
+    for file, field in sources.fields_in(path, [truth.variable, TIDINGS_VARIABLE], _predictand_of(truth)):
         grid = Grid(field.lat, field.lon)
         _check_grid(name, grid, truth.series.grid, regrid)
         first_unseen = _first_unseen(field, clock)
@@ -66,6 +67,12 @@ def open_forecasts(name: str, path: Path, truth: Truth, leads: list[int], *, reg
             series = sources.join(_first_issues(found[lead], issued, clock), clock, grid)
             by_lead[lead] = series.on_four_degrees() if regrid else series
     return Forecasts(name, by_lead, seasonal)
+
+
+def _predictand_of(truth: Truth) -> str:
+    """A home's folder of forecasts holds every predictand."""
+    named = (one.name for one in PREDICTANDS.values() if truth.variable.lower() in one.aliases)
+    return next(named, TEMPERATURE.name)
 
 
 def _check_grid(name: str, grid: Grid, wanted: Grid, regrid: bool) -> None:

@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from tidings.geography import grid
+from tidings.geography import domains, grid
 from tidings.progress import progress
 from tidings.weatherbench.clock import Clock
 
@@ -100,13 +100,22 @@ class Series:
         whole = np.all([self.has(self.ticks - lag) for lag in back], axis=0)
         return replace(self, ticks=self.ticks[whole], fetch=fetch)
 
-    def on_four_degrees(self) -> Self:
+    def on_four_degrees(self, *, land_only: bool = False) -> Self:
+        """With `land_only`, a cell that has land is the mean over that, as Tidings forecasts it."""
         if self.grid.matches(FOUR_DEGREES):
             return self
-        area_mean = grid.AreaMean(self.grid.lat, self.grid.lon)
+        area_mean, world = grid.AreaMean(self.grid.lat, self.grid.lon), domains.Grid.world()
+        over_land = world.aggregator(self.grid.lat, self.grid.lon)[0] if land_only else None
+
+        def regrid(maps: np.ndarray) -> np.ndarray:
+            if over_land is None:
+                return area_mean(maps)
+            land = world.to_map(over_land(maps)[0])
+            return np.where(np.isnan(land), area_mean(maps), land)
 
         def fetch(ticks: np.ndarray) -> np.ndarray:
-            means = [area_mean(self.fetch(piece)) for piece in self.pieces(ticks)]
-            return np.concatenate(means, dtype=np.float32)
+            return np.concatenate(
+                [regrid(self.fetch(piece)) for piece in self.pieces(ticks)], dtype=np.float32
+            )
 
         return replace(self, grid=FOUR_DEGREES, fetch=fetch)

@@ -71,8 +71,13 @@ def _block(field: Field) -> int:
     )
 
 
-def fields_in(path: Path, variables: Sequence[str]) -> Iterator[tuple[Path, Field]]:
-    """Open, one by one, the files at or below `path` that have one of `variables`. All share one grid."""
+def fields_in(
+    path: Path, variables: Sequence[str], predictand: str | None = None
+) -> Iterator[tuple[Path, Field]]:
+    """Open, one by one, the files at or below `path` that have one of `variables`. All share one grid.
+
+    A file of Tidings that forecasts another `predictand` is passed over.
+    """
     if not path.exists():
         raise InputError(f"{path} does not exist.")
     files = [path]
@@ -83,7 +88,7 @@ def fields_in(path: Path, variables: Sequence[str]) -> Iterator[tuple[Path, Fiel
     wanted, others = {name.lower() for name in variables}, set()
     first: tuple[Path, Grid] | None = None
     for file in progress(files, f"Looking through {path.name}", len(files)):
-        if (names := _map_names(file)) and not wanted & {name.lower() for name in names}:
+        if (names := _map_names(file, predictand)) and not wanted & {name.lower() for name in names}:
             others |= names
             continue
         with open_field(file, variables) as field:
@@ -101,10 +106,12 @@ def fields_in(path: Path, variables: Sequence[str]) -> Iterator[tuple[Path, Fiel
         raise InputError(f"{path} has no variable {variables[0]!r}. It has: {', '.join(sorted(others))}.")
 
 
-def _map_names(path: Path) -> set[str]:
+def _map_names(path: Path, predictand: str | None) -> set[str]:
     """Empty for a file that cannot be read, which `open_field` then explains."""
     try:
         with NETCDF_LOCK, netCDF4.Dataset(path) as dataset:
+            if predictand and (own := vars(dataset).get("predictand", predictand)) != predictand:
+                return {f"{own} forecasts"}
             bounds = {vars(variable).get("bounds") for variable in dataset.variables.values()}
             return {name for name, variable in dataset.variables.items() if variable.ndim > 1} - bounds
     except OSError:
