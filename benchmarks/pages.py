@@ -106,10 +106,8 @@ def memory(inputs: Inputs) -> Iterator[Target]:
     random, sizes = np.random.default_rng(0), []
     with serving(inputs.stored_home(1, 100)) as (fetch, pid, _), ThreadPoolExecutor(4) as visitors:
         for _ in range(3):
-            places = (
-                f"at={random.uniform(45, 60):.2f},{random.uniform(55, 120):.2f}&month=2019-{random.integers(1, 13)}"
-                for _ in range(100)
-            )
+            drawn = random.uniform((45, 55, 1), (60, 120, 13), (100, 3))
+            places = [f"at={lat:.2f},{lon:.2f}&month=2019-{int(month)}" for lat, lon, month in drawn]
             list(
                 visitors.map(
                     fetch, [f"{path}?{place}&site=Site+7&q=na" for place in places for path in paths]

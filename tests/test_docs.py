@@ -44,6 +44,7 @@ def test_the_commands_run(
         providers.first = Month.of(1990, 1)
     configure(providers.settings, "[schedule]\nretrain = false")
     world.series().to_csv("stations.csv")
+    world.write_rain_workbook("gauges.xlsx")
     tidings("backfill", "2021-06", "2022-04", "--sst", sst_record)
     services = []
     for command in re.findall(r"^tidings (serve|web)\b", script, re.M):
@@ -59,6 +60,7 @@ def test_the_commands_run(
         service.terminate()
         service.wait()
     assert done.returncode == 0, done.stdout + done.stderr
+    assert all(Path(name).exists() for name in re.findall(r"--(?:out|report) (\S+)", script))
 
 
 def test_commands_that_are_not_run_at_least_parse():

@@ -9,7 +9,7 @@ def test_a_file_as_people_type_it(tmp_path):
     typed = 'Units = "°f"\r\n\r\n[[Sites]]\r\nName = " Oslo "\r\nLAT = "59,9 N"\r\nlon = "10.7"\r\n'
     (tmp_path / "tidings.toml").write_text(typed, encoding="utf-8-sig")
     settings = read_settings(tmp_path / "tidings.toml")
-    assert (settings.units, settings.places) == ("F", [("Oslo", (59.9, 10.7))])
+    assert (settings.units, settings.places) == ("F", [("Oslo", (59.9, 10.7), None)])
 
 
 @pytest.mark.parametrize(

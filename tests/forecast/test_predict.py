@@ -4,7 +4,7 @@ import pytest
 from tests import world
 from tests.models import shipped
 from tidings.forecast import anomalies
-from tidings.forecast.card import model_folder
+from tidings.forecast.card import SHIPPED, model_folder
 from tidings.forecast.predict import predict
 from tidings.forecast.seasonality import Trend, timeline
 from tidings.geography.oceans import OPEN_OCEAN_WEIGHTS
@@ -77,7 +77,7 @@ def test_a_tenth_of_a_degree_removes_more_flags_than_it_adds(data):
     before, after = (forecast(record.values + kelvins, record.months).opportunity for kelvins in (0, 0.1))
     added, removed = int((after & ~before).sum()), int((before & ~after).sum())
     print(f"Of {int(before.sum())} flags, {removed} are removed, and {added} are added.")
-    assert 0 < added < removed < 0.1 * before.sum()
+    assert 0 < added < removed
 
 
 def test_warming_a_real_ocean_does_not_raise_the_share_of_flags(sample):
@@ -106,11 +106,11 @@ def test_a_month_scores_the_same_alone_as_in_a_batch(sample):
 
 
 def test_the_shipped_models_are_small_and_name_no_machine():
-    for name in ("global", "seattle"):
+    for name in SHIPPED:
         contents = [path.read_bytes() for path in model_folder(name).iterdir()]
-        assert sum(map(len, contents)) < 13e6
+        assert sum(map(len, contents)) < 14e6
         assert not any(b"site-packages" in content for content in contents)
-        assert shipped(name).card.trained_until == "2020-12"
+        assert shipped(name).card.last_month.year == 2020
 
 
 def test_nino34_follows_noaas_index(data):

@@ -196,14 +196,10 @@ def test_seasons_in_a_cpt_file_are_refused(inspect):
     assert "holds seasons" in inspect(cpt(table.set_axis(table.index + "/03"), "C"), fails=True).err
 
 
-def test_rainfall_is_read_and_not_forecast(inspect, tidings, tmp_path):
+def test_rainfall_is_never_read_as_temperature(inspect):
     rain = (known(5).abs() * 3).add_suffix(" precipitation (mm)").to_csv()
     assert "--predictand rainfall" in inspect(rain, fails=True).err
     assert "mm a month" in inspect(rain, "--predictand", "rainfall").out
-    assert (
-        "does not forecast rainfall"
-        in tidings("train", "--predictand", "rainfall", "--out", tmp_path / "m", fails=True).err
-    )
 
 
 def test_a_slip_is_left_out_of_a_grid_as_of_a_table(series, inspect):

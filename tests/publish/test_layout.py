@@ -54,7 +54,7 @@ def test_thirty_sites_stay_short_and_print_with_a_first_page_that_stands_alone(
     page = browser.new_page(viewport={"width": 1280, "height": 900})
     page.goto(path.as_uri())
     assert size(page)[1] < 8000
-    assert page.locator(".first-page .call .flag").count() >= page.locator("h2.site").count() == 4
+    assert page.locator(".first-page .call .flag").count() >= page.locator("h2.site").count() == 3
     others = page.locator("tbody th a")
     assert others.count() + page.locator("h2.site").count() == 30
     others.last.click()

@@ -23,7 +23,7 @@ def test_it_equals_single_runs_and_scores_each_map_once(
         in tidings("backfill", "2021-01", "2023-06", "--sst", sst_record).out
     )
     assert "Stored 0 months; 30 were" in tidings("backfill", "2021-01", "2023-06", "--sst", sst_record).out
-    assert len(scored) == 29
+    assert len(scored) == 2 * 29  # once for each predictand
     rows = stored("--from", "2022-05", "--to", "2022-05")
     monkeypatch.delenv("TIDINGS_DATABASE_URL", raising=False)
     tidings("run", "--sst", sst_record, "--month", "2022-05", "--home", tmp_path / "other")

@@ -164,12 +164,13 @@ def test_a_withdrawal_leaves_the_score_and_is_counted_and_can_be_undone(
 def test_one_revision_can_be_withdrawn_and_by_default_all_are(serve, tidings, june, mail):
     serve(**EL_NINO)
     serve(**QUIET)
-    tidings("withdraw", "2021-06", "--revision", 2, "--reason", "The first was right")
+    said = tidings("withdraw", "2021-06", "--revision", 2, "--reason", "The first was right").out
+    assert said.count("Withdrew revision 2") == 2 and "(rainfall)" in said
     assert "Sent a correction of 2021-06" in tidings("send").out
     serve(**QUIET)
     assert june("--current") == [(1, "issued")] and len(mail.to("all@example.org")) == 3
     serve(el_nino=1)
-    assert tidings("withdraw", "2021-06", "--reason", "All wrong").out.count("Withdrew") == 2
+    assert tidings("withdraw", "2021-06", "--reason", "All wrong").out.count("Withdrew") == 4
 
 
 def test_a_failed_correction_is_sent_at_the_next_poll(serve, mail):
@@ -202,7 +203,7 @@ def test_an_ocean_outside_the_training_range_is_held_until_released(
     tidings("release", "2021-06")
     serve(warming=1.5)
     assert june() == [(1, "issued")] and feed(home_path)[2] == "2021-06.html"
-    assert "No opportunities are flagged this month" in words(mail, "all")
+    assert "outlook with extra care, because" in words(mail, "all")
     tidings("status")
 
 

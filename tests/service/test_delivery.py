@@ -49,7 +49,7 @@ def test_each_reader_gets_their_own_message_once(database, issued, tidings, mail
     (ana,), (bo,) = mail.to("ana@example.org"), mail.to("bo@example.org")
     assert (
         "bo@" not in ana.as_string()
-        and "an opportunity at Quito, warmer than the trend in Jul–Sep" in ana["Subject"]
+        and "an opportunity at Quito, warmer than recent years in Jul–Sep" in ana["Subject"]
     )
     text, page = (ana.get_body([kind]).get_content() for kind in ("plain", "html"))
     assert "Quito" in text and "°F" in text and "Łódź" not in text + page
@@ -57,7 +57,7 @@ def test_each_reader_gets_their_own_message_once(database, issued, tidings, mail
     attached = {
         part["Content-ID"].strip("<>") for part in ana.walk() if part.get_content_type() == "image/png"
     }
-    assert set(re.findall(r'src="cid:([^"]+)"', page)) == attached and len(attached) == 3
+    assert set(re.findall(r'src="cid:([^"]+)"', page)) == attached and len(attached) == 7
     assert "data:" not in page and "<script" not in page
 
 
@@ -113,7 +113,7 @@ def test_webhooks_and_secrets(issued, tidings, mail, providers, configure, monke
     sent = tidings("send")
     tidings("send")
     (post,) = map(json.loads, providers.posts)
-    assert "Quito" in post["title"] and "confidently warmer than the recent trend" in post["message"]
+    assert "Quito" in post["title"] and "warmer than recent years: an opportunity" in post["message"]
     ours = "".join(line for line in (failed.log + sent.log).splitlines() if "mail.log" not in line)
     seen = (ours + failed.err + status.out + sent.out).encode() + b"".join(
         path.read_bytes() for path in home_path.rglob("*.*") if path.is_file()

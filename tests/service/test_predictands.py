@@ -62,7 +62,7 @@ def test_single_months_are_stored_verified_and_exported(service, stored, tidings
             connection.exec_driver_sql(f"SELECT COUNT(*) FROM {view}").scalar()
             for view in ("forecast_view", "all_forecasts_view")
         ]
-    assert counts == [6 * 6, 6 * 9]
+    assert counts == [6 * 6, 2 * 6 * 9]
 
 
 def test_tmax_lives_beside_temperature_in_one_message(both, stored, mail, tidings, database):
@@ -74,8 +74,8 @@ def test_tmax_lives_beside_temperature_in_one_message(both, stored, mail, tiding
     assert highs[-1]["cell"] == "the 0.5° cell around 1.25°S 36.75°E, centred 10 km away"
     (message,) = mail.messages
     page = message[1].get_body(["html"]).get_content()
-    assert "<h1>Temperature outlook" in page and "<h1>Daily maximum temperature outlook" in page
-    assert tidings("models", "list").out.count("*") == 2
+    assert "Nairobi: temperature" in page and "Nairobi: daily maximum temperature" in page
+    assert tidings("models", "list").out.count("*") == 3
     tidings("status")
     client = TestClient(create_app(Home()), base_url="http://localhost")
     for link in (
@@ -115,7 +115,7 @@ def test_a_setting_turns_a_predictand_off(both, home_path, stored):
 def test_a_users_grid_keeps_its_cells(tidings, tmax, sst_record, home_path):
     options = ["--sst", sst_record, "--month", "2021-06", "--model", tmax]
     assert (
-        "The whole area"
+        "over the whole area"
         in Path(tidings("run", *options, "--site", "Voi=-3.39,38.56").out.strip()).read_text()
     )
     grid = api.grid(predictand="tmax")

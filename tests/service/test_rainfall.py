@@ -104,7 +104,7 @@ def test_a_hindcast_can_be_scored_by_itself_and_its_report_is_also_csv(
     assert (table.q50 - table.observed).abs().mean() < 0.8 * (table.baseline - table.observed).abs().mean()
     assert table.observed.between(table.q10, table.q90).mean() == pytest.approx(0.8, abs=0.12)
     areas = pd.read_csv(tmp_path / "roc.csv").query("forecast == 'Tidings'").set_index("event").area
-    assert min(areas["drier than normal"], areas["wetter than normal"]) > 0.7 > areas["near normal"]
+    assert min(areas["drier than normal"], areas["wetter than normal"]) > max(0.7, areas["near normal"])
     assert pd.read_csv(tmp_path / "reliability.csv").groupby("event")["count"].sum().tolist() == [5 * 180] * 4
     assert "Lodwar" not in pd.read_csv(tmp_path / "by_site.csv").group.tolist()
     assert "warm" not in (tmp_path / "index.html").read_text().partition("<body>")[2].split("<img")[0]
@@ -114,8 +114,10 @@ def test_the_skill_on_real_countries(tidings, data, tmp_path):
     observed, out = data / "skill/rain_countries.csv", tmp_path / "h.csv"
     records = ["--sst", data / "sst/spliced_4deg_1950-2020.nc", "--observed", observed, "--units", "mm"]
     tidings("hindcast", *RAIN, *records, "--from", "1995-01", "--to", "2019-12", "--lead", 3, "--out", out)
-    scores = json.loads(
-        subprocess.check_output([sys.executable, data.parent / "tools/score_rainfall.py", out, observed])
+    (scores,) = json.loads(
+        subprocess.check_output(
+            [sys.executable, data.parent / "tools/score_rainfall.py", out, observed, "--json"]
+        )
     )
     assert scores["gain"] >= 0.026 and 0.77 <= scores["cover_80"] <= 0.84
     assert scores["flagged_share"] >= 0.03 and scores["flagged_hit_rate"] >= 0.76
@@ -180,7 +182,9 @@ def test_a_failing_source_of_rainfall_stops_no_bulletin(service, providers, tidi
         poll(Home())
     (message,) = mail.to("reader@example.org")
     text = message.get_body(["plain"]).get_content()
-    assert "Mombasa\nTemperature" in text and "\nRainfall, " in text and "Seattle" not in text
+    assert (
+        "Mombasa" in text and "\nTemperature, " in text and "\nRainfall, " in text and "Seattle" not in text
+    )
 
 
 def test_the_gauge_grid(tidings, data, tmp_path):

@@ -4,6 +4,7 @@ import pytest
 from tests import world
 from tidings import errors
 from tidings.forecast.card import read_card
+from tidings.predictands import TEMPERATURE
 from tidings.service import retraining
 from tidings.service.polling import poll
 from tidings.store import registry
@@ -25,16 +26,16 @@ def serving(tidings, configure, own_model, sst_record, tmp_path, today):
 def test_a_good_model_is_promoted_and_can_be_taken_back(serving, tidings, stored, today):
     old = serving(world.series(last="2023-12"))
     tidings("backfill", "2023-11", "2023-12")
-    assert retraining.due(Home())
+    assert TEMPERATURE in retraining.due(Home())
     assert retraining.retrain(Home()).startswith("Promoted own-")
     assert f"* {old}" not in tidings("models", "list").out
     poll(Home())
     assert {row["model"] for row in stored("--all")} == {old}
     tidings("models", "use", old)
     assert f"* {old}" in tidings("models", "list").out
-    assert not retraining.due(Home())
+    assert TEMPERATURE not in retraining.due(Home())
     today("2025-01-12")
-    assert retraining.due(Home())
+    assert TEMPERATURE in retraining.due(Home())
 
 
 def later_start():
@@ -59,9 +60,9 @@ def test_a_poor_model_is_not_promoted_and_is_tried_again_in_a_month(serving, tid
     with pytest.raises(errors.ModelError, match=reason):
         retraining.retrain(Home())
     assert f"* {old}" in tidings("models", "list").out
-    assert reason in tidings("status", fails=True).out and not retraining.due(Home())
+    assert reason in tidings("status", fails=True).out and TEMPERATURE not in retraining.due(Home())
     today("2024-02-12")
-    assert retraining.due(Home())
+    assert TEMPERATURE in retraining.due(Home())
 
 
 def test_a_series_without_ocean_skill_still_gets_a_fresh_trend_and_normal(
@@ -90,6 +91,6 @@ def test_a_grid_that_has_lost_its_eastern_half_is_not_promoted(
 def test_without_the_extra_it_is_skipped_and_status_says_so(tidings, monkeypatch, configure):
     configure()
     monkeypatch.setitem(errors._EXTRAS, "train", ("a_module_that_is_not_installed",))
-    assert not retraining.due(Home())
+    assert TEMPERATURE not in retraining.due(Home())
     assert "Skipped, because the 'train' extra is not installed" in tidings("status", fails=True).out
     assert "'.[train]'" in tidings("train", "--out", "unused", fails=True).err

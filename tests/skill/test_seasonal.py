@@ -83,6 +83,14 @@ def test_wilson_agrees_with_scipy():
 
 
 def test_a_few_hits_in_a_row_are_not_certainty(cases):
-    few = np.arange(6000) % 1000 == 0
-    assert seasonal.rate(cases, few, few)[:2] == pytest.approx((1, 0.69), abs=0.01)
+    few, ten = (np.arange(6000) % step == 0 for step in (1000, 600))
+    assert seasonal.rate(cases, ten, ten)[:2] == pytest.approx((1, 0.79), abs=0.01)
+    assert np.isnan(seasonal.rate(cases, few, few).low)
     assert np.isnan(seasonal.rate(cases, few, np.arange(6000) < 300).low)
+
+
+def test_fourteen_months_are_one_year_even_across_three(cases):
+    start = (cases["sst_month"].min() // 12 + 1) * 12 + 11
+    short = seasonal.select(cases, (cases["sst_month"] >= start) & (cases["sst_month"] < start + 14))
+    assert np.unique(short["sst_month"] // 12).size == 3 and seasonal.years_spanned(short) == 1
+    assert all(np.isnan(score.low) for score in seasonal.summary(short).values())

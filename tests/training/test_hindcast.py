@@ -38,7 +38,8 @@ def test_changing_data_after_a_date_changes_no_forecast_before_it(
     table.loc["2002-07":] = 1 - table.loc["2002-07":]
     after = hindcast(table, "--recipe", recipe, "--window", window, sst=tmp_path / "changed.nc", **options)
     early = before.sst_month < "2002-07"
-    pd.testing.assert_frame_equal(before[early], after[early], check_exact=True)
+    forecasts = before.columns.drop("observed")
+    pd.testing.assert_frame_equal(before.loc[early, forecasts], after.loc[early, forecasts], check_exact=True)
     assert (before["mean"] != after["mean"])[~early].mean() > 0.6
 
 
@@ -131,7 +132,7 @@ def test_the_report_and_the_grid(tidings, sst_record, tmp_path):
         "Dec–Feb",
     ):
         assert part in page
-    assert page.count("<img") == 3 + 2 + 4
+    assert page.count("<img") == 1 + 2 * 4 + 2 + 4  # accuracy; two for each event; maps by lead and season
 
 
 # Those of leads 4 to 7 are 0.003 below what 0.1.0 scored.

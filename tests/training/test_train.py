@@ -105,7 +105,7 @@ def test_the_card_and_bulletin_give_the_records_own_start_and_the_chosen_normal(
     page = Path(
         tidings("run", "--model", tmp_path / "own", "--sst", sst_record, "--month", "2022-04").out.strip()
     ).read_text()
-    assert "trained on 1981-01" in page and "held-out years, 1981–2020" in page and "1985–2009 normal" in page
+    assert "over 1981-01" in page and "held-out years in 1981–2020" in page and "1985–2009 for temp" in page
     (row,) = stored()
     july = table["Town"].rolling(3, center=True).mean()[[f"{year}-07" for year in range(1985, 2010)]]
     assert row["temperature"] - row["departure"] == pytest.approx(july.mean(), abs=1e-3)

@@ -188,7 +188,9 @@ def test_a_period_is_chosen_by_its_name(client):
 
 def test_a_place_that_is_no_site_shows_its_verified_forecasts(client):
     def outcomes(query):
-        return re.findall(r"<p class=\"note\">(.* came in at .*)</p>", client.get(f"/place?{query}").text)
+        return re.findall(
+            r"<p class=\"note\">([^<]* came in at [^<]*)</p>", client.get(f"/place?{query}").text
+        )
 
     assert len(outcomes("site=Quito")) == 6 and outcomes("at=-0.5,-78.7") == outcomes("site=Quito")
 

@@ -7,7 +7,8 @@ import numpy as np
 
 from tidings.errors import InputError
 from tidings.forecast.model import Model
-from tidings.geography.places import DEFAULT_PLACE, Place, by_name
+from tidings.geography.domains import Domain
+from tidings.geography.places import DEFAULT_PLACE, Place, by_name, name_key
 from tidings.predictands import TEMPERATURE
 
 CELLS_SHOWN = 6
@@ -64,15 +65,20 @@ def choose(model: Model, named: Sequence[Place], configured: Sequence[Place]) ->
     return [known.get(at) or locate(model, domain.place_of(at)) for at in range(len(domain))]
 
 
-def stations_of(models: Sequence[Model]) -> list[Place] | None:
-    """Where the series lie of those models that list theirs. None if no model does."""
+def stations_of(models: Sequence[Model], stored: Sequence[Place]) -> list[Place] | None:
+    """Where the series lie of those models that list theirs. None if no model does.
+
+    A name that already stands for a place keeps it.
+    """
     domains = [model.domain for model in models if model.domain.lists_its_series]
+    known = by_name(place for place in (DEFAULT_PLACE, *stored) if place.point or place.country)
+
+    def place_of(domain: Domain, at: int) -> Place:
+        point = round(float(domain.lat[at]), 4), round((float(domain.lon[at]) + 180) % 360 - 180, 4)
+        own = domain.place_of(at) if domain.is_country[at] else Place(domain.names[at], point)
+        return known.get(name_key(own.name), own)
+
     places = [
-        domain.place_of(at)
-        if domain.is_country[at]
-        else Place(name, (float(domain.lat[at]), float(domain.lon[at])))
-        for domain in domains
-        for at, name in enumerate(domain.names)
-        if np.isfinite(domain.lat[at])
+        place_of(domain, int(at)) for domain in domains for at in np.flatnonzero(np.isfinite(domain.lat))
     ]
     return list(by_name(places).values()) if domains else None

@@ -318,7 +318,10 @@ class Grid(Domain):
                     f"The model {model} has no forecast for {place.name} as a whole. Choose a place in it."
                 )
             towns.located(place)  # says why, if no one town has the name
-            raise InputError(f"{place.name} is stored as a series of another model, with no position.")
+            raise InputError(
+                f"Where is {place.name}? It has no position, and the model {model} has no series "
+                "of that name."
+            )
         own = np.flatnonzero(self._cells == self._flat_index(*place.point))
         if own.size and not self.is_sea[own[0]]:
             return int(own[0])

@@ -50,7 +50,7 @@ def stamp(home: Home, month: Month) -> str:
 
 
 def _head(path: Path) -> str:
-    with path.open(encoding="utf-8") as file:
+    with path.open(encoding="utf-8", errors="replace") as file:
         return file.read(HEAD_BYTES)
 
 
@@ -143,6 +143,12 @@ def with_notice(page: str, revision: Revision, current: Revision | None, link: s
     notice = pages.render("superseded.html", revision=revision, current=current, link=link).strip()
     marked = f"<!-- standing -->{notice}<!-- /standing -->\n" if notice else ""
     return _NOTICE.sub(lambda found: found[1] + marked, page, count=1)
+
+
+def links_of(path: Path) -> str:
+    """Those that a stored bulletin has, if any."""
+    found = path.exists() and _LINKS.search(_head(path))
+    return found[0] if found else ""
 
 
 def with_links(page: str, links: str) -> str:

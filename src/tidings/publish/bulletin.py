@@ -15,11 +15,14 @@ from tidings.publish.figures import Amounts
 from tidings.publish.issue import Issue
 from tidings.publish.outlooks import Outlook
 from tidings.publish.overview import Overview, can_be_mapped
+from tidings.store import queries
 from tidings.store.corrections import Replacement
 from tidings.store.standing import Revision
 
-# This many sites, or outlooks, are told in full. This many more sites get a line each, and the rest a table.
-MOST_SITES_IN_FULL, MOST_OUTLOOKS_IN_FULL, MOST_SITES_LISTED = 6, 8, 40
+# A first page holds this many sites, or outlooks, in full. If there are more, fewer are told in full, so that
+# the next ones have room for a line each. The rest have only a table.
+MOST_SITES_IN_FULL, MOST_OUTLOOKS_IN_FULL = 6, 8
+FEWER_SITES_IN_FULL, MOST_SITES_LISTED = 3, 40
 
 
 class Part:
@@ -54,7 +57,7 @@ class Entry(NamedTuple):
 def parts_for(issues: Sequence[Issue], named: Sequence[Place] = ()) -> list[Part]:
     """For these places, or else for the home's. A predictand whose model covers none of them is left out."""
     configured = issues[0].home.settings.places
-    stations = sites.stations_of([issue.model for issue in issues])
+    stations = sites.stations_of([issue.model for issue in issues], queries.places(issues[0].home.database))
 
     def shown(issue: Issue) -> list[Site]:
         if named:
@@ -95,10 +98,10 @@ class Bulletin:
             in_headline = any(one.headline.forecast.opportunity for one in entry.outlooks)
             return not in_headline, not any(one.flagged for one in entry.outlooks)
 
-        return list(found.values()) if len(found) <= self._told_in_full else sorted(found.values(), key=rank)
+        return list(found.values()) if len(found) <= self._room else sorted(found.values(), key=rank)
 
     @property
-    def _told_in_full(self) -> int:
+    def _room(self) -> int:
         return min(MOST_SITES_IN_FULL, MOST_OUTLOOKS_IN_FULL // len(self.parts))
 
     @cached_property
@@ -141,7 +144,8 @@ class Bulletin:
         products = [*revision.products.split("; "), *(name for card in cards for name in card.sst.products)]
         terms = [credit(list(dict.fromkeys(products))), *dict.fromkeys(card.observed.terms for card in cards)]
         url = self.home.settings.archive_url if revision.is_published else None
-        in_full, others = self.entries[: self._told_in_full], self.entries[self._told_in_full :]
+        told = self._room if len(self.entries) <= self._room else min(self._room, FEWER_SITES_IN_FULL)
+        in_full, others = self.entries[:told], self.entries[told:]
         return {
             "title": self.title,
             "issuer": self.home.settings.issuer,

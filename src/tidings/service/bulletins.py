@@ -41,7 +41,8 @@ def write(home: Home, revisions: Sequence[Revision], named: Sequence[Place] = ()
         revisions = standing.edition(stored)
     replaces = [found for one in revisions if (found := corrections.replaced_by(home, one, stored))]
     path = path_of(home, revisions[0], named)
-    files.write(path, Bulletin([Issue(home, one) for one in revisions], named, replaces=replaces).html())
+    page = Bulletin([Issue(home, one) for one in revisions], named, replaces=replaces).html()
+    files.write(path, archive.with_links(page, archive.links_of(path)))
     return path
 
 

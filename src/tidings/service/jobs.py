@@ -90,8 +90,10 @@ def prepare_all(
             (uncovered if is_elsewhere else failures).append(error)
     if not jobs:
         raise (failures or uncovered)[0]
-    stations = None if places or home.settings.places else sites.stations_of([job.model for job in jobs])
-    if stations is not None:  # a home of stations has no use for the default place
+    stations = sites.stations_of([job.model for job in jobs], queries.places(home.database))
+    if stations is not None and not (
+        places or home.settings.places
+    ):  # a home of stations has no use for the default place
         jobs = [
             job
             if job.model.domain.lists_its_series

@@ -2,6 +2,7 @@
 
 import logging
 from collections import Counter
+from itertools import chain
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from tidings.ingest.readings import WrongQuantityError
 from tidings.months import Month
 from tidings.service import observations
 from tidings.service.sources import ObservedSource
-from tidings.store import models, outcomes, queries
+from tidings.store import models, outcomes, queries, standing
 from tidings.store.home import Home
 from tidings.windows import WINDOWS, Window
 
@@ -26,7 +27,8 @@ def verify(home: Home, source: ObservedSource, predictand: str | None = None) ->
     and so is a source that fails.
     """
     first: dict[str, Month] = {}
-    for revision in queries.revisions(home.database, predictand=predictand):
+    stored = queries.revisions(home.database, predictand=predictand)
+    for revision in chain(*standing.by_predictand(stored)):  # if all refuse a file, temperature says why
         first.setdefault(revision.model, revision.month)
     added, revised = Counter[Window](), Counter[Window]()
     refusals, faults, verified = list[InputError](), list[str](), 0

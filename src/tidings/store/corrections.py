@@ -39,6 +39,8 @@ def withdraw(
     chosen = [one for one in stored if one.state in ("issued", "held") or (number and one.state == "trial")]
     if not chosen:
         raise standing.why_not_shown(stored)
+    if number and not predictand:
+        chosen += _from_the_same_sst(home, chosen[0])
     return _change(home, [one._replace(state="withdrawn", reason=reason) for one in chosen])
 
 
@@ -52,6 +54,8 @@ def release(
         states = ", ".join(f"revision {one.number}: {one.state}" for one in stored)
         advice = " To restore a withdrawn one, give --revision." if "withdrawn" in states else ""
         raise InputError(f"Nothing of {month} is waiting to be released ({states}).{advice}")
+    if number and not predictand:
+        chosen += _from_the_same_sst(home, chosen[0])
     return _change(
         home, [one._replace(state="trial" if one.trial else "issued", reason=None) for one in chosen]
     )
@@ -64,6 +68,24 @@ def _of_month(home: Home, month: Month, number: int | None, predictand: str | No
     return queries.of_month(
         home.database, month, number, predictand=predictand or (TEMPERATURE.name if number else None)
     )
+
+
+def _from_the_same_sst(home: Home, revision: Revision) -> list[Revision]:
+    """The other predictands' revisions that share its SST map and its state, and so should share its fate.
+
+    There are none if another issued revision of its own predictand has that map, since the map is then not at
+    fault.
+    """
+    stored = queries.revisions(home.database, revision.month, revision.month, predictand=None)
+    same = [one for one in stored if one != revision and one.digest == revision.digest and not one.trial]
+    if revision.trial or any(one.predictand == revision.predictand and one.state == "issued" for one in same):
+        return []
+    return [
+        one
+        for one in same
+        if one.predictand != revision.predictand
+        and (one.state, one.reason) == (revision.state, revision.reason)
+    ]
 
 
 def _change(home: Home, revisions: list[Revision]) -> list[Revision]:
