@@ -14,16 +14,20 @@ def test_it_equals_single_runs_and_scores_each_map_once(
     tidings, stored, sst_record, tmp_path, monkeypatch, database
 ):
     tidings("run", "--sst", sst_record, "--month", "2021-03")
-    scored, score = [], forecast_files.score
-    monkeypatch.setattr(
-        forecast_files, "score", lambda model, maps, *more: scored.extend(maps) or score(model, maps, *more)
-    )
+    tally, score = tmp_path / "scored", forecast_files.score
+
+    def counting(model, maps, *more):
+        with tally.open("a") as file:  # the workers may be other processes
+            file.write("x" * len(maps))
+        return score(model, maps, *more)
+
+    monkeypatch.setattr(forecast_files, "score", counting)
     assert (
         "Stored 29 months; 1 were already there"
         in tidings("backfill", "2021-01", "2023-06", "--sst", sst_record).out
     )
     assert "Stored 0 months; 30 were" in tidings("backfill", "2021-01", "2023-06", "--sst", sst_record).out
-    assert len(scored) == 2 * 29  # once for each predictand
+    assert len(tally.read_text()) == 2 * 29  # once for each predictand
     rows = stored("--from", "2022-05", "--to", "2022-05")
     monkeypatch.delenv("TIDINGS_DATABASE_URL", raising=False)
     tidings("run", "--sst", sst_record, "--month", "2022-05", "--home", tmp_path / "other")

@@ -45,8 +45,8 @@ def test_after_downtime_every_month_is_issued_and_the_newest_sent(stored, mail, 
     poll(Home())
     providers.last = Month.of(2021, 10)
     today("2021-11-15")
-    issued = (f"Issued 2021-{month:02d}. Issued 2021-{month:02d} (rainfall)." for month in range(7, 11))
-    assert " ".join(issued) in poll(Home())
+    notes = (f"Issued 2021-{month:02d}. Issued 2021-{month:02d} (rainfall)." for month in range(7, 11))
+    assert " ".join(notes) in poll(Home())
     assert [kind for _, _, kind in issued(stored, "--from", "2021-07")] == ["backfill"] * 3 + ["live"]
     assert ["December 2021–February 2022" in message["Subject"] for _, message in mail.messages] == [
         False,

@@ -124,10 +124,14 @@ def test_a_site_without_a_position_picks_a_series_and_is_never_ignored(train, ti
     assert load_model(tmp_path / "own").sites == ("Warm Bay",)
     world.gistemp("1990-01", "2020-12").to_netcdf(tmp_path / "land.nc")
     files = ["--sst", sst_record, "--observed", tmp_path / "land.nc", "--out", tmp_path / "out.csv"]
-    error = tidings(
-        "hindcast", *files, "--from", "2015-01", "--to", "2015-12", "--site", "Chicago", fails=True
-    ).err
-    assert "--site 'Chicago=LAT,LON'" in error and not (tmp_path / "out.csv").exists()
+    hindcast = ["hindcast", *files, "--from", "2015-01", "--to", "2015-12", "--site"]
+    assert "--site 'Our Farm=LAT,LON'" in tidings(*hindcast, "Our Farm", fails=True).err
+    assert not (tmp_path / "out.csv").exists()
+    tidings(*hindcast, "Chicago")
+    assert {line.partition(",")[0] for line in (tmp_path / "out.csv").read_text().splitlines()} == {
+        "site",
+        "Chicago",
+    }
 
 
 def test_pooling_over_a_sample_of_many_sites_is_close_to_pooling_over_all(monkeypatch):
