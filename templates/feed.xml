@@ -9,7 +9,7 @@
 {% for entry in entries %}
 {% set shown = entry.shown %}
 <entry>
-<id>{{ urn(shown.month ~ (" " ~ entry.event if entry.event else "")) }}</id>
+<id>{{ urn(shown.month ~ (" " ~ entry.event if entry.event else "") ~ (" " ~ shown.changed_at.isoformat() if shown.changed_at else "")) }}</id>
 <title>{{ "Withdrawn: " if shown.state == "withdrawn" else "Correction: " if entry.event }}{{ entry.title }}</title>
 <updated>{{ (shown.changed_at or shown.issued_at).isoformat() }}</updated>
 <link rel="alternate" type="text/html" href="{{ base }}{{ entry.file|urlencode }}"/>

@@ -212,3 +212,20 @@ def test_the_gauge_grid(tidings, data, tmp_path):
         hindcast.baseline > 30
     )
     assert hindcast.q10.min() == 0 and 0.7 < inside.where(hindcast.observed.notnull()).mean() < 0.88
+
+
+def test_temperature_that_comes_after_the_rainfall_was_mailed_is_sent_too(service, tidings, mail):
+    tidings("run", "--predictand", "rainfall")
+    tidings("send")
+    poll(Home())
+    poll(Home())
+    first, second = (message.get_body(["plain"]).get_content() for message in mail.to("reader@example.org"))
+    assert "Temperature" not in first and "Temperature" in second
+
+
+def test_a_starter_that_was_kept_is_looked_at_again_the_next_day(configure, sst_record, today):
+    configure(f'[sources]\nsst = "{sst_record}"\nobserved = "land.nc"')
+    today("2021-07-20")
+    assert "Kept" in retraining.retrain(Home(), RAINFALL) and RAINFALL not in retraining.due(Home())
+    today("2021-07-22")
+    assert RAINFALL in retraining.due(Home())

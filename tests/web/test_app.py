@@ -262,3 +262,27 @@ def test_a_model_without_lead_3_has_a_history_chart(tidings, own_model, sst_reco
     client = client_of(home_path)
     assert "made 5 months before" in client.get("/history?site=Nowhere").text
     assert client.get("/pictures/history.png?site=Nowhere").status_code == 200
+
+
+def test_a_home_of_rainfall_alone_shows_it_and_a_trial_is_kept_across_months(
+    tidings, rain_model, sst_record, home_path
+):
+    for options in (["--predictand", "rainfall", "--site", "Gauge 12=1,37"], ["--model", rain_model]):
+        tidings("backfill", "2021-01", "2021-02", "--sst", sst_record, *options)
+    client = client_of(home_path)
+    assert "Rainfall outlook" in client.get("/").text
+    for link in (
+        "/bulletin",
+        "/search?q=Oslo",
+        "/history?site=Gauge+12",
+        "/api/skill.csv?at=Gauge+12&predictand=rainfall",
+    ):
+        assert client.get(link).status_code == 200, link
+    model = re.search(r'name="model" value="([^"]+)"', client.get("/?revision=2").text)[1]
+    assert "A trial." in client.get(f"/?model={model}&month=2021-01").text
+
+
+def test_a_country_is_not_taken_for_a_site_of_its_name(demo_home):
+    client = client_of(demo_home)
+    assert "4° cell" in client.get("/api/place?site=Singapore").json()[0]["cell"]
+    assert client.get("/api/place?country=SGP").json()[0]["cell"] == "Singapore as a whole"

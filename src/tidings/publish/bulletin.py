@@ -1,5 +1,6 @@
 """The bulletin: one month, for some sites, as a page or as the parts of a message."""
 
+import zlib
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -47,7 +48,7 @@ class Part:
 
 
 class Entry(NamedTuple):
-    """A site, with its outlook for each predictand that covers it."""
+    """A site, with its outlook for each predictand. Its `anchor` is the same in every bulletin."""
 
     name: str
     anchor: str
@@ -91,7 +92,7 @@ class Bulletin:
         """In the order given. If not all can be told in full, those with an opportunity come first."""
         found: dict[str, Entry] = {}
         for outlook in (outlook for part in self.parts for outlook in part.outlooks):
-            new = Entry(outlook.site.name, f"site-{len(found) + 1}", [])
+            new = Entry(outlook.site.name, f"site-{zlib.crc32(name_key(outlook.site.name).encode()):08x}", [])
             found.setdefault(name_key(new.name), new).outlooks.append(outlook)
 
         def rank(entry: Entry) -> tuple[bool, bool]:

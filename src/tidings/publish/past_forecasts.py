@@ -19,7 +19,7 @@ MONTHS_SEARCHED = 36
 
 
 def verified(issue: Issue, place: Place, horizon: Horizon, count: int) -> list[Forecast]:
-    """The last of record whose periods had ended by the issue's SST month, the newest first."""
+    """Up to `count` forecasts of record whose periods had ended by the issue's SST month, newest first."""
     home, shown, (window, lead) = issue.home, issue.revision, horizon
     last = shown.month.plus(-lead - window.months // 2)
     stored = queries.revisions(home.database, last.plus(-MONTHS_SEARCHED), last, predictand=shown.predictand)

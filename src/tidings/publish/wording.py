@@ -132,7 +132,7 @@ def verdict(forecast: Forecast, record: HeldOut, units: str) -> Verdict:
 
 
 def _verdict_on_a_flag(forecast: Forecast, record: HeldOut, units: str) -> Verdict:
-    """A wider area earns a flag, so one place's own record can be thin or weak."""
+    """Skill is judged over many similar places, so a flagged place's own record can be short or weak."""
     own, tenths = record.flagged, min(round(10 * record.quoted.value), 9)
     baseline = Amounts.of_forecast(forecast, units).value(forecast.baseline)
     claim = f"The call is “{'above' if forecast.signal_is_up else 'below'} {baseline}”"

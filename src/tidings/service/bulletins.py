@@ -21,9 +21,9 @@ from tidings.text import file_stem
 
 
 def path_of(home: Home, first: Revision, named: Sequence[Place] = ()) -> Path:
-    """One that is not published stays out of the folder that a web server may host.
+    """An unpublished bulletin goes to previews/, outside the folder that a web server may host.
 
-    One for sites that a command named does not replace the published one.
+    A bulletin for sites that a command named gets its own file, so it does not replace the published one.
     """
     path = (home.bulletins if first.is_published else home.previews) / first.bulletin
     return (
@@ -34,7 +34,7 @@ def path_of(home: Home, first: Revision, named: Sequence[Place] = ()) -> Path:
 def write(home: Home, revisions: Sequence[Revision], named: Sequence[Place] = ()) -> Path:
     """The bulletin of these revisions of one month.
 
-    If any is issued, that of all the month's current ones.
+    If any of them is issued, it carries the month's current revision of every predictand instead.
     """
     stored = queries.revisions(home.database, revisions[0].month, revisions[0].month, predictand=None)
     if any(one.state == "issued" for one in revisions):

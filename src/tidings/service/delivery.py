@@ -122,7 +122,7 @@ def deliver(home: Home, *, only_follow_ups: bool = False) -> list[Owed]:
 
 
 def _record(home: Home, due: Owed, state: deliveries.State, detail: str = "") -> None:
-    """After a failed follow-up the recipient has what they had, and is owed what they were owed."""
+    """If a correction or a retraction fails, the earlier state is kept, so that it is tried again."""
     attempts = max((delivery.attempts for delivery in due.before.values()), default=0) + 1
     after = {
         name: delivery._replace(attempts=attempts, detail=detail) for name, delivery in due.before.items()

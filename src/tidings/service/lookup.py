@@ -91,8 +91,13 @@ def issue_at(
     *,
     predictand: str = TEMPERATURE.name,
     for_readers: bool = False,
+    look_up: bool = True,
 ) -> tuple["Issue", "Site"]:
-    """The best of a month's revisions that covers the place. `for_readers` is as in `queries.candidates`."""
+    """The best of a month's revisions that covers the place.
+
+    `for_readers` is as in `queries.candidates`. With `look_up`, a place that has no position may be a site of
+    that name.
+    """
     from tidings.forecast import sites
     from tidings.publish.issue import Issue
 
@@ -101,7 +106,7 @@ def issue_at(
     )
     if place is None:
         raise InputError("Name a town, a country or a site, or give a position such as 47.6,-122.3.")
-    if place.point is None:
+    if look_up and place.point is None:
         place = known_place(home, place.name)
     issues = [Issue(home, revision) for revision in revisions]
     issue = next((one for one in issues if sites.covered(one.model, [place])), None)
@@ -143,7 +148,13 @@ def issues_covering(
 
 
 def issues_of(
-    home: Home, month: Month | None, number: int | None = None, *, predictand: str, model: str | None = None
+    home: Home,
+    month: Month | None,
+    number: int | None = None,
+    *,
+    predictand: str,
+    model: str | None = None,
+    folders: bool = True,
 ) -> list["Issue"]:
     """The revisions that readers may be shown for a month, the current one first. Or only a model's own."""
     from tidings.publish.issue import Issue
@@ -151,7 +162,7 @@ def issues_of(
     if not model:
         found = queries.candidates(home.database, month, number, predictand=predictand, for_readers=True)
         return [Issue(home, revision) for revision in found]
-    where = resolved(home, queries.Filter(model=model, predictand=predictand))
+    where = resolved(home, queries.Filter(model=model, predictand=predictand), folders=folders)
     ids = {row.id for row in registry.listed(home) if where.model in (row.id, row.name)}
     stored = queries.revisions(home.database, month, month, predictand=where.predictand)
     own = standing.for_readers([one for one in stored if one.model in ids and number in (None, one.number)])

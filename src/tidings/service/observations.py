@@ -21,8 +21,8 @@ from tidings.store import registry
 from tidings.windows import SEASON, Window
 
 # These limits are in transformed units: °C, or cube roots of mm.
-# Beyond the first two, a record's own normal shows that it is on another scale than the model's: at the
-# median site, or at one site.
+# A record is refused if its normal differs from the model's by over the first at the median site. A single
+# site is left out if its normal differs by over the second.
 NORMAL_TOLERANCE, SITE_TOLERANCE = 0.3, 1.5
 # No true season is further from the normal than these degrees plus this many of its standard deviations.
 PLAUSIBLE_DEGREES, PLAUSIBLE_SDS = 5.0, 5.0
@@ -50,7 +50,7 @@ def awaits_replacement(card: Card) -> bool:
 
 
 def has_source(model: Model, source: ObservedSource) -> bool:
-    """Whether any are named, or the model was trained on a provider's that may be read."""
+    """Whether a source is named, or the model was trained on a provider's record that may be read."""
     card = model.card
     if awaits_replacement(card) and not source.named:
         return False

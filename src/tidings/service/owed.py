@@ -18,7 +18,7 @@ NEWS_MONTHS = 3
 
 
 class Owed(NamedTuple):
-    """The bulletin of `edition`, or without one only word that the revisions in `withdrawn` are.
+    """A message that is due: the bulletin of `edition` or, if that is empty, a retraction of `withdrawn`.
 
     `before` is what the recipient has had of each predictand.
     """
@@ -61,7 +61,11 @@ def for_month(
                 replaces.append(replacement(earlier, current[predictand]))
         due = Owed(recipient, month, edition, before, replaces, withdrawn)
         is_first = all(delivery.state == "failed" for delivery in before.values())
-        if edition and (is_first or again or due.is_correction):
+        # A predictand that comes late is news if it is the main one, or if the operator has released it.
+        is_late = any(
+            one.predictand not in before and (one == edition[0] or one.changed_at) for one in edition
+        )
+        if edition and (is_first or is_late or again or due.is_correction):
             yield due
         elif withdrawn:
             yield due._replace(edition=(), replaces=())

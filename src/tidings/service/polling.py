@@ -111,9 +111,9 @@ class _Poll:
             self.step(bulletins.after_change)(self.home, new)
 
     def waits_for_observations(self, wanted: Sequence[Job], month: Month) -> bool:
-        """Only for a source, or its cached copy, that stops short of the month.
+        """Whether to put off the forecast because the month's observations are not out yet.
 
-        With neither, nothing waits. Nor does the first predictand wait for the source of another.
+        Only the first predictand's count. The poll does not wait if it has no source or cached copy of them.
         """
         deadline = month.plus(1).day(self.home.settings.schedule.observations_day)
         behind = [
@@ -148,7 +148,10 @@ class _Poll:
         return [one.month for one in stored if not one.trial and one.month < Month.current()]
 
     def awaiting_bulletins(self, newest: Month) -> list[Month]:
-        """From the last month that has one; from the month before the newest, if that has one to revise."""
+        """The months from the last one that has a bulletin.
+
+        They take in the month before the newest if that has one, since it may have been revised.
+        """
         recent = queries.revisions(
             self.home.database, newest.plus(-CATCH_UP_MONTHS - 1), newest, predictand=None
         )

@@ -14,7 +14,9 @@ from tidings.store.home import Home
 EVERY = timedelta(days=365)
 # A rejected model usually shows a fault in a source, which takes a person or a new edition to mend.
 AFTER_REJECTION = timedelta(days=30)
-_REJECTED = "The new model was not promoted"
+# A model that has no observations to learn from may be given some at any time.
+AFTER_SKIPPING = timedelta(days=1)
+_PROMOTED, _REJECTED = "Promoted", "The new model was not promoted"
 
 
 def skip_reason(home: Home, predictand: Predictand) -> str | None:
@@ -40,7 +42,8 @@ def due(home: Home) -> list[Predictand]:
         for one in registry.predictands_in_service(home)
         if not (
             skip_reason(home, one)
-            or ran_within(one, EVERY, "ok")
+            or ran_within(one, EVERY, "ok", _PROMOTED)
+            or ran_within(one, AFTER_SKIPPING, "ok")
             or ran_within(one, AFTER_REJECTION, "failed", _REJECTED)
         )
     ]
@@ -92,5 +95,5 @@ def retrain(home: Home, predictand: Predictand = TEMPERATURE) -> str:
             (registry.register if reason else registry.use)(home, folder)
         if reason:
             raise ModelError(f"{_REJECTED}: {reason}. Kept {card.id}, and not {new.id}.")
-        notes.append(f"Promoted {new.id}. {new.skill}")
+        notes.append(f"{_PROMOTED} {new.id}. {new.skill}")
         return notes[0]

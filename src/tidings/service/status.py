@@ -179,7 +179,7 @@ def _runs(home: Home) -> Iterator[Finding]:
 
 
 def _backfills(home: Home) -> Iterator[Finding]:
-    """One that did not finish counts until a later one over some of the same months does."""
+    """Report each unfinished backfill, unless a later backfill overlaps its months."""
     finished: list[list[str]] = []
     for run in reversed(runs.of_job(home.database, "backfill")):
         first, last = run.subject.split()

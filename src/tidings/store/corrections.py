@@ -21,7 +21,7 @@ MAX_REASON = 500
 
 
 class Replacement(NamedTuple):
-    """Why one revision takes the place of `earlier`. Readers who have that one are owed only a correction."""
+    """Why one revision takes the place of `earlier`. Only a correction is sent to that one's readers."""
 
     earlier: Revision
     why: str

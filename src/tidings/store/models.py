@@ -27,7 +27,7 @@ def load(folder: Path, model_id: str) -> Model:
 
 
 def in_folder(folder: Path) -> Model:
-    """The folder is checked even if its model is loaded, and its own card is kept: an id leaves that out."""
+    """Check the folder even if its model is loaded. Use its own card, since an id covers only the weights."""
     card = check_folder(folder)
     model = load(folder, card.id)
     return model if model.card == card else replace(model, card=card)

@@ -38,7 +38,7 @@ def _new(home: Home, places: Sequence[Place]) -> list[Place]:
         if stored is None or (place[1:] != stored[1:] == (None, None)):
             new[key] = known[key] = place._replace(name=stored.name if stored else place.name)
         elif (place.country and stored.point) or (place.point and stored.country):
-            was = "a whole country" if stored.country else "one place"
+            was = "a whole country" if stored.country else "a position, and not as a whole country"
             raise InputError(
                 f"The site {stored.name} is stored as {was}. Choose another name, or first run `tidings "
                 "sites forget` on it."

@@ -133,7 +133,8 @@ def same_input(
 ) -> Revision | None:
     """The revision of the month that makes a new one from this map and model pointless, if there is one.
 
-    A map that comes back after another took its place is new again. One that was withdrawn is not.
+    If the source returns to a map that has since been replaced, that map gets a new revision. A map whose
+    revision was withdrawn does not.
     """
     peers = sorted((one for one in revisions if one.trial == trial), key=lambda one: one.number)
     standing = [one for one in peers if one.state != "withdrawn"]

@@ -161,10 +161,14 @@ def _why_unscored(home: Home, where: queries.Filter) -> str:
 
 @router.get("/data")
 def data(request: Request, home: OpenHome) -> HTMLResponse:
+    predictands = stored_predictands(home)
     return page(
         request,
         "data",
         places=queries.places(home.database),
-        predictands=stored_predictands(home),
-        months=queries.shown_months(home.database),
+        predictands=predictands,
+        months=sorted(
+            {month for name, _ in predictands for month in queries.shown_months(home.database, name)},
+            reverse=True,
+        ),
     )

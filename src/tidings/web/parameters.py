@@ -1,7 +1,7 @@
 """What a URL can ask for. A form sends its empty fields too, and those count as not given."""
 
 import re
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 from fastapi import Depends, Query, Request
 from pydantic import AfterValidator, BaseModel, Field, model_validator
@@ -10,12 +10,12 @@ from tidings import predictands, windows
 from tidings.errors import NotFoundError
 from tidings.forecast.sites import Site
 from tidings.geography import countries, surroundings, towns
-from tidings.geography.places import MAX_NAME, Place, parse_point
+from tidings.geography.places import MAX_NAME, Place, by_name, name_key, parse_point
 from tidings.months import Month
 from tidings.publish.issue import Issue
 from tidings.publish.overview import Layer
 from tidings.service import lookup
-from tidings.store import queries
+from tidings.store import queries, registry
 from tidings.store.home import Home
 from tidings.store.standing import Kind
 
@@ -50,11 +50,15 @@ class _Parameters(BaseModel):
         return {name: value for name, value in typed.items() if value != ""} | lists
 
 
+Asked = TypeVar("Asked", bound=_Parameters)
+
+
 class View(_Parameters):
     """One month's forecast, perhaps for one place."""
 
     month: YearMonth = None
     revision: Count | None = None
+    model: str | None = Field(None, description="In place of revision: a model's id, such as that of a trial")
     lead: Lead | None = None
     period: str | None = Field(
         None, description="In place of window and lead: a month as 2022-07, or a season as 2022-07/2022-09"
@@ -78,7 +82,7 @@ class View(_Parameters):
             if not (country := countries.named(self.country)):
                 raise NotFoundError(f"There is no country {self.country!r}.")
             return Place(country.name, None, country.code)
-        if self.at and re.search(r"\d", self.at):
+        if self.at and re.search(r"\d", self.at) and not re.search(r"[^\W\d_NSEWnsewº]", self.at):
             point = parse_point(self.at)
             return Place(surroundings.title(point), point)
         return Place(name) if (name := self.site or self.at) else None
@@ -89,8 +93,18 @@ class View(_Parameters):
         )
 
     def issue_at_place(self, home: Home) -> tuple[Issue, Site]:
+        place = self.place
+        if place and place.country:
+            namesake = by_name(queries.places(home.database)).get(name_key(place.name), place)
+            place = place if namesake.country else place._replace(name=f"{place.name} (the country)")
         return lookup.issue_at(
-            home, self.place, self.sst_month, self.revision, predictand=self.predictand, for_readers=True
+            home,
+            place,
+            self.sst_month,
+            self.revision,
+            predictand=self.predictand,
+            for_readers=True,
+            look_up=not self.country,
         )
 
     def asked_horizon(self, month: Month) -> windows.Horizon | None:
@@ -154,5 +168,31 @@ class Selection(_Parameters):
         return lookup.resolved(home, where, folders=False)
 
 
-ViewQuery = Annotated[View, Query()]
-SelectionQuery = Annotated[Selection, Query()]
+def _with_a_stored_predictand(request: Request, home: Home, asked: Asked) -> Asked:
+    """A page that names no predictand shows temperature, unless the home has only others."""
+    if request.query_params.get("predictand") or request.url.path.startswith("/api/"):
+        return asked
+    stored = {row.predictand for row in registry.listed(home)}
+    first = next((name for name in predictands.PREDICTANDS if name in stored), asked.predictand)
+    return asked.model_copy(update={"predictand": first})
+
+
+def _view(request: Request, home: OpenHome, asked: Annotated[View, Query()]) -> View:
+    view = _with_a_stored_predictand(request, home, asked)
+    if not view.model or view.revision:
+        return view
+    (issue,) = lookup.issues_of(
+        home, view.sst_month, predictand=view.predictand, model=view.model, folders=False
+    )
+    own = issue.revision
+    return view.model_copy(
+        update={"month": str(own.month), "revision": own.number, "predictand": own.predictand}
+    )
+
+
+def _selection(request: Request, home: OpenHome, asked: Annotated[Selection, Query()]) -> Selection:
+    return _with_a_stored_predictand(request, home, asked)
+
+
+ViewQuery = Annotated[View, Depends(_view)]
+SelectionQuery = Annotated[Selection, Depends(_selection)]
