@@ -71,7 +71,8 @@ def python(*arguments: object, may_fail: bool = False) -> Cost:
 
 
 def tidings(home: Path, *arguments: object) -> Cost:
-    return python("-m", "tidings", "--home", home, *arguments, may_fail=arguments[0] == "status")
+    """`verify` may fail, having stored the rest: some cells have warmed too far for the early model's checks."""
+    return python("-m", "tidings", "--home", home, *arguments, may_fail=arguments[0] in ("status", "verify"))
 
 
 def in_turns(works: Sequence[Callable[[int], Cost]], turns: int = 7) -> list[Cost]:

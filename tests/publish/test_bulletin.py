@@ -10,6 +10,7 @@ from PIL import Image
 
 from tests import world
 from tidings.geography import grid
+from tidings.ingest.sst import SAMPLE
 from tidings.predictands import TEMPERATURE
 from tidings.publish import frames, maps, ocean
 from tidings.publish.figures import Amounts
@@ -179,3 +180,9 @@ def test_the_demo_replaces_only_itself(tidings, home_path):
     (home_path / "demo").mkdir(parents=True)
     (home_path / "demo/mine.txt").write_text("mine")
     assert "something other" in tidings("demo", fails=True).err
+
+
+def test_a_weak_record_shows_in_the_summary(tidings):
+    options = ["--sst", SAMPLE, "--month", "2022-04", "--site", "Nairobi"]
+    summary = Page(tidings("run", *options).out.strip()).part(r'<div class="first-page">.*?Two warnings')
+    assert re.search(r"short or weak record here: [^.]*Oct–Dec", summary)

@@ -100,7 +100,7 @@ def test_paging_shows_each_forecast_once(client):
         ("/history", 400, "one site"),
         ("/place?site=<script>", 404, "called '<script>'"),
         ("/place?at=30,-140", 400, "no land"),
-        ("/place?at=north+5", 400, "not a position"),
+        ("/place?at=5+5+5", 400, "not a position"),
         ("/place", 400, "Name a town"),
         ("/?month=1999-01", 404, "from 2021-01 to 2023-12"),
         ("/?month=soon", 400, "YYYY-MM"),

@@ -98,6 +98,7 @@ def history(forecasts: Sequence[Forecast], amounts: Amounts, *, narrow: bool = F
     ]
     values[:, centres - months[0]] = amounts.unit.factor * np.array(rows, float).T
     low, median, high, baseline, observed, flagged, trained = values
+    axes.use_sticky_edges = False  # a bar's foot would otherwise be the edge of the plot
     size = 5 if months.size < (50 if narrow else 150) else 2.5
     axes.bar(months, high - low, 1, low, color=SERIES[0], alpha=0.18, linewidth=0, label="80% range")
     axes.plot(months, median, marker=".", markersize=size, color=SERIES[0], label="Expected")
@@ -121,7 +122,6 @@ def history(forecasts: Sequence[Forecast], amounts: Amounts, *, narrow: bool = F
     labels = [str(tick.year) if step >= 12 else MONTH.short_name(tick) for tick in ticks]
     axes.set_xticks(ticks, labels)
     axes.set_xlim(months[0] - 1, months[-1] + 1)
-    axes.use_sticky_edges = False
     figure.legend(
         loc="outside upper center", ncols=2 if narrow else 6, columnspacing=1, frameon=False, fontsize=11
     )

@@ -280,7 +280,15 @@ def listed(words: Sequence[str]) -> str:
     return f"{', '.join(words[:-1])} and {words[-1]}" if len(words) > 1 else "".join(words)
 
 
-def periods(forecasts: Sequence[Forecast]) -> str:
+def other_opportunities(flagged: Sequence[tuple[Forecast, Forecast | None, HeldOut]]) -> str:
+    """Those whose own record is short or weak are named apart."""
+    strong = [forecast for forecast, _, record in flagged if beats_a_coin(record.flagged)]
+    weak = [forecast for forecast, _, _ in flagged if forecast not in strong]
+    groups = (("Other opportunities", strong), ("Opportunities with a short or weak record here", weak))
+    return " ".join(f"{title}: {_periods(forecasts)}." for title, forecasts in groups if forecasts)
+
+
+def _periods(forecasts: Sequence[Forecast]) -> str:
     """'May–Jul, and each from Jul–Sep to Oct–Dec': each run of consecutive periods."""
     runs = [list(run) for _, run in groupby(enumerate(forecasts), lambda pair: pair[1].lead - pair[0])]
     ends = (dict.fromkeys(one.time_of_year for _, one in (run[0], run[-1])) for run in runs)

@@ -120,7 +120,7 @@ export async function createMap(container, readout) {
 
   map.on("moveend", async () => {
     labelTowns();
-    if (container.matches(":focus-visible")) readOut(map.getCenter());
+    if (container.matches(".by-keyboard:focus")) readOut(map.getCenter());
     if (map.getZoom() >= FINE_FROM_ZOOM && !("fine" in outlines)) {
       outlines.fine = null;
       outlines.fine = await fetchOutlines("fine");
@@ -130,6 +130,8 @@ export async function createMap(container, readout) {
   map.on("mousemove", (event) => readOut(event.latlng));
   map.on("click", ({ latlng, originalEvent }) => preview(latlng, addressOf(latlng, REACH[originalEvent.pointerType] ?? REACH.touch)));
   map.on("popupclose", () => (lastTap = null));
+  document.addEventListener("keydown", () => container.classList.add("by-keyboard"), true);
+  container.addEventListener("pointerdown", () => container.classList.remove("by-keyboard"));
   container.addEventListener("keydown", (event) => {
     if (event.key === "Enter" && event.target === container) preview(map.getCenter(), addressOf(map.getCenter(), REACH.touch), { takesFocus: true });
     if (event.key === "Escape") container.focus();
