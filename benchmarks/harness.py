@@ -71,7 +71,7 @@ def python(*arguments: object, may_fail: bool = False) -> Cost:
 
 
 def tidings(home: Path, *arguments: object) -> Cost:
-    """`verify` may fail, having stored the rest: some cells have warmed too far for the early model's checks."""
+    """`verify` stores what it can and then fails, if a cell has warmed too far for the early model."""
     return python("-m", "tidings", "--home", home, *arguments, may_fail=arguments[0] in ("status", "verify"))
 
 
