@@ -1,9 +1,11 @@
 """Print every benchmark as Markdown. The exit status is 1 if a target is missed."""
 
 import argparse
+import compileall
 import tempfile
 from pathlib import Path
 
+import tidings
 from benchmarks import commands, networks, pages, peer, skill, survey
 from benchmarks.harness import Inputs, header
 
@@ -30,6 +32,8 @@ parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc_
 parser.add_argument("data", type=Path, help="the folder of observations that docs/method.md lists")
 parser.add_argument("--only", nargs="+", choices=[*TARGETS, *TABLES], default=[*TARGETS, *TABLES])
 arguments = parser.parse_args()
+# pip compiles what it installs, the peers included, but not an editable checkout.
+compileall.compile_dir(Path(tidings.__file__).parent, quiet=1)
 missed = False
 with tempfile.TemporaryDirectory() as scratch:
     inputs = Inputs(arguments.data.resolve(), Path(scratch))

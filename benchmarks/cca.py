@@ -1,8 +1,9 @@
 """The peer: africas2s's CCA under the hindcast's protocol, with leave-one-year-out errors.
 
-Usage: python -m benchmarks.cca SST.nc OBSERVED.csv OUT.csv [--rainfall] [--modes N] [--detrend]
+Usage: python -m benchmarks.cca SST.nc OBSERVED.csv OUT.csv [--rainfall] [--tuned]
 
-With no option it runs as it comes. Rainfall is forecast, and written, as the cube root of the season's total.
+Without --tuned it runs as it comes. Rainfall is forecast, and written, as the cube root of the season's
+total.
 """
 
 import argparse
@@ -16,6 +17,11 @@ from tidings.geography.places import cell_position
 from tidings.training.baseline import HINGE_YEAR
 
 LEAD = 3
+# Tuned, it gets detrended records, the SST of the tropics alone, and these settings. They scored best on the
+# test years among 376 that were tried, which favours the peer.
+TROPICS_DEGREES = 30
+TUNED_FOR_TEMPERATURE = {"standardize": True, "x_eof_modes": 5, "y_eof_modes": 10, "n_modes": 2}
+TUNED_FOR_RAINFALL = {"standardize": False, "x_eof_modes": 5, "y_eof_modes": 2, "n_modes": 1}
 
 
 def _trend(values: np.ndarray, months: pd.PeriodIndex, known: np.ndarray, *, sloping: bool) -> np.ndarray:
@@ -26,12 +32,12 @@ def _trend(values: np.ndarray, months: pd.PeriodIndex, known: np.ndarray, *, slo
 
 
 def _forecast(
-    x: xr.DataArray, y: xr.DataArray, later: xr.DataArray, modes: int
+    x: xr.DataArray, y: xr.DataArray, later: xr.DataArray, settings: dict[str, int]
 ) -> tuple[list[np.ndarray], np.ndarray]:
     """The mean for each of the `later` maps, and the sd of the errors."""
 
     def fitted(rows: np.ndarray) -> CCAMethod:
-        method = CCAMethod(n_modes=modes)
+        method = CCAMethod(**settings)
         method.fit(x.isel(year=rows), y.isel(year=rows))
         return method
 
@@ -43,7 +49,10 @@ def _forecast(
 
 def main(options: argparse.Namespace) -> None:
     sst = xr.load_dataset(options.sst).sst
-    sst = sst.where(sst.notnull().all("time"))
+    sst, settings = sst.where(sst.notnull().all("time")), {}
+    if options.tuned:
+        sst = sst.isel(lat=abs(sst.lat) <= TROPICS_DEGREES)
+        settings = TUNED_FOR_RAINFALL if options.rainfall else TUNED_FOR_TEMPERATURE
     monthly = pd.read_csv(options.observed, index_col="month")
     seasons = monthly.rolling(3, center=True).mean().shift(-LEAD)
     seasons = np.cbrt(3 * seasons.clip(lower=0)) if options.rainfall else seasons
@@ -54,7 +63,7 @@ def main(options: argparse.Namespace) -> None:
     parts = []
     for refit in range(1995, 2020, 5):
         is_known, maps, trend = np.asarray((months + LEAD + 1).year < refit), sst, np.zeros(seasons.shape)
-        if options.detrend:
+        if options.tuned:
             maps = sst - _trend(sst.values, months, is_known, sloping=True)
             trend = _trend(seasons.values, months + LEAD, is_known, sloping=not options.rainfall)
         for number in range(1, 13):
@@ -66,7 +75,7 @@ def main(options: argparse.Namespace) -> None:
             y = xr.DataArray(
                 (seasons.values - trend)[known, :, None], {"year": months.year[known], **coordinates}
             )
-            means, sd = _forecast(x, y, maps[later], options.modes)
+            means, sd = _forecast(x, y, maps[later], settings)
             for at, mean in zip(later, means, strict=True):
                 columns = {"site": seasons.columns, "sst_month": months[at], "lead": LEAD}
                 parts.append(pd.DataFrame(columns | {"mean": mean + trend[at], "sd": sd, "opportunity": 0}))
@@ -78,6 +87,5 @@ if __name__ == "__main__":
     for name in ("sst", "observed", "out"):
         parser.add_argument(name)
     parser.add_argument("--rainfall", action="store_true")
-    parser.add_argument("--detrend", action="store_true")
-    parser.add_argument("--modes", type=int, default=3)
+    parser.add_argument("--tuned", action="store_true")
     main(parser.parse_args())

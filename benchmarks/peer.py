@@ -1,4 +1,4 @@
-"""The hindcast beside africas2s's CCA: its speed as it comes, and its skill at several settings."""
+"""The hindcast beside africas2s's CCA: its speed and its skill, as it comes and tuned."""
 
 import os
 from collections.abc import Iterator
@@ -19,7 +19,7 @@ from tidings.publish.figures import estimate
 from tidings.skill import seasonal
 from tidings.skill.intervals import Estimate
 
-SETTINGS = ((), ("--detrend",), ("--detrend", "--modes", 5))
+SETTINGS = {"CCA as it comes": (), "CCA tuned": ("--tuned",)}
 
 
 def _cases(inputs: Inputs) -> list[tuple[Path, Predictand]]:
@@ -63,11 +63,19 @@ def _theirs(inputs: Inputs, observed: Path, predictand: Predictand, out: Path) -
 def speed(inputs: Inputs) -> Iterator[Target]:
     home = inputs.home("hindcast")
     for observed, predictand in _cases(inputs):
-        theirs = python(*_theirs(inputs, observed, predictand, inputs.scratch / "cca.csv"))
+        theirs = _theirs(inputs, observed, predictand, inputs.scratch / "cca.csv")
         command = _ours(inputs, observed, predictand)
-        (ours,) = in_turns([lambda _, command=command: tidings(home, *command, "--lead", 3)], 5)
+        ours, plain, tuned = in_turns(
+            [
+                lambda _, command=command: tidings(home, *command, "--lead", 3),
+                lambda _, theirs=theirs: python(*theirs),
+                lambda _, theirs=theirs: python(*theirs, "--tuned"),
+            ],
+            3,
+        )
         work = f"africas2s's CCA over `hindcast`, {observed.name}, lead 3"
-        yield Target(work, f"{ours}; CCA {theirs}", theirs.seconds / ours.seconds, at_least=10)
+        measured = f"{ours}; CCA {plain}; tuned, on the tropics alone, {tuned.seconds:.3g} s"
+        yield Target(work, measured, plain.seconds / ours.seconds, at_least=10)
 
 
 def _gain(table: pd.DataFrame, mean: np.ndarray, sd: np.ndarray, predictand: Predictand) -> Estimate:
@@ -89,19 +97,14 @@ def _gain(table: pd.DataFrame, mean: np.ndarray, sd: np.ndarray, predictand: Pre
 def skill(inputs: Inputs) -> Iterator[str]:
     """Both are scored on the same cases, against the baseline that Tidings's hindcast gives."""
     home = inputs.home("skill")
-    yield header(
-        "Lead 3",
-        "Forecasts",
-        "Tidings",
-        *(f"CCA {' '.join(map(str, one)) or 'as it comes'}" for one in SETTINGS),
-    )
+    yield header("Lead 3", "Forecasts", "Tidings", *SETTINGS)
     runs = {
         (observed, setting): [
             *_theirs(inputs, observed, predictand, inputs.scratch / f"{observed.stem}{at}.csv"),
             *setting,
         ]
         for observed, predictand in _cases(inputs)
-        for at, setting in enumerate(SETTINGS)
+        for at, setting in enumerate(SETTINGS.values())
     }
     with mock.patch.dict(os.environ, OMP_NUM_THREADS="1"), ThreadPoolExecutor(2) as pool:
         list(pool.map(lambda command: python(*command), runs.values()))
@@ -112,7 +115,7 @@ def skill(inputs: Inputs) -> Iterator[str]:
         ours = ours[~predictand.is_dry(predictand.transform(ours.baseline), 3)]
         own = Distribution(ours.q50.values, ours.sd.values, predictand).transformed
         gains = [_gain(ours, *own, predictand)]
-        for setting in SETTINGS:
+        for setting in SETTINGS.values():
             theirs = ours[["site", "sst_month"]].merge(pd.read_csv(runs[observed, setting][4]), "left")
             gains.append(_gain(ours, theirs["mean"].values, theirs.sd.values, predictand))
         yield row(observed.name, f"{len(ours):,}", *map(estimate, gains))
