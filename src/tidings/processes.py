@@ -2,6 +2,7 @@
 
 import ctypes
 import multiprocessing
+import platform
 import signal
 import sys
 import threading
@@ -10,6 +11,7 @@ from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import contextmanager
 
 _PR_SET_PDEATHSIG = 1
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
 def end_with_parent() -> None:
@@ -18,8 +20,16 @@ def end_with_parent() -> None:
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
 
 
+def _reuse_freed_memory() -> None:
+    """glibc returns each large array's pages to the system, and the next array must fault them in again."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, 32 * 2**20)
+        ctypes.CDLL(None).mallopt(_M_TRIM_THRESHOLD, 128 * 2**20)
+
+
 def _prepare_worker() -> None:
     end_with_parent()
+    _reuse_freed_memory()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C
 
 

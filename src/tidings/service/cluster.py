@@ -1,9 +1,10 @@
 """Where batches run: on this machine, or on the Dask cluster that the settings name."""
 
+import importlib
 import operator
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any
 
@@ -31,6 +32,8 @@ def workers(home: Home, count: int = 1) -> Iterator[Callable[..., Iterable[Any]]
     """
     address = home.settings.dask
     if not address:
+        with suppress(ImportError):  # xarray imports it where it is installed, and would in every worker
+            importlib.import_module("dask.array")
         with processes.pool(count) as pool:
             yield lambda function, items: _in_order(partial(pool.submit, function), items, count + 1)
         return
