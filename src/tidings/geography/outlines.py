@@ -72,10 +72,12 @@ def area_shares(codes: Sequence[str], lat: np.ndarray, lon: np.ndarray) -> Any:
     overlap = grid.AreaMean(FINE_LAT, FINE_LON, lat, lon % 360, grid.steps(lat, lon))
     rows, columns = sparse.csr_array(overlap.rows), sparse.csr_array(overlap.columns.T)
     row_area = grid.AreaMean(FINE_LAT, FINE_LON).rows.sum(0) * FINE_STEP
-    shares = []
-    for row, column, share in (_fine_cells()[code] for code in codes):
-        country = sparse.csr_array(
-            (share / (share @ row_area[row]), (row, column)), (FINE_LAT.size, FINE_LON.size)
-        )
-        shares.append((rows @ country @ columns).reshape(1, -1))
-    return sparse.vstack(shares, "csr")
+    cells = [
+        (share / (share @ row_area[row]), at * FINE_LAT.size + row, column)
+        for at, (row, column, share) in enumerate(_fine_cells()[code] for code in codes)
+    ]
+    # The countries' maps are stacked one below another, so that two products regrid them all.
+    shares, *positions = map(np.concatenate, zip(*cells, strict=True))
+    stacked = sparse.csr_array((shares, positions), (len(codes) * FINE_LAT.size, FINE_LON.size))
+    regridded = sparse.kron(sparse.eye_array(len(codes)), rows, "csr") @ (stacked @ columns)
+    return regridded.reshape(len(codes), -1).tocsr()
