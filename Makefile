@@ -8,6 +8,7 @@ demo: .venv/.core
 	$(BIN)/tidings demo
 
 test: .venv/.test
+	$(BIN)/python -m compileall -q src flows
 	$(BIN)/pytest --numprocesses 2
 
 lint: .venv/.test

@@ -77,6 +77,19 @@ def test_a_tap_beside_a_town_previews_it_and_then_opens_it(page, town, view):
     expect(page.locator("h1")).to_contain_text(town)
 
 
+def test_two_fingers_zoom_the_map_and_not_the_page(browser, site):
+    page = browser.new_page(base_url=site, **DEVICES["phone"])
+    open_map(page, "/?map=3/0/25")
+    box, screen = page.locator("#map").bounding_box(), page.context.new_cdp_session(page)
+    x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+    for kind, reach in (("touchStart", 25), ("touchMove", 50), ("touchMove", 100)):
+        fingers = [{"x": x - reach, "y": y}, {"x": x + reach, "y": y}]
+        screen.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": fingers})
+    screen.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+    page.wait_for_url(lambda url: "map=5/" in unquote(url))
+    assert page.evaluate("visualViewport.scale") == 1
+
+
 def test_views_switch_without_a_page_load_and_the_address_holds_them(page):
     open_map(page)
     page.evaluate("window.loadedOnce = true")
