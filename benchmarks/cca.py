@@ -13,22 +13,27 @@ import pandas as pd
 import xarray as xr
 from africas2s.methods.cca import CCAMethod
 
+from tidings.forecast.seasonality import timeline
+from tidings.geography import grid
 from tidings.geography.places import cell_position
-from tidings.training.baseline import HINGE_YEAR
+from tidings.training import baseline
 
 LEAD = 3
 # Tuned, it gets detrended records, the SST of the tropics alone, and these settings. They scored best on the
 # test years among 376 that were tried, which favours the peer.
 TROPICS_DEGREES = 30
-TUNED_FOR_TEMPERATURE = {"standardize": True, "x_eof_modes": 5, "y_eof_modes": 10, "n_modes": 2}
-TUNED_FOR_RAINFALL = {"standardize": False, "x_eof_modes": 5, "y_eof_modes": 2, "n_modes": 1}
+TUNED_FOR_TEMPERATURE = {"x_eof_modes": 5, "y_eof_modes": 20, "n_modes": 3}
+TUNED_FOR_RAINFALL = {"x_eof_modes": 5, "y_eof_modes": 2, "n_modes": 1}
 
 
-def _trend(values: np.ndarray, months: pd.PeriodIndex, known: np.ndarray, *, sloping: bool) -> np.ndarray:
-    """For all months, from the `known` ones: monthly means, and the hinged line that Tidings also removes."""
-    years = (months.year + months.month / 12 - HINGE_YEAR).values.clip(0) * sloping
-    design, flat = np.column_stack([np.eye(12)[months.month - 1], years]), values.reshape(len(values), -1)
-    return (design @ (np.linalg.pinv(design[known]) @ flat[known])).reshape(values.shape)
+def _trend(
+    values: np.ndarray, months: pd.PeriodIndex, known: np.ndarray, area: xr.DataArray | None, *, sloping: bool
+) -> np.ndarray:
+    """For all months, from the `known` ones: the baseline that Tidings's gain is measured against."""
+    time = timeline(np.asarray(12 * months.year + months.month - 1))
+    series = xr.DataArray(values.reshape(len(values), -1), {"time": time}, ("time", "site"))[known]
+    line = baseline.hinge_trend(series, area) if sloping else baseline.climatology(series)
+    return line.at(time).values.reshape(values.shape)
 
 
 def _forecast(
@@ -60,12 +65,12 @@ def main(options: argparse.Namespace) -> None:
     sst = sst[: len(months)]
     # One row of the peer's grid for each site, so that it is not charged for empty cells.
     coordinates = {"lat": [(cell_position(site) or (0.0,))[0] for site in seasons], "lon": [0.0]}
-    parts = []
+    area, parts = xr.DataArray(grid.area_weights(np.array(coordinates["lat"])), dims="site"), []
     for refit in range(1995, 2020, 5):
         is_known, maps, trend = np.asarray((months + LEAD + 1).year < refit), sst, np.zeros(seasons.shape)
         if options.tuned:
-            maps = sst - _trend(sst.values, months, is_known, sloping=True)
-            trend = _trend(seasons.values, months + LEAD, is_known, sloping=not options.rainfall)
+            maps = sst - _trend(sst.values, months, is_known, None, sloping=True)
+            trend = _trend(seasons.values, months + LEAD, is_known, area, sloping=not options.rainfall)
         for number in range(1, 13):
             known = np.flatnonzero((months.month == number) & is_known)
             later = np.flatnonzero(

@@ -9,9 +9,11 @@ from captum.attr import LRP
 
 from benchmarks import field_scores
 from benchmarks.harness import Inputs, Target, seconds
+from tidings import units
 from tidings.forecast import lrp
 from tidings.ingest.records import Observed, SstRecord
 from tidings.months import Month
+from tidings.predictands import TEMPERATURE, Predictand
 from tidings.recipes import PAPER
 from tidings.service import sources
 from tidings.store.home import Home
@@ -21,10 +23,14 @@ from tidings.windows import SEASON, Horizon
 SEEDS = 20
 
 
-def records(inputs: Inputs, observed: Path) -> tuple[SstRecord, Observed]:
+def records(
+    inputs: Inputs, observed: Path, predictand: Predictand = TEMPERATURE
+) -> tuple[SstRecord, Observed]:
     home = Home(inputs.scratch / "reader")
-    source = sources.ObservedSource(home, str(observed))
-    return sources.sst_record(home, str(inputs.spliced), sources.FIRST_TRAINING_MONTH), source.for_training()
+    source = sources.ObservedSource(home, str(observed), units.named(predictand.units))
+    return sources.sst_record(home, str(inputs.spliced), sources.FIRST_TRAINING_MONTH), source.for_training(
+        predictand
+    )
 
 
 def _plain_loop(maps: torch.Tensor, warm: torch.Tensor, seed: int) -> torch.nn.Sequential:

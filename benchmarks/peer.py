@@ -1,23 +1,19 @@
 """The hindcast beside africas2s's CCA: its speed and its skill, as it comes and tuned."""
 
-import os
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from unittest import mock
 
-import numpy as np
 import pandas as pd
 
 from benchmarks.harness import Inputs, Target, header, in_turns, python, row, tidings
-from tidings.forecast.distribution import Distribution
-from tidings.geography import grid
-from tidings.geography.places import cell_position
+from benchmarks.networks import records
+from benchmarks.skill import PLAN
 from tidings.months import Month
 from tidings.predictands import RAINFALL, TEMPERATURE, Predictand
 from tidings.publish.figures import estimate
 from tidings.skill import seasonal
-from tidings.skill.intervals import Estimate
+from tidings.training import hindcast, references
+from tidings.windows import SEASON
 
 SETTINGS = {"CCA as it comes": (), "CCA tuned": ("--tuned",)}
 
@@ -49,13 +45,13 @@ def _ours(inputs: Inputs, observed: Path, predictand: Predictand) -> list[object
     ]
 
 
-def _theirs(inputs: Inputs, observed: Path, predictand: Predictand, out: Path) -> list[object]:
+def _theirs(inputs: Inputs, observed: Path, predictand: Predictand) -> list[object]:
     return [
         "-m",
         "benchmarks.cca",
         inputs.spliced,
         observed,
-        out,
+        inputs.scratch / "cca.csv",
         *(["--rainfall"] if predictand.is_total else []),
     ]
 
@@ -63,7 +59,7 @@ def _theirs(inputs: Inputs, observed: Path, predictand: Predictand, out: Path) -
 def speed(inputs: Inputs) -> Iterator[Target]:
     home = inputs.home("hindcast")
     for observed, predictand in _cases(inputs):
-        theirs = _theirs(inputs, observed, predictand, inputs.scratch / "cca.csv")
+        theirs = _theirs(inputs, observed, predictand)
         command = _ours(inputs, observed, predictand)
         ours, plain, tuned = in_turns(
             [
@@ -78,44 +74,24 @@ def speed(inputs: Inputs) -> Iterator[Target]:
         yield Target(work, measured, plain.seconds / ours.seconds, at_least=10)
 
 
-def _gain(table: pd.DataFrame, mean: np.ndarray, sd: np.ndarray, predictand: Predictand) -> Estimate:
-    """Of transformed forecasts, over the baseline in Tidings's hindcast `table`."""
-    baseline = Distribution(table.baseline.values, table.baseline_sd.values, predictand).transformed
-    lat = table.site.map({site: (cell_position(site) or (0,))[0] for site in table.site.unique()})
-    cases = {
-        "departure": mean,
-        "sd": sd.clip(1e-4),
-        "trend": baseline.mean,
-        "trend_sd": baseline.sd,
-        "observed": predictand.transform(table.observed.values),
-        "sst_month": table.sst_month.map({one: Month.parse(one) for one in table.sst_month.unique()}).values,
-        "weight": grid.area_weights(lat.values),
-    }
-    return seasonal.ocean_gain(cases)
-
-
 def skill(inputs: Inputs) -> Iterator[str]:
-    """Both are scored on the same cases, against the baseline that Tidings's hindcast gives."""
-    home = inputs.home("skill")
+    """Both are scored on the same cases, against the same baseline."""
     yield header("Lead 3", "Forecasts", "Tidings", *SETTINGS)
-    runs = {
-        (observed, setting): [
-            *_theirs(inputs, observed, predictand, inputs.scratch / f"{observed.stem}{at}.csv"),
-            *setting,
+    for path, predictand in _cases(inputs):
+        sst, observed = records(inputs, path, predictand)
+        forecasts = hindcast.hindcast(sst, observed, Month.of(1995, 1), Month.of(2019, 12), PLAN)
+        ours = references.as_cases(references.with_outcomes(forecasts, observed, SEASON))
+        keys = [
+            (observed.sites[at], str(Month(month)))
+            for at, month in zip(ours["position"], ours["sst_month"], strict=True)
         ]
-        for observed, predictand in _cases(inputs)
-        for at, setting in enumerate(SETTINGS.values())
-    }
-    with mock.patch.dict(os.environ, OMP_NUM_THREADS="1"), ThreadPoolExecutor(2) as pool:
-        list(pool.map(lambda command: python(*command), runs.values()))
-    for observed, predictand in _cases(inputs):
-        command = _ours(inputs, observed, predictand)
-        tidings(home, *command, "--lead", 3)
-        ours = pd.read_csv(command[-1]).dropna(subset="observed")
-        ours = ours[~predictand.is_dry(predictand.transform(ours.baseline), 3)]
-        own = Distribution(ours.q50.values, ours.sd.values, predictand).transformed
-        gains = [_gain(ours, *own, predictand)]
+        normal, gains = ours["mean"] - ours["departure"], [seasonal.ocean_gain(ours)]
         for setting in SETTINGS.values():
-            theirs = ours[["site", "sst_month"]].merge(pd.read_csv(runs[observed, setting][4]), "left")
-            gains.append(_gain(ours, theirs["mean"].values, theirs.sd.values, predictand))
-        yield row(observed.name, f"{len(ours):,}", *map(estimate, gains))
+            python(*_theirs(inputs, path, predictand), *setting)
+            theirs = pd.read_csv(inputs.scratch / "cca.csv", index_col=["site", "sst_month"]).loc[keys]
+            gains.append(
+                seasonal.ocean_gain(
+                    {**ours, "departure": theirs["mean"].values - normal, "sd": theirs["sd"].values}
+                )
+            )
+        yield row(path.name, f"{len(keys):,}", *map(estimate, gains))
