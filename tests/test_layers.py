@@ -29,7 +29,7 @@ def test_light_commands_stay_light_and_forecasting_needs_no_torch(sst_record):
         )
         return set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
 
-    assert not {"torch", "prefect"} & modules("run", "--sst", sst_record)
+    assert not {"torch", "prefect", "onnx"} & modules("run", "--sst", sst_record)
     for command in ("forecasts", "status"):
         assert not {"numpy", "alembic", "requests", "sqlalchemy.orm"} & modules(command)
 

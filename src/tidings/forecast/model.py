@@ -10,7 +10,7 @@ import numpy as np
 import xarray as xr
 
 from tidings.errors import InputError
-from tidings.forecast import cf, statistics_file
+from tidings.forecast import cf, onnx_weights, statistics_file
 from tidings.forecast.card import NETWORK, STATISTICS, Card, check_folder
 from tidings.forecast.recent import Delay, Recent
 from tidings.geography.domains import Domain
@@ -117,12 +117,7 @@ class OnnxNetwork:
 
     @cached_property
     def weights(self) -> dict[str, np.ndarray]:
-        import onnx
-
-        return {
-            held.name: onnx.numpy_helper.to_array(held)
-            for held in onnx.load_from_string(self._graph).graph.initializer
-        }
+        return onnx_weights.read(self._graph)
 
     def __call__(self, predictors: Predictors) -> Sequence[np.ndarray]:
         inputs = {taken.name: getattr(predictors, taken.name) for taken in self._session.get_inputs()}
