@@ -1,11 +1,11 @@
 """Where a model forecasts: the cells of a grid or a set of stations, and whole countries beside either.
 
-A domain turns maps of observations into its own series, finds the series that stands for a place, and lays
-values out for a map. It is separate from the 4° grid of the SST, even where the two coincide.
+A domain finds the series that stands for a place, and lays values out for a map. It is separate from the 4°
+grid of the SST, even where the two coincide.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
@@ -16,18 +16,11 @@ from tidings.errors import InputError
 from tidings.geography import countries, grid, land, outlines, towns
 from tidings.geography.places import Place, describe_point, name_key
 
-# A point of an observed grid holds air temperature if it is at least this much land. GISTEMP has SST
-# elsewhere.
-MOSTLY_LAND = 0.5
 # A station stands for a place up to the diagonal of half a 4° cell away, which is also what that grid allows.
 REACH_KM = 320
 KM_A_DEGREE = 111.2
-# A grid speaks for a country if it spans this much of it, and has values for this much.
-COUNTRY_SPANNED, COUNTRY_COVERED = 0.9, 0.5
 # With more countries than this, a table is a map of the world and not a list of sites.
 MOST_COUNTRIES_LISTED = 30
-Aggregate = Callable[[np.ndarray], np.ndarray]
-WeightedMeans = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,29 +99,6 @@ class Domain(ABC):
         """NaN for a country, or a series with no position."""
         return np.where(self.is_country, np.nan, grid.kilometres(*point, self.lat, self.lon))
 
-    def aggregator(self, lat: np.ndarray, lon: np.ndarray) -> tuple[Aggregate, np.ndarray]:
-        """A function from (time, lat, lon) maps to ([mean, share covered], time, series), and its
-        `is_sea`.
-        """
-        boxes = self.only(np.flatnonzero(~self.is_country))
-        parts = [(~self.is_country, _box_means(boxes, lat, lon))] if len(boxes) else []
-        if self.countries:
-            parts.append((self.is_country, _country_means(list(self.countries), lat, lon)))
-
-        def everywhere(maps: np.ndarray, weights: np.ndarray) -> np.ndarray:
-            means = np.empty((2, len(maps), len(self)))
-            for members, over in parts:
-                means[..., members] = over(maps, weights)
-            return means
-
-        alike = np.ones((lat.size, lon.size))
-        if not self.land_only:
-            return lambda maps: everywhere(maps, alike), np.zeros(len(self), bool)
-        share = land.share_of_cells(lat, lon)
-        on_land = np.where(share >= MOSTLY_LAND, share, 0)
-        is_sea = everywhere(on_land[None], alike)[0, 0] == 0
-        return lambda maps: np.where(is_sea, everywhere(maps, alike), everywhere(maps, on_land)), is_sea
-
     @abstractmethod
     def locate(self, place: Place, model: str) -> int:
         """The position of the series that stands for a place. `model` names the owner, for an error."""
@@ -154,33 +124,6 @@ class Domain(ABC):
         if self.is_sea[position]:
             words += ". It is mostly sea, so this is the sea's surface temperature more than the air's"
         return words
-
-
-def _box_means(boxes: Domain, lat: np.ndarray, lon: np.ndarray) -> WeightedMeans:
-    (to_lat, row), (to_lon, column) = (
-        np.unique(np.nan_to_num(axis), return_inverse=True) for axis in (boxes.lat, boxes.lon)
-    )
-    area_mean = grid.AreaMean(lat, lon, to_lat, to_lon, boxes.steps)
-
-    def over(maps: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        means = [area_mean(field, weights)[..., row, column] for field in (maps, np.isfinite(maps))]
-        return np.where(np.isfinite(boxes.lat), means, np.nan)
-
-    return over
-
-
-def _country_means(codes: Sequence[str], lat: np.ndarray, lon: np.ndarray) -> WeightedMeans:
-    areas = outlines.area_shares(codes, lat, lon)
-    is_spanned = areas.sum(1) >= COUNTRY_SPANNED
-
-    def over(maps: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        weighted, flat = areas * weights.ravel(), maps.reshape(len(maps), -1)
-        present = np.isfinite(flat) @ weighted.T
-        with np.errstate(invalid="ignore"):
-            mean, cover = np.nan_to_num(flat) @ weighted.T / present, present / weighted.sum(1)
-        return np.stack([np.where(is_spanned & (cover >= COUNTRY_COVERED), mean, np.nan), cover])
-
-    return over
 
 
 @dataclass(frozen=True, eq=False)

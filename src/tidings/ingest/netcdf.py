@@ -272,6 +272,12 @@ class Field:
             or "climatology" in self._time.attrs
         )
 
+    @property
+    def chunk_depth(self) -> int:
+        """The maps in a compressed chunk, which is unpacked whole however few of them are read; or 1."""
+        chunks = dict(zip(self.variable.dims, self.variable.encoding.get("chunksizes") or (), strict=False))
+        return max((chunks.get(dim, 1) for dim in self._time.dims), default=1)
+
     @cached_property
     def times(self) -> np.ndarray:
         """The stamps as cftime dates, in the file's order."""

@@ -9,7 +9,8 @@ import pandas as pd
 
 from tidings.errors import InputError
 from tidings.geography import grid, land
-from tidings.geography.domains import Aggregate, Grid
+from tidings.geography.area_means import AreaMeans
+from tidings.geography.domains import Grid
 from tidings.ingest import netcdf, screening
 from tidings.ingest.addresses import GISTEMP, PRECL
 from tidings.ingest.conversion import are_anomalies, gap_codes
@@ -20,7 +21,8 @@ from tidings.predictands import TEMPERATURE
 from tidings.units import UNITS, Unit
 
 OWN_GRID = "own grid"
-POINTS_AT_ONCE = 4_000_000
+# Maps are read a few at a time, or more at a time where the file has compressed more of them together.
+USUAL_POINTS_AT_ONCE, MOST_POINTS_AT_ONCE = 500_000, 10_000_000
 MAX_CELLS = 25_000
 
 
@@ -44,11 +46,11 @@ def read(paths: list[Path], name: str, request: Request) -> Readings:
             if domain is None:
                 cells = _domain_of(field, product)
                 domain = cells.with_countries() if request.with_countries else cells
-            aggregate, is_sea = domain.aggregator(field.lat, field.lon)
+            area_means = AreaMeans(domain, field.lat, field.lon)
             stated.add(unit := field.unit)
-            rows |= _read_months(field, aggregate, request, request.unit or unit or UNITS["C"])
+            rows |= _read_months(field, area_means, request, request.unit or unit or UNITS["C"])
             description = netcdf.description_of(field.variable)
-            normals = aggregate(_berkeley_normals(field))[0] if "climatology" in field.dataset else None
+            normals = area_means(_berkeley_normals(field))[0] if "climatology" in field.dataset else None
     if not rows or domain is None:
         raise InputError(f"{name} has no values from {request.first} on.")
     if len(stated) > 1:
@@ -66,7 +68,7 @@ def read(paths: list[Path], name: str, request: Request) -> Readings:
         # A box's mean jumps when a mountain or a coast drops out of it.
         values = np.where(cover > 0.99 * np.fmax.reduce(cover), values, np.nan)
     kept = np.arange(len(domain)) if request.domain else np.flatnonzero(np.isfinite(values).any(0))
-    domain = replace(domain, is_sea=is_sea).only(kept)
+    domain = replace(domain, is_sea=area_means.is_sea).only(kept)
     return Readings(
         pd.DataFrame(values[:, kept], first_days(months), domain.names),
         "netCDF grid",
@@ -111,20 +113,18 @@ def _domain_of(field: Field, product: str) -> Grid:
     )
 
 
-def _read_months(field: Field, aggregate: Aggregate, request: Request, unit: Unit) -> dict[int, np.ndarray]:
+def _read_months(field: Field, area_means: AreaMeans, request: Request, unit: Unit) -> dict[int, np.ndarray]:
     """Fill values that the file does not declare are taken out first, since a mean would hide them."""
     rows: dict[int, np.ndarray] = {}
-    size, codes = (
-        max(POINTS_AT_ONCE // (field.lat.size * field.lon.size), 1),
-        gap_codes(request.predictand, unit),
-    )
+    codes, points = gap_codes(request.predictand, unit), field.lat.size * field.lon.size
+    size = max(USUAL_POINTS_AT_ONCE // points, min(field.chunk_depth, MOST_POINTS_AT_ONCE // points), 1)
     for start in range(0, len(field.months), size):
         months = field.months[start : start + size]
         if max(months) >= request.first:
             maps = field.read(slice(start, start + size))
             large = abs(maps) > 98
             maps[large] = np.where(np.isin(maps[large].astype(float).round(2), codes), np.nan, maps[large])
-            means = aggregate(maps).swapaxes(0, 1)
+            means = np.stack(area_means(maps), 1)
             rows |= {month: mean for month, mean in zip(months, means, strict=True) if month >= request.first}
     return rows
 

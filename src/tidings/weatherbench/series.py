@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 
 from tidings.geography import domains, grid
+from tidings.geography.area_means import AreaMeans
 from tidings.progress import progress
 from tidings.weatherbench.clock import Clock
 
@@ -105,7 +106,7 @@ class Series:
         if self.grid.matches(FOUR_DEGREES):
             return self
         area_mean, world = grid.AreaMean(self.grid.lat, self.grid.lon), domains.Grid.world()
-        over_land = world.aggregator(self.grid.lat, self.grid.lon)[0] if land_only else None
+        over_land = AreaMeans(world, self.grid.lat, self.grid.lon) if land_only else None
 
         def regrid(maps: np.ndarray) -> np.ndarray:
             if over_land is None:

@@ -60,12 +60,8 @@ class Source:
 
 
 def _block(field: Field) -> int:
-    """A compressed chunk may hold months of maps, and is unpacked whole however few of them are read."""
-    chunks, cells = field.variable.encoding.get("chunksizes"), field.lat.size * field.lon.size
-    if not chunks:
-        return 0
-    along = zip(chunks, field.variable.shape, strict=True)
-    depth = max((chunk for chunk, size in along if size == field.times.size), default=0)
+    """How many maps to read together, so that a deep chunk is unpacked few times; 0 if chunks are small."""
+    depth, cells = field.chunk_depth, field.lat.size * field.lon.size
     return (
         math.ceil(depth / math.ceil(depth * cells / _BLOCK_VALUES)) if depth * cells > VALUES_AT_ONCE else 0
     )
