@@ -58,9 +58,9 @@ def ageing(inputs: Inputs) -> Iterator[str]:
         "Gain",
         "Flagged",
         "Flags right",
-        "Always warm, on those",
+        'Right if all had said "warmer"',
         "Calibration error",
-        "80% range held",
+        "Inside the 80% range",
     )
     for note, every in (("", guarded), (", without the warming guard", unguarded)):
         for age in (5, 10, 15):
@@ -115,7 +115,7 @@ def relu(inputs: Inputs) -> Iterator[str]:
         errors[:, held] = [(missed[held] - extra).square().sum(1).numpy() for extra in (0, *extras)]
     alone, *with_branch = errors.reshape(len(errors), -1, 12).sum(2)
     yield header(
-        "L2 of the ReLU branch", f"Change in held-out squared error, {np.isfinite(targets).sum():,} cases"
+        "L2 of the ReLU branch", f"Increase in held-out squared error, {np.isfinite(targets).sum():,} cases"
     )
     for decay, yearly in zip(decays, with_branch, strict=True):
         yield row(

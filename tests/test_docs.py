@@ -18,7 +18,7 @@ from tidings.store import runs, schema
 from tidings.store.home import Home
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "models/README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
 def blocks(page, language):
