@@ -85,12 +85,12 @@ def skill(inputs: Inputs) -> Iterator[str]:
             (observed.sites[at], str(Month(month)))
             for at, month in zip(ours["position"], ours["sst_month"], strict=True)
         ]
-        normal, gains = ours["mean"] - ours["departure"], [seasonal.ocean_gain(ours)]
+        normal, gains = ours["mean"] - ours["departure"], [seasonal.crpss(ours)]
         for setting in SETTINGS.values():
             python(*_theirs(inputs, path, predictand), *setting)
             theirs = pd.read_csv(inputs.scratch / "cca.csv", index_col=["site", "sst_month"]).loc[keys]
             gains.append(
-                seasonal.ocean_gain(
+                seasonal.crpss(
                     {**ours, "departure": theirs["mean"].values - normal, "sd": theirs["sd"].values}
                 )
             )

@@ -21,10 +21,13 @@ def monthly(month: str | None = None) -> str:
     """
     home = Home()
     if month:
-        prepared, source = jobs.prepare_all(home)[0], sources.sst_source(home)
-        return str(
-            steps.issue_month(prepared, source, sources.ObservedSource(home), Month.parse(month), as_task)[1]
+        (prepared, failures), source = jobs.prepare_all(home), sources.sst_source(home)
+        _, bulletin = steps.issue_month(
+            prepared, source, sources.ObservedSource(home), Month.parse(month), as_task
         )
+        if failures:
+            raise failures[0]
+        return str(bulletin)
     try:
         outcome = polling.poll(home, as_task)
     except TidingsError:  # not `finally`: a service that is being stopped starts nothing new
@@ -51,14 +54,17 @@ def backfill(first: str, last: str, bulletins: bool = False) -> str:
     """
     home, months = Home(), backfills.month_range(Month.parse(first), Month.parse(last))
     with alerts.on_failure(home, "A backfill"):
+        prepared, failures = jobs.prepare_all(home)
         outcome = as_task(backfills.backfill)(
-            jobs.prepare_all(home)[0],
+            prepared,
             sources.sst_source(home),
             sources.ObservedSource(home),
             months,
             with_bulletins=bulletins,
         )
-    get_run_logger().info(outcome)
+        get_run_logger().info(outcome)
+        if failures:
+            raise failures[0]
     return outcome
 
 

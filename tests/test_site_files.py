@@ -56,3 +56,9 @@ def test_the_setting_and_the_option_name_the_sites_of_a_run(
     configure(providers.settings)
     tidings("run", "--sites", saved("name,lat,lon\nLima,-12.05,-77.04\n"))
     assert {row["site"] for row in stored()} >= {"Lima"}
+
+
+def test_names_and_minutes_keep_their_marks(saved):
+    places = read_places(saved("name,lat,lon\n's-Hertogenbosch,51°42',5°18'\n# a remark\n#1 Dam,'-3.5,'4\n"))
+    assert [place.name for place in places] == ["'s-Hertogenbosch", "#1 Dam"]
+    assert [place.point for place in places] == [pytest.approx((51.7, 5.3)), (-3.5, 4)]

@@ -1,4 +1,4 @@
-"""Tidings: seasonal temperature forecasts from the state of the ocean. See `tidings.api`."""
+"""Tidings: seasonal forecasts of temperature and rainfall from the state of the ocean. See `tidings.api`."""
 
 import os
 

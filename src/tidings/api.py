@@ -12,7 +12,7 @@ from tidings.forecast import lrp
 from tidings.forecast.recent import months_seen
 from tidings.geography.places import parse_place
 from tidings.months import Month
-from tidings.publish import exports, site_skill
+from tidings.publish import exports, outlooks, site_skill
 from tidings.publish import scorecard as scorecards
 from tidings.publish.issue import Issue
 from tidings.service import lookup
@@ -48,7 +48,7 @@ def forecasts(
     below: float | None = None,
     home: Path | str | None = None,
 ) -> pd.DataFrame:
-    """The rows that `tidings forecasts` prints."""
+    """The rows that `tidings forecasts` prints. A town or country that is not yet a site becomes one."""
     opened = Home(home, create=False)
     where = queries.Filter(
         sites=lookup.add_sites(
@@ -89,13 +89,13 @@ def place(
     home: Path | str | None = None,
 ) -> pd.DataFrame:
     """One month's forecasts for any place, stored as a site or not. `site` is a name, or 'NAME=LAT,LON'."""
-    opened, period = Home(home, create=False), windows.of_length(window)
+    opened, length = Home(home, create=False), windows.of_length(window)
     issue, found = lookup.issue_at(
         opened, parse_place(site), _month(month), revision, predictand=predictands.named(predictand).name
     )
-    return _frame(
-        exports.of_forecasts(one for one in issue.forecasts([found]).values() if one.period == period)
-    )
+    issue.model.require(length)
+    (outlook,) = outlooks.of_sites(issue, [found], with_past=False)
+    return _frame(exports.of_forecasts(period.forecast for period in outlook.by_window[length]))
 
 
 def skill(
@@ -168,11 +168,11 @@ def relevance(
     home: Path | str | None = None,
 ) -> xr.DataArray:
     """Each ocean cell's share of a forecast's `ocean` part. `site` is a name, or 'NAME=LAT,LON'."""
-    opened, period = Home(home, create=False), windows.of_length(window)
+    opened, length = Home(home, create=False), windows.of_length(window)
     issue, found = lookup.issue_at(
         opened, parse_place(site), _month(month), revision, predictand=predictands.named(predictand).name
     )
-    return issue.relevance(found, windows.Horizon(period, lead or issue.horizon(period).lead), rule)
+    return issue.relevance(found, windows.Horizon(length, lead or issue.horizon(length).lead), rule)
 
 
 def scorecard(

@@ -82,7 +82,7 @@ class Month(int):
 
     @property
     def overdue(self) -> datetime:
-        """When it is late enough to look elsewhere, and to tell the operator."""
+        """When it is late enough to look for this month's data at another provider."""
         return self.plus(1).day(OVERDUE_DAY)
 
     def day(self, day: int = 1) -> datetime:

@@ -133,7 +133,8 @@ RAINFALL = Predictand(
     milder=("less dry", "less wet"),
     colours="BrBG",
     signal_colours="BrBG",
-    # The wettest month on record had 9,300 mm. A desert's one storm is many sds, and is no slip.
+    # The wettest month on record had 9,300 mm. A desert storm can be many sds from the median, and still be
+    # real.
     limits=Limits(0, 10_000, 4_000, largest_sd=1_500, suspect_departure=500, impossible_departure=3_000),
     is_total=True,
     root=3,

@@ -27,6 +27,7 @@ from tidings.months import OVERDUE_DAY, Month
 from tidings.predictands import TEMPERATURE, Predictand, named
 
 MAX_BYTES, MAX_NOTE = 2**20, 2000
+LOGO_FORMATS, MAX_LOGO_PIXELS = ("PNG", "JPEG", "GIF", "WEBP"), 25_000_000
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
@@ -238,13 +239,15 @@ class Settings(Section):
 
     def observations_of(self, predictand: Predictand) -> Observations:
         """Its own, or else those of [sources] if it is a temperature: one file may hold several of those."""
-        own = self.predictands.get(predictand.name)
-        if own and own.observed:
+        own = self.predictands.get(predictand.name, Observations())
+        if own.observed or predictand.units != TEMPERATURE.units:
             return own
-        if predictand == TEMPERATURE:
-            return self.sources
-        shared = self.sources.observed if predictand.units == TEMPERATURE.units else None
-        return (own or Observations()).model_copy(update={"observed": shared})
+        shared_variable = self.sources.observed_variable if predictand == TEMPERATURE else None
+        return Observations(
+            observed=self.sources.observed,
+            observed_units=own.observed_units or self.sources.observed_units,
+            observed_variable=own.observed_variable or shared_variable,
+        )
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -276,6 +279,22 @@ def _with_listed_sites(typed: dict[str, Any], home: Path) -> dict[str, Any]:
     return typed | {sites: [*_one_or_many(typed.get(sites, [])), *listed]}
 
 
+def _check_logo(path: Path, typed: str) -> None:
+    from PIL import Image
+
+    if not path.is_file():
+        raise InputError(f"issuer logo: there is no file {typed!r}.")
+    try:
+        with Image.open(path, formats=LOGO_FORMATS) as picture:
+            is_too_large = picture.width * picture.height > MAX_LOGO_PIXELS
+    except Image.DecompressionBombError:
+        is_too_large = True
+    except OSError:
+        raise InputError(f"issuer logo: {typed!r} is not a PNG, JPEG, GIF or WebP picture.") from None
+    if is_too_large:
+        raise InputError(f"issuer logo: {typed!r} has over 25 million pixels. Make it smaller.")
+
+
 def read_settings(path: Path) -> Settings:
     if not path.exists():
         return Settings.model_construct()
@@ -284,8 +303,8 @@ def read_settings(path: Path) -> Settings:
     try:
         typed = tomllib.loads(path.read_text(encoding="utf-8-sig"))
         settings = Settings.model_validate(_with_listed_sites(typed, path.parent))
-        if (logo := settings.issuer.logo) and not (path.parent / Path(logo).expanduser()).is_file():
-            raise InputError(f"issuer logo: there is no file {logo!r}.")
+        if logo := settings.issuer.logo:
+            _check_logo(path.parent / Path(logo).expanduser(), logo)
         return settings
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None

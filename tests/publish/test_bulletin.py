@@ -122,6 +122,8 @@ def test_fahrenheit_and_inches(bulletin, stored, configure):
 def test_the_issuers_name_logo_and_note(bulletin, configure, home_path, tidings):
     configure('[issuer]\nname = "Met <Service>"\nlogo = "logo.jpg"\nnotes = {"Feb 2021" = "Dams are <low>."}')
     assert "no file 'logo.jpg'" in tidings("status", fails=True).err
+    (home_path / "logo.jpg").write_text("<svg/>")
+    assert "not a PNG, JPEG, GIF or WebP" in tidings("status", fails=True).err
     Image.new("RGB", (3000, 1000), "navy").save(home_path / "logo.jpg")
     january, february = bulletin("2021-01"), bulletin("2021-02")
     assert "Dams are <low>." in february.text and "Dams" not in january.text

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 
 import numpy as np
 import openpyxl
@@ -159,3 +160,19 @@ def test_netcdf_files_pass_a_cf_checker(gauges, tidings, rain_model, sst_record,
     grid = xr.load_dataset(tmp_path / "grid.nc")
     assert str(grid.time.sel(lead=3).values)[:7] == "2021-04" and grid.lead.attrs["units"] == "months"
     assert xr.load_dataset(tmp_path / "relevance.nc").attrs["revision"] == 1
+
+
+@pytest.mark.parametrize("predictand", ["temperature", "rainfall"])
+def test_the_terminals_chances_add_up(demo, tidings, predictand):
+    rows = re.findall(r"(\d+)% +(\d+)% +(\d+)%", tidings("forecasts", "--predictand", predictand).out)
+    assert len(rows) > 100 and {sum(map(int, row)) for row in rows} == {100}
+
+
+def test_an_empty_threshold_is_refused(demo, tidings):
+    assert "''" in tidings("forecasts", "--above", "", fails=True).err
+
+
+def test_each_countrys_map_has_its_own_file_and_one_outside_the_model_is_refused(gauges, tidings, rain_model):
+    options = ["map", "--model", rain_model, "--country"]
+    assert tidings(*options, "Kenya").out != tidings(*options, "Uganda").out
+    assert "no forecast in or near Peru" in tidings(*options, "Peru", fails=True).err

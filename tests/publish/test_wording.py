@@ -10,6 +10,7 @@ from tidings.months import Month
 from tidings.publish import figures, keys, outlooks, wording
 from tidings.publish.issue import Issue
 from tidings.publish.overview import Overview
+from tidings.publish.rounding import rounded_to_total
 from tidings.skill.track_record import Tally
 from tidings.store import queries
 from tidings.store.home import Home
@@ -109,10 +110,24 @@ def test_a_maps_colours_and_caption_agree_with_the_headlines(demo_home):
     assert "cooler than normal on under 1%" in overview.caption
 
 
+def test_the_rainfall_map_hides_a_lean_only_under_a_key_that_says_so(demo_home):
+    home = Home(demo_home)
+    issue = Issue(home, queries.shown(home.database, predictand="rainfall"))
+    shading = Overview(issue, issue.horizon()).shading()
+    titles = [ramp.title.partition(",")[0] for ramp in shading.ramps for _ in ramp.labels]
+    periods = [one for one in every_period(home, "2022-04", "rainfall") if one.horizon == issue.horizon()]
+    for (forecast, _, record), colour in zip(periods, shading.classes, strict=True):
+        if record.skilled or forecast.dry_season:
+            assert titles[colour].lower() in wording.headline(forecast).lower()
+        else:
+            assert shading.colours[colour] == keys.NEUTRAL
+    assert "No clear lean, or no skill" in [ramp.title for ramp in shading.ramps]
+
+
 def test_rounded_parts_add_up():
     random = np.random.default_rng(0)
     for parts in random.normal(0, 3, (500, 3)) * (random.random((500, 3)) > 0.2):
-        whole = figures.rounded_to_total(parts.tolist(), round(parts.sum()))
+        whole = rounded_to_total(parts.tolist(), round(parts.sum()))
         assert sum(whole) == round(parts.sum()) and np.allclose(whole, parts, atol=1)
         assert not np.any(np.array(whole)[parts == 0])
 

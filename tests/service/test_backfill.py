@@ -14,14 +14,14 @@ def test_it_equals_single_runs_and_scores_each_map_once(
     tidings, stored, sst_record, tmp_path, monkeypatch, database
 ):
     tidings("run", "--sst", sst_record, "--month", "2021-03")
-    tally, score = tmp_path / "scored", forecast_files.score
+    tally, score = tmp_path / "scored", forecast_files.forecast_months
 
     def counting(model, maps, *more):
         with tally.open("a") as file:  # the workers may be other processes
             file.write("x" * len(maps))
         return score(model, maps, *more)
 
-    monkeypatch.setattr(forecast_files, "score", counting)
+    monkeypatch.setattr(forecast_files, "forecast_months", counting)
     assert (
         "Stored 29 months; 1 were already there"
         in tidings("backfill", "2021-01", "2023-06", "--sst", sst_record).out

@@ -1,5 +1,7 @@
 """Which forecast counts: what is shown, sent and scored, and how a wrong one is taken back."""
 
+import json
+import shutil
 import xml.etree.ElementTree as ET
 from pathlib import Path
 
@@ -9,6 +11,7 @@ from fastapi.testclient import TestClient
 from tests import world
 from tidings import api
 from tidings.errors import UnavailableError
+from tidings.forecast.card import model_folder
 from tidings.months import Month
 from tidings.service.polling import poll
 from tidings.store.home import Home
@@ -266,3 +269,68 @@ def test_an_old_month_is_not_mailed_as_news(serve, mail, today):
     today("2027-01-12")
     poll(Home())
     assert subjects(mail, "all") == [] and "overdue" in mail.to("ops@example.org")[0]["Subject"]
+
+
+def test_a_page_never_shows_a_withdrawn_predictand_unmarked(serve, tidings, home_path):
+    serve()
+    own = Path(tidings("run", "--site", "Lima").out.strip())
+    page, warning = home_path / "bulletins/2021-06.html", "do not use the rainfall outlook"
+    tidings("withdraw", "2021-06", "--reason", "Bad SST")
+    tidings("release", "2021-06", "--revision", 1, "--predictand", "temperature")
+    assert "Rainfall" not in page.read_text() and "Rainfall" in own.read_text()
+    assert warning in page.read_text() and warning in own.read_text()
+    tidings("release", "2021-06", "--revision", 1, "--predictand", "rainfall")
+    assert "Rainfall" in page.read_text() and warning not in page.read_text() + own.read_text()
+
+
+def test_a_withdrawn_map_is_held_when_another_predictand_meets_it(serve, tidings, stored, mail):
+    tidings("run", "--predictand", "temperature")
+    tidings("withdraw", "2021-06", "--reason", "Bad SST")
+    assert "Held 2021-06 (rainfall)" in serve()
+    assert not any("August–October" in message["Subject"] for _, message in mail.messages)
+
+
+def test_a_withdrawn_trial_holds_nothing(serve, tidings, june):
+    tidings("run", "--model", "seattle", "--site", "Seattle")
+    tidings("withdraw", "2021-06", "--revision", 1, "--reason", "Only a test")
+    serve()
+    assert june() == [(2, "issued")]
+
+
+def test_revised_sst_is_a_correction_even_if_the_model_is_new(serve, tidings, mail, tmp_path):
+    serve(**QUIET)
+    copy = shutil.copytree(model_folder("global"), tmp_path / "newer")
+    card = json.loads((copy / "card.json").read_text())
+    (copy / "card.json").write_text(json.dumps(card | {"name": "newer"}))
+    tidings("models", "use", copy)
+    tidings("withdraw", "2021-06", "--predictand", "rainfall", "--reason", "Left out of this test")
+    tidings("send")
+    serve(**EL_NINO)
+    assert "The ocean data was revised and the model is new" in words(mail, "all")
+
+
+def test_a_predictand_whose_first_message_failed_is_sent_when_it_is_released(serve, tidings, mail):
+    with mail.away(), pytest.raises(UnavailableError):
+        serve()
+    tidings("withdraw", "2021-06", "--predictand", "temperature", "--reason", "In doubt")
+    serve()
+    assert "Temperature" not in words(mail, "all")
+    tidings("release", "2021-06", "--revision", 1, "--predictand", "temperature")
+    serve()
+    assert "Temperature" in words(mail, "all")
+
+
+def test_a_retraction_that_may_not_have_arrived_is_reported(serve, tidings, mail):
+    serve()
+    tidings("withdraw", "2021-06", "--reason", "Bad SST")
+    mail.hang_up = "after DATA"
+    tidings("send", fails=True)
+    assert "all@example.org may not have been told of the withdrawal" in tidings("status", fails=True).out
+
+
+def test_the_web_bulletin_stays_a_correction_in_other_units(serve, web, configure, providers, mail):
+    serve(**QUIET)
+    serve(**EL_NINO)
+    configure('units = "F"', providers.settings, mail.settings, PEOPLE)
+    page = web("/bulletin").text
+    assert "°F" in page and "This is a correction" in page

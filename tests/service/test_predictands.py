@@ -10,6 +10,7 @@ from tests import world
 from tidings import api
 from tidings.cli import main
 from tidings.errors import UnavailableError
+from tidings.predictands import PREDICTANDS
 from tidings.service.polling import poll
 from tidings.store.home import Home
 from tidings.web.app import create_app
@@ -131,3 +132,36 @@ def test_a_grid_past_the_limit_is_refused(tidings, sst_record, tmp_path):
     )
     files = ["--sst", sst_record, "--observed", tmp_path / "fine.nc", "--out", tmp_path / "fine"]
     assert "28,900 cells of land, and the limit is 25,000" in tidings("train", *files, fails=True).err
+
+
+def test_a_pinned_model_that_is_lost_stops_no_other_predictand(service, home_path, mail):
+    settings = home_path / "tidings.toml"
+    settings.write_text(f'model = "lost"\n{settings.read_text()}')
+    with pytest.raises(UnavailableError, match="lost"):
+        poll(Home())
+    (message,) = mail.to("reader@example.org")
+    assert "Rainfall" in message.get_body(["plain"]).get_content()
+
+
+def test_a_predictand_that_cannot_be_verified_is_not_hidden_by_another(both, providers, tidings, stored):
+    providers.faults["observed"] = world.as_bytes(world.gistemp("2021-01", "2021-06"))
+    with pytest.raises(UnavailableError, match="gistemp.nc.gz is cut off"):
+        poll(Home())
+    assert stored("--predictand", "tmax")[0]["observed"] is not None
+
+
+def test_a_notice_names_the_predictand_that_it_holds_for(tidings, rain_model, sst_record):
+    tidings("models", "use", rain_model)
+    page = Path(tidings("run", "--sst", sst_record, "--month", "2019-06").out.strip()).read_text()
+    assert "Temperature: Not a true forecast." in page and "Rainfall: A backfill." in page
+
+
+def test_with_every_predictand_off_a_run_says_so(tidings, configure, sst_record):
+    configure("[predictands.temperature]\nenabled = false\n[predictands.rainfall]\nenabled = false")
+    assert "turns every predictand off" in tidings("run", "--sst", sst_record, fails=True).err
+
+
+def test_tmax_takes_the_units_of_the_file_that_it_shares(configure):
+    configure('[sources]\nobserved = "all.csv"\nobserved_units = "F"\nobserved_variable = "tavg"')
+    own = Home().settings.observations_of(PREDICTANDS["tmax"])
+    assert (own.observed, own.observed_units, own.observed_variable) == ("all.csv", "F", None)

@@ -229,3 +229,18 @@ def test_a_starter_that_was_kept_is_looked_at_again_the_next_day(configure, sst_
     assert "Kept" in retraining.retrain(Home(), RAINFALL) and RAINFALL not in retraining.due(Home())
     today("2021-07-22")
     assert RAINFALL in retraining.due(Home())
+
+
+def test_a_storm_in_a_rainless_season_is_verified(tidings, stored, sst_record, tmp_path):
+    months = world.span("1975-01", "2020-12")
+    table = pd.DataFrame(
+        {"Oasis (mm)": world.rain(months, [1.0])[:, 0].round(1)}, [str(one) for one in months]
+    )
+    table[[one.number in range(4, 11) for one in months]] = 0.0
+    table.loc["2016-07"] = 150.0
+    table.rename_axis("month").to_csv(tmp_path / "oasis.csv")
+    files = ["--sst", sst_record, "--observed", tmp_path / "oasis.csv"]
+    tidings("train", *RAIN, *files, "--until", "2014-12", "--lead", 3, "--out", tmp_path / "oasis")
+    tidings("backfill", "2016-04", "2016-04", *files, "--model", tmp_path / "oasis")
+    tidings("verify", "--observed", tmp_path / "oasis.csv")
+    assert stored(*RAIN, "--lead", 3)[0]["observed"] == pytest.approx(150)

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 from fastapi.testclient import TestClient
@@ -40,3 +41,12 @@ def test_reading_a_folder_that_is_no_home_leaves_it_empty(tidings, tmp_path):
 
 def test_the_version(tidings):
     assert tidings("--version").out == f"tidings {package.__version__}\n"
+
+
+def test_the_advice_remakes_the_file_of_a_model_that_has_left_service(service, tidings, home_path):
+    poll(Home())
+    tidings("models", "use", "seattle")
+    lost = next(home_path.glob("grids/2021/2021-02_global*"))
+    lost.unlink()
+    tidings(*re.search(r"`tidings (run [^`]*)`", tidings("status", fails=True).out)[1].split())
+    assert lost.stat().st_size

@@ -122,6 +122,21 @@ def test_a_name_does_not_silently_move(run, tidings, stored, tmp_path):
     assert {row["cell"] for row in stored()} == {"the 4° cell around 0°N 78°W"}
 
 
+def test_a_site_stays_in_its_country_within_one_cell(run, tidings, tmp_path):
+    run("2021-01", "--site", "Home=47.6,7.2")
+    run("2021-01", "--site", "Home=47.7,7.1")
+    moved = tidings("run", "--sst", tmp_path / "sst.nc", "--site", "Home=46.9,7.4", fails=True)
+    assert "sites forget" in moved.err
+
+
+def test_a_site_that_had_no_forecast_can_be_corrected(run, stored, configure):
+    run("2021-01")
+    configure('[[sites]]\nname = "Quito"\nlat = -0.2\nlon = 78.5')
+    assert not stored("--site", "Quito")
+    configure('[[sites]]\nname = "Quito"\nlat = -0.2\nlon = -78.5')
+    assert len(stored("--site", "Quito")) == 6
+
+
 def test_configured_normals_give_temperatures(run, stored, configure):
     configure('units = "F"', OSLO, f"normals = {[32 + 9 * month for month in range(12)]}")
     page = run("2021-01").out.strip()

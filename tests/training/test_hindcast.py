@@ -43,6 +43,19 @@ def test_changing_data_after_a_date_changes_no_forecast_before_it(
     assert (before["mean"] != after["mean"])[~early].mean() > 0.6
 
 
+@pytest.mark.parametrize("predictand", ["temperature", "rainfall"])
+def test_a_refit_sees_no_observation_of_its_own_first_month(hindcast, predictand):
+    table, options = world.series(), ["--lead", 3, "--predictand", predictand]
+    if predictand == "rainfall":
+        table, options = 100 * np.exp(table / 3 - table.mean() / 3), [*options, "--units", "mm"]
+    before = hindcast(table, *options, span=("2005-01", "2009-12"))
+    table.loc["2005-01":] += table.std() / 2
+    after = hindcast(table, *options, span=("2005-01", "2009-12"))
+    fitted = ["baseline", "baseline_sd", "lower_tercile", "upper_tercile"]
+    pd.testing.assert_frame_equal(before[fitted], after[fitted], check_exact=True)
+    assert (before["observed"] != after["observed"]).all()
+
+
 @pytest.mark.parametrize("sites", [1, 5, 300])
 def test_noise_is_hardly_ever_flagged(hindcast, sites):
     assert hindcast(world.series(**{f"noise {n}": 0.0 for n in range(sites)})).opportunity.mean() < 0.02

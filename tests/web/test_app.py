@@ -10,6 +10,7 @@ from fastapi.testclient import TestClient
 from tests import servers
 from tests.web.conftest import ODD
 from tidings import api
+from tidings.errors import InputError
 from tidings.store.home import Home
 from tidings.web.app import create_app
 
@@ -286,3 +287,39 @@ def test_a_country_is_not_taken_for_a_site_of_its_name(demo_home):
     client = client_of(demo_home)
     assert "4° cell" in client.get("/api/place?site=Singapore").json()[0]["cell"]
     assert client.get("/api/place?country=SGP").json()[0]["cell"] == "Singapore as a whole"
+
+
+def test_a_parameter_called_path_is_ignored(client):
+    assert client.get("/?path=x").status_code == 200
+
+
+def test_different_downloads_have_different_names(client):
+    kinds = ["", "&window=1", "&predictand=rainfall", "&predictand=rainfall&window=1"]
+    for path in ("forecasts.csv?", "skill.csv?", "grid.nc?", "relevance.nc?site=Quito&lead=2"):
+        assert len({client.get(f"/api/{path}{kind}").headers["content-disposition"] for kind in kinds}) == 4
+
+
+def test_a_download_never_gives_another_window(tidings, sst_record, home_path):
+    tidings("models", "use", "seattle")
+    tidings("run", "--sst", sst_record)
+    for path in ("place", "relevance.nc", "skill"):
+        assert (
+            "does not forecast months" in client_of(home_path).get(f"/api/{path}?site=Seattle&window=1").text
+        )
+    with pytest.raises(InputError, match="does not forecast months"):
+        api.place("Seattle", window=1)
+
+
+def test_a_places_rows_are_the_stored_ones_unless_it_only_borrows_the_name(full_home):
+    stored = api.forecasts("Quito", first="2022-01", last="2022-01", home=full_home)
+    assert api.place("Quito", "2022-01", home=full_home).equals(stored) and stored.observed.notna().all()
+    elsewhere = api.place("Quito=59.9,10.7", "2022-01", home=full_home)
+    assert elsewhere.q50.equals(api.place("Oslo=59.9,10.7", "2022-01", home=full_home).q50)
+
+
+def test_a_missing_predictand_is_not_said_to_be_stored(tidings, sst_record, home_path):
+    tidings("run", "--sst", sst_record, "--month", "2021-01", "--predictand", "temperature")
+    tidings("run", "--sst", sst_record, "--month", "2021-03")
+    assert (
+        "run from 2021-03 to 2021-03" in client_of(home_path).get("/?month=2021-01&predictand=rainfall").text
+    )

@@ -54,7 +54,9 @@ def _encoded(
 
 
 def forecasts(arguments: argparse.Namespace) -> None:
-    """Print or export stored forecasts. Temperatures are °C from the normal, and rainfall is in mm."""
+    """Print or export stored forecasts. Temperatures are °C from the normal, and rainfall is in mm.
+
+    A town or country that --site names becomes a stored site. `tidings sites forget` undoes that."""
     from tidings.publish import exports
     from tidings.service import lookup
     from tidings.store import queries
@@ -72,7 +74,8 @@ def forecasts(arguments: argparse.Namespace) -> None:
     where = lookup.resolved(home, where)
     predictand, found = predictands.named(where.predictand), queries.forecasts(home.database, where)
     thresholds = [
-        typed and exports.threshold(typed, predictand) for typed in (arguments.above, arguments.below)
+        None if typed is None else exports.threshold(typed, predictand)
+        for typed in (arguments.above, arguments.below)
     ]
     if form == "cpt":
         from tidings.publish.cpt import as_cpt
@@ -116,7 +119,7 @@ def draw_map(arguments: argparse.Namespace) -> None:
     from tidings.forecast import cf
     from tidings.geography import countries
     from tidings.publish import frames
-    from tidings.publish.overview import Overview, can_be_mapped
+    from tidings.publish.overview import Overview
     from tidings.service import lookup
 
     home, window = options.home(arguments, create=False), arguments.window
@@ -124,25 +127,21 @@ def draw_map(arguments: argparse.Namespace) -> None:
         home, arguments.month, arguments.revision, predictand=arguments.predictand.name, model=arguments.model
     )
     revision, horizon = issue.revision, Horizon(window, arguments.lead or issue.horizon(window).lead)
-    name = f"{revision.month}_{revision.predictand}_{window.noun}_lead{horizon.lead}_{arguments.layer}.png"
+    country = countries.named(arguments.country) if arguments.country else None
+    if arguments.country and not country:
+        raise InputError(f"There is no country {arguments.country!r}.")
+    name = f"{revision.month}_{revision.predictand}_r{revision.number}_{window.noun}_lead{horizon.lead}"
+    name += f"_{arguments.layer}_{country.code}.png" if country else f"_{arguments.layer}.png"
     out = arguments.out or home.path / "maps" / name
     if _is_netcdf(out):
         _deliver(cf.encode(issue.grid(window)), out)
         return
-    if not can_be_mapped(issue.model.domain):
-        raise InputError(
-            f"The series of the model {revision.model} have no positions, so it has no map. "
-            "Give their file LAT and LON rows, or give --sites, and train it again."
-        )
-    country = arguments.country and countries.named(arguments.country)
-    if arguments.country and not country:
-        raise InputError(f"There is no country {arguments.country!r}.")
-    overview = Overview(issue, horizon)
+    overview, frame = Overview(issue, horizon), frames.of_country(country.code) if country else None
+    if country and frame and not overview.has_series_in(frame):
+        raise InputError(f"The model {revision.model} has no forecast in or near {country.in_a_sentence}.")
     if not country:
         log.info("%s", overview.caption)
-    _deliver(
-        overview.draw(arguments.layer, frame=country and frames.of_country(country.code), alone=True)[0], out
-    )
+    _deliver(overview.draw(arguments.layer, frame=frame, alone=True)[0], out)
 
 
 def explain(arguments: argparse.Namespace) -> None:
@@ -178,7 +177,9 @@ def explain(arguments: argparse.Namespace) -> None:
 
 
 def _table_options(parser: argparse.ArgumentParser, *formats: str) -> None:
-    parser.add_argument("--site", action="append", default=[], metavar="NAME", help="repeatable")
+    parser.add_argument(
+        "--site", action="append", default=[], metavar="NAME", help="a site, town or country; repeatable"
+    )
     options.predictand(parser)
     options.window(parser)
     options.model(parser)
@@ -233,7 +234,7 @@ def declare(commands: options.Commands) -> None:
     parser = options.command(commands, "explain", explain)
     parser.add_argument("site", type=options.place, metavar="SITE", help="a name, or 'NAME=LAT,LON'")
     parser.add_argument("month", type=options.month, metavar="MONTH", help="the SST month, as YYYY-MM")
-    _picture_options(parser, "the period that the bulletin maps", "relevance")
+    _picture_options(parser, "the period that the revision's bulletin maps", "relevance")
     parser.add_argument("--rule", choices=("z", "alpha1beta0"), default="z", help="the LRP rule (default: z)")
     options.revision(parser, "(default: the one of record)")
     parser.add_argument("--format", choices=("png", "nc"), default="png", help="when there is no --out")

@@ -1,4 +1,4 @@
-"""The distribution of a forecast. Nothing outside this module assumes its shape."""
+"""A forecast is `Normal` in transformed units. `Distribution` gives it in the predictand's own units."""
 
 from typing import Any, NamedTuple
 

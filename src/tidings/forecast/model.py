@@ -78,12 +78,17 @@ class Model:
     def leads(self, window: Window) -> list[int]:
         return [horizon.lead for horizon in self.horizons if horizon.window == window]
 
+    def require(self, window: Window, lead: int | None = None) -> None:
+        """Refuse a window, or a lead in it, that the model does not forecast."""
+        if not (leads := self.leads(window)):
+            raise InputError(f"The model {self.card.id} does not forecast {window.noun}s.")
+        if lead is not None and lead not in leads:
+            raise InputError(f"This model has no lead {lead}: it has {', '.join(map(str, leads))}.")
+
     def position_of(self, horizon: Horizon) -> int:
-        if horizon in self.horizons:
-            return self.horizons.index(horizon)
-        if leads := self.leads(horizon.window):
-            raise InputError(f"This model has no lead {horizon.lead}: it has {', '.join(map(str, leads))}.")
-        raise InputError(f"The model {self.card.id} does not forecast {horizon.window.noun}s.")
+        if horizon not in self.horizons:
+            self.require(*horizon)
+        return self.horizons.index(horizon)
 
     @property
     def uses_recent(self) -> bool:

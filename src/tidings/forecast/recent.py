@@ -23,14 +23,15 @@ FEATURES = [(source, scale) for source, scales in SOURCES.items() for scale in s
 # beyond the second is more likely a slip than weather.
 LARGEST_ANOMALY, IMPLAUSIBLE_ANOMALY = 3.0, 5.0
 FEWEST_OF_LAST_YEAR = 6
-# So many sites with the same value as each other, or each as the month before, are a fill or a copy.
-FEWEST_TO_SHOW_A_COPY = 5
+# With at least this many sites, a whole month can be judged. It is a fill value if all are equal, a copy if
+# all repeat the previous month, and in other units if most are far out.
+FEWEST_TO_JUDGE_A_MONTH = 5
 
 
 class Delay(IntEnum):
     """How far a site's usable observations stop short of the SST month. Each case is calibrated by itself."""
 
-    NONE = 0
+    UP_TO_DATE = 0
     ONE_MONTH = 1
     ABSENT = 2
 
@@ -61,10 +62,10 @@ def standardised(statistics: xr.Dataset, observed: Observed, months: np.ndarray)
     count = values.count("site")
     repeated = (values == observed.periods(MONTH, time - 1)).sum("site")
     is_uniform = values.fillna(-np.inf).max("site") == values.fillna(np.inf).min("site")
-    is_copy = (count >= FEWEST_TO_SHOW_A_COPY) & (is_uniform | (repeated == count))
+    is_copy = (count >= FEWEST_TO_JUDGE_A_MONTH) & (is_uniform | (repeated == count))
     if observed.predictand.is_total:  # a month without rain anywhere is weather
         is_copy &= (values > 0).any("site")
-    is_mostly_wild = (abs(z) > LARGEST_ANOMALY).sum("site") > (count / 2).clip(FEWEST_TO_SHOW_A_COPY)
+    is_mostly_wild = (abs(z) > LARGEST_ANOMALY).sum("site") > (count / 2).clip(FEWEST_TO_JUDGE_A_MONTH)
     plausible = (abs(z) <= IMPLAUSIBLE_ANOMALY) & ~is_copy & ~is_mostly_wild
     return z.where(plausible).clip(-LARGEST_ANOMALY, LARGEST_ANOMALY)
 
@@ -97,7 +98,7 @@ def delays(z: xr.DataArray, months: np.ndarray, *, late: bool = False) -> np.nda
     in_last_year = seen[rows - 1] - seen[rows - 12] + has_latest
     return np.select(
         [in_last_year < FEWEST_OF_LAST_YEAR, has_latest, present[rows - 1]],
-        [Delay.ABSENT, Delay.NONE, Delay.ONE_MONTH],
+        [Delay.ABSENT, Delay.UP_TO_DATE, Delay.ONE_MONTH],
         Delay.ABSENT,
     )
 

@@ -113,7 +113,7 @@ class Domain(ABC):
         """The series in words, as a bulletin gives it."""
         if self.is_country[position]:
             words = f"{self.country_name(position)} as a whole"
-            words += f", not {place.name} alone" if place.point and place.name not in words else ""
+            words += ", not this place alone" if place.point and place.name not in words else ""
         elif np.isnan(self.lat[position]):
             return f"the series {self.names[position]}"
         else:

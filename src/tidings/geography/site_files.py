@@ -47,15 +47,20 @@ def _in_full(angle: str) -> str:
     return f"{float(angle):f}" if re.fullmatch(r"[-+]?\d+\.?\d*[eE][-+]?\d\d?", angle) else angle
 
 
+def _unquoted(cell: str) -> str:
+    """Without single quotes around it, or a spreadsheet's apostrophe before a number or a sign."""
+    return re.sub(r"^'(.*)'$|^'(?=[-+=@.\d])", r"\1", cell.strip())
+
+
 def _places(rows: dict[int, list[str]], columns: list[int], width: int, name: str) -> list[Place]:
     places: dict[str, Place] = {}
     for line, row in rows.items():
-        if not any(map(str.strip, row)) or re.fullmatch(r"#.*|totals?", row[0], re.I) or _columns(row):
+        if not any(map(str.strip, row)) or re.fullmatch(r"#(\D.*)?|totals?", row[0], re.I) or _columns(row):
             continue
         try:
             if len(row) <= max(columns) or any(map(str.strip, row[width:])):
                 raise InputError(f"It has {len(row)} values under {width} titles.")
-            site, lat, lon = (row[at].strip("' ") for at in columns)
+            site, lat, lon = (_unquoted(row[at]) for at in columns)
             place = Place(clean_name(site), parse_point(f"{_in_full(lat)}; {_in_full(lon)}"))
             if places.setdefault(name_key(place.name), place) != place:
                 raise InputError(f"{place.name} is listed twice.")

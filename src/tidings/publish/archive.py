@@ -8,13 +8,14 @@ import html
 import re
 import uuid
 from collections import defaultdict
+from collections.abc import Sequence
 from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
 from tidings import files
 from tidings.months import Month
-from tidings.publish import pages
+from tidings.publish import notices, pages
 from tidings.store import corrections, queries, standing
 from tidings.store.home import Home
 from tidings.store.standing import Revision
@@ -47,6 +48,21 @@ def stamp(home: Home, month: Month) -> str:
     issuer = home.settings.issuer
     settings = home.settings.units, issuer.name, issuer.logo, issuer.notes.get(str(month))
     return hashlib.sha256(repr(settings).encode()).hexdigest()[:12]
+
+
+def edition_label(revisions: Sequence[Revision]) -> str:
+    """What a bulletin records of the revisions that it carries: 'temperature-1 rainfall-2'."""
+    return " ".join(f"{one.predictand}-{one.number}" for one in revisions)
+
+
+def carries(path: Path, edition: Sequence[Revision]) -> bool:
+    """Whether a stored bulletin is of just these revisions.
+
+    One of 0.1.0 is of the one that it is named after.
+    """
+    return path.exists() and (
+        _meta(_head(path), "tidings-edition") or edition_label(edition[:1])
+    ) == edition_label(edition)
 
 
 def _head(path: Path) -> str:
@@ -135,18 +151,35 @@ def _mark_superseded(revisions: list[Revision], copies: dict[str, list[Path]]) -
     link = next((path.name for path in copies[current.bulletin]), None) if current else None
     for one in revisions:
         for path in copies[one.bulletin]:
-            files.write(path, with_notice(path.read_text(encoding="utf-8"), one, current, link))
+            files.write(path, with_notice(path.read_text(encoding="utf-8"), one, revisions, link))
 
 
-def with_notice(page: str, revision: Revision, current: Revision | None, link: str | None) -> str:
-    """A bulletin, under a notice if it is not `current`, to which `link` leads."""
-    notice = pages.render("superseded.html", revision=revision, current=current, link=link).strip()
+def with_notice(page: str, revision: Revision, revisions: Sequence[Revision], link: str | None) -> str:
+    """The bulletin of one of a month's `revisions`, under a notice of whatever no longer stands.
+
+    `link` leads to the month's current bulletin.
+    """
+    carried, gone = (
+        _meta(page[:HEAD_BYTES], "tidings-edition").split(),
+        standing.withdrawn_from_edition(revisions),
+    )
+    withdrawals = [
+        notices.withdrawal(one)
+        for one in revisions
+        if one.state == "withdrawn"
+        and one.predictand != revision.predictand
+        and (one in gone or edition_label([one]) in carried)
+    ]
+    current = next(iter(standing.edition(revisions)), None)
+    notice = pages.render(
+        "superseded.html", revision=revision, current=current, link=link, withdrawals=withdrawals
+    ).strip()
     marked = f"<!-- standing -->{notice}<!-- /standing -->\n" if notice else ""
     return _NOTICE.sub(lambda found: found[1] + marked, page, count=1)
 
 
 def links_of(path: Path) -> str:
-    """Those that a stored bulletin has, if any."""
+    """The navigation links in a stored bulletin, or ''."""
     found = path.exists() and _LINKS.search(_head(path))
     return found[0] if found else ""
 

@@ -20,8 +20,8 @@ from tidings.store import queries
 from tidings.store.corrections import Replacement
 from tidings.store.standing import Revision
 
-# A first page holds this many sites, or outlooks, in full. If there are more, fewer are told in full, so that
-# the next ones have room for a line each. The rest have only a table.
+# Up to 6 sites, or 8 outlooks, are shown in full. With more, 3 sites are shown in full, the next 40 get a
+# line each, and the rest only a table.
 MOST_SITES_IN_FULL, MOST_OUTLOOKS_IN_FULL = 6, 8
 FEWER_SITES_IN_FULL, MOST_SITES_LISTED = 3, 40
 
@@ -85,6 +85,7 @@ class Bulletin:
     ) -> None:
         self.parts, self.replaces, self.withdrawn = parts_for(issues, named), replaces, withdrawn
         self.home, self.revision = issues[0].home, issues[0].revision
+        self._revisions = [issue.revision for issue in issues]
         self.units = units or self.home.settings.units
 
     @cached_property
@@ -99,10 +100,14 @@ class Bulletin:
             in_headline = any(one.headline.forecast.opportunity for one in entry.outlooks)
             return not in_headline, not any(one.flagged for one in entry.outlooks)
 
-        return list(found.values()) if len(found) <= self._room else sorted(found.values(), key=rank)
+        return (
+            list(found.values())
+            if len(found) <= self._most_sites_in_full
+            else sorted(found.values(), key=rank)
+        )
 
     @property
-    def _room(self) -> int:
+    def _most_sites_in_full(self) -> int:
         return min(MOST_SITES_IN_FULL, MOST_OUTLOOKS_IN_FULL // len(self.parts))
 
     @cached_property
@@ -133,7 +138,8 @@ class Bulletin:
         """The headlines of the first site, for the archive and the feed."""
         first, *others = self.entries
         headlines = "; ".join(
-            f"{one.predictand.title.lower()} {wording.headline(one.headline.forecast).lower()}"
+            f"{one.predictand.title} {wording.outlook(one.headline.forecast, self.units)}, "
+            f"{wording.verdict(one.headline.forecast, one.headline.record, self.units).label}".lower()
             for one in first.outlooks
         )
         more = f" And {len(others):,} more site{'s' if others[1:] else ''}." if others else ""
@@ -145,7 +151,11 @@ class Bulletin:
         products = [*revision.products.split("; "), *(name for card in cards for name in card.sst.products)]
         terms = [credit(list(dict.fromkeys(products))), *dict.fromkeys(card.observed.terms for card in cards)]
         url = self.home.settings.archive_url if revision.is_published else None
-        told = self._room if len(self.entries) <= self._room else min(self._room, FEWER_SITES_IN_FULL)
+        told = (
+            self._most_sites_in_full
+            if len(self.entries) <= self._most_sites_in_full
+            else min(self._most_sites_in_full, FEWER_SITES_IN_FULL)
+        )
         in_full, others = self.entries[:told], self.entries[told:]
         return {
             "title": self.title,
@@ -159,7 +169,9 @@ class Bulletin:
             "unlisted": len(others[MOST_SITES_LISTED:]),
             "first_flagged": next(iter(self._flagged), None),
             "changes": [*map(notices.replacement, self.replaces), *map(notices.withdrawal, self.withdrawn)],
-            "sample": self.home.is_sample,
+            "notices": notices.about(
+                [part.issue.revision for part in self.parts], is_sample=self.home.is_sample
+            ),
             "units": self.units,
             "degrees": Amounts.of(TEMPERATURE, self.units),
             "nino34": anomalies.nino34(self.parts[0].issue.sst_from_normal),
@@ -177,6 +189,7 @@ class Bulletin:
             source_of=attach or pages.inline,
             summary=self._summary,
             stamp=archive.stamp(self.home, self.revision.month),
+            edition=archive.edition_label(self._revisions),
             logo=issuer.logo(self.home),
             sst_map=(maps.sst_anomaly(shading), shading),
         )

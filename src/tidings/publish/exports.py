@@ -13,6 +13,7 @@ from tidings import units
 from tidings.errors import InputError
 from tidings.forecast.record import Forecast
 from tidings.predictands import Predictand
+from tidings.publish.rounding import percentages
 from tidings.text import aligned, spreadsheet_text
 
 MAX_WORKBOOK_ROWS = 200_000
@@ -165,7 +166,9 @@ def forecasts_in_brief(table: Table, predictand: Predictand) -> Table:
             forecast.site,
             forecast.sst_month,
             forecast.season,
-            " ".join(f"{chance:4.0%}" for chance in forecast.chances or ()) or "dry season",
+            " ".join(f"{percent:3}%" for percent in percentages(forecast.chances))
+            if forecast.chances
+            else "dry season",
             format(forecast.q50, form),
             forecast.p_warm,
             flags[forecast.signal_is_up] if forecast.opportunity else "",

@@ -1,10 +1,10 @@
 """Numbers as readers see them. Those that stand side by side are rounded so that they add up."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 from tidings.forecast.record import Forecast
 from tidings.predictands import Predictand
+from tidings.publish.rounding import rounded_to_total
 from tidings.skill.intervals import Estimate
 from tidings.skill.track_record import Tally
 from tidings.units import UNITS, Unit
@@ -16,20 +16,6 @@ _SHOWN = {
     ("mm", "C"): ("mm", "mm", 0),
     ("mm", "F"): ("in", "in", 2),
 }
-
-
-def rounded_to_total(parts: Sequence[float], total: int) -> list[int]:
-    """Whole numbers near the parts that add up to the total, by largest remainders. Zero stays zero."""
-    whole = [round(part) for part in parts]
-    while missing := total - sum(whole):
-        step = 1 if missing > 0 else -1
-        furthest = max(range(len(parts)), key=lambda at: (parts[at] != 0, step * (parts[at] - whole[at])))
-        whole[furthest] += step
-    return whole
-
-
-def percentages(chances: Sequence[float]) -> list[int]:
-    return rounded_to_total([100 * chance for chance in chances], 100)
 
 
 def percent(whole: int) -> str:

@@ -8,7 +8,7 @@ import pandas as pd
 from tidings.geography.places import describe_point
 from tidings.ingest.records import Observed
 from tidings.months import Month
-from tidings.text import spreadsheet_text
+from tidings.text import aligned, spreadsheet_text
 
 MOST_SITES = 60
 
@@ -33,9 +33,8 @@ def as_text(observed: Observed) -> str:
         "Sites": f"{len(observed.sites):,}",
     }
     rows = [("Site", "Position", "From", "To", "Gaps", "Lowest", "Mean", "Highest"), *_sites(observed)]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = [*(f"{name + ':':10}{fact}" for name, fact in facts.items()), ""]
-    lines += ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    lines += aligned(rows)
     if len(observed.sites) > MOST_SITES:
         lines.append(f"… and {len(observed.sites) - MOST_SITES:,} more, which --format csv shows.")
     return "\n".join([*lines, "", *(warnings or ["Nothing looks wrong."])]) + "\n"

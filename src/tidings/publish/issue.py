@@ -14,6 +14,7 @@ from tidings.forecast.record import Forecast
 from tidings.forecast.sites import Site
 from tidings.ingest.records import Observed
 from tidings.months import Month
+from tidings.publish import notices
 from tidings.store import forecast_files, models, recent_files, rows
 from tidings.store.home import Home
 from tidings.store.standing import Revision
@@ -38,7 +39,8 @@ class Issue:
     def fields(self, window: Window) -> xr.Dataset:
         """One window's forecasts over (lead, site), with whether the model has shown skill for each."""
         model, month = self.model, self.revision.month
-        leads = model.leads(window) or [window.headline_lead]
+        model.require(window)
+        leads = model.leads(window)
         horizons = [model.position_of(Horizon(window, lead)) for lead in leads]
         found = forecast_files.fields(model, month, window, self._contents)
         fields = xr.Dataset(
@@ -94,6 +96,13 @@ class Issue:
         window = window if window in self.model.windows else self.model.windows[0]
         return Horizon(window, window.nearest_lead(self.model.leads(window), lead))
 
+    @property
+    def provenance(self) -> str:
+        """For a picture that stands alone: where it is from, and anything that a reader must be warned of."""
+        revision = self.revision
+        warnings = [notice.title for notice in notices.about([revision], is_sample=self.home.is_sample)]
+        return " ".join([f"From the ocean of {revision.month.name}.", *warnings])
+
     def period(self, horizon: Horizon) -> str:
         return horizon.window.name(self.revision.month.plus(horizon.lead))
 
@@ -104,7 +113,7 @@ class Issue:
 
     def relevance(self, site: Site, horizon: Horizon, rule: lrp.Rule = "z") -> xr.DataArray:
         """The map adds up to the ocean's part. The attribute `land` is the rest of the signal."""
-        self.model.position_of(horizon)
+        self.model.require(*horizon)
         forecast = self.forecasts([site])[site.name, horizon]
         quantity = forecast.quantity
         slope = quantity.slope(quantity.transform(forecast.baseline), quantity.transform(forecast.q50))

@@ -1,14 +1,16 @@
 """The issuer's logo, made small enough for every message."""
 
 import io
+import logging
 from pathlib import Path
 
 from PIL import Image
 
-from tidings.errors import InputError
+from tidings.settings import LOGO_FORMATS
 from tidings.store.home import Home
 
-LOGO_PIXELS, MAX_LOGO_PIXELS = (480, 96), 25_000_000
+log = logging.getLogger(__name__)
+LOGO_PIXELS = (480, 96)
 
 
 def logo(home: Home) -> bytes | None:
@@ -17,11 +19,10 @@ def logo(home: Home) -> bytes | None:
         return None
     path, encoded = home.path / Path(setting).expanduser(), io.BytesIO()
     try:
-        with Image.open(path, formats=("PNG", "JPEG", "GIF", "WEBP")) as picture:
-            if picture.width * picture.height > MAX_LOGO_PIXELS:
-                raise InputError(f"The logo {path} has over 25 million pixels. Make it smaller.")
+        with Image.open(path, formats=LOGO_FORMATS) as picture:
             picture.thumbnail(LOGO_PIXELS)
             picture.convert("RGBA").save(encoded, "PNG")
-    except (OSError, Image.DecompressionBombError) as error:
-        raise InputError(f"The logo {path} cannot be read. Give a PNG, JPEG, GIF or WebP picture.") from error
+    except OSError as error:  # the settings check only its header, and a bulletin does not wait for a logo
+        log.warning("The logo is left out, because it is damaged: %s", error)
+        return None
     return encoded.getvalue()

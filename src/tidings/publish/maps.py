@@ -21,7 +21,7 @@ from tidings.publish.keys import Shading
 from tidings.publish.pictures import DPI, HALF_PAGE_DPI, HALF_PAGE_INCHES, INK, png
 
 Point = tuple[float, float]
-WIDTH_INCHES, TITLE_INCHES, LINE_INCHES = 9.0, 0.5, 0.27
+WIDTH_INCHES, TITLE_INCHES, LINE_INCHES = 9.0, 0.75, 0.27
 SEA, BARE_LAND, BORDER = "#e3eef6", "#c9ced3", "#4d5761"
 MOST_STATIONS_NAMED, MOST_STATIONS_NUMBERED = 25, 80
 _WORLD = Grid.world()
@@ -39,7 +39,9 @@ class _Map:
         self.axes.set(xlim=(frame.west, frame.west + frame.span), ylim=(frame.south, frame.north))
         self.axes.set_axis_off()
         if title:
-            self._write(0.15, whole - 0.33, title, size=15, weight="bold")
+            heading, _, subtitle = title.partition("\n")
+            self._write(0.15, whole - 0.33, heading, size=15, weight="bold")
+            self._write(0.15, whole - 0.6, subtitle, size=10)
             self._draw_key(below)
 
     def _write(self, x: float, y: float, text: str, **style: object) -> None:

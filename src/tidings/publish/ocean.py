@@ -22,7 +22,7 @@ def anomaly_shading(anomaly: np.ndarray, amounts: Amounts) -> Shading:
 def relevance_shading(relevance: np.ndarray, colour_map: str, less: str, more: str) -> Shading:
     """Scaled to the map's 99.5th percentile, so that one odd cell does not set the scale."""
     scaled = 100 * relevance / (np.nanquantile(abs(relevance), 0.995) or 1.0)
-    titles = {name: f"{words}, % of the largest" for name, words in (("less", less), ("more", more))}
+    titles = {name: f"{words}, relative strength" for name, words in (("less", less), ("more", more))}
     return keys.diverging(scaled, RELEVANCE_STEPS, colour_map, neutral="Little effect", **titles)
 
 

@@ -42,7 +42,10 @@ class Period(NamedTuple):
 
 @dataclass(frozen=True)
 class Outlook:
-    """`outcomes` and `running` are for the window of the `headline`."""
+    """One site's forecasts for one predictand and SST month, with its verified past.
+
+    `outcomes` and `running` are for the window of the `headline`.
+    """
 
     issue: Issue
     site: Site
@@ -85,12 +88,14 @@ class Outlook:
         return ocean.waters_behind(relevance, self.issue.sst_from_normal, self.issue.sst_as_seen)
 
     def relevance_map(self, horizon: Horizon, rule: lrp.Rule = "z", *, alone: bool = False) -> bytes:
-        """One that stands `alone` has its title and key in it."""
+        """The relevance map as PNG. With `alone`, its title and key are drawn in."""
         less, more = (f"Pushed {side}" for side in self.predictand.sides)
         relevance = self.issue.relevance(self.site, horizon, rule).values
         shading = ocean.relevance_shading(relevance, self.predictand.signal_colours, less, more)
         title = f"The ocean behind the {self.predictand.name} outlook for {self.issue.period(horizon)}"
-        return maps.relevance(shading, self.issue.points([self.site]), title if alone else "")
+        return maps.relevance(
+            shading, self.issue.points([self.site]), f"{title}\n{self.issue.provenance}" if alone else ""
+        )
 
     @cached_property
     def past(self) -> list[Past]:
@@ -126,6 +131,20 @@ def _last_months(issue: Issue, sites: Sequence[Site]) -> dict[tuple[str, Horizon
     return {}
 
 
+def _stored_names(issue: Issue, sites: Sequence[Site]) -> list[str]:
+    """Of the sites that have rows. A place that only borrows the name of a stored site has none."""
+    stored = {place.name: place for place in queries.places(issue.home.database)}
+
+    def is_stored(site: Site) -> bool:
+        if (place := stored.get(site.name)) is None:
+            return False
+        return place == site.place or [one.position for one in covered(issue.model, [place])] == [
+            site.position
+        ]
+
+    return [site.name for site in sites if is_stored(site)]
+
+
 def of_sites(
     issue: Issue, sites: Sequence[Site], headline: Horizon | None = None, *, with_past: bool = True
 ) -> list[Outlook]:
@@ -136,16 +155,19 @@ def of_sites(
     database, revision, model = issue.home.database, issue.revision, issue.model
     month, headline = revision.month, headline or issue.horizon()
     forecasts, before = issue.forecasts(sites), _last_months(issue, sites) if with_past else {}
-    named = Filter(
-        sites=[site.name for site in sites], predictand=revision.predictand, window=None, last=month
-    )
-    for stored in queries.forecasts(database, replace(named, first=month, revision=revision.number)):
+    names = _stored_names(issue, sites)
+    named = Filter(sites=names, predictand=revision.predictand, window=None, last=month)
+    for stored in (
+        queries.forecasts(database, replace(named, first=month, revision=revision.number)) if names else ()
+    ):
         key = stored.site, Horizon(stored.period, stored.lead)
         forecasts[key] = stored._replace(cell=forecasts[key].cell)
     verified = defaultdict(list)
     scored = replace(named, window=headline.window.months, model=revision.model if revision.trial else None)
     last_centre = str(month.plus(-(headline.window.months // 2)))
-    for forecast in queries.forecasts(database, queries.track_record(database, scored)) if with_past else ():
+    for forecast in (
+        queries.forecasts(database, queries.track_record(database, scored)) if with_past and names else ()
+    ):
         if forecast.centre <= last_centre:
             verified[forecast.site].append(forecast)
 

@@ -7,6 +7,7 @@ from typing import Literal
 
 import numpy as np
 
+from tidings.errors import NotFoundError
 from tidings.forecast.sites import Site
 from tidings.geography import grid, land
 from tidings.geography.domains import Domain, Grid
@@ -26,9 +27,14 @@ def can_be_mapped(domain: Domain) -> bool:
 
 class Overview:
     def __init__(self, issue: Issue, horizon: Horizon) -> None:
+        if not can_be_mapped(issue.model.domain):
+            raise NotFoundError(
+                f"The series of the model {issue.revision.model} have no positions, so it has no map.",
+                "Give their file LAT and LON rows, or give --sites, and train it again.",
+            )
         self.issue, self.horizon = issue, horizon
         self.domain, self.predictand = issue.model.domain, issue.model.card.quantity
-        issue.model.position_of(horizon)
+        issue.model.require(*horizon)
         at_lead = issue.fields(horizon.window).sel(lead=horizon.lead)
         self._fields = {str(name): field.values for name, field in at_lead.data_vars.variables.items()}
         self._is_dry = self._fields["dry_season"] & np.isfinite(self._fields["sd"])
@@ -57,7 +63,10 @@ class Overview:
     def shading(self, layer: Layer = "outlook") -> Shading:
         if layer == "skill":
             shading = keys.sequential(
-                self._hit_rates, SKILL_STEPS, title="Past calls that were right, %", neutral="Like a coin"
+                self._hit_rates,
+                SKILL_STEPS,
+                title="Past calls that were right, %",
+                neutral="No better than a coin",
             )
             return shading.with_colour(self._is_dry, keys.DRY, "Dry season")
         shading = self._outlook() if layer == "outlook" else self._signal()
@@ -69,19 +78,20 @@ class Overview:
         return shading.with_arrows(arrows.astype(int), down, up)
 
     def _calls(self) -> tuple[str, str]:
-        if self.predictand.has_trend:
-            return (
-                f"{self.predictand.milder[1]} than recent years",
-                f"{self.predictand.sides[1]} than recent years",
-            )
-        return "below the usual amount", "above the usual amount"
+        level = (
+            "the level of recent years"
+            if self.predictand.has_trend
+            else wording.baseline_name(self.predictand)
+        )
+        return f"below {level}", f"above {level}"
 
     def _outlook(self) -> Shading:
         tercile, percent = self._leans
         signed = np.where(percent > 0, np.nan_to_num(tercile - wording.NEAR) * percent, np.nan)
         less, _, more = (f"{name.capitalize()}, % chance" for name in wording.terciles(self.predictand))
+        neutral = "No clear lean" if self.predictand.has_trend else "No clear lean, or no skill"
         shading = keys.diverging(
-            signed, CHANCE_STEPS, self.predictand.colours, less=less, more=more, neutral="No clear lean"
+            signed, CHANCE_STEPS, self.predictand.colours, less=less, more=more, neutral=neutral
         )
         return shading.with_colour(tercile == wording.NEAR, keys.NEAR_NORMAL, "Near normal")
 
@@ -127,29 +137,35 @@ class Overview:
         part, whole = self._weights[where].sum(), self._weights.sum()
         if not isinstance(self.domain, Grid):
             return f"{part:,}" if part else "none"
-        return (
-            "none"
-            if not part
-            else "all"
-            if self._weights[~where].sum() == 0
-            else figures.chance(part / whole)
-        )
+        if not part:
+            return "none"
+        return figures.chance(part / whole) if self._weights[~where].any() else "all"
 
     @property
     def caption(self) -> str:
         tercile, (less, _, more) = self._leans[0], wording.terciles(self.predictand)
+        flagged = self._fields["opportunity"] > 0
         if isinstance(self.domain, Grid):
             at, whole = "on", "the land shown"
+            opportunities = f"Opportunities cover {self._share(flagged)} of it."
         else:
             at, whole = (
                 "for",
                 f"the {self._weights.sum():,} {'sites' if self.domain.lists_its_series else 'countries'}",
             )
+            opportunities = f"There is an opportunity for {self._share(flagged)} of them."
         return (
             f"{more.capitalize()} is favoured {at} {self._share(tercile == wording.ABOVE)} of {whole}, "
-            f"and {less} {at} {self._share(tercile == wording.BELOW)}. "
-            f"There is an opportunity {at} {self._share(self._fields['opportunity'] > 0)}."
+            f"and {less} {at} {self._share(tercile == wording.BELOW)}"
+            f"{'' if self.predictand.has_trend else ', counting only where the model has skill'}. "
+            f"{opportunities if self._weights[flagged].any() else 'There are no opportunities.'}"
         )
+
+    def has_series_in(self, frame: Frame) -> bool:
+        """Allowing for a cell whose centre lies just outside."""
+        (lat_margin, lon_margin), lat, lon = self.domain.steps, self.domain.lat, self.domain.lon
+        is_level = (frame.south - lat_margin <= lat) & (lat <= frame.north + lat_margin)
+        return bool((is_level & ((lon - frame.west + lon_margin) % 360 <= frame.span + 2 * lon_margin)).any())
 
     def draw(
         self,
@@ -165,6 +181,10 @@ class Overview:
         if points:
             shading = replace(shading, marks=[*shading.marks, keys.Mark(keys.STAR, "Your sites")])
         numbered = np.flatnonzero(np.isfinite(tercile)).tolist() if layer == "outlook" else []
-        title = f"{self.predictand.title} {layer} for {self.issue.period(self.horizon)}" if alone else ""
+        title = (
+            f"{self.predictand.title} {layer} for {self.issue.period(self.horizon)}\n{self.issue.provenance}"
+            if alone
+            else ""
+        )
         numbers = {at: int(percent[at]) for at in numbered}
         return maps.area(self.domain, shading, points, numbers=numbers, frame=frame, title=title), shading

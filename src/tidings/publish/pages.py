@@ -11,6 +11,7 @@ from tidings.geography.places import describe_point
 from tidings.months import Month
 from tidings.predictands import PREDICTANDS
 from tidings.publish import figures, keys, wording
+from tidings.publish.rounding import percentages
 from tidings.windows import SEASON, WINDOWS
 
 
@@ -34,6 +35,7 @@ def _environment() -> Environment:
     environment.globals.update(
         wording=wording,
         figures=figures,
+        percentages=percentages,
         keys=keys,
         describe_point=describe_point,
         PREDICTANDS=PREDICTANDS,

@@ -17,7 +17,7 @@ COLUMNS = (
     "site", "predictand", "window", "record", "lead", "period", "years",
     "right", "forecasts", "hit_rate", "low", "high",
     "flags_right", "flags", "flag_hit_rate", "flag_low", "flag_high",
-    "baseline", "expected_flag_hit_rate", "skilled", "model",
+    "coin_hit_rate", "expected_flag_hit_rate", "skilled", "model",
 )  # fmt: skip
 ABOUT = {
     "record": (
@@ -26,7 +26,8 @@ ABOUT = {
     "right, forecasts, hit_rate": "How many forecasts had the right side of the baseline, of how many.",
     "low, high": "The hit rate's 90% interval. Empty if there are too few forecasts to judge.",
     "flags_right to flag_high": "The same for the opportunities alone.",
-    "baseline": "The hit rate of a coin.",
+    "lead": "Months from the SST month to the middle of the period. Empty for all the leads together.",
+    "coin_hit_rate": "The hit rate to compare with: that of a coin.",
     "expected_flag_hit_rate": (
         "What a bulletin quotes: the site's own rate, shrunk towards that of all sites."
     ),
@@ -58,7 +59,7 @@ def _numbers(tally: Tally) -> list[Any]:
 def _rows(issue: Issue, sites: Sequence[Site], window: Window) -> Iterator[list[Any]]:
     model, revision, database = issue.model, issue.revision, issue.home.database
     card, forecasts, verified = model.card, issue.forecasts(sites), defaultdict(list)
-    model.position_of(Horizon(window, issue.horizon(window).lead))
+    model.require(window)
     own = queries.Filter(
         [site.name for site in sites],
         model=revision.model if revision.trial else None,

@@ -23,6 +23,7 @@ FEWEST_MAPPED, MOST_LISTED = 5, 100
 GAIN_STEPS = (0.02, 0.05, 0.1, 0.2, 0.3)
 _QUARTERS = (0, 3, 6, 9)
 Breakdown = list[dict[str, Any]]
+_PLOTTED_REFERENCES = ("Persistence", "Mean of the last 15 years")
 
 
 def _breakdown(groups: dict[str, Cases]) -> Breakdown:
@@ -74,7 +75,7 @@ def _gain_maps(by_lead: dict[int, Cases], lead: int, window: Window, domain: Dom
         groups[f"Lead {lead}, {window.time_of_year(Month(one))}"] = select(by_lead[lead], centre == one)
     for title, cases in groups.items():
         errors, baseline = (
-            np.bincount(cases["position"], term, len(domain)) for term in seasonal.gain_terms(cases)
+            np.bincount(cases["position"], term, len(domain)) for term in seasonal.crps_terms(cases)
         )
         gain = 1 - errors / np.where(baseline > 0, baseline, np.nan)
         shading = keys.diverging(gain, GAIN_STEPS, "PuOr", less="Loss", more="Gain", neutral="Neither")
@@ -92,13 +93,9 @@ def _write_table(path: Path, columns: Sequence[str], rows: Iterable[Sequence[Any
 
 def _events(cases: Cases, predictand: Predictand, folder: Path) -> list[dict[str, Any]]:
     """Reliability and ROC for the side of the baseline and for each tercile, as pictures and as CSV."""
-    names = (f"{predictand.sides[1]} than the {predictand.baseline}", *wording.terciles(predictand))
-    if not predictand.has_trend:
-        names = ("above the median", *names[1:])
+    names = (wording.above_baseline(predictand), *wording.terciles(predictand))
     rivals = seasonal.references(cases)
-    forecasts = {"Tidings": cases} | {
-        name: rivals[name] for name in ("Persistence", "Mean of the last 15 years")
-    }
+    forecasts = {"Tidings": cases} | {name: rivals[name] for name in _PLOTTED_REFERENCES}
     if predictand.has_trend:
         forecasts["Trend"] = rivals["Trend"]
     events = {
@@ -154,9 +151,7 @@ def write(
                 if isinstance(score, Estimate)
             ],
         )
-    ranked = {"Tidings": cases} | {
-        name: rivals[name] for name in ("Persistence", "Mean of the last 15 years")
-    }
+    ranked = {"Tidings": cases} | {name: rivals[name] for name in _PLOTTED_REFERENCES}
     accuracy = charts.accuracy(
         {name: seasonal.accuracy_by_confidence(own) for name, own in ranked.items()},
         {f"Always {predictand.sides[1]}": card.flags["always_warm"].value},

@@ -13,6 +13,7 @@ from tidings.months import Month
 from tidings.predictands import Predictand
 from tidings.publish import figures
 from tidings.publish.figures import Amounts
+from tidings.publish.rounding import percentages
 from tidings.skill.track_record import HeldOut, Tally
 
 BELOW, NEAR, ABOVE = range(3)
@@ -32,7 +33,7 @@ class Lean(NamedTuple):
 def lean(chances: Sequence[float] | None) -> Lean:
     if chances is None:
         return Lean(None, 0)
-    percent, _, tercile = max(zip(figures.percentages(chances), chances, range(3), strict=True))
+    percent, _, tercile = max(zip(percentages(chances), chances, range(3), strict=True))
     return Lean(tercile if percent >= min(STRENGTHS.values()) else None, percent)
 
 
@@ -44,6 +45,15 @@ def terciles(predictand: Predictand) -> tuple[str, str, str]:
 def reference(predictand: Predictand) -> str:
     """The reader's word for the baseline."""
     return "recent years" if predictand.has_trend else "usual"
+
+
+def baseline_name(predictand: Predictand) -> str:
+    return "recent years" if predictand.has_trend else "the usual amount"
+
+
+def above_baseline(predictand: Predictand) -> str:
+    """The event that `p_warm` is the chance of, as a report names it."""
+    return f"{predictand.sides[1]} than the trend" if predictand.has_trend else "above the median"
 
 
 def of_lean(lean: Lean, predictand: Predictand) -> str:
@@ -63,7 +73,7 @@ def chances(forecast: Forecast) -> str:
     if forecast.chances is None:
         return ""
     less, more = forecast.quantity.sides
-    below, near, above = map(figures.percent, figures.percentages(forecast.chances))
+    below, near, above = map(figures.percent, percentages(forecast.chances))
     return f"{below} {less}, {near} near normal, {above} {more}"
 
 
@@ -117,6 +127,10 @@ def beats_a_coin(record: Tally) -> bool:
     return record.rate is not None and record.rate.low > 0.5
 
 
+def record_in_brief(record: Tally) -> str:
+    return f"here, {figures.count(record)} came true" if record.total else "none here yet"
+
+
 def verdict(forecast: Forecast, record: HeldOut, units: str) -> Verdict:
     if forecast.dry_season:
         usual = Amounts.of_forecast(forecast, units).value(forecast.normal_value)
@@ -142,9 +156,9 @@ def _verdict_on_a_flag(forecast: Forecast, record: HeldOut, units: str) -> Verdi
         past = f"Here {figures.count(own)} did; a coin gets half."
         return Verdict("strong", "Dependable enough to plan on", f"{expectation}. {past}")
     if own.rate:
-        past = f"here only {figures.count(own)} did, which is not clearly better than a coin"
+        past = f"here {figures.count(own)} did, which is not clearly better than a coin"
     elif own.total:
-        past = f"the {figures.count(own)} here are too few to judge"
+        past = f"here {figures.count(own)} did, which is too few to judge"
     else:
         past = "there has been none here to judge by"
     return Verdict("weak", "Plan with care", f"{expectation}, but {past}.")
@@ -269,7 +283,7 @@ def inputs_used(forecast: Forecast, uses_recent: bool) -> str:
 def pacific_state(nino34: float) -> str:
     """One month's value is not an event: NOAA declares those from several seasons."""
     size = abs(round(nino34, 1))
-    if not size >= 0.5:
+    if size < 0.5:
         return "neither El Niño nor La Niña conditions"
     strength = "strong" if size >= 1.5 else "moderate" if size >= 1 else "weak"
     return f"{strength} {'El Niño' if nino34 > 0 else 'La Niña'} conditions"
@@ -281,7 +295,10 @@ def listed(words: Sequence[str]) -> str:
 
 
 def other_opportunities(flagged: Sequence[tuple[Forecast, Forecast | None, HeldOut]]) -> str:
-    """Those whose own record is short or weak are named apart."""
+    """A sentence that lists these flagged periods.
+
+    Those with a short or weak record here are listed apart.
+    """
     strong = [forecast for forecast, _, record in flagged if beats_a_coin(record.flagged)]
     weak = [forecast for forecast, _, _ in flagged if forecast not in strong]
     groups = (("Other opportunities", strong), ("Opportunities with a short or weak record here", weak))

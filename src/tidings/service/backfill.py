@@ -1,4 +1,4 @@
-"""Many months: each input read once, and scored and stored in batches."""
+"""Many months: each input read once, and forecast and stored in batches."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -15,7 +15,7 @@ from tidings.service.cluster import workers
 from tidings.service.jobs import Job
 from tidings.service.sources import ObservedSource
 from tidings.store import forecast_files, issued, models, queries, runs
-from tidings.store.forecast_files import Scored
+from tidings.store.forecast_files import MonthForecast
 from tidings.store.standing import Revision
 
 BATCH_MONTHS, WORKERS = 12, 2
@@ -85,7 +85,7 @@ def backfill(
 
 
 class _Task(NamedTuple):
-    """One job's share of the work. `done` holds the digest of each map that it need not score."""
+    """One job's share of the work. `done` holds the digest of each map that it need not forecast from."""
 
     folder: Path
     model_id: str
@@ -93,20 +93,22 @@ class _Task(NamedTuple):
     done: dict[Month, str]
 
 
-def _score_batch(
+def _forecast_batch(
     tasks: Sequence[_Task], read: dict[Month, SstMonth | TidingsError]
-) -> dict[Month, dict[int, Scored] | TidingsError]:
+) -> dict[Month, dict[int, MonthForecast] | TidingsError]:
     """All that a worker does.
 
     It writes nothing. A month's results are keyed by the position of their task.
     """
     good = [sst for sst in read.values() if isinstance(sst, SstMonth)]
-    scored: dict[Month, dict[int, Scored]] = {sst.month: {} for sst in good}
+    made: dict[Month, dict[int, MonthForecast]] = {sst.month: {} for sst in good}
     for position, task in enumerate(tasks):
         if new := [sst for sst in good if sst.digest != task.done.get(sst.month)]:
-            for one in forecast_files.score(models.load(task.folder, task.model_id), new, task.observed):
-                scored[one.sst.month][position] = one
-    return {month: scored[month] if isinstance(sst, SstMonth) else sst for month, sst in read.items()}
+            for one in forecast_files.forecast_months(
+                models.load(task.folder, task.model_id), new, task.observed
+            ):
+                made[one.sst.month][position] = one
+    return {month: made[month] if isinstance(sst, SstMonth) else sst for month, sst in read.items()}
 
 
 def _task(job: Job) -> _Task:
@@ -131,14 +133,17 @@ def _task(job: Job) -> _Task:
 def store_months(
     ready: Sequence[Job], source: SstSource, observed: ObservedSource, months: Sequence[Month]
 ) -> Outcome:
-    """A month whose map is unchanged is not scored again, so a rerun resumes. The jobs must be registered."""
+    """A month whose map is unchanged is not forecast again, so a rerun resumes.
+
+    The jobs must be registered.
+    """
     home, outcome, source = ready[0].home, Outcome(), source.for_many(months)
     ready = jobs.with_observations(ready, observed, months[0], months[-1])
     batches = [months[start : start + BATCH_MONTHS] for start in range(0, len(months), BATCH_MONTHS)]
     read = (dict(zip(batch, source.read(batch), strict=True)) for batch in batches)
     with workers(home, min(WORKERS, len(batches))) as mapper:
-        scored = mapper(partial(_score_batch, [_task(job) for job in ready]), read)
-        stored = (result for batch in scored for result in _store_batch(ready, batch))
+        made = mapper(partial(_forecast_batch, [_task(job) for job in ready]), read)
+        stored = (result for batch in made for result in _store_batch(ready, batch))
         for month, result in progress(stored, "Backfilling", len(months)):
             if isinstance(result, TidingsError):
                 outcome.failed[month] = result
@@ -150,15 +155,15 @@ def store_months(
 
 
 def _store_batch(
-    ready: Sequence[Job], batch: dict[Month, dict[int, Scored] | TidingsError]
+    ready: Sequence[Job], batch: dict[Month, dict[int, MonthForecast] | TidingsError]
 ) -> Iterable[tuple[Month, Revision | TidingsError | None]]:
     """For each month its first new revision, or why it could not be done, or None if it was there."""
     results: dict[Month, Revision | TidingsError | None] = {
         month: result if isinstance(result, TidingsError) else None for month, result in batch.items()
     }
     for at, job in enumerate(ready):
-        if scored := [result[at] for result in batch.values() if isinstance(result, dict) and at in result]:
-            for revision, is_new in issued.store(job.home, job.model, scored, job.snapshot, trial=job.trial):
+        if made := [result[at] for result in batch.values() if isinstance(result, dict) and at in result]:
+            for revision, is_new in issued.store(job.home, job.model, made, job.snapshot, trial=job.trial):
                 if is_new:
                     results[revision.month] = results[revision.month] or revision
     return results.items()

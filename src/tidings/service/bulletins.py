@@ -39,7 +39,7 @@ def write(home: Home, revisions: Sequence[Revision], named: Sequence[Place] = ()
     stored = queries.revisions(home.database, revisions[0].month, revisions[0].month, predictand=None)
     if any(one.state == "issued" for one in revisions):
         revisions = standing.edition(stored)
-    replaces = [found for one in revisions if (found := corrections.replaced_by(home, one, stored))]
+    replaces = corrections.all_replaced_by(home, revisions, stored)
     path = path_of(home, revisions[0], named)
     page = Bulletin([Issue(home, one) for one in revisions], named, replaces=replaces).html()
     files.write(path, archive.with_links(page, archive.links_of(path)))
@@ -77,7 +77,7 @@ def after_change(home: Home, changed: Sequence[Revision]) -> Path | None:
     edition, path = standing.edition(stored), None
     if edition:
         path = path_of(home, edition[0])
-        if not path.exists() or any(one.predictand != edition[0].predictand for one in changed):
+        if not archive.carries(path, edition):
             write(home, edition)
     archive.write(home)
     return path

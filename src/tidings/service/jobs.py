@@ -55,10 +55,14 @@ def prepare(
     card = model.card
     if predictand not in (None, card.quantity):
         raise InputError(f"The model {card.id} forecasts {card.predictand}. Leave out --predictand.")
+    trial = bool(model_name) and card.id != registry.id_in_service(home, card.quantity)
+    return _job(home, folder, model, places, trial=trial)
+
+
+def _job(home: Home, folder: Path, model: Model, places: Sequence[Place], *, trial: bool) -> Job:
     if not all(place.point for place in places):
         known = by_name([DEFAULT_PLACE, *queries.places(home.database), *home.settings.places])
         places = [_placed(model, place, known) for place in places]
-    trial = bool(model_name) and card.id != registry.id_in_service(home, card.quantity)
     return Job(home, folder, model, sites.choose(model, places, home.settings.places), trial, bool(places))
 
 
@@ -82,18 +86,23 @@ def prepare_all(
     if model_name or predictand:
         return [prepare(home, model_name, places, predictand)], []
     jobs, failures, uncovered = [], list[TidingsError](), list[TidingsError]()
-    for one in registry.predictands_in_service(home):
+    if not (in_service := registry.predictands_in_service(home)):
+        raise InputError("tidings.toml turns every predictand off, so there is nothing to forecast.")
+    for one in in_service:
         try:
-            jobs.append(prepare(home, None, places, one))
+            model = models.in_folder(folder := registry.in_service(home, one))
         except TidingsError as error:
-            is_elsewhere = isinstance(error, InputError) and (places or one != TEMPERATURE)
-            (uncovered if is_elsewhere else failures).append(error)
+            failures.append(error)
+            continue
+        try:
+            jobs.append(_job(home, folder, model, places, trial=False))
+        except InputError as error:
+            (uncovered if places or one != TEMPERATURE else failures).append(error)
     if not jobs:
         raise (failures or uncovered)[0]
     stations = sites.stations_of([job.model for job in jobs], queries.places(home.database))
-    if stations is not None and not (
-        places or home.settings.places
-    ):  # a home of stations has no use for the default place
+    # In a home of stations, the other models report at those stations, and not at the default place.
+    if stations is not None and not (places or home.settings.places):
         jobs = [
             job
             if job.model.domain.lists_its_series

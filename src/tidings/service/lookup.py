@@ -1,4 +1,4 @@
-"""From the names that people type to what is stored. Light to import, until a grid is needed."""
+"""From the names that people type to what is stored. Light to import, until a forecast file is needed."""
 
 import logging
 from collections.abc import Sequence
@@ -57,7 +57,7 @@ def resolved(home: Home, where: queries.Filter, *, folders: bool = True) -> quer
     known = queries.places(home.database) if where.sites else []
     if known:
         where = replace(where, sites=[queries.find_place(known, name).name for name in where.sites])
-    named = [row for row in registry.listed(home) if where.model in (row.id, row.name)] if where.model else []
+    named = registry.named(home, where.model) if where.model else []
     named = [row for row in named if row.predictand == where.predictand] or named
     if where.model and not named:
         if where.model not in SHIPPED and not (folders and Path(where.model).is_dir()):
@@ -74,11 +74,11 @@ def known_place(home: Home, name: str) -> Place:
     known = [*home.settings.places, *queries.places(home.database)]
     try:
         return queries.find_place(known, name)
-    except NotFoundError as error:
+    except NotFoundError:
         place = named_place(name)
         if place.country:
             return place._replace(name=countries.by_code()[place.country].name)
-        if towns.meant_by(place.name) or "Did you mean" not in str(error):
+        if towns.meant_by(place.name) or not queries.closest_site(known, name):
             return towns.located(place)
         raise
 
@@ -122,22 +122,29 @@ def issue_at(
             one.model: one for one in queries.revisions(home.database, predictand=predictand) if not one.trial
         }
         if any(sites.covered(Issue(home, one).model, [place]) for one in served.values()):
-            raise standing.why_not_shown(
-                queries.of_month(home.database, issue.revision.month, predictand=predictand)
-            )
+            stored = queries.of_month(home.database, issue.revision.month, predictand=predictand)
+            if not standing.current(stored):
+                raise standing.why_not_shown(stored)
+            issue = issues[0]  # the current revision, which does not cover the place and says so
     issue = issue or issues[0]
     return issue, sites.locate(issue.model, place)
 
 
 def issues_covering(
-    home: Home, names: Sequence[str], month: Month | None, predictand: str, model: str | None = None
+    home: Home,
+    names: Sequence[str],
+    month: Month | None,
+    predictand: str,
+    model: str | None = None,
+    *,
+    number: int | None = None,
 ) -> list[tuple["Issue", list["Site"]]]:
     """The month's revisions that answer for these sites, or for all that are stored, each with its sites."""
     from tidings.forecast import sites
 
     places = [known_place(home, name) for name in names] or queries.places(home.database)
     found = []
-    for issue in issues_of(home, month, predictand=predictand, model=model):
+    for issue in issues_of(home, month, number, predictand=predictand, model=model):
         if covered := sites.covered(issue.model, places):
             found.append((issue, covered))
             done = {site.name for site in covered}
@@ -163,7 +170,7 @@ def issues_of(
         found = queries.candidates(home.database, month, number, predictand=predictand, for_readers=True)
         return [Issue(home, revision) for revision in found]
     where = resolved(home, queries.Filter(model=model, predictand=predictand), folders=folders)
-    ids = {row.id for row in registry.listed(home) if where.model in (row.id, row.name)}
+    ids = {row.id for row in registry.named(home, str(where.model))}
     stored = queries.revisions(home.database, month, month, predictand=where.predictand)
     own = standing.for_readers([one for one in stored if one.model in ids and number in (None, one.number)])
     if not own:

@@ -33,8 +33,10 @@ def directly(function: Callable[P, T]) -> Callable[P, T]:
 def store_month(job: Job, sst: SstMonth, step: Step = directly) -> Revision:
     """The job must be registered."""
     best = step(issued.best_input)(job.home, sst) if sst.fallback else sst
-    scored = step(forecast_files.score)(job.model, [best], job.snapshot.observed if job.snapshot else None)
-    ((revision, is_new),) = step(issued.store)(job.home, job.model, scored, job.snapshot, trial=job.trial)
+    made = step(forecast_files.forecast_months)(
+        job.model, [best], job.snapshot.observed if job.snapshot else None
+    )
+    ((revision, is_new),) = step(issued.store)(job.home, job.model, made, job.snapshot, trial=job.trial)
     fate = "is stored" if is_new else "was already stored"
     log.info(
         "%s %s as revision %d (%s, %s).", revision.label, fate, revision.number, revision.kind, revision.state
@@ -49,7 +51,7 @@ def store_month(job: Job, sst: SstMonth, step: Step = directly) -> Revision:
 def issue_month(
     prepared: Sequence[Job], source: SstSource, observed: ObservedSource, month: Month, step: Step = directly
 ) -> tuple[list[Revision], Path]:
-    """Fetch and check, score and flag, store, and write one bulletin for all the jobs."""
+    """Fetch and check, forecast and flag, store, and write one bulletin for all the jobs."""
     sst = step(fetch_month)(source, month)
     ready = [
         step(jobs.register)(job) for job in step(jobs.with_observations)(prepared, observed, month, month)

@@ -118,6 +118,8 @@ def _implausible_by(model: Model, observed: Observed, first: Month) -> np.ndarra
     time = timeline(np.arange(first, max(observed.months[-1], first + 1)))
     seasonal = model.statistics.sel(window=SEASON.months, drop=True)
     errors = observed.periods(SEASON, time) - Trend.stored(seasonal, "baseline").at(time)
+    # One storm in a dry season is any number of sds out, and says nothing about the record's units.
+    errors = errors.where(~model.card.quantity.is_dry(in_months(seasonal["normal"], time), SEASON.months))
     scale, count = in_months(seasonal["scale"], time), errors.count("time")
     wild = abs(errors).where(abs(errors) > PLAUSIBLE_DEGREES + PLAUSIBLE_SDS * scale, 0).max("time")
     is_lasting = (count >= LASTING_MONTHS) & (abs((errors / scale).sum("time")) > LASTING_SDS * count)

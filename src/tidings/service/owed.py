@@ -60,12 +60,10 @@ def for_month(
             elif earlier != current[predictand] and delivery.state != "failed":
                 replaces.append(replacement(earlier, current[predictand]))
         due = Owed(recipient, month, edition, before, replaces, withdrawn)
-        is_first = all(delivery.state == "failed" for delivery in before.values())
+        had = {predictand for predictand, delivery in before.items() if delivery.state != "failed"}
         # A predictand that comes late is news if it is the main one, or if the operator has released it.
-        is_late = any(
-            one.predictand not in before and (one == edition[0] or one.changed_at) for one in edition
-        )
-        if edition and (is_first or is_late or again or due.is_correction):
+        is_late = any(one.predictand not in had and (one == edition[0] or one.changed_at) for one in edition)
+        if edition and (not had or is_late or again or due.is_correction):
             yield due
         elif withdrawn:
             yield due._replace(edition=(), replaces=())
@@ -73,10 +71,7 @@ def for_month(
 
 def newest_month(home: Home) -> Month | None:
     """The newest month that has been published."""
-    stored = queries.revisions(home.database, predictand=None)
-    return max(
-        (one.month for one in stored if one.is_published and one.month < Month.current()), default=None
-    )
+    return max((one.month for one in queries.of_the_service(home.database) if one.is_published), default=None)
 
 
 def at_present(home: Home, *, even_if_old: bool = False) -> list[Owed]:

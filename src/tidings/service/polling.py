@@ -48,14 +48,14 @@ class _Poll:
 
     def run(self) -> None:
         home, step = self.home, self.step
-        prepared, unprepared = jobs.prepare_all(home)
-        self.failures += map(str, unprepared)
-        ready = [step(jobs.register)(job) for job in prepared]
         with self.stage():
-            source = sources.sst_source(home)
+            prepared, unprepared = jobs.prepare_all(home)
+            self.failures += map(str, unprepared)
+            ready, source = [step(jobs.register)(job) for job in prepared], sources.sst_source(home)
             self.issue_missing(ready, source, step(find_newest)(source))
-            if not self.failures:
-                alerts.if_refused(home, source.refusals)
+            # A refusal that stopped a month is already part of the poll's failure.
+            reported = " ".join(self.failures)
+            alerts.if_refused(home, [refusal for refusal in source.refusals if refusal not in reported])
         if stored := self.months_dealt_with():
             with self.stage():
                 self.notes.append(step(verification.verify)(home, self.observed))
@@ -87,8 +87,11 @@ class _Poll:
     def issue(self, ready: Sequence[Job], source: SstSource, month: Month, *, may_wait: bool = False) -> None:
         sst = self.step(fetch_month)(source, month)
         stored = queries.revisions(self.home.database, month, month, predictand=None)
-        # A model that was just trained on a month has nothing to add to its forecast.
-        known = {one.predictand for one in stored if one.digest == sst.digest and not one.trial}
+        # A model that was just trained on a month has nothing to add to its forecast, unless the SST has
+        # changed.
+        newest = {one.predictand: one for one in sorted(stored, key=lambda one: one.number) if not one.trial}
+        known = {name for name, one in newest.items() if one.digest == sst.digest}
+        known |= {one.predictand for one in stored if one.digest == sst.digest and one.state == "withdrawn"}
         wanted = [job for job in ready if job.predictand not in known or month > job.model.card.last_month]
         wanted = self.step(jobs.with_observations)(wanted, self.observed, month, month)
         if may_wait and self.waits_for_observations(wanted, month):
@@ -113,17 +116,17 @@ class _Poll:
     def waits_for_observations(self, wanted: Sequence[Job], month: Month) -> bool:
         """Whether to put off the forecast because the month's observations are not out yet.
 
-        Only the first predictand's count. The poll does not wait if it has no source or cached copy of them.
+        It waits only for the first predictand's, and only if it has a source or a cached copy of them.
         """
         deadline = month.plus(1).day(self.home.settings.schedule.observations_day)
-        behind = [
-            job.predictand for job in wanted[:1] if job.snapshot and job.snapshot.observed.last_month < month
-        ]
-        self.is_waiting = bool(behind) and months.now() < deadline
+        snapshot = wanted[0].snapshot if wanted else None
+        self.is_waiting = (
+            snapshot is not None and snapshot.observed.last_month < month and months.now() < deadline
+        )
         if self.is_waiting:
             self.notes.append(
                 f"The SST of {month} is out. Waiting until {deadline:%Y-%m-%d} for its observed "
-                f"{' and '.join(behind)}."
+                f"{wanted[0].predictand}."
             )
         return self.is_waiting
 
@@ -144,13 +147,12 @@ class _Poll:
 
     def months_dealt_with(self) -> list[Month]:
         """Those that the service has stored, whether or not it published them."""
-        stored = queries.revisions(self.home.database, predictand=None)
-        return [one.month for one in stored if not one.trial and one.month < Month.current()]
+        return [one.month for one in queries.of_the_service(self.home.database)]
 
     def awaiting_bulletins(self, newest: Month) -> list[Month]:
-        """The months from the last one that has a bulletin.
+        """From the last month that has a bulletin to the newest.
 
-        They take in the month before the newest if that has one, since it may have been revised.
+        The month before the newest is included if it has a bulletin, since its SST may have been revised.
         """
         recent = queries.revisions(
             self.home.database, newest.plus(-CATCH_UP_MONTHS - 1), newest, predictand=None

@@ -67,7 +67,8 @@ def retrain(home: Home, predictand: Predictand = TEMPERATURE) -> str:
             sources.ObservedSource(home),
         )
         card, recipe = current.card, RECIPES[current.card.recipe]
-        # A home that names all of its sources does not begin to fetch from a provider.
+        # The starter is replaced if its observations are named, or if the home fetches from providers
+        # already.
         own = home.settings.sources
         is_stand_in = observations.awaits_replacement(card)
         may_replace = is_stand_in and bool(source.address(predictand) or not (own.sst and own.observed))
@@ -94,6 +95,9 @@ def retrain(home: Home, predictand: Predictand = TEMPERATURE) -> str:
                 reason = promotion.rejection_reason(current, models.in_folder(folder), home.settings.places)
             (registry.register if reason else registry.use)(home, folder)
         if reason:
-            raise ModelError(f"{_REJECTED}: {reason}. Kept {card.id}, and not {new.id}.")
+            raise ModelError(
+                f"{_REJECTED}: {reason}. {card.id} stays in service. The new model is stored: "
+                f"`tidings models use {new.id}` puts it in service anyway."
+            )
         notes.append(f"{_PROMOTED} {new.id}. {new.skill}")
         return notes[0]

@@ -31,11 +31,7 @@ class Finding(NamedTuple):
 
 def _newest(home: Home) -> list[Revision]:
     """The revisions of the newest month that the service has dealt with."""
-    stored = [
-        one
-        for one in queries.revisions(home.database, predictand=None)
-        if not one.trial and one.month < Month.current()
-    ]
+    stored = queries.of_the_service(home.database)
     return [one for one in stored if one.month == stored[-1].month]
 
 
@@ -85,10 +81,17 @@ def _sst(home: Home) -> Iterator[Finding]:
 
 
 def _observations(home: Home) -> Iterator[Finding]:
-    table = schema.observations.c
-    centre = home.database.rows(select(func.max(table.centre)).where(table.window == SEASON.months))[0][0]
-    if centre is not None:
-        yield _reach("Observations", Month.parse(centre).plus(1))
+    table, predictand = schema.observations.c, schema.models.c.predictand
+    query = (
+        select(predictand, func.max(table.centre))
+        .join_from(schema.observations, schema.models, table.model == schema.models.c.id)
+        .where(table.window == SEASON.months)
+        .group_by(predictand)
+    )
+    if last_centres := dict(map(tuple, home.database.rows(query))):
+        for one in registry.predictands_in_service(home):
+            if one.name in last_centres:
+                yield _reach("Observations", one.name, Month.parse(last_centres[one.name]).plus(1))
         return
     span = queries.month_span(home.database)
     if span and "poll" in runs.latest(home.database) and _is_stale(span[0].plus(3)):
@@ -103,16 +106,20 @@ def _is_stale(last: Month) -> bool:
     return Month.current() - last > STALE_OBSERVATIONS_MONTHS
 
 
-def _reach(topic: str, last: Month) -> Finding:
+def _reach(topic: str, predictand: str, last: Month) -> Finding:
     if _is_stale(last):
-        return Finding(topic, f"They reach {last}. The source is stale.", True)
-    return Finding(topic, f"They reach {last}.")
+        return Finding(topic, f"Those of {predictand} reach {last}. The source is stale.", True)
+    return Finding(topic, f"Those of {predictand} reach {last}.")
 
 
 def _model(home: Home) -> Iterator[Finding]:
     predictands = registry.predictands_in_service(home)
     for predictand in predictands:
-        card = cards.check_folder(registry.in_service(home, predictand))
+        try:
+            card = cards.check_folder(registry.in_service(home, predictand))
+        except TidingsError as error:
+            yield Finding("Model", str(error), True)
+            continue
         years = (Month.current() - card.last_month) / 12
         text = f"{card.id} ({card.predictand}), trained through {card.trained_until}, {years:.1f} years ago."
         if card.starter:
@@ -139,7 +146,10 @@ def _files(home: Home) -> Iterator[Finding]:
         path for path in paths if not ((file := home.path / path).is_file() and file.stat().st_size)
     )
     if lost:
-        advice = "Restore them from a backup. A backfill with the same SST also makes a grid again."
+        advice = "Restore them from a backup."
+        if owner := next((one for one in stored if one.grid == lost[0]), None):
+            again = f"tidings run --month {owner.month} --model {owner.model}"
+            advice += f" With the same SST, `{again}` also makes that one again."
         yield Finding(
             "Files", f"{len(lost)} of {len(paths)} are missing or empty, such as {lost[0]}. {advice}", True
         )
@@ -180,18 +190,18 @@ def _runs(home: Home) -> Iterator[Finding]:
 
 def _backfills(home: Home) -> Iterator[Finding]:
     """Report each unfinished backfill, unless a later backfill overlaps its months."""
-    finished: list[list[str]] = []
+    later_spans: list[list[str]] = []
     for run in reversed(runs.of_job(home.database, "backfill")):
         first, last = run.subject.split()
         outcome = runs.outcome(home, run)
         if outcome not in ("ok", "running") and not any(
-            start <= last and first <= end for start, end in finished
+            start <= last and first <= end for start, end in later_spans
         ):
             cause = run.detail.partition("\n")[0].rstrip(":.") or "It was cut short"
             yield Finding(
                 "Backfill", f"{_when(run)}: {cause}. Run `tidings backfill {run.subject}` again.", True
             )
-        finished.append([first, last])
+        later_spans.append([first, last])
 
 
 def _deliveries(home: Home) -> Iterator[Finding]:
@@ -212,6 +222,12 @@ def _deliveries(home: Home) -> Iterator[Finding]:
     for label, row in rows.items():
         if row.state in advice:
             yield Finding("Delivery", f"{label}: {row.state}. {row.detail} {advice[row.state]}", True)
+    for label in rows:
+        for row in delivered[label].values():
+            if row.state == "retracted" and row.detail:
+                text = f"{label} may not have been told of the withdrawal. {row.detail}"
+                yield Finding("Delivery", f"{text} If not, use `tidings send --to`.", True)
+                break
     if misled := [due.recipient.label for due in owed.at_present(home) if due.follows_up]:
         text = f"{', '.join(misled)} still have a bulletin that no longer stands. Run `tidings send`."
         yield Finding("Delivery", text, True)
@@ -236,7 +252,8 @@ def _probe_observations(home: Home) -> Iterator[Finding]:
     for predictand in registry.predictands_in_service(home):
         model = models.in_folder(registry.in_service(home, predictand))
         if observations.has_source(model, source):
-            yield _reach(f"Probe {predictand.name}", source.read(predictand, domain=model.domain).last_month)
+            last = source.read(predictand, domain=model.domain).last_month
+            yield _reach("Probe observations", predictand.name, last)
     for warning in source.warnings:
         yield Finding("Probe observations", warning, True)
 

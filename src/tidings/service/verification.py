@@ -21,19 +21,21 @@ log = logging.getLogger(__name__)
 
 
 def verify(home: Home, source: ObservedSource, predictand: str | None = None) -> str:
-    """Returns what was done. A model that the observations do not suit is passed over, unless all are.
+    """Returns what was done. A model that the observations do not suit is passed over.
 
-    A site whose values cannot be right keeps those that it had. That is an error, once the rest are stored,
-    and so is a source that fails.
+    These are errors, once all the rest is stored: a source that fails; a predictand whose own source suits
+    none of its models; a file named on the command line that suits no model at all; and a site whose values
+    cannot be right, which keeps its earlier verifications.
     """
-    first: dict[str, Month] = {}
+    first: dict[str, standing.Revision] = {}
     stored = queries.revisions(home.database, predictand=predictand)
     for revision in chain(*standing.by_predictand(stored)):  # if all refuse a file, temperature says why
-        first.setdefault(revision.model, revision.month)
+        first.setdefault(revision.model, revision)
     added, revised = Counter[Window](), Counter[Window]()
-    refusals, faults, verified = list[InputError](), list[str](), 0
+    refusals, faults, verified = list[tuple[str, InputError]](), list[str](), set[str]()
     outages: list[TidingsError] = []
-    for model_id, month in first.items():
+    for model_id, revision in first.items():
+        month = revision.month
         try:
             model = models.with_id(home, model_id)
             if not observations.has_source(model, source):
@@ -42,17 +44,19 @@ def verify(home: Home, source: ObservedSource, predictand: str | None = None) ->
         except ModelError as error:
             log.warning("%s", error)
         except InputError as error:
-            refusals.append(error)
+            refusals.append((revision.predictand, error))
         except TidingsError as error:
             outages.append(error)
         else:
             for window in model.windows:
                 counts = _store(home, model, window, checked, month)
                 added[window], revised[window] = added[window] + counts[0], revised[window] + counts[1]
-            faults, verified = faults + checked.faults, verified + 1
-    if outages or (refusals and not verified):
-        raise (outages or refusals)[0]
-    for refusal in refusals:
+            faults += checked.faults
+            verified.add(revision.predictand)
+    unverified = [error for name, error in refusals if not (verified if source.named else name in verified)]
+    if outages or unverified:
+        raise (outages or unverified)[0]
+    for _, refusal in refusals:
         if not (source.named and isinstance(refusal, WrongQuantityError)):
             log.warning("%s", refusal)
     if not verified:

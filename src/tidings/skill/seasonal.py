@@ -103,14 +103,15 @@ def tercile_events(cases: Cases) -> list[Event]:
     return list(map(Event, distribution(cases).terciles(climatology), (below, ~below & ~above, above)))
 
 
-def gain_terms(cases: Cases) -> tuple[np.ndarray, np.ndarray]:
+def crps_terms(cases: Cases) -> tuple[np.ndarray, np.ndarray]:
     """The CRPS of the forecast and of the trend, in units of the trend's sd."""
     scale, observed = cases["trend_sd"], cases["observed"]
     return distribution(cases).crps(observed) / scale, Normal(cases["trend"], scale).crps(observed) / scale
 
 
-def ocean_gain(cases: Cases) -> Estimate:
-    return _skill(cases, *gain_terms(cases))
+def crpss(cases: Cases) -> Estimate:
+    """The gain. Cards and exports have it as `ocean_gain`, although it includes the land part."""
+    return _skill(cases, *crps_terms(cases))
 
 
 def skill_scores(cases: Cases) -> dict[str, Estimate]:
@@ -122,7 +123,7 @@ def skill_scores(cases: Cases) -> dict[str, Estimate]:
     probability, warm, ones = p_warm(cases), was_warm(cases), np.ones(below.shape)
     hits = np.where(probability == 0.5, 0.5, was_right(cases))
     return {
-        "ocean_gain": ocean_gain(cases),
+        "ocean_gain": crpss(cases),
         "brier_skill": _skill(cases, (probability - warm) ** 2, ones / 4),
         "rpss": _skill(cases, ranked, (1 / 3 - below) ** 2 + (1 / 3 - above) ** 2),
         "hss": _estimate(cases, lambda totals: 150 * (totals[0] / totals[1] - 1 / 3), credit, ones),

@@ -1,1 +1,1 @@
-"""The database and the grid files in a home."""
+"""The database and the forecast files in a home."""

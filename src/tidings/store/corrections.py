@@ -103,10 +103,11 @@ def _change(home: Home, revisions: list[Revision]) -> list[Revision]:
 def replacement(home: Home, earlier: Revision, later: Revision) -> Replacement:
     if earlier.state == "withdrawn":
         return Replacement(earlier, f"It was withdrawn: {str(earlier.reason).rstrip('.')}.", True)
-    if earlier.model != later.model:
+    if earlier.model != later.model and earlier.digest == later.digest:
         return Replacement(earlier, "Another model has gone into service.", False)
     change = _largest_change(home, earlier, later)
-    why = f"The ocean data was revised, which moved the chances by up to {100 * change:.0f} points."
+    cause = "The ocean data was revised" + ("" if earlier.model == later.model else " and the model is new")
+    why = f"{cause}, which moved the chances by up to {100 * change:.0f} points."
     return Replacement(earlier, why, change >= MATERIAL_CHANGE)
 
 
@@ -120,6 +121,12 @@ def replaced_by(home: Home, later: Revision, revisions: Sequence[Revision]) -> R
     if not before or not later.is_published:
         return None
     return replacement(home, max(before, key=lambda one: one.number), later)
+
+
+def all_replaced_by(
+    home: Home, edition: Sequence[Revision], revisions: Sequence[Revision]
+) -> list[Replacement]:
+    return [found for one in edition if (found := replaced_by(home, one, revisions))]
 
 
 def _largest_change(home: Home, earlier: Revision, later: Revision) -> float:

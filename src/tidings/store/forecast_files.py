@@ -56,7 +56,7 @@ class Contents(NamedTuple):
     attributes: dict[str, Any]
 
 
-class Scored(NamedTuple):
+class MonthForecast(NamedTuple):
     """One month, ready to store. `file` is its `contents` as netCDF."""
 
     sst: SstMonth
@@ -66,9 +66,9 @@ class Scored(NamedTuple):
     issued_at: datetime
 
 
-def score(
+def forecast_months(
     model: Model, maps: Sequence[SstMonth], observed: Observed | None, issued_at: datetime | None = None
-) -> list[Scored]:
+) -> list[MonthForecast]:
     """One batch through the network."""
     sst, card = np.stack([one.values for one in maps]), model.card
     ssts = as_maps(sst, np.array([one.month for one in maps]))
@@ -83,7 +83,7 @@ def score(
     }
     packed = {window: _packed(own) for window, own in by_window.items()}
     batch = _as_cf(model, by_window.get(SEASON), packed, sst)
-    now, scored = issued_at or months.now().replace(microsecond=0), []
+    now, made = issued_at or months.now().replace(microsecond=0), []
     for at, one in enumerate(maps):
         withheld, dataset = str(forecasts.variables["withheld"].values[at]), batch.isel({cf.ISSUED: at})
         dataset.attrs = cf.ATTRIBUTES | {
@@ -98,10 +98,12 @@ def score(
             "license": f"{card.sst.terms} {card.observed.terms}",
         }
         contents = Contents(one.values, {window: own[at] for window, own in packed.items()}, dataset.attrs)
-        scored.append(
-            Scored(one, contents, cf.encode(dataset, plain=(_MONTHS, _COUNTRIES)), withheld or None, now)
+        made.append(
+            MonthForecast(
+                one, contents, cf.encode(dataset, plain=(_MONTHS, _COUNTRIES)), withheld or None, now
+            )
         )
-    return scored
+    return made
 
 
 def _packed(forecasts: xr.Dataset) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""The home: one folder with the settings, database, grids, models, bulletins and cache."""
+"""The home: one folder with the settings, database, forecast files, models, bulletins and cache."""
 
 import os
 from contextlib import AbstractContextManager

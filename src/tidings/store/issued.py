@@ -12,7 +12,7 @@ from tidings.forecast.model import Model
 from tidings.ingest import products
 from tidings.ingest.records import SstMonth
 from tidings.store import forecast_files, queries, recent_files, rows, schema, standing
-from tidings.store.forecast_files import Scored
+from tidings.store.forecast_files import MonthForecast
 from tidings.store.home import Home
 from tidings.store.recent_files import Snapshot
 from tidings.store.standing import Revision
@@ -30,7 +30,7 @@ def best_input(home: Home, sst: SstMonth) -> SstMonth:
 
 
 def store(
-    home: Home, model: Model, batch: Sequence[Scored], snapshot: Snapshot | None, *, trial: bool
+    home: Home, model: Model, batch: Sequence[MonthForecast], snapshot: Snapshot | None, *, trial: bool
 ) -> list[tuple[Revision, bool]]:
     """Each month's revision, and whether it is new. The model must be registered.
 
@@ -39,19 +39,21 @@ def store(
     """
     span, results, new = [one.sst.month for one in batch], [], []
     with home.lock():
-        known = queries.revisions(home.database, min(span), max(span), predictand=model.card.predictand)
-        for scored in batch:
-            sst, stored = scored.sst, [one for one in known if one.month == scored.sst.month]
+        known = queries.revisions(home.database, min(span), max(span), predictand=None)
+        for forecast in batch:
+            sst, stored = forecast.sst, [one for one in known if one.month == forecast.sst.month]
+            own = [one for one in stored if one.predictand == model.card.predictand]
             is_trial = trial or bool(products.foreign(sst.products, model.card.sst.products))
-            same = standing.same_input(
-                stored, sst.digest, model.card.id, trial=is_trial, fallback=sst.fallback
-            )
-            if same and not (same.state == "withdrawn" and _other_observations(home, model, same, snapshot)):
-                if (same.digest, same.model) == (sst.digest, model.card.id):
-                    _repair(home, model, same, sst)
+            same = standing.same_input(own, sst.digest, model.card.id, trial=is_trial, fallback=sst.fallback)
+            for one in own:
+                if (one.digest, one.model) == (sst.digest, model.card.id):
+                    _repair(home, model, one, sst)
+            if same and not (
+                same.state == "withdrawn" and _observations_changed(home, model, same, snapshot)
+            ):
                 results.append((same, False))
             else:
-                new.append((_next_revision(model, scored, stored, snapshot, trial=is_trial), scored))
+                new.append((_next_revision(model, forecast, stored, snapshot, trial=is_trial), forecast))
                 results.append((new[-1][0], True))
         if new and snapshot:
             snapshot.save(home)
@@ -61,22 +63,30 @@ def store(
 
 
 def _next_revision(
-    model: Model, scored: Scored, stored: Sequence[Revision], snapshot: Snapshot | None, *, trial: bool
+    model: Model,
+    forecast: MonthForecast,
+    stored: Sequence[Revision],
+    snapshot: Snapshot | None,
+    *,
+    trial: bool,
 ) -> Revision:
-    sst, month, card, number = scored.sst, scored.sst.month, model.card, len(stored) + 1
-    state, reason = standing.first_state(stored, sst.digest, trial=trial, out_of_range=scored.withheld)
+    sst, month, card = forecast.sst, forecast.sst.month, model.card
+    number = 1 + sum(one.predictand == card.predictand for one in stored)
+    state, reason = standing.first_state(
+        stored, card.predictand, sst.digest, trial=trial, out_of_range=forecast.withheld
+    )
     return Revision(
         month=month,
         number=number,
         predictand=card.predictand,
         model=card.id,
-        kind="live" if scored.issued_at < month.plus(1).due else "backfill",
+        kind="live" if forecast.issued_at < month.plus(1).due else "backfill",
         in_training=month <= card.last_month,
         trial=trial,
         state=state,
         reason=reason,
-        withheld=scored.withheld,
-        issued_at=scored.issued_at,
+        withheld=forecast.withheld,
+        issued_at=forecast.issued_at,
         changed_at=None,
         grid=f"grids/{month.year}/{month}_{card.id}_{sst.digest[:12]}_r{number}.nc",
         recent=snapshot.path if snapshot else None,
@@ -87,10 +97,10 @@ def _next_revision(
     )
 
 
-def _add(home: Home, model: Model, new: Sequence[tuple[Revision, Scored]]) -> None:
+def _add(home: Home, model: Model, new: Sequence[tuple[Revision, MonthForecast]]) -> None:
     named = sites.covered(model, queries.places(home.database))
-    for revision, scored in new:
-        files.write(home.path / revision.grid, scored.file)
+    for revision, forecast in new:
+        files.write(home.path / revision.grid, forecast.file)
     with home.database.writing() as connection:
         ids = _sst_ids(connection, [revision for revision, _ in new])
         revisions = [
@@ -102,13 +112,14 @@ def _add(home: Home, model: Model, new: Sequence[tuple[Revision, Scored]]) -> No
         connection.execute(insert(schema.revisions), revisions)
         rows.add(
             connection,
-            (row for one, scored in new for row in rows.at_sites(model, one, scored.contents, named)),
+            (row for one, forecast in new for row in rows.at_sites(model, one, forecast.contents, named)),
         )
 
 
-def _other_observations(home: Home, model: Model, revision: Revision, snapshot: Snapshot | None) -> bool:
-    """Whether those that a revision used have changed since, which may be the fault that it was withdrawn
-    for.
+def _observations_changed(home: Home, model: Model, revision: Revision, snapshot: Snapshot | None) -> bool:
+    """Whether the observations differ from those that a revision used.
+
+    If so, a withdrawn one is made again.
     """
     if not (snapshot and revision.recent):
         return False
@@ -127,7 +138,7 @@ def _repair(home: Home, model: Model, revision: Revision, sst: SstMonth) -> None
         forecast_files.load(home, revision, model)
         return
     observed = recent_files.load(home, model, revision.recent) if revision.recent else None
-    (scored,) = forecast_files.score(model, [sst], observed, revision.issued_at)
+    (forecast,) = forecast_files.forecast_months(model, [sst], observed, revision.issued_at)
     with home.database.writing() as connection:
         own = {
             "sst_month": str(revision.month),
@@ -138,8 +149,8 @@ def _repair(home: Home, model: Model, revision: Revision, sst: SstMonth) -> None
         lacking = sites.covered(
             model, [place for place in queries.places(home.database) if place.name not in have]
         )
-        rows.add(connection, rows.at_sites(model, revision, scored.contents, lacking))
-    files.write(home.path / revision.grid, scored.file)
+        rows.add(connection, rows.at_sites(model, revision, forecast.contents, lacking))
+    files.write(home.path / revision.grid, forecast.file)
 
 
 def _sst_ids(connection: Connection, revisions: Sequence[Revision]) -> dict[tuple[str, str], int]:

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import groupby, product
 
 from sqlalchemy import Connection, delete, insert, select, update
@@ -29,7 +30,7 @@ def add(home: Home, places: Sequence[Place]) -> list[Place]:
 
 
 def _new(home: Home, places: Sequence[Place]) -> list[Place]:
-    """Unknown names, and known names that had no position until now."""
+    """Unknown names, and known names with a new position that changes none of their stored forecasts."""
     known = by_name(queries.places(home.database))
     new = {}
     for place in places:
@@ -44,15 +45,28 @@ def _new(home: Home, places: Sequence[Place]) -> list[Place]:
                 "sites forget` on it."
             )
         elif place.point and stored.point and place.point != stored.point:
-            from tidings.geography.grid import cells_at
-
-            if cells_at(*place.point) != cells_at(*stored.point):
+            if not _keeps_its_series(home, stored, place):
                 raise InputError(
                     f"The site {stored.name} is stored at {describe_point(*stored.point)}, in another cell "
                     f"than {describe_point(*place.point)}. Choose another name, or first run "
                     "`tidings sites forget` on it."
                 )
+            new[key] = known[key] = place._replace(name=stored.name)
     return list(new.values())
+
+
+def _keeps_its_series(home: Home, old: Place, new: Place) -> bool:
+    """Whether each model that has forecasts for the old position uses the same series for the new one."""
+    from tidings.forecast.sites import covered
+    from tidings.store import models
+
+    for model_id in {revision.model for revision in queries.revisions(home.database, predictand=None)}:
+        with suppress(ModelError):
+            model = models.with_id(home, model_id)
+            before, after = ([site.position for site in covered(model, [place])] for place in (old, new))
+            if before and before != after:
+                return False
+    return True
 
 
 def _add(home: Home, connection: Connection, places: list[Place]) -> None:
@@ -114,7 +128,7 @@ def _set_normals(home: Home, stored: dict[str, str]) -> None:
 
 
 def forget(home: Home, name: str) -> str:
-    """Drop a site's rows. The grids stay, so naming it again brings them back."""
+    """Drop a site's rows. The forecast files stay, so naming it again brings them back."""
     name = queries.find_place(queries.places(home.database), name).name
     with home.lock(), home.database.writing() as connection:
         for table in (schema.forecasts, schema.observations, schema.normals):

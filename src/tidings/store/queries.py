@@ -149,21 +149,23 @@ def places(database: Database) -> list[Place]:
     return [Place(row.name, None if row.lat is None else (row.lat, row.lon), row.country) for row in rows]
 
 
+def closest_site(known: Sequence[Place], name: str) -> str | None:
+    """The name of the site that this one may be a misspelling of."""
+    return next(iter(difflib.get_close_matches(clean_name(name), [place.name for place in known], 1)), None)
+
+
 def find_place(known: Sequence[Place], name: str) -> Place:
     """The site of this name, in any letter case."""
     name = clean_name(name)
     exact = {place.name: place for place in known}
     if place := exact.get(name) or by_name(known).get(name_key(name)):
         return place
-    close = difflib.get_close_matches(name, [place.name for place in known], 1)
-    held = ", ".join(place.name for place in known[:10]) + (", …" if len(known) > 10 else "")
-    hint = (
-        f"Did you mean {close[0]!r}?"
-        if close
-        else f"The sites are {held}."
-        if held
-        else "None is stored yet."
-    )
+    if close := closest_site(known, name):
+        hint = f"Did you mean {close!r}?"
+    elif known:
+        hint = f"The sites are {', '.join(place.name for place in known[:10])}{', …' if known[10:] else ''}."
+    else:
+        hint = "None is stored yet."
     raise NotFoundError(f"There is no site {name!r}. {hint}")
 
 
@@ -189,6 +191,13 @@ def revisions(
 
 def _month(stored: str) -> Month:
     return Month.of(int(stored[:4]), int(stored[5:]))
+
+
+def of_the_service(database: Database) -> list[Revision]:
+    """The revisions that are not trials, of every predictand and in any state, for months that have ended."""
+    return [
+        one for one in revisions(database, predictand=None) if not one.trial and one.month < Month.current()
+    ]
 
 
 def month_span(database: Database) -> tuple[Month, Month] | None:
@@ -232,7 +241,9 @@ def of_month(
         return found
     what = f"revision {number} of {month}" if number else f"forecast from the SST of {month}"
     what += "" if predictand in (None, TEMPERATURE.name) else f" for {predictand}"
-    raise NotFoundError(f"There is no {what}. The stored months run from {span[0]} to {span[1]}.")
+    own = [one.month for one in revisions(database, predictand=predictand)]
+    stored = f"The stored months run from {own[0]} to {own[-1]}." if own else "None is stored yet."
+    raise NotFoundError(f"There is no {what}. {stored}")
 
 
 def candidates(

@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import Row, insert, select, update
 
 from tidings import files, months
-from tidings.errors import InputError, ModelError, NotFoundError
+from tidings.errors import InputError, ModelError, NotFoundError, TidingsError
 from tidings.forecast import card
 from tidings.predictands import PREDICTANDS, TEMPERATURE, Predictand
 from tidings.store.home import Home
@@ -20,6 +20,11 @@ def listed(home: Home) -> list[Row[Any]]:
     return home.database.rows(select(models).order_by(models.c.added_at, models.c.id))
 
 
+def named(home: Home, model: str) -> list[Row[Any]]:
+    """The stored models that have this id or name, oldest first."""
+    return [row for row in listed(home) if model in (row.id, row.name)]
+
+
 def find(home: Home, model: str) -> Path:
     """The folder for a shipped name, a path, or the id or name of a model in this home."""
     if (
@@ -30,26 +35,37 @@ def find(home: Home, model: str) -> Path:
         raise InputError(
             f"{model!r} is both a shipped model and a folder here. For the folder, write ./{model}"
         )
-    if model.lower() not in card.SHIPPED and not Path(model).is_dir():
-        for row in reversed(listed(home)):
-            if model in (row.id, row.name):
-                return stored(home, row.id)
+    if model.lower() not in card.SHIPPED and not Path(model).is_dir() and (rows := named(home, model)):
+        return stored(home, rows[-1].id)
     return card.model_folder(model, home.path)
 
 
 def _pinned(home: Home, predictand: Predictand) -> Path | None:
-    """The model that the settings name, if it is of this predictand."""
+    """The model that the settings name, if it is of this predictand.
+
+    One that cannot be read is an error only for the predictand that it was stored under, or else for
+    temperature.
+    """
     if not (pinned := home.settings.model):
         return None
-    if (home.path / pinned / card.CARD).is_file() or pinned.lower() in card.SHIPPED:
-        folder = card.model_folder(pinned if pinned.lower() in card.SHIPPED else str(home.path / pinned))
-    else:
-        folder = find(home, pinned)
-    return folder if card.read_card(folder).quantity == predictand else None
+    try:
+        if (home.path / pinned / card.CARD).is_file() or pinned.lower() in card.SHIPPED:
+            folder = card.model_folder(pinned if pinned.lower() in card.SHIPPED else str(home.path / pinned))
+        else:
+            folder = find(home, pinned)
+        return folder if card.read_card(folder).quantity == predictand else None
+    except TidingsError:
+        stored_as = [row.predictand for row in named(home, Path(pinned).name)]
+        if predictand.name in (stored_as or [TEMPERATURE.name]):
+            raise
+        return None
 
 
 def is_pinned(home: Home, predictand: Predictand) -> bool:
-    return _pinned(home, predictand) is not None
+    try:
+        return _pinned(home, predictand) is not None
+    except TidingsError:
+        return True
 
 
 def _chosen(home: Home, predictand: Predictand) -> Path | None:
@@ -63,9 +79,16 @@ def _chosen(home: Home, predictand: Predictand) -> Path | None:
 
 
 def predictands_in_service(home: Home) -> list[Predictand]:
-    """Those that have a model, and that the settings do not turn off."""
+    """Those that have a model, even a damaged one, and that the settings do not turn off."""
+
+    def has_model(predictand: Predictand) -> bool:
+        try:
+            return _chosen(home, predictand) is not None
+        except TidingsError:
+            return True
+
     is_off = {name for name, own in home.settings.predictands.items() if not own.enabled}
-    return [one for one in PREDICTANDS.values() if one.name not in is_off and _chosen(home, one)]
+    return [one for one in PREDICTANDS.values() if one.name not in is_off and has_model(one)]
 
 
 def in_service(home: Home, predictand: Predictand = TEMPERATURE, *, checked: bool = True) -> Path:

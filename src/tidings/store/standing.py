@@ -1,4 +1,4 @@
-"""Which revision of a month counts. Every page, query, export and message goes by this module.
+"""Which revision of a month counts, for every page, query, export and message.
 
 | State     | Means                                        | Shown and sent        | Scored              |
 |-----------|----------------------------------------------|-----------------------|---------------------|
@@ -7,8 +7,8 @@
 | withdrawn | Taken back by the operator                   | Only when asked for   | No                  |
 | trial     | From another model, or another SST product   | Only when asked for   | Under its own model |
 
-A trial stands in for a site that has no other forecast. The database view reads the order of the revisions
-from their `precedence`, which is set here. Light to import.
+A trial stands in for a site that has no other forecast. The database's views and `queries` apply this rule to
+rows, through each revision's `state` and `precedence`, which are set here. Light to import.
 """
 
 from collections.abc import Sequence
@@ -99,6 +99,12 @@ def edition(revisions: Sequence[Revision]) -> list[Revision]:
     return [one for own in by_predictand(revisions) if (one := current(own))]
 
 
+def withdrawn_from_edition(revisions: Sequence[Revision]) -> list[Revision]:
+    """The last published revision of each predictand of a month that has lost its current one."""
+    published = by_predictand([one for one in revisions if one.is_published])
+    return [max(own, key=lambda one: one.number) for own in published if not current(own)]
+
+
 def all_awaiting_release(revisions: Sequence[Revision]) -> list[Revision]:
     return [one for own in by_predictand(revisions) if (one := awaiting_release(own))]
 
@@ -153,13 +159,22 @@ def same_input(
 
 
 def first_state(
-    revisions: Sequence[Revision], digest: str, *, trial: bool, out_of_range: str | None
+    revisions: Sequence[Revision], predictand: str, digest: str, *, trial: bool, out_of_range: str | None
 ) -> tuple[State, str | None]:
-    """The state of a new revision of the month, and the reason for it."""
+    """The state of a new revision, and the reason for it. `revisions` are the month's, of every predictand.
+
+    A map whose forecast was withdrawn may be at fault, unless a forecast from it still stands.
+    """
     if trial:
         return "trial", None
-    for one in revisions:
-        if one.digest == digest and one.state == "withdrawn":
-            return "held", f"its SST map is that of revision {one.number}, which was withdrawn"
-    was_released = any(one.digest == digest and one.state == "issued" for one in revisions)
-    return ("held", out_of_range) if out_of_range and not was_released else ("issued", None)
+    same_map = [one for one in revisions if one.digest == digest and not one.trial]
+    own = [one for one in same_map if one.predictand == predictand]
+    if current(own):
+        return "issued", None
+    suspects = own if current(same_map) else same_map
+    if withdrawn := next((one for one in suspects if one.state == "withdrawn"), None):
+        return (
+            "held",
+            f"its SST map is that of {withdrawn.predictand} revision {withdrawn.number}, which was withdrawn",
+        )
+    return ("held", out_of_range) if out_of_range else ("issued", None)

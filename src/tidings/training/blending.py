@@ -9,8 +9,8 @@ from tidings.forecast.seasonality import gaps_as_zero
 from tidings.training.pooling import Pooling
 
 FOLDS = 5
-# Prior weights, in cases: of the fit over all sites on each site's own, and of 'the score as it is' on that
-# fit.
+# Shrinkage, in cases. SITE_PRIOR pulls each site's coefficients towards those of all sites together.
+# OVERALL_PRIOR pulls those towards 1 for the ocean's score, and 0 for the rest.
 SITE_PRIOR, OVERALL_PRIOR = 300.0, 30.0
 
 

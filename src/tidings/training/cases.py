@@ -18,8 +18,9 @@ GAP_MONTHS = 12
 class Cases(NamedTuple):
     """One case for each SST month.
 
-    `maps` (view, time, cell) are SST anomalies, as they are and with warming removed. `departures` holds each
-    window's (time, site) departures from the baseline in units of their sd, by the month at their centre.
+    `maps` (view, time, cell) are SST anomalies, or relative SST for rainfall, as they are and with warming
+    removed. `departures` holds each window's (time, site) departures from the baseline in units of their sd,
+    by the month at their centre.
     """
 
     maps: xr.DataArray

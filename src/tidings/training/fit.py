@@ -18,6 +18,7 @@ from tidings.forecast.seasonality import in_months, monthly_means, monthly_sds, 
 from tidings.geography.domains import Grid
 from tidings.ingest.products import OFFSET_HADISST
 from tidings.ingest.records import Observed, SstRecord
+from tidings.ingest.screening import SILENT_MONTHS
 from tidings.months import Month
 from tidings.recipes import Recipe
 from tidings.training import baseline
@@ -28,8 +29,6 @@ from tidings.training.pooling import Pooling
 from tidings.windows import SEASON, WINDOWS, Horizon
 
 log = logging.getLogger(__name__)
-# A cell of a gauge analysis has gone silent if it has no value in so many of the last months.
-SILENT_MONTHS = 24
 
 
 @dataclass(frozen=True)
@@ -207,17 +206,17 @@ def _calibrations(
     statistics, months, needed = prepared.statistics, prepared.cases.months, list(Delay)
     if only_for is not None:
         later = recent.standardised(statistics, observed, recent.months_seen(only_for[0], only_for[-1]))
-        needed = [Delay.NONE, *np.unique(recent.delays(later, only_for))]
+        needed = [Delay.UP_TO_DATE, *np.unique(recent.delays(later, only_for))]
     z = recent.standardised(statistics, observed.until(months[-1]), recent.months_seen(months[0], months[-1]))
     by_delay: dict[Delay, xr.Dataset] = {}
     for delay in Delay:
         if delay not in needed:
-            by_delay[delay] = xr.zeros_like(by_delay[Delay.NONE])
+            by_delay[delay] = xr.zeros_like(by_delay[Delay.UP_TO_DATE])
             continue
         latest = (
             None
             if delay == Delay.ABSENT
-            else recent.predictors(statistics, z, months, late=delay > Delay.NONE)
+            else recent.predictors(statistics, z, months, late=delay > Delay.UP_TO_DATE)
         )
         by_delay[delay] = _calibrated(prepared, fit, latest, delay, recipe)
     return by_delay
@@ -253,7 +252,9 @@ def fit_model(
     by_delay, weights = _calibrations(prepared, fit, whole.on(observed.domain), recipe, only_for), fit.weights
     if recipe.uses_recent:
         weights = weights | {
-            "memory": np.hstack([by_delay[one]["memory"].values for one in (Delay.NONE, Delay.ONE_MONTH)])
+            "memory": np.hstack(
+                [by_delay[one]["memory"].values for one in (Delay.UP_TO_DATE, Delay.ONE_MONTH)]
+            )
         }
     statistics.update(
         xr.concat(

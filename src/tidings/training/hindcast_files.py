@@ -22,6 +22,7 @@ from tidings.text import spreadsheet_text
 from tidings.windows import Window
 
 DECIMALS = 6
+_NO_MEAN_OR_SD = b","  # a row that begins with two blanks is no forecast
 _SPREADS = ("sd", "baseline_sd")
 
 
@@ -94,7 +95,7 @@ def _write_csv(table: xr.Dataset, sites: tuple[str, ...], unit: str, path: Path)
             file.writelines(
                 b"%s,%s,%s,%s,%d,%s,%s\n" % (site, month, lead, before, is_flagged, after, label)
                 for (site, lead), before, is_flagged, after in rows
-                if before != b","
+                if before != _NO_MEAN_OR_SD
             )
 
 

@@ -49,7 +49,10 @@ def _harmonics(shares: tuple[float, float, float]) -> np.ndarray:
 
 @cache
 def _smoother() -> np.ndarray:
-    """Gaussian means over the open ocean, as (cell, centre). Every other row and column is centre enough."""
+    """Gaussian means over the open ocean, as (cell, centre).
+
+    They are centred on every second row and column.
+    """
     lat, lon = grid.CELL_LAT[OPEN_OCEAN], grid.CELL_LON[OPEN_OCEAN]
     centres = (lat % 8 == 0) & (lon % 8 == 2)
     degrees = np.rad2deg(grid.kilometres(lat[:, None], lon[:, None], lat[centres], lon[centres]) / 6371)
@@ -122,7 +125,7 @@ def fit(cases: Cases, seed: int) -> Fit:
     for fitted, held in folds:
         held_out[:, held] = features[:, held] @ ridge(np.setdiff1d(known, fitted))
     by_horizon = held_out.reshape(2, len(goals), len(cases.horizons), -1)
-    # A gap counts as a season with no departure, which weakens the fit; half of that loss is given back.
+    # Filling gaps with zeros shrinks a site's fit by its coverage. Dividing by √coverage partly undoes that.
     coverage = cases.seasons.notnull().values[known].mean(0)
     loadings = (sites.T / np.sqrt(coverage / coverage.max())).astype(np.float32)
     return Fit(

@@ -60,7 +60,7 @@ def train(
     sst, observed = sst.until(card.last_month), observed.until(card.last_month)
     window = model.windows[0]
     headline = Horizon(window, window.nearest_lead(model.leads(window)))
-    scores = _hindcast_scores(sst, observed, Plan(plan.recipe, [headline]), mapper)
+    scores = _hindcast_scores(sst, observed, Plan(plan.recipe, [headline], seed=plan.seed), mapper)
     return export.save_model(
         replace(model, card=card.model_copy(update={"hindcast": scores})), sst, observed, folder
     )

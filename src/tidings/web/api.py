@@ -9,6 +9,7 @@ from fastapi import APIRouter, Response
 from fastapi.responses import StreamingResponse
 from pydantic import create_model
 
+from tidings.errors import InputError
 from tidings.forecast import cf, record
 from tidings.forecast.relevance import as_netcdf
 from tidings.predictands import PREDICTANDS, TEMPERATURE
@@ -18,7 +19,7 @@ from tidings.store import queries
 from tidings.store.home import Home
 from tidings.text import file_stem
 from tidings.web.parameters import OpenHome, Selection, SelectionQuery, View, ViewQuery
-from tidings.windows import WINDOWS, Horizon
+from tidings.windows import SEASON, WINDOWS
 
 router = APIRouter(prefix="/api")
 _FIELDS: dict[str, Any] = {name: (kind, ...) for name, kind in record.Forecast.__annotations__.items()}
@@ -55,10 +56,15 @@ def _table(home: Home, selection: Selection) -> exports.Table:
     return exports.of_forecasts(queries.forecasts(home.database, where), *thresholds)
 
 
+def _kind(predictand: str, window: int) -> str:
+    """The part of a file's name that tells other downloads from those of seasonal temperature."""
+    quantity = "" if predictand == TEMPERATURE.name else f"{predictand}_"
+    return quantity if window == SEASON.months else f"{quantity}monthly_"
+
+
 def _download(selection: Selection, suffix: str) -> dict[str, str]:
     site = f"{file_stem(selection.site[0])}_" if len(selection.site) == 1 else ""
-    what = "" if selection.predictand == TEMPERATURE.name else f"{selection.predictand}_"
-    return _attachment(f"{site}{what}forecasts.{suffix}")
+    return _attachment(f"{site}{_kind(selection.predictand, selection.window)}forecasts.{suffix}")
 
 
 @router.get("/forecasts", response_model=list[Forecast])  # type: ignore[valid-type]
@@ -87,6 +93,8 @@ def forecasts_workbook(home: OpenHome, selection: SelectionQuery) -> Response:
 @router.get("/forecasts.tsv", response_class=Response)
 def forecasts_cpt(home: OpenHome, selection: SelectionQuery) -> Response:
     """Their tercile probabilities, as a CPT station file."""
+    if selection.above or selection.below:
+        raise InputError("A CPT file holds only tercile probabilities. Leave out the value to pass.")
     lines = cpt.as_cpt(home, queries.forecasts(home.database, selection.filter(home)))
     return Response(
         "".join(lines), media_type="text/tab-separated-values", headers=_download(selection, "tsv")
@@ -98,7 +106,7 @@ def place(home: OpenHome, view: ViewQuery) -> list[dict[str, Any]]:
     """One month's forecasts for any position on land, or for a site, a town or a country."""
     issue, site = view.issue_at_place(home)
     (outlook,) = outlooks.of_sites(issue, [site], with_past=False)
-    return [period.forecast._asdict() for period in outlook.by_window[view.horizon(issue).window]]
+    return [period.forecast._asdict() for period in outlook.by_window[view.exact_horizon(issue).window]]
 
 
 def _skill(home: Home, view: View) -> exports.Table:
@@ -106,7 +114,8 @@ def _skill(home: Home, view: View) -> exports.Table:
         issue, site = view.issue_at_place(home)
         return site_skill.table([(issue, [site])], WINDOWS[view.window])
     return site_skill.table(
-        lookup.issues_covering(home, [], view.sst_month, view.predictand), WINDOWS[view.window]
+        lookup.issues_covering(home, [], view.sst_month, view.predictand, number=view.revision),
+        WINDOWS[view.window],
     )
 
 
@@ -120,7 +129,9 @@ def skill(home: OpenHome, view: ViewQuery) -> Response:
 def skill_csv(home: OpenHome, view: ViewQuery) -> Response:
     """The same record, as CSV."""
     content = "".join(exports.as_csv(_skill(home, view), for_excel=True))
-    return Response(content, media_type="text/csv", headers=_attachment(f"{view.predictand}_skill.csv"))
+    return Response(
+        content, media_type="text/csv", headers=_attachment(f"{_kind(view.predictand, view.window)}skill.csv")
+    )
 
 
 @router.get("/scorecard")
@@ -139,7 +150,9 @@ def grid(home: OpenHome, view: ViewQuery) -> Response:
     return Response(
         content,
         media_type="application/x-netcdf",
-        headers=_attachment(f"tidings_{revision.month}_{revision.predictand}_r{revision.number}.nc"),
+        headers=_attachment(
+            f"tidings_{revision.month}_{_kind(revision.predictand, view.window)}r{revision.number}.nc"
+        ),
     )
 
 
@@ -147,7 +160,8 @@ def grid(home: OpenHome, view: ViewQuery) -> Response:
 def relevance(home: OpenHome, view: ViewQuery) -> Response:
     """The relevance map of one forecast, as netCDF."""
     issue, site = view.issue_at_place(home)
-    horizon = Horizon(WINDOWS[view.window], view.lead) if view.lead else view.horizon(issue)
-    name = f"{file_stem(site.name)}_{issue.revision.month}_r{issue.revision.number}_lead{horizon.lead}.nc"
+    horizon, revision = view.exact_horizon(issue), issue.revision
+    kind = _kind(revision.predictand, horizon.window.months)
+    name = f"{file_stem(site.name)}_{revision.month}_{kind}r{revision.number}_lead{horizon.lead}.nc"
     content = as_netcdf(issue.relevance(site, horizon))
     return Response(content, media_type="application/x-netcdf", headers=_attachment(name))

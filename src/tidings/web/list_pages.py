@@ -11,7 +11,7 @@ from tidings.errors import InputError, NotFoundError
 from tidings.forecast.record import Forecast
 from tidings.months import Month
 from tidings.predictands import PREDICTANDS
-from tidings.publish import charts, pages, scorecard
+from tidings.publish import charts, pages, scorecard, wording
 from tidings.store import queries, registry
 from tidings.store.database import Database
 from tidings.store.home import Home
@@ -54,11 +54,19 @@ def _revision_causes(home: Home, rows: list[Forecast]) -> dict[tuple[str, int], 
         return {}
     first, last = (Month.parse(end(row.sst_month for row in rows)) for end in (min, max))
     stored = queries.revisions(home.database, first, last, predictand=rows[0].predictand)
-    by_number, causes = {(str(one.month), one.number): one for one in stored}, {}
-    for (month, number), one in by_number.items():
-        if before := by_number.get((month, number - 1)):
-            cause = "revised ocean data" if one.digest != before.digest else "revised observations"
-            causes[month, number] = f"another model, {one.model}" if one.model != before.model else cause
+    causes = {}
+    for one in (one for one in stored if one.number > 1):
+        earlier = [other for other in stored if other.month == one.month and other.number < one.number]
+        # A revision of the service follows the service's last one, and not a trial that came between them.
+        before = max(earlier, key=lambda other: (not other.trial, other.number))
+        if before.trial and not one.trial:
+            causes[str(one.month), one.number] = "the first from the model in service"
+        elif one.model != before.model:
+            causes[str(one.month), one.number] = f"another model, {one.model}"
+        else:
+            causes[str(one.month), one.number] = "revised " + (
+                "ocean data" if one.digest != before.digest else "observations"
+            )
     return causes
 
 
@@ -117,7 +125,7 @@ def scores(request: Request, home: OpenHome, selection: SelectionQuery) -> HTMLR
         return page(request, "scorecard", **context)
     where = replace(context["where"], opportunities=False)
     cards, predictand = scorecard.by_kind(home.database, where), PREDICTANDS[where.predictand]
-    event = f"{predictand.sides[1]} than the {predictand.baseline}"
+    event = wording.above_baseline(predictand)
     kinds: list[Kind] = [where.kind] if where.kind else ["live", "backfill"]
     return page(
         request,

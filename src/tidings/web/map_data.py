@@ -13,7 +13,7 @@ from tidings.geography import countries, land, outlines, surroundings, towns
 from tidings.geography.domains import Grid
 from tidings.geography.places import parse_point
 from tidings.publish import frames, outlooks, wording
-from tidings.publish.overview import Overview, can_be_mapped
+from tidings.publish.overview import Overview
 from tidings.web.outlook_pages import home_places
 from tidings.web.parameters import OpenHome, View, ViewQuery
 from tidings.web.rendering import url
@@ -57,8 +57,6 @@ def layer(home: OpenHome, view: ViewQuery) -> Response:
     """One entry in each list for every cell, station or country that is drawn."""
     issue = view.issue(home)
     domain = issue.model.domain
-    if not can_be_mapped(domain):
-        raise InputError("The series of this model have no positions, so it has no map.")
     overview, frame = Overview(issue, view.horizon(issue)), frames.of_domain(domain)
     shading, is_grid, nothing = (
         overview.shading(view.layer),
@@ -77,7 +75,7 @@ def layer(home: OpenHome, view: ViewQuery) -> Response:
         "island": domain.is_sea.astype(int),
     }
     names = [] if is_grid else [domain.names[at] for at in drawn]
-    own_sites = [] if domain.lists_its_series else [place for place in home_places(home) if place.point]
+    own_sites = [] if domain.lists_its_series else home_places(home)
     return JSONResponse(
         {
             **{name: column[drawn].tolist() for name, column in columns.items()},

@@ -11,12 +11,12 @@ from tidings.errors import InputError, NotFoundError
 from tidings.forecast import sites
 from tidings.geography import towns
 from tidings.geography.places import Place, by_name, name_key
-from tidings.publish import archive, outlooks, pages, past_forecasts
+from tidings.publish import archive, notices, outlooks, pages, past_forecasts
 from tidings.publish.bulletin import Bulletin
 from tidings.publish.issue import Issue
 from tidings.publish.outlooks import Outlook
 from tidings.publish.overview import Overview, can_be_mapped
-from tidings.store import queries, standing
+from tidings.store import corrections, queries, standing
 from tidings.store.home import Home
 from tidings.web.parameters import OpenHome, View, ViewQuery, period_of
 from tidings.web.rendering import page, stored_predictands, url
@@ -46,6 +46,7 @@ def _month_view(issue: Issue, view: View) -> dict[str, Any]:
     return {
         "view": view,
         "revision": revision,
+        "notices": notices.about([revision], is_sample=issue.home.is_sample),
         "card": issue.model.card,
         "horizon": horizon,
         "period_name": issue.period(horizon),
@@ -75,8 +76,13 @@ def _site_rows(
     return found, places
 
 
+def _is_only_a_series(place: Place) -> bool:
+    """Whether it has no position, and is not the ambiguous name of a town either."""
+    return not (place.point or place.country or towns.meant_by(place.name)[1:])
+
+
 def _why_uncovered(issue: Issue, place: Place) -> str:
-    if not (place.point or place.country or towns.meant_by(place.name)[1:]):
+    if _is_only_a_series(place):
         return "It is not among the series of this month’s models."
     try:
         sites.locate(issue.model, place)
@@ -105,7 +111,9 @@ def front(request: Request, home: OpenHome, view: ViewQuery) -> HTMLResponse:
         "front",
         **_month_view(issue, view),
         outlooks=found,
-        uncovered=[(place.name, _why_uncovered(issue, place)) for place in uncovered],
+        uncovered=[
+            (place.name, _why_uncovered(issue, place), _is_only_a_series(place)) for place in uncovered
+        ],
         unlisted=len(places[MOST_SITES_LISTED:]),
         models=[one for one in models if one.trial or one == standing.current(stored)],
         overview=overview,
@@ -144,12 +152,15 @@ def place(request: Request, home: OpenHome, view: ViewQuery) -> Response:
     (outlook,) = outlooks.of_sites(issue, [site], horizon)
     if not is_named:
         outlook.outcomes[:] = past_forecasts.verified(issue, site.place, horizon, outlooks.RECENT_OUTCOMES)
+    shown = list(_other_predictands(home, view, outlook))
+    context = _month_view(issue, view)
+    context["notices"] = notices.about([one.issue.revision for one in shown], is_sample=home.is_sample)
     return page(
         request,
         "place",
-        **_month_view(issue, view),
+        **context,
         outlook=outlook,
-        outlooks=list(_other_predictands(home, view, outlook)),
+        outlooks=shown,
         is_named=is_named,
         point=next(iter(issue.points([site])), None),
     )
@@ -159,7 +170,8 @@ def place(request: Request, home: OpenHome, view: ViewQuery) -> Response:
 def bulletin(home: OpenHome, view: ViewQuery) -> HTMLResponse:
     """As it was written. If there is none, or the settings have changed since, one is made and not saved."""
     revision = queries.shown(home.database, view.sst_month, view.revision, predictand=view.predictand)
-    edition = standing.edition(queries.of_month(home.database, revision.month, predictand=None))
+    stored = queries.of_month(home.database, revision.month, predictand=None)
+    edition = standing.edition(stored)
     carried, current = edition if revision in edition else [revision], next(iter(edition), None)
     if archive.is_up_to_date(home, path := home.bulletins / carried[0].bulletin, revision.month):
         content = path.read_text(encoding="utf-8")
@@ -168,7 +180,7 @@ def bulletin(home: OpenHome, view: ViewQuery) -> HTMLResponse:
         places = [] if home.settings.places or issues[0].model.domain.lists_its_series else home_places(home)
         if places and not any(sites.covered(issue.model, places) for issue in issues):
             raise NotFoundError(f"The forecast of {revision.month} covers none of the sites.")
-        content = Bulletin(issues, places).html()
+        content = Bulletin(issues, places, replaces=corrections.all_replaced_by(home, carried, stored)).html()
     link = url("/bulletin", month=revision.month, predictand=current.predictand) if current else None
     months = queries.shown_months(home.database, revision.predictand)
     links = pages.render(
@@ -178,4 +190,4 @@ def bulletin(home: OpenHome, view: ViewQuery) -> HTMLResponse:
         earlier=max((month for month in months if month < revision.month), default=None),
         later=min((month for month in months if month > revision.month), default=None),
     )
-    return HTMLResponse(archive.with_links(archive.with_notice(content, carried[0], current, link), links))
+    return HTMLResponse(archive.with_links(archive.with_notice(content, carried[0], stored, link), links))

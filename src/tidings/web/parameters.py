@@ -15,9 +15,10 @@ from tidings.months import Month
 from tidings.publish.issue import Issue
 from tidings.publish.overview import Layer
 from tidings.service import lookup
-from tidings.store import queries, registry
+from tidings.store import queries
 from tidings.store.home import Home
 from tidings.store.standing import Kind
+from tidings.web.rendering import stored_predictands
 
 Lead = Annotated[
     int,
@@ -53,6 +54,12 @@ class _Parameters(BaseModel):
 Asked = TypeVar("Asked", bound=_Parameters)
 
 
+def _looks_like_a_position(typed: str) -> bool:
+    """It has digits, and no letters but those of the compass. Digits alone are the number of a station."""
+    has_other_letters = re.search(r"[^\W\d_NSEWnsewº]", typed)
+    return bool(re.search(r"\d", typed)) and not has_other_letters and not typed.strip().isdigit()
+
+
 class View(_Parameters):
     """One month's forecast, perhaps for one place."""
 
@@ -82,7 +89,7 @@ class View(_Parameters):
             if not (country := countries.named(self.country)):
                 raise NotFoundError(f"There is no country {self.country!r}.")
             return Place(country.name, None, country.code)
-        if self.at and re.search(r"\d", self.at) and not re.search(r"[^\W\d_NSEWnsewº]", self.at):
+        if self.at and _looks_like_a_position(self.at):
             point = parse_point(self.at)
             return Place(surroundings.title(point), point)
         return Place(name) if (name := self.site or self.at) else None
@@ -108,7 +115,7 @@ class View(_Parameters):
         )
 
     def asked_horizon(self, month: Month) -> windows.Horizon | None:
-        """That of `period`, from this SST month. No model need have it."""
+        """The horizon that `period` names, counted from this SST month. The model may lack it."""
         if not self.period:
             return None
         first, _, last = self.period.partition("/")
@@ -120,6 +127,12 @@ class View(_Parameters):
         if asked := self.asked_horizon(issue.revision.month):
             return issue.horizon(asked.window, max(asked.lead, 1))
         return issue.horizon(windows.WINDOWS[self.window], self.lead)
+
+    def exact_horizon(self, issue: Issue) -> windows.Horizon:
+        """For a download, in which another period must not stand in for the one that was asked for."""
+        window, lead = self.asked_horizon(issue.revision.month) or (windows.WINDOWS[self.window], self.lead)
+        issue.model.require(window, lead)
+        return issue.horizon(window, lead)
 
 
 def period_of(month: Month, horizon: windows.Horizon) -> str:
@@ -172,8 +185,7 @@ def _with_a_stored_predictand(request: Request, home: Home, asked: Asked) -> Ask
     """A page that names no predictand shows temperature, unless the home has only others."""
     if request.query_params.get("predictand") or request.url.path.startswith("/api/"):
         return asked
-    stored = {row.predictand for row in registry.listed(home)}
-    first = next((name for name in predictands.PREDICTANDS if name in stored), asked.predictand)
+    first = next((name for name, _ in stored_predictands(home)), asked.predictand)
     return asked.model_copy(update={"predictand": first})
 
 

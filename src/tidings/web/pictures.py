@@ -9,7 +9,7 @@ from tidings.forecast import sites
 from tidings.publish import charts, issuer, outlooks
 from tidings.publish.figures import Amounts
 from tidings.publish.outlooks import Outlook
-from tidings.publish.overview import Overview, can_be_mapped
+from tidings.publish.overview import Overview
 from tidings.store import queries
 from tidings.store.home import Home
 from tidings.web.list_pages import charted_lead
@@ -34,8 +34,6 @@ def logo(home: OpenHome) -> Response:
 @router.get("/world.png")
 def world(home: OpenHome, view: ViewQuery) -> Response:
     issue = view.issue(home)
-    if not can_be_mapped(issue.model.domain):
-        raise NotFoundError("The series of this model have no positions, so it has no map.")
     shown = sites.covered(issue.model, home_places(home))
     return _png(Overview(issue, view.horizon(issue)).draw(view.layer, shown)[0])
 

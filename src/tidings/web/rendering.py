@@ -12,7 +12,7 @@ from tidings.store import registry
 from tidings.store.home import Home
 
 
-def url(path: str, **parameters: Any) -> str:
+def url(path: str, /, **parameters: Any) -> str:
     query = urlencode({name: value for name, value in parameters.items() if value}, doseq=True, safe=",/")
     return f"{path}?{query}" if query else path
 

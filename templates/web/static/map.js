@@ -102,7 +102,14 @@ export async function createMap(container, readout) {
   // Show the forecast that the page now names, at the position that its address holds.
   async function showForecast() {
     const reply = await requestLayer(`/map/layer.json?${forecastParameters()}`);
-    if (!reply?.content) return;
+    if (!reply) return;
+    if (!reply.content) {
+      // The old colours must not stay under the new heading and key.
+      series = [];
+      tiles.redraw();
+      readout.textContent = "The map could not be loaded. Reload the page to try again.";
+      return;
+    }
     [series, sites] = [seriesShapes(reply.content), reply.content.sites];
     const [zoom, lat, lon] = (new URLSearchParams(location.search).get("map") ?? "").split("/").map(parseFloat);
     map.off("moveend", keepPositionInAddress);
