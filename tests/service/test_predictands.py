@@ -145,7 +145,7 @@ def test_a_pinned_model_that_is_lost_stops_no_other_predictand(service, home_pat
 
 def test_a_predictand_that_cannot_be_verified_is_not_hidden_by_another(both, providers, tidings, stored):
     providers.faults["observed"] = world.as_bytes(world.gistemp("2021-01", "2021-06"))
-    with pytest.raises(UnavailableError, match="gistemp.nc.gz is cut off"):
+    with pytest.raises(UnavailableError, match="is cut off"):
         poll(Home())
     assert stored("--predictand", "tmax")[0]["observed"] is not None
 

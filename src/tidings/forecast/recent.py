@@ -47,7 +47,7 @@ class Recent(NamedTuple):
 
 
 def months_seen(first: int, last: int) -> np.ndarray:
-    """Those whose observations count for the SST months from `first` to `last`."""
+    """The months whose observations count for the SST months from `first` to `last`."""
     return np.arange(first - MEMORY_MONTHS + 1, last + 1)
 
 

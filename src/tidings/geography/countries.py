@@ -45,7 +45,7 @@ def named(name: str) -> Country | None:
 
 
 def beginning_with(text: str) -> list[Country]:
-    """Those with a name that begins so. A code counts only if it is typed whole."""
+    """The countries with a name that begins with this text. A code counts only if it is typed whole."""
     key = search_key(text)
     found = [one for one in by_code().values() if any(name.startswith(key) for name in _name_keys(one))]
     return list(dict.fromkeys(filter(None, [named(text), *found]))) if key else []

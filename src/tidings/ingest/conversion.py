@@ -69,7 +69,7 @@ def convert(found: Readings, request: Request, name: str) -> Observed:
 
 
 def gap_codes(predictand: Predictand, unit: Unit) -> list[float]:
-    """Those that could not be a reading in this unit."""
+    """The codes for a gap that could not be a real reading in this unit."""
     return [
         code
         for code in GAP_CODES
@@ -78,9 +78,9 @@ def gap_codes(predictand: Predictand, unit: Unit) -> list[float]:
 
 
 def are_anomalies(medians: np.ndarray, description: str) -> np.ndarray:
-    """For each site, from its (12, site) monthly medians and the file's words.
+    """Whether each site holds anomalies, by its (12, site) monthly medians and the file's own words.
 
-    No real climate stays near zero.
+    No real climate stays near 0 °C all year.
     """
     usual = np.nan_to_num(medians)
     is_said = "anomal" in description.lower() and abs(usual).mean() < LARGEST_MEAN_ANOMALY
@@ -111,7 +111,10 @@ def _readings(table: pd.DataFrame) -> np.ndarray:
 
 
 def _unit(found: Readings, request: Request, table: pd.DataFrame, name: str) -> Unit:
-    """That of --units, or else the file's. Unmarked temperatures are °C, or kelvins if only those can fit."""
+    """The unit of --units, or else the file's.
+
+    Unmarked temperatures are °C, or kelvins if only those can fit.
+    """
     stated, given, predictand, sample = found.unit, request.unit, request.predictand, _readings(table)
     for unit in (given, stated):
         if unit and unit.base != predictand.units:
@@ -173,18 +176,13 @@ def _advice(found: Readings, request: Request, table: pd.DataFrame, tried: Unit,
             has_seasons = np.ptp(median, axis=0) > 3 * sd.max(0)
             if (screening.is_plausible(predictand, median, sd) & ~(is_anomaly & has_seasons)).mean() > 0.5:
                 fitting.append(f"--units {unit.name}")
-    options = [*reversed(fitting)] + (
-        ["--predictand rainfall"]
-        if sample.min() >= 0 and not (predictand.is_total or request.unit or found.unit)
-        else []
-    )
-    advice = (
-        f"Whichever is true, give {' or '.join(options)}."
-        if options[1:]
-        else f"If so, give {options[0]}."
-        if options
-        else "Check the file."
-    )
+    options = fitting[::-1]
+    if sample.min() >= 0 and not (predictand.is_total or request.unit or found.unit):
+        options.append("--predictand rainfall")
+    if len(options) > 1:
+        advice = f"Whichever is true, give {' or '.join(options)}."
+    else:
+        advice = f"If so, give {options[0]}." if options else "Check the file."
     return (
         f"{name} has values from {sample.min():g} to {sample.max():g}, which cannot be monthly "
         f"{predictand.name} in {tried.name}. It may be in other units. {advice}"

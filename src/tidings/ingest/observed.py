@@ -74,9 +74,10 @@ def _unpacked(path: Path, scratch: Path) -> Path:
 
 
 def _parts_of(path: Path, request: Request) -> Iterator[Readings | InputError]:
-    """One for each table.
+    """The readings of each table in a file.
 
-    That of another quantity, or a sheet of notes, matters only if there is nothing else.
+    A table of another quantity, or a sheet of notes, gives an error that is raised only if no table is
+    usable.
     """
     if is_netcdf(path):
         with netcdf.open_dataset(path, path.name) as dataset:

@@ -85,7 +85,7 @@ def read(paths: list[Path], name: str, request: Request) -> Readings:
 def _domain_of(field: Field, product: str) -> Grid:
     """PREC/L and a user's grid keep their own cells that have land.
 
-    The providers' temperatures, and finer global ones, become 4°.
+    GISTEMP, Berkeley Earth, and any global grid with too many cells are averaged to 4°.
     """
     if product not in (OWN_GRID, PRECL):
         return Grid.world()

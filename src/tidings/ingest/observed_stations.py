@@ -1,5 +1,6 @@
 """Observations from netCDF files of stations, as CF lays them out, or of a single point."""
 
+from collections.abc import Hashable
 from pathlib import Path
 
 import numpy as np
@@ -61,22 +62,19 @@ def read(dataset: xr.Dataset, path: Path, request: Request) -> Readings:
         *roles.get("timeseries_id", []),
         *(name for name, one in dataset.variables.items() if one.dtype.kind in "OSU" and one.ndim < 2),
     ]
-    names = (
-        np.ravel(dataset[labels[0]].values.astype(str))[table.columns]
-        if labels
-        else [path.stem]
-        if table.shape[1] == 1
-        else [f"Station {at + 1}" for at in table.columns]
-    )
-    names = [clean_name(str(name)) for name in names]
-    points = (
-        zip(
-            *(np.ravel(dataset[axes[axis]].values)[table.columns].tolist() for axis in ("lat", "lon")),
-            strict=True,
+
+    def by_station(variable: Hashable) -> np.ndarray:
+        return np.ravel(dataset[variable].values)[table.columns]
+
+    if labels:
+        names = [clean_name(name) for name in by_station(labels[0]).astype(str).tolist()]
+    else:
+        names = (
+            [f"Station {at + 1}" for at in table.columns] if table.shape[1] > 1 else [clean_name(path.stem)]
         )
-        if {"lat", "lon"} <= axes.keys()
-        else ()
-    )
+    points = []
+    if {"lat", "lon"} <= axes.keys():
+        points = list(zip(by_station(axes["lat"]).tolist(), by_station(axes["lon"]).tolist(), strict=True))
     return Readings(
         table.set_axis(names, axis=1).sort_index(),
         "netCDF stations",

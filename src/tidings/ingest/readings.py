@@ -1,6 +1,4 @@
-"""The contract of the readers: what is asked of a file, and what it is found to hold before any
-conversion.
-"""
+"""The readers' contract: what is asked of a file, and what it holds before any conversion."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -70,24 +68,10 @@ class Request:
     def choose(self, offered: Sequence[Title], name: str, *, one: bool) -> list[Title]:
         """The columns or variables that hold the predictand.
 
-        With `one`, each is a quantity and not a site.
+        With `one`, each is a different quantity, so only one can be chosen. Otherwise each may be a site.
         """
-        listed = ", ".join(title.text for title in offered[:MOST_LISTED])
         if self.variable:
-            chosen = [
-                title
-                for title in offered
-                if titles.key(self.variable)
-                in map(titles.key, (title.text, re.sub(r"[(\[].*", "", title.text), title.site))
-            ]
-            if not chosen:
-                raise InputError(f"{name} has nothing called {self.variable!r}. It holds {listed}.")
-            said = PREDICTANDS.get(str(chosen[0].quantity), self.predictand)
-            if said.units != self.predictand.units:
-                raise WrongQuantityError(
-                    f"{chosen[0].text!r} in {name} is {said.name}. Give --predictand {said.name}."
-                )
-            return chosen[:1]
+            return [self._called(self.variable, offered, name)]
         # Among several sites, a code such as TX or PR is one more.
         has_sites = not one and any(title.site and not title.quantity for title in offered)
         offered = [
@@ -111,26 +95,42 @@ class Request:
             plain = [title for title in unnamed if not title.site]
             chosen = plain or ([] if any(not title.site for title in others) else unnamed)
         if not chosen:
-            held = dict.fromkeys(
-                [
-                    *(str(title.quantity) for title in others),
-                    *(_measured_in(title.unit) for title in offered if title.unit),
-                ]
-            )
-            options = [
-                *(f"--predictand {other}" for other in held if other != self.predictand.name),
-                *["--variable and one of those"] * any(map(self._could_be, offered)),
-            ]
-            advice = f" Give {', or '.join(options)}." if options else ""
-            raise WrongQuantityError(
-                f"{name} has no {self.predictand.name}: it holds {listed or 'no values'}.{advice}"
-            )
+            raise self._lacking(offered, name)
         if len(chosen) > 1 and (one or not all(title.site for title in chosen)):
-            listed = ", ".join(title.text for title in chosen[:MOST_LISTED])
             raise InputError(
-                f"{name} holds {listed}. Say which is the {self.predictand.name}, with --variable."
+                f"{name} holds {_listed(chosen)}. Say which is the {self.predictand.name}, with --variable."
             )
         return chosen
+
+    def _called(self, variable: str, offered: Sequence[Title], name: str) -> Title:
+        """The one that --variable names: by its whole title, its title without the unit, or its site."""
+        for title in offered:
+            if titles.key(variable) in map(
+                titles.key, (title.text, re.sub(r"[(\[].*", "", title.text), title.site)
+            ):
+                said = PREDICTANDS.get(str(title.quantity), self.predictand)
+                if said.units != self.predictand.units:
+                    raise WrongQuantityError(
+                        f"{title.text!r} in {name} is {said.name}. Give --predictand {said.name}."
+                    )
+                return title
+        raise InputError(f"{name} has nothing called {variable!r}. It holds {_listed(offered)}.")
+
+    def _lacking(self, offered: Sequence[Title], name: str) -> WrongQuantityError:
+        """The error for a file without the predictand, with the options that would read what it has."""
+        by_name = [str(title.quantity) for title in offered if title.quantity not in (None, OTHER)]
+        by_unit = [_measured_in(title.unit) for title in offered if title.unit]
+        options = [
+            f"--predictand {other}"
+            for other in dict.fromkeys(by_name + by_unit)
+            if other != self.predictand.name
+        ]
+        if any(map(self._could_be, offered)):
+            options.append("--variable and one of those")
+        advice = f" Give {', or '.join(options)}." if options else ""
+        return WrongQuantityError(
+            f"{name} has no {self.predictand.name}: it holds {_listed(offered) or 'no values'}.{advice}"
+        )
 
     def _could_be(self, title: Title) -> bool:
         """Whether it is measured as the predictand is, for all that its title says."""
@@ -150,6 +150,10 @@ class Request:
     def not_in(self, unit: Unit, name: str) -> str:
         other = _measured_in(unit)
         return f"{name} is in {unit.name}, so it is not {self.predictand.name}. Give --predictand {other}."
+
+
+def _listed(offered: Sequence[Title]) -> str:
+    return ", ".join(title.text for title in offered[:MOST_LISTED])
 
 
 def _measured_in(unit: Unit) -> str:

@@ -98,7 +98,7 @@ class Observed:
         found = [one for one in self.findings if one.site in sites and one.month in span]
         found[:0] = screening.steps(self.predictand, self.months, self.values, self.sites)
         lines = [str(one) for one in sorted(found, key=lambda one: not one.is_left_out)[:MOST_WARNINGS]]
-        return lines + [f"… and {len(found) - len(lines):,} more."] * (len(found) > len(lines))
+        return [*lines, f"… and {len(found) - len(lines):,} more."] if len(found) > len(lines) else lines
 
     def until(self, last: int) -> Self:
         kept = self.months <= last

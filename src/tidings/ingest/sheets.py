@@ -62,7 +62,7 @@ def as_numbers(cells: pd.Series) -> pd.Series:
 
 
 def _separator(lines: list[str]) -> str:
-    """That of the last lines. Decimal commas make the comma the weakest evidence."""
+    """The separator of the last lines. A comma is tried last, because it may be a decimal one."""
     last = [re.sub(r'"[^"]*"', "", line) for line in lines if re.search(r"\d", line)][-15:]
     spaced = sum(bool(re.search(r"\d +-?\d+,\d", line)) for line in last) > len(last) / 2
     return next(
@@ -111,7 +111,7 @@ def _is_header(row: list[str]) -> bool:
 
 
 def _is_of_fractions(row: list[str]) -> bool:
-    """Station numbers can be titles, and latitudes cannot."""
+    """Whether a row holds only decimal numbers. Station numbers can be a header, but positions cannot."""
     return len(row) > 1 and all(re.fullmatch(r"-?\d+[.,]\d+", cell) for cell in row[1:])
 
 
@@ -126,7 +126,7 @@ def position_in(row: list[str]) -> str | None:
 
 
 def _is_side_row(row: list[str]) -> bool:
-    """One of positions, of units, of dashes, or of other facts about each column."""
+    """Whether a row under the header holds positions, units, dashes or other facts about each column."""
     marks = [units.meant_by(cell) for cell in row[1:] if cell]
     is_format = titles.key(row[0]) in ("yyyymm", "yyyymmdd")
     has_units = (

@@ -5,6 +5,7 @@ row for each year with a column for each month. The rows may be days.
 """
 
 import re
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -113,38 +114,49 @@ def _labels(sheet: Sheet, column: int, lines: pd.Index) -> pd.Series:
     return cells.map(lambda text: usual[name_key(text)]).astype("category")
 
 
-def _days(sheet: Sheet, roles: dict[str, int], *, has_months: bool) -> pd.Series:
-    """The date of each row of data, by its line. The date's columns are added to `roles`."""
+def _are_dates(cells: pd.Series) -> pd.Series:
+    month_first, day_first = dates.readings(cells)
+    return month_first.notna() | day_first.notna()
+
+
+def _are_month_names(cells: pd.Series) -> pd.Series:
+    return cells.map(dates.month_number).notna() & cells.str.match(r"\s*[^\W\d]")
+
+
+def _date_columns(sheet: Sheet, roles: dict[str, int], *, has_months: bool) -> list[int]:
+    """One column of dates, or those of the year, the month and perhaps the day. They are added to `roles`."""
     sample = sheet.text[np.isfinite(sheet.numbers).any(axis=1)][:50].astype(str)
 
-    def first_with(test: str, among: list[int]) -> int | None:
-        parse = {
-            "date": lambda cells: pd.concat(dates.readings(cells), axis=1).notna().any(axis=1),
-            "month": lambda cells: cells.map(dates.month_number).notna() & cells.str.match(r"\s*[^\W\d]"),
-        }[test]
-        return next((at for at in among if at != roles.get("year") and parse(sample[at]).mean() >= 0.5), None)
+    def first_with(is_wanted: Callable[[pd.Series], pd.Series], among: list[int]) -> int | None:
+        """The first of these columns in which at least half of the cells are of the kind wanted."""
+        return next(
+            (at for at in among if at != roles.get("year") and is_wanted(sample[at]).mean() >= 0.5), None
+        )
 
     others = [at for at in sample.columns if at not in roles.values() or at == roles.get("site")]
     titled = [roles[role] for role in ("date", "month") if role in roles]
+    # Beside a column of years, only a column with a date's title is a date. A column of sites is tried last.
+    untitled = [] if "year" in roles else sorted(others, key=lambda at: at == roles.get("site"))
     if has_months:
         parts = [roles["year"]]
-    elif (
-        date := first_with(
-            "date",
-            titled if "year" in roles else [*titled, *sorted(others, key=lambda at: at == roles.get("site"))],
-        )
-    ) is not None:
+    elif (date := first_with(_are_dates, [*titled, *untitled])) is not None:
         parts = [date]
         roles["date"] = date
         if roles.get("site") == date:  # as in a first column that is titled ID or STATION
             del roles["site"]
-    elif "year" in roles and (month := roles.get("month", first_with("month", others))) is not None:
+    elif "year" in roles and (month := roles.get("month", first_with(_are_month_names, others))) is not None:
         roles["month"] = month
         parts = [roles[role] for role in ("year", "month", "day") if role in roles]
     else:
         raise InputError(
             f"{sheet.name} has no month column. Write dates as YYYY-MM, or title two columns year and month."
         )
+    return parts
+
+
+def _days(sheet: Sheet, roles: dict[str, int], *, has_months: bool) -> pd.Series:
+    """The date of each row of data, by its line. Each distinct date is read once."""
+    parts = _date_columns(sheet, roles, has_months=has_months)
     codes = sheet.text.groupby(parts, observed=True, sort=False).ngroup()
     distinct = (
         sheet.text[parts][~codes.duplicated()]
@@ -156,23 +168,22 @@ def _days(sheet: Sheet, roles: dict[str, int], *, has_months: bool) -> pd.Series
     texts = distinct.agg("-".join, axis=1) + ("-01" if has_months else "")
     days = pd.Series(dates.read_dates(texts, sheet.name).to_numpy()[codes], codes.index)
     undated = days.index[days.isna()]
-    is_aside = sheet.text[0][undated].astype(str).str.strip().str.fullmatch(_SUMMARY, case=False)
-    has_values = np.isfinite(sheet.numbers.loc[undated]).sum(axis=1) > (
-        len(sheet.header) / 2 if sheet.is_spaced else 0
-    )
-    for line in undated[
-        has_values & ~is_aside & (sheet.text[parts[0]][undated].astype(str) != sheet.header[parts[0]])
-    ][:1]:
-        raise InputError(
-            f"{sheet.name}, line {line}: {texts.iloc[codes[line]]!r} is not a month. Write dates as YYYY-MM."
-        )
+    is_summary = sheet.text[0][undated].astype(str).str.strip().str.fullmatch(_SUMMARY, case=False)
+    repeats_header = sheet.text[parts[0]][undated].astype(str) == sheet.header[parts[0]]
+    # Between spaces, a sentence with a number in it is split into cells too.
+    numbers_in_a_note = len(sheet.header) / 2 if sheet.is_spaced else 0
+    has_values = np.isfinite(sheet.numbers.loc[undated]).sum(axis=1) > numbers_in_a_note
+    if (unread := undated[has_values & ~is_summary & ~repeats_header]).size:
+        text = texts.iloc[codes[unread[0]]]
+        raise InputError(f"{sheet.name}, line {unread[0]}: {text!r} is not a month. Write dates as YYYY-MM.")
     _check_widths(sheet, days.dropna().index)
     return days.dropna()
 
 
 def _check_widths(sheet: Sheet, lines: pd.Index) -> None:
     beyond = np.isfinite(sheet.numbers.loc[lines, len(sheet.header) :]).sum(axis=1)
-    for line in lines[beyond > 0][:1]:
+    if beyond.any():
+        line = lines[beyond > 0][0]
         advice = (
             "Give each column a title of one word."
             if sheet.is_spaced
@@ -182,11 +193,13 @@ def _check_widths(sheet: Sheet, lines: pd.Index) -> None:
             f"{sheet.name}, line {line}: {len(sheet.header) + beyond[line]} values under "
             f"{len(sheet.header)} titles. {advice}"
         )
-    last = min(len(sheet.header) - 1, sheet.text.shape[1] - 1, 12)
-    for line in lines[:-1][sheet.text[last][lines[:-1]] == ""][: 1 if sheet.is_spaced else 0]:
-        raise InputError(
-            f"{sheet.name}, line {line}: a value is absent, and spaces do not show which. Write NA for it."
-        )
+    if sheet.is_spaced:  # the last line may end early, as the current year does
+        last_column = min(len(sheet.header) - 1, sheet.text.shape[1] - 1, 12)
+        if (short := lines[:-1][sheet.text[last_column][lines[:-1]] == ""]).size:
+            raise InputError(
+                f"{sheet.name}, line {short[0]}: a value is absent, and spaces do not show which. "
+                "Write NA for it."
+            )
 
 
 def _counts_rows(sheet: Sheet, column: int) -> bool:
@@ -195,7 +208,7 @@ def _counts_rows(sheet: Sheet, column: int) -> bool:
 
 
 def _value_columns(sheet: Sheet, taken: set[int]) -> dict[Title, int]:
-    """Those of numbers that have no other role, each with the unit from a row of units."""
+    """The columns of numbers that have no other role. A title without a unit takes it from a row of units."""
     marks = next((row for row in sheet.side_rows if any(map(units.meant_by, row))), [])
     marks = (
         [""] * (len(sheet.header) - len(marks) if sheet.is_spaced else 0) + marks + [""] * len(sheet.header)
@@ -220,8 +233,8 @@ def _value_columns(sheet: Sheet, taken: set[int]) -> dict[Title, int]:
 
 def _values(sheet: Sheet, columns: list[int], lines: pd.Index) -> pd.DataFrame:
     values = sheet.numbers.reindex(lines, columns=columns)
-    for row, at in np.argwhere(np.isinf(values.to_numpy()))[:1]:
-        line, column = lines[row], columns[at]
+    if (texts := np.argwhere(np.isinf(values.to_numpy()))).size:
+        line, column = lines[texts[0, 0]], columns[texts[0, 1]]
         cell = repr(sheet.text[column][line]) if column < TEXT_COLUMNS else "the text"
         raise InputError(f"{sheet.name}, line {line}: {cell} under {sheet.header[column]!r} is not a number.")
     return values
@@ -238,7 +251,8 @@ def _by_day_and_site(
         here = np.flatnonzero(np.isfinite(series))
         cells = row[here], np.broadcast_to(column + at, row.shape)[here]
         table[cells] = series[here]
-        for first in np.flatnonzero(table[cells] != series[here])[:1]:
+        if (overwritten := table[cells] != series[here]).any():
+            first = overwritten.argmax()
             lines = days.index[here][(cells[0] == cells[0][first]) & (cells[1] == cells[1][first])]
             raise InputError(
                 f"{name}, lines {lines[0]} and {lines[-1]}: {labels[cells[1][first]]!r} has two values for "
@@ -251,7 +265,7 @@ def _by_day_and_site(
 def _unit(
     sheet: Sheet, found: list[Title], roles: dict[str, int], lines: pd.Index, request: Request
 ) -> units.Unit | None:
-    """From the titles, a column of units or the values themselves; or else from the captions."""
+    """The unit that the titles, a column of units or the values state, or else that of the captions."""
     stated = {title.unit for title in found}
     if "units" in roles:
         stated = {units.meant_by(label) for label in sheet.text[roles["units"]][lines].unique()}

@@ -27,7 +27,7 @@ EXAMPLE_READER, EXAMPLE_SENDER = "reader@example.org", "tidings@example.org"
 
 
 def named_recipients(home: Home, typed: Sequence[str]) -> list[Recipient]:
-    """Those that --to names, each with its own settings if it has any."""
+    """The recipients that --to names, each with its own settings if it has any."""
     configured = {one.label.lstrip("$").lower(): one for one in home.settings.recipients}
     named = {}
     for text in typed:
@@ -69,7 +69,7 @@ def _messages(home: Home) -> Callable[[Owed], Message]:
 
 
 def _is_wanted(due: Owed, message: Message) -> bool:
-    """One who wants only opportunities also hears when one that they were sent no longer stands."""
+    """A recipient of opportunities only is also told when one that they were sent no longer stands."""
     has_opportunity = isinstance(message, Bulletin) and message.has_opportunity
     return has_opportunity or due.follows_up or not due.recipient.only_opportunities
 

@@ -146,7 +146,7 @@ class _Poll:
             raise UnavailableError(f"{len(faults)} past months could not be done. The first: {faults[0]}")
 
     def months_dealt_with(self) -> list[Month]:
-        """Those that the service has stored, whether or not it published them."""
+        """The months that the service has stored, whether or not it published them."""
         return [one.month for one in queries.of_the_service(self.home.database)]
 
     def awaiting_bulletins(self, newest: Month) -> list[Month]:

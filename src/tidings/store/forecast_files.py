@@ -69,7 +69,7 @@ class MonthForecast(NamedTuple):
 def forecast_months(
     model: Model, maps: Sequence[SstMonth], observed: Observed | None, issued_at: datetime | None = None
 ) -> list[MonthForecast]:
-    """One batch through the network."""
+    """Run the network on a batch of months, and encode each month's file."""
     sst, card = np.stack([one.values for one in maps]), model.card
     ssts = as_maps(sst, np.array([one.month for one in maps]))
     forecasts = values.in_units(predict(model, ssts, [one.products for one in maps], observed), card.quantity)

@@ -210,7 +210,7 @@ def month_span(database: Database) -> tuple[Month, Month] | None:
 
 
 def shown_months(database: Database, predictand: str = TEMPERATURE.name) -> list[Month]:
-    """Those with an issued revision, newest first. In a home that has only trials, theirs."""
+    """The months with an issued revision, newest first. In a home that has only trials, their months."""
     table = schema.revisions.c
     rows = database.rows(
         select(table.sst_month, table.state)

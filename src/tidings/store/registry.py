@@ -79,7 +79,7 @@ def _chosen(home: Home, predictand: Predictand) -> Path | None:
 
 
 def predictands_in_service(home: Home) -> list[Predictand]:
-    """Those that have a model, even a damaged one, and that the settings do not turn off."""
+    """The predictands that have a model, even a damaged one, and that the settings do not turn off."""
 
     def has_model(predictand: Predictand) -> bool:
         try:

@@ -197,7 +197,7 @@ def _calibrated(
 def _calibrations(
     prepared: Prepared, fit: Fit, observed: Observed, recipe: Recipe, only_for: np.ndarray | None
 ) -> dict[Delay, xr.Dataset]:
-    """One for each delay of the observations.
+    """A calibration for each delay of the observations.
 
     A delay that none of the months `only_for` meets is left at zero.
     """

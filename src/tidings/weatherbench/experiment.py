@@ -42,7 +42,7 @@ class Experiment:
 
     @property
     def period(self) -> Period:
-        """That of the seasonal climatology which suits the data."""
+        """The name of the seasonal climatology which suits the data."""
         return "month" if self.clock.monthly else "week"
 
     def horizon(self, lead: int) -> int:

@@ -145,7 +145,7 @@ def _issued(field: Field) -> datetime | None:
 
 
 def _first_issues(found: list[Source], issued: dict[Path, datetime | None], clock: Clock) -> list[Source]:
-    """One forecast for each start. Of revisions the first issued counts: a later one could know more."""
+    """One forecast for each start. The first revision issued counts, because a later one could know more."""
     counts = Counter(tick for source in found for tick in source.ticks.tolist())
     rivals: dict[int, list[tuple[int, int]]] = defaultdict(list)
     for owner, source in enumerate(found):

@@ -159,7 +159,8 @@ def join(sources: Sequence[Source], clock: Clock, grid: Grid) -> Series:
     ticks = ticks[order]
     owners = np.repeat(np.arange(len(sources)), [source.ticks.size for source in sources])[order]
     positions = np.concatenate([source.positions for source in sources])[order]
-    for twice in np.flatnonzero(np.diff(ticks) == 0)[:1]:
+    if (repeats := np.diff(ticks) == 0).any():
+        twice = repeats.argmax()
         paths = dict.fromkeys(str(sources[owner].path) for owner in owners[twice : twice + 2])
         raise InputError(
             f"{clock.time_name(ticks[twice])} is there twice, in {' and '.join(paths)}. Keep one."
