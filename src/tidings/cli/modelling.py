@@ -84,9 +84,9 @@ def train(arguments: argparse.Namespace) -> None:
     With no --sst or --observed it fetches the full live records."""
     require_extra("train", "Training")
     from tidings.service.cluster import workers
-    from tidings.training import export, fit, train
+    from tidings.training import fit, train
 
-    export.check_destination(arguments.out)
+    train.check_destination(arguments.out)
     home, recipe = options.home(arguments), RECIPES[arguments.recipe]
     plan = fit.Plan(
         recipe, recipe.horizons(arguments.window, arguments.lead), arguments.normal, arguments.seed

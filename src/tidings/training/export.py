@@ -13,7 +13,7 @@ import onnx
 import torch
 
 from tidings import files
-from tidings.errors import InputError, ModelError
+from tidings.errors import ModelError
 from tidings.forecast import anomalies, cf, statistics_file
 from tidings.forecast.card import CARD, NETWORK, STATISTICS, Card
 from tidings.forecast.model import Model, OnnxNetwork, Predictors
@@ -23,11 +23,6 @@ from tidings.training.cases import FittedNetwork
 
 TOLERANCE = 1e-3
 BATCH_MONTHS = 120
-
-
-def check_destination(folder: Path) -> None:
-    if folder.exists() and (folder.is_file() or any(folder.iterdir())):
-        raise InputError(f"{folder} already exists. Choose a new folder for the model, or remove that one.")
 
 
 class _Module(torch.nn.Module):
