@@ -37,7 +37,7 @@ class Unit(NamedTuple):
         return self._replace(zero=0.0)
 
 
-_DEGREES = r"(?:°|º|deg(?:rees?)?[._]?)\s*"
+_DEGREES = r"(?:°|º|&#176;|deg(?:rees?)?[._]?)\s*"
 _CELSIUS = rf"(?:{_DEGREES}c|(?:{_DEGREES})?(?:celsius|centigrade))"
 _OF = r"\s*(?:of )?(?:an? )?"
 # Each pattern is tried in this order, so that '0.1 °C' is not taken for '°C', nor 'mm/day' for 'mm'.
@@ -59,10 +59,19 @@ UNITS = {
         Unit("C", "°C", _CELSIUS),
         Unit("F", "°C", rf"{_DEGREES}f|(?:{_DEGREES})?fahrenheit", 1.8, 32.0),
         Unit("K", "°C", rf"{_DEGREES}k|kelvins?", zero=273.15),
-        Unit("0.1mm", "mm", rf"(?:0[.,]1|1/10|tenths){_OF}(?:mm|millimet(?:re|er)s?)", 10),
+        Unit("0.1mm", "mm", rf"(?:0[.,]1|1/10|tenths){_OF}(?:mm|millimet(?:re|er)s?)|mm\s*[*x×]\s*10", 10),
+        Unit(
+            "0.01in",
+            "mm",
+            rf"(?:0[.,]01|1/100|hundredths){_OF}inch(?:es)?|inch(?:es)?\s*[*x×]\s*100",
+            100 / 25.4,
+        ),
+        Unit("mm/hour", "mm", r"mm\s*(?:/\s*|per )h(?:r|our)?|mm hr?\^?-1", 1 / 24, is_rate=True),
         Unit("mm/day", "mm", r"mm\s*(?:/\s*|per |a )d(?:ay)?|mm d(?:ay)?\^?-1", is_rate=True),
+        Unit("m/day", "mm", r"m\s*/\s*d(?:ay)?|m d(?:ay)?\^?-1", 1 / 1000, is_rate=True),
         Unit("kg/m2/s", "mm", r"kg[ /]m(?:\*\*|\^)?-?2[ /]s(?:(?:\*\*|\^)?-1)?", 1 / 86400, is_rate=True),
         Unit("mm", "mm", r"(?:mm|millimet(?:re|er)s?)(?:\s*(?:/\s*|per |a )mon(?:th)?)?"),
+        Unit("cm", "mm", r"cm|centimet(?:re|er)s?", 1 / 10),
         Unit("in", "mm", r"inch(?:es)?", 1 / 25.4),
     )
 }
@@ -80,6 +89,11 @@ def meant_by(label: str) -> Unit | None:
     word = label.strip(" ()[]")
     by_name = {name.lower(): unit for name, unit in UNITS.items()}
     return by_name.get(word.lower()) or (mentioned(word)[0] if _ANY.fullmatch(word) else None)
+
+
+def choices(base: str) -> str:
+    """The names of the units that convert to `base`, for a message."""
+    return ", ".join(unit.name for unit in UNITS.values() if unit.base == base)
 
 
 def named(label: str) -> Unit:

@@ -1,5 +1,6 @@
 """A known series, written in each layout and unit, must be read back as it was."""
 
+import calendar
 import io
 import re
 
@@ -229,3 +230,157 @@ def test_a_value_that_looks_like_a_decimal_year_is_a_value(series):
     rain.iloc[7, 0], rain.iloc[-1, 1] = 1987.65, 1234.56
     found = series(rain.to_csv(), "--predictand", "rainfall", "--units", "mm")
     pd.testing.assert_frame_equal(found, rain)
+
+
+RAIN = ("--predictand", "rainfall")
+
+
+def rainfall(seed, wettest=300):
+    """Whole millimetres at the three sites, with no gaps."""
+    table = known(seed, gaps=0)
+    return table.assign(
+        **{
+            site: np.random.default_rng([seed, at]).integers(5, wettest, len(table))
+            for at, site in enumerate(SITES)
+        }
+    ).astype(float)
+
+
+def by_year(series):
+    stamps = pd.to_datetime(series.index)
+    table = series.set_axis(pd.MultiIndex.from_arrays([stamps.year.rename("Year"), stamps.month])).unstack()
+    return table.set_axis(calendar.month_abbr[1:], axis=1)
+
+
+def sheets(**tables):
+    file = io.BytesIO()
+    with pd.ExcelWriter(file, engine="openpyxl") as book:
+        for title, table in tables.items():
+            table.to_excel(book, sheet_name=title)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize("form", ["{:,.0f}", "{:,.1f}"])
+@pytest.mark.parametrize("marks", [",.", ".,"])
+def test_a_thousands_separator_is_no_decimal_mark(series, form, marks):
+    table = rainfall(1, wettest=2500)
+    typed = table.map(lambda value: form.format(value).translate(str.maketrans(",.", marks)))
+    pd.testing.assert_frame_equal(
+        series(typed.to_csv(sep=";"), *RAIN, "--units", "mm"), table, check_dtype=False
+    )
+
+
+def test_three_decimals_are_no_thousands(series):
+    table = (rainfall(2) + 0.125).add_suffix(" (mm)")
+    assert series(table.to_csv(sep=";", decimal=","), *RAIN).values.tolist() == table.values.tolist()
+
+
+@pytest.mark.parametrize(
+    ("unit", "factor"),
+    [("cm", 0.1), ("mm x 10", 10), ("hundredths of an inch", 100 / 25.4), ("inches", 1 / 25.4)],
+)
+def test_rainfall_in_other_units(series, unit, factor):
+    table = rainfall(3)
+    found = series(f"Rainfall in {unit}\n{(table * factor).to_csv()}", *RAIN)
+    pd.testing.assert_frame_equal(found, table, check_dtype=False, atol=0.01)
+
+
+def test_an_unknown_unit_in_netcdf_is_named_and_the_advice_works(inspect, series):
+    table = rainfall(4)
+    rates = table.div(pd.to_datetime(table.index).days_in_month, axis=0) / 1000
+    content = bytes(stations(rates, "m").rename(tas="tp").to_netcdf(engine="netcdf4"))
+    assert "are in m/day" in inspect(content, *RAIN, name="era5.nc", fails=True).err
+    found = series(content, *RAIN, "--units", "m/day", name="era5.nc")
+    pd.testing.assert_frame_equal(found, table, check_dtype=False, atol=0.01)
+
+
+@pytest.mark.parametrize("title", ["Total", "Mean", "Station number", "precipitation_hours (h)", "Q_RR"])
+def test_a_column_about_the_sites_is_no_site(series, title):
+    table = rainfall(5)
+    found = series(table.assign(**{title: table.sum(axis=1)}).to_csv(), *RAIN, "--units", "mm")
+    assert list(found) == list(SITES)
+
+
+def test_two_letter_titles_are_states_among_states_and_quantities_among_others(series):
+    table = known(6)
+    assert list(series(table.set_axis(["TX", "TN", "OH"], axis=1).to_csv())) == ["TX", "TN", "OH"]
+    station = table.set_axis(["TX", "TN", "QTN"], axis=1).to_csv()
+    assert list(series(station, "--predictand", "tmin")) == ["TN"]
+
+
+def test_blanks_in_an_aligned_table_keep_their_columns(series):
+    table = known(7, gaps=0)[["Nairobi"]]
+    table.iloc[[0, 1, 17, -1, -2, -3]] = np.nan
+    years = by_year(table.Nairobi).assign(win=1.5, spr=2.5, ann=3.5)
+    found = series(years.reset_index().to_string(index=False, na_rep=""), name="Nairobi.txt")
+    pd.testing.assert_frame_equal(found.dropna(), table.dropna())
+
+
+@pytest.mark.parametrize(("first", "month"), [(9, "Oct"), (6, "Jul"), (11, "Dec")])
+def test_rows_that_span_two_years_are_refused(inspect, first, month):
+    years = by_year(known(8).Nairobi)
+    assert f"begin with '{month}'" in inspect(years[np.roll(years.columns, -first)].to_csv(), fails=True).err
+
+
+def test_dekads_are_refused(inspect):
+    months = year_and_month(rainfall(9)).reset_index()
+    titled = pd.concat(months.assign(Dekad=part) for part in (1, 2, 3)).to_csv(index=False)
+    days = days_of(rainfall(9))
+    for content in (titled, days[days.index.day.isin([1, 11, 21])].to_csv()):
+        assert "dekad" in inspect(content, *RAIN, "--units", "mm", fails=True).err
+
+
+@pytest.mark.parametrize(
+    ("typed", "total"),
+    [("T", 60), ("tr", 60), ("-0.1", 60), ("-9.9", None), ("999.9", None), ("99.9", 159.9)],
+)
+def test_a_trace_is_no_rain_and_a_code_is_not_summed(series, typed, total):
+    days = pd.DataFrame({"Voi (mm)": "2"}, pd.date_range("2000-12-01", "2001-02-28", name="date"))
+    days.loc["2001-01-05"] = typed
+    assert series(days.to_csv(), *RAIN).Voi["2001-01"] == pytest.approx(total or np.nan, nan_ok=True)
+
+
+def test_sheets_may_each_hold_a_quantity_or_a_span_of_years(series, inspect):
+    table = known(10)
+    by_quantity = sheets(Tmax=table + 4, Tmin=table - 4)
+    pd.testing.assert_frame_equal(series(by_quantity, "--predictand", "tmin", name="a.xlsx"), table - 4)
+    assert "--predictand tmax" in inspect(by_quantity, name="a.xlsx", fails=True).err
+    pd.testing.assert_frame_equal(series(sheets(Early=table[:40], Late=table[40:]), name="a.xlsx"), table)
+    assert "for the same months" in inspect(sheets(Old=table, New=table + 1), name="a.xlsx", fails=True).err
+
+
+def test_a_sheet_that_is_not_read_is_named(inspect):
+    table = known(11)
+    content = sheets(Data=table, Voi=by_year(table.Nairobi).T)
+    assert "a.xlsx, sheet 'Voi' has no" in inspect(content, name="a.xlsx").out
+
+
+def test_facts_about_the_stations_may_stand_under_the_header_of_a_table_that_is_set_in(series, inspect):
+    table = known(12)
+    facts = pd.DataFrame([[1028, 63740, 24959], LAT, LON], ["WMO No.", "Latitude", "Longitude"], list(SITES))
+    lines = pd.concat([facts.astype(str).replace(r"\.0$", "", regex=True), table]).to_csv(index_label="Month")
+    content = "".join(f",{line}\n" for line in [*lines.splitlines(), "Max,1,2,3"])
+    pd.testing.assert_frame_equal(series(content), table)
+    assert re.search(r"Nairobi +1.25°S 36.75°E", inspect(content).out)
+
+
+def test_an_aligned_title_may_have_spaces(series):
+    table = known(13, gaps=0)[["Nairobi", "Yakutsk"]]
+    rows = "".join(f"{month}   {one:13}   {other}\n" for month, one, other in table.itertuples())
+    assert list(series(f"Month     Dar es Salaam   Yakutsk\n{rows}")) == ["Dar es Salaam", "Yakutsk"]
+
+
+def test_two_places_of_one_name_are_not_joined(inspect):
+    rows = long(known(14)[["Nairobi"]]).assign(lat=-1.25, lon=36.75)
+    rows.loc[40:, "lon"] = 20.0
+    assert "two places called 'Nairobi'" in inspect(rows.to_csv(index=False), fails=True).err
+
+
+def test_a_footer_does_not_give_the_units(series):
+    table = known(15)
+    content = f"In degrees Celsius\n{table.to_csv()}\nMultiply by 1.8 and add 32 for °F\n"
+    pd.testing.assert_frame_equal(series(content), table)
+
+
+def test_rainfall_without_a_unit_is_refused(inspect):
+    assert "Give --units mm, mm/day or in" in inspect(rainfall(16).to_csv(), *RAIN, fails=True).err

@@ -144,7 +144,7 @@ def test_gaps_of_every_spelling_stay_gaps(read):
         (CLEAN + "1995-01,1,5,2,5\n", "5 values under 3 titles"),
         (CLEAN + "2095-01,1,1\n", "in the future"),
         (CLEAN.partition("\n")[2], "no header"),
-        (CLEAN.replace("São Paulo", "Oslo"), "same title"),
+        (CLEAN.replace("São Paulo", "Oslo"), "title 'Oslo' again"),
         (CLEAN.replace("Oslo", "Oslo °F").replace("Paulo", "Paulo °C"), "both C and F"),
         ("date,a\n01/02/1990,1\n03/04/1990,2\n", "day or month first"),
         ("month,site,low,high\n1990-01,a,1,2\n", "holds low, high. Give --variable"),

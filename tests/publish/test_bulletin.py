@@ -99,7 +99,9 @@ def test_a_quiet_ocean_is_said_plainly_and_its_map_played_down(bulletin, stored)
 
 
 def test_a_withheld_flag_gives_its_reason(bulletin):
-    assert "with extra care, because the ocean is far outside" in bulletin("2021-01", warming=1.5).text
+    assert (
+        "with extra care. That is because the ocean is far outside" in bulletin("2021-01", warming=1.5).text
+    )
 
 
 def test_what_changed_since_last_month(bulletin):

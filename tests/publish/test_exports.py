@@ -106,7 +106,7 @@ def test_the_skill_table_has_the_bulletins_record(demo, tidings, demo_home):
         f"Here {row['flags_right']} of {row['flags']} did"
         in (demo_home / "bulletins/2022-04.html").read_text()
     )
-    assert row["baseline"] < row["low"] < row["hit_rate"] < row["high"]
+    assert row["coin_hit_rate"] < row["low"] < row["hit_rate"] < row["high"]
     assert api.skill("Singapore").right.tolist() == [row["right"] for row in rows]
     assert f"{row['right']} of {row['forecasts']}" in tidings("skill").out
 

@@ -206,7 +206,7 @@ def test_an_ocean_outside_the_training_range_is_held_until_released(
     tidings("release", "2021-06")
     serve(warming=1.5)
     assert june() == [(1, "issued")] and feed(home_path)[2] == "2021-06.html"
-    assert "outlook with extra care, because" in words(mail, "all")
+    assert "outlook with extra care. That is because" in words(mail, "all")
     tidings("status")
 
 

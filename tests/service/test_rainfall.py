@@ -19,7 +19,8 @@ from tidings.forecast.card import read_card
 from tidings.forecast.record import DECILES
 from tidings.geography import outlines
 from tidings.predictands import RAINFALL
-from tidings.publish import frames, keys
+from tidings.publish import frames, keys, maps
+from tidings.publish.pictures import DPI
 from tidings.service import retraining
 from tidings.service.polling import poll
 from tidings.store import models, registry
@@ -79,7 +80,7 @@ def test_a_station_model_has_a_map_of_its_country(el_nino, tidings, rain_model):
     assert frame.south < -4.6 and frame.north > 5 and frame.span < 25
     picture = Image.open(drawn.out.strip()).convert("RGB")
     x, y = (35.6 - frame.west) / frame.span, (frame.north - 3.12) / (frame.north - frame.south) / frame.aspect
-    at_lodwar = picture.getpixel((int(x * picture.width), int(y * picture.width + 60)))
+    at_lodwar = picture.getpixel((int(x * picture.width), int(y * picture.width + maps.TITLE_INCHES * DPI)))
     assert np.allclose(at_lodwar, list(bytes.fromhex(keys.DRY[1:])), atol=10)
 
 
@@ -132,7 +133,7 @@ def test_a_country_is_a_site_with_a_series_of_its_own(tidings, sst_record, store
     )
     assert [row["cell"] for row in stored(*RAIN, "--lead", 3)] == [
         "Kenya as a whole",
-        "Kenya as a whole, not Nairobi alone",
+        "Kenya as a whole, not this place alone",
     ]
 
 

@@ -22,6 +22,7 @@ GAP_CODES = [
 ]
 # Anomalies stay within this many degrees of zero in every calendar month, and of each other.
 LARGEST_MEAN_ANOMALY = 9.0
+SMALLEST_CODE_MM, TRACE_MM = 500.0, 0.1
 
 
 def convert(found: Readings, request: Request, name: str) -> Observed:
@@ -38,6 +39,11 @@ def convert(found: Readings, request: Request, name: str) -> Observed:
     table = table[filled[0] : first_days([Month.current().plus(1)])[0] - pd.Timedelta(days=1)]
     unit = _unit(found, request, table, name)
     months, values, unit, is_anomaly = _monthly(table, unit, request, found.description)
+    if is_daily(table) and np.isnan(values).all():
+        raise InputError(
+            f"{name} has several rows a month, but no month has enough days. Give a row for each "
+            "day or for each month, not for weeks or dekads."
+        )
     sites = [str(site) for site in table.columns]
     is_plausible = screening.is_plausible(predictand, *screening.climate(months, values))
     if is_plausible.mean() <= 0.5:
@@ -65,6 +71,7 @@ def convert(found: Readings, request: Request, name: str) -> Observed:
         terms=found.terms,
         layout=f"{found.layout}, of days" if is_daily(table) else found.layout,
         findings=tuple(findings),
+        passed_over=found.passed_over,
     )
 
 
@@ -110,6 +117,11 @@ def _readings(table: pd.DataFrame) -> np.ndarray:
     return sample[np.isfinite(sample) & ~np.isin(sample, GAP_CODES)]
 
 
+def _may_override(given: Unit, stated: Unit) -> bool:
+    """A file that says °C may well hold tenths or kelvins. Any other disagreement with --units is a slip."""
+    return given == stated or (stated.base == "°C" and "F" not in (given.name, stated.name))
+
+
 def _unit(found: Readings, request: Request, table: pd.DataFrame, name: str) -> Unit:
     """The unit of --units, or else the file's.
 
@@ -119,14 +131,14 @@ def _unit(found: Readings, request: Request, table: pd.DataFrame, name: str) -> 
     for unit in (given, stated):
         if unit and unit.base != predictand.units:
             raise WrongQuantityError(request.not_in(unit, name))
-    # A file that says degrees may well hold tenths or kelvins. Any other disagreement is a slip.
-    if given and stated and given != stated and (predictand.is_total or "F" in (given.name, stated.name)):
+    if given and stated and not _may_override(given, stated):
         raise InputError(
             f"{name} says that it is in {stated.name}, and --units says {given.name}. Leave one of them out."
         )
     if predictand.is_total and not (given or stated):
         raise InputError(
-            f"{name} does not say what its {predictand.name} is in. Give --units mm, mm/day or in."
+            f"{name} does not say what its {predictand.name} is in. Give --units mm, mm/day or "
+            "in, or another that --help lists."
         )
     unit = given or stated or UNITS["C"]
     are_whole = not (sample % 1).any()
@@ -144,12 +156,27 @@ def _unit(found: Readings, request: Request, table: pd.DataFrame, name: str) -> 
     return unit
 
 
+def _without_codes_for_rain(table: pd.DataFrame, unit: Unit) -> pd.DataFrame:
+    """A sum of days would hide these codes.
+
+    999.9 mm and 99.99 inches can fall, but where nothing else comes within half of that they are gaps. A day
+    that is slightly negative is a trace, and one that is more so is a gap.
+    """
+    is_code = table.isin([code for code in GAP_CODES if unit.to_base(code) > SMALLEST_CODE_MM])
+    if is_code.any(axis=None):
+        table = table.mask(is_code & (table > 2 * table.mask(is_code).max()))
+    if is_daily(table) and (table < 0).any(axis=None):
+        table = table.mask(unit.to_base(table) < -TRACE_MM).clip(lower=0)
+    return table
+
+
 def _monthly(
     table: pd.DataFrame, unit: Unit, request: Request, description: str
 ) -> tuple[np.ndarray, np.ndarray, Unit, np.ndarray]:
     """Consecutive months, their values, the unit as it applied, and which sites hold anomalies."""
     predictand = request.predictand
-    monthly = to_months(table.mask(table.isin(gap_codes(predictand, unit))), predictand)
+    table = table.mask(table.isin(gap_codes(predictand, unit)))
+    monthly = to_months(_without_codes_for_rain(table, unit) if predictand.is_total else table, predictand)
     months = np.asarray(12 * monthly.index.year + monthly.index.month - 1)
     values, is_anomaly = monthly.to_numpy(float), np.zeros(monthly.shape[1], bool)
     if not predictand.is_total:
@@ -169,6 +196,7 @@ def _advice(found: Readings, request: Request, table: pd.DataFrame, tried: Unit,
         if (
             unit.base == predictand.units
             and unit.name != tried.name
+            and (not found.unit or _may_override(unit, found.unit))
             and (unit.factor < 10 or not (sample % 1).any())
         ):
             months, values, _, is_anomaly = _monthly(table, unit, request, found.description)

@@ -39,7 +39,8 @@ def read(text: str, name: str, request: Request) -> Readings:
         )
     if "units" in tags and not (title.unit or request.unit):
         raise InputError(
-            f"{name} is in {tags['units']!r}, which is not a unit that Tidings knows. Give --units."
+            f"{name} is in {tags['units']!r}, which is not a unit that Tidings knows. Give "
+            f"--units, as one of {units.choices(request.predictand.units)}."
         )
     separator = next((mark for mark in "\t," if mark in body), " ")
     sheet = sheets.read(io.StringIO(f"\nmonth{separator}{body.lstrip(separator + ' ')}"), name)

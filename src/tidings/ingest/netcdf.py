@@ -23,6 +23,7 @@ from tidings.ingest.readings import Request
 from tidings.months import Month
 
 MAX_POINTS = 30_000_000  # a global map at 0.05° has 26 million
+_NO_UNIT = ("", "1", "deg", "degree", "degrees")
 _AXES = {
     "lat": {"lat", "lats", "latitude", "y", "degrees_north", "degree_north", "degrees_n"},
     "lon": {"lon", "lons", "long", "longitude", "x", "degrees_east", "degree_east", "degrees_e"},
@@ -105,29 +106,29 @@ def choose(
 ) -> tuple[xr.DataArray, titles.Title]:
     """The variable that holds the predictand, by its name, its other names and its units."""
 
-    def title(key: str, values: xr.DataArray) -> titles.Title:
-        label = str(values.attrs.get("units", "")).strip()
-        unit = units.meant_by(label)
-        said = [
-            titles.read(str(text)).quantity
-            for text in (key, *(values.attrs.get(other, "") for other in ("long_name", "standard_name")))
-        ]
-        is_unknown = label.lower() not in ("", "1", "deg", "degree", "degrees") and not unit
-        return titles.Title(
-            key,
-            titles.OTHER if is_unknown and not request.unit else next(filter(None, said), None),
-            key,
-            unit,
-        )
+    def label_of(key: str) -> str:
+        return str(variables[key].attrs.get("units", "")).strip()
 
-    (chosen,) = request.choose([title(*item) for item in variables.items()], name, one=True)
-    if (
-        (label := variables[chosen.text].attrs.get("units"))
-        and chosen.quantity == titles.OTHER
-        and not (chosen.unit or request.unit)
-    ):
+    def title(key: str) -> titles.Title:
+        names = key, *(variables[key].attrs.get(other, "") for other in ("long_name", "standard_name"))
+        said = (titles.read(str(text)).quantity for text in names)
+        return titles.Title(key, next(filter(None, said), None), key, units.meant_by(label_of(key)))
+
+    def has_unknown_unit(one: titles.Title) -> bool:
+        return not (one.unit or request.unit) and label_of(one.text).lower() not in _NO_UNIT
+
+    offered = [title(key) for key in variables]
+    # A variable in an unknown unit is some other quantity, unless no other is said to be the predictand.
+    wanted = [one for one in offered if one.quantity == request.predictand.name]
+    if not (wanted and all(map(has_unknown_unit, wanted))):
+        offered = [one._replace(quantity=titles.OTHER) if has_unknown_unit(one) else one for one in offered]
+    (chosen,) = request.choose(offered, name, one=True)
+    if has_unknown_unit(chosen):
+        hint = " ERA5's monthly means say 'm', and are in m/day." if label_of(chosen.text) == "m" else ""
         raise InputError(
-            f"{chosen.text} in {name} is in {label!r}, which is no unit of {request.predictand.name}."
+            f"{chosen.text} in {name} is in {label_of(chosen.text)!r}, which is no unit of "
+            f"{request.predictand.name} that Tidings knows. "
+            f"If it is one of {units.choices(request.predictand.units)}, give that as --units.{hint}"
         )
     return variables[chosen.text], chosen
 

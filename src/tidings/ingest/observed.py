@@ -56,7 +56,9 @@ def read_observed(root: Path, request: Request) -> Observed:
             key=lambda error: isinstance(error, sheets.NoDataError),
             default=InputError(f"{name} has no files."),
         )
-    return conversion.convert(_joined(found, name), request, name)
+    unread = [part for part in parts if isinstance(part, sheets.NoDataError)]
+    passed_over = tuple(f"{error.cause} It is left out." for error in unread)
+    return conversion.convert(replace(_joined(found, name), passed_over=passed_over), request, name)
 
 
 def _unpacked(path: Path, scratch: Path) -> Path:
@@ -87,12 +89,14 @@ def _parts_of(path: Path, request: Request) -> Iterator[Readings | InputError]:
     limit = workbooks.MAX_BYTES if is_workbook else MAX_TEXT_BYTES
     if path.stat().st_size > limit:
         raise InputError(f"{path.name} is over {limit >> 20} MB. Give large records as netCDF.")
-    for name, file in (
-        workbooks.sheets_of(path) if is_workbook else [(path.name, path.open(encoding="utf-8-sig"))]
+    for name, stem, file in (
+        workbooks.sheets_of(path)
+        if is_workbook
+        else [(path.name, path.stem, path.open(encoding="utf-8-sig"))]
     ):
         try:
             with file:
-                yield _read_text(file, name, request)
+                yield _read_text(file, name, stem, request)
         except UnicodeDecodeError:
             raise InputError(f"{name} is not UTF-8 text. In a spreadsheet, save it as 'CSV UTF-8'.") from None
         except (WrongQuantityError, sheets.NoDataError) as error:
@@ -101,7 +105,7 @@ def _parts_of(path: Path, request: Request) -> Iterator[Readings | InputError]:
             yield error
 
 
-def _read_text(file: TextIO, name: str, request: Request) -> Readings:
+def _read_text(file: TextIO, name: str, stem: str, request: Request) -> Readings:
     head = file.read(2000)
     file.seek(0)
     if observed_texts.is_berkeley(head):
@@ -110,17 +114,22 @@ def _read_text(file: TextIO, name: str, request: Request) -> Readings:
         return observed_texts.read_climdiv(file.read(), name, request)
     if cpt.is_cpt(head):
         return cpt.read(file.read(), name, request)
-    return tables.read(sheets.read(file, name), request)
+    return tables.read(sheets.read(file, name), request, stem)
 
 
 def _joined(parts: list[Readings], name: str) -> Readings:
     table = pd.concat([part.table for part in parts], axis=1, sort=True)
+    if table.columns.has_duplicates:  # a series may be split over sheets or files by its years
+        by_name = table.T.groupby(level=0, sort=False)
+        overlaps = by_name.count().max(axis=1) > 1
+        if overlaps.any() or any(part.normals is not None for part in parts):
+            raise InputError(
+                f"{name} has two series called {overlaps.idxmax()!r} for the same months. Rename "
+                "one, or remove it."
+            )
+        table = by_name.first().T
     if table.shape[1] > MAX_SERIES:
         raise InputError(f"{name} has {table.shape[1]:,} series, and the limit is {MAX_SERIES:,}.")
-    if table.columns.has_duplicates:
-        raise InputError(
-            f"{name} has two series called {table.columns[table.columns.duplicated()][0]!r}. Rename one."
-        )
     if len({(part.unit or units.UNITS["C"], is_daily(part.table)) for part in parts}) > 1:
         raise InputError(f"{name} mixes units, or days and months. Give every series in the same way.")
     normals = [part.normals for part in parts if part.normals is not None]

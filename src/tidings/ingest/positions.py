@@ -2,11 +2,15 @@
 
 import pandas as pd
 
+from tidings.errors import InputError
+from tidings.geography import grid
 from tidings.geography.places import clean_name
 from tidings.ingest import titles
-from tidings.ingest.sheets import Sheet, as_numbers, position_in
+from tidings.ingest.cells import as_numbers
+from tidings.ingest.sheets import Sheet, position_in
 
 Positions = dict[str, tuple[float, float]]
+FARTHEST_MOVE_KM = 100
 
 
 def in_rows(sheet: Sheet) -> Positions:
@@ -19,5 +23,11 @@ def in_rows(sheet: Sheet) -> Positions:
 
 def in_columns(sheet: Sheet, lat: int, lon: int, site_of_line: pd.Series) -> Positions:
     """A station that has moved is where it stood last."""
-    last = sheet.numbers.loc[site_of_line.index, [lat, lon]].groupby(site_of_line, observed=True).last()
+    by_site = sheet.numbers.loc[site_of_line.index, [lat, lon]].groupby(site_of_line, observed=True)
+    first, last = by_site.first(), by_site.last()
+    if (is_far := grid.kilometres(first[lat], first[lon], last[lat], last[lon]) > FARTHEST_MOVE_KM).any():
+        raise InputError(
+            f"{sheet.name} has two places called {last.index[is_far][0]!r}, over "
+            f"{FARTHEST_MOVE_KM} km apart. Rename one."
+        )
     return {clean_name(name): (north, east) for name, north, east in last.itertuples()}

@@ -29,7 +29,8 @@ class Readings:
     """`table` has a column for each site, in the file's `unit`, by day or by the first day of each month.
 
     `description` is the file's own words about its values. `normals` (12, site) turns anomalies into
-    temperatures. `domain` is given by a grid; other sites may have `positions`.
+    temperatures. `domain` is given by a grid; other sites may have `positions`. `passed_over` says why any
+    sheet was not read.
     """
 
     table: pd.DataFrame
@@ -42,6 +43,7 @@ class Readings:
     product: str = OWN_SERIES
     title: str = ""
     terms: str = ""
+    passed_over: tuple[str, ...] = ()
 
 
 def first_days(months: Sequence[int] | np.ndarray) -> pd.DatetimeIndex:
@@ -72,12 +74,7 @@ class Request:
         """
         if self.variable:
             return [self._called(self.variable, offered, name)]
-        # Among several sites, a code such as TX or PR is one more.
-        has_sites = not one and any(title.site and not title.quantity for title in offered)
-        offered = [
-            Title(title.text, None, title.text, title.unit) if has_sites and len(title.text) < 3 else title
-            for title in offered
-        ]
+        offered = offered if one else _as_sites(offered)
         matching = [title for title in offered if title.quantity == self.predictand.name]
         unnamed = [
             title
@@ -119,7 +116,7 @@ class Request:
     def _lacking(self, offered: Sequence[Title], name: str) -> WrongQuantityError:
         """The error for a file without the predictand, with the options that would read what it has."""
         by_name = [str(title.quantity) for title in offered if title.quantity not in (None, OTHER)]
-        by_unit = [_measured_in(title.unit) for title in offered if title.unit]
+        by_unit = [_measured_in(title.unit.base) for title in offered if title.unit]
         options = [
             f"--predictand {other}"
             for other in dict.fromkeys(by_name + by_unit)
@@ -141,20 +138,39 @@ class Request:
         """Values with no title of their own are not used if the words above them name only another
         quantity.
         """
-        said = {
-            str(titles.read(word).quantity) for word in re.findall(r"[^\W\d_]{4,}", captions)
-        } & PREDICTANDS.keys()
-        if said and all(PREDICTANDS[other].units != self.predictand.units for other in said):
+        said = titles.quantities_in(captions)
+        # A table of daily maxima or minima is often just called 'temperature'.
+        suitable = {self.predictand.name, _measured_in(self.predictand.units)}
+        if said and not said & suitable:
             raise WrongQuantityError(f"{name} says that it holds {min(said)}. Give --predictand {min(said)}.")
 
     def not_in(self, unit: Unit, name: str) -> str:
-        other = _measured_in(unit)
+        other = _measured_in(unit.base)
         return f"{name} is in {unit.name}, so it is not {self.predictand.name}. Give --predictand {other}."
+
+
+def _as_sites(offered: Sequence[Title]) -> list[Title]:
+    """The titles of a table whose columns may be sites.
+
+    Beside two sites or more, a column of their total or mean is left out. Beside any site, a code such as TX
+    or PR is one more. Several such codes are quantities, unless most of the sites are codes too.
+    """
+    sites = [title for title in offered if title.site and not title.quantity]
+    codes = [title for title in offered if title.quantity not in (None, OTHER) and len(title.text) < 3]
+    are_mostly_codes = 2 * sum(len(title.text) < 3 for title in sites) > len(sites)
+    if not (sites and (len(codes) == 1 or are_mostly_codes)):
+        codes = []
+    return [
+        Title(title.text, None, title.text, title.unit) if title in codes else title
+        for title in offered
+        if not (len(sites) > 1 and titles.is_summary(title))
+    ]
 
 
 def _listed(offered: Sequence[Title]) -> str:
     return ", ".join(title.text for title in offered[:MOST_LISTED])
 
 
-def _measured_in(unit: Unit) -> str:
-    return next(one.name for one in PREDICTANDS.values() if one.units == unit.base)
+def _measured_in(base_unit: str) -> str:
+    """The first predictand that has this unit."""
+    return next(one.name for one in PREDICTANDS.values() if one.units == base_unit)

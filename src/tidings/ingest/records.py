@@ -64,7 +64,8 @@ class Observed:
     `months` are consecutive. `offset` is (12, site): what to add to a value, in each calendar month, to get
     the quantity itself; 0 for absolute values, NaN for anomalies from an unknown level. `unit` is that of
     the file. `product` names the analysis, so that a model is verified against the one that it was trained
-    on. `title` and `terms` are as in SstRecord. `findings` are what looked wrong in the file.
+    on. `title` and `terms` are as in SstRecord. `findings` are what looked wrong in the file, and
+    `passed_over` why any of its sheets was not read.
     """
 
     predictand: Predictand
@@ -78,6 +79,7 @@ class Observed:
     terms: str
     layout: str = ""
     findings: tuple[Finding, ...] = ()
+    passed_over: tuple[str, ...] = ()
 
     @property
     def sites(self) -> tuple[str, ...]:
@@ -98,7 +100,9 @@ class Observed:
         found = [one for one in self.findings if one.site in sites and one.month in span]
         found[:0] = screening.steps(self.predictand, self.months, self.values, self.sites)
         lines = [str(one) for one in sorted(found, key=lambda one: not one.is_left_out)[:MOST_WARNINGS]]
-        return [*lines, f"… and {len(found) - len(lines):,} more."] if len(found) > len(lines) else lines
+        if len(found) > len(lines):
+            lines.append(f"… and {len(found) - len(lines):,} more.")
+        return [*self.passed_over, *lines]
 
     def until(self, last: int) -> Self:
         kept = self.months <= last

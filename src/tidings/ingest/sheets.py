@@ -6,10 +6,11 @@ the row above them that titles a date or the months, or else the nearest one.
 
 import csv
 import re
+import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import islice, zip_longest
-from typing import TextIO
+from typing import IO, TextIO
 
 import numpy as np
 import pandas as pd
@@ -17,11 +18,11 @@ import pandas as pd
 from tidings import units
 from tidings.errors import InputError
 from tidings.ingest import dates, titles
+from tidings.ingest.cells import as_numbers, with_blanks_filled, with_thousands
 
 HEAD_LINES, CELLS_AT_ONCE = 300, 1_000_000
 # A wider table has its dates among its first columns, and only those are kept as text.
 TEXT_COLUMNS, SPARE_COLUMNS = 40, 20
-_GAPS = r"|n/?a|nan|null|none|missing|m|#n/a|[-–—.*?]+"
 
 
 class NoDataError(InputError):
@@ -30,7 +31,7 @@ class NoDataError(InputError):
 
 @dataclass
 class Sheet:
-    """`numbers` (line, column) has NaN for a gap, and infinity for other text.
+    """`numbers` (line, column) is as `as_numbers` gives it.
 
     `side_rows` lie under the header.
     """
@@ -47,18 +48,6 @@ class Sheet:
         """The column whose title comes earliest among those of a role."""
         keys = [titles.key(title) for title in self.header[:TEXT_COLUMNS]]
         return next((keys.index(word) for word in titles.ROLES[role].split() if word in keys), None)
-
-
-def as_numbers(cells: pd.Series) -> pd.Series:
-    """No monthly value needs a thousands separator, so a comma is a decimal one. A star marks an estimate."""
-    numbers = pd.to_numeric(cells, errors="coerce").astype(float)
-    odd = cells[numbers.isna()].str.strip("' \xa0").str.lower()
-    plain = (
-        odd.str.replace(r"\s*[°º][cf]?$|(?<=\d)[*#]$", "", regex=True)
-        .str.replace("−", "-")
-        .str.replace(",", ".")
-    )
-    return numbers.fillna(pd.to_numeric(plain, errors="coerce").fillna(np.inf).mask(odd.str.fullmatch(_GAPS)))
 
 
 def _separator(lines: list[str]) -> str:
@@ -117,12 +106,21 @@ def _is_of_fractions(row: list[str]) -> bool:
 
 def position_in(row: list[str]) -> str | None:
     """'lat' or 'lon', for a row that has that label at one end and numbers elsewhere."""
-    for label, rest in ((row[0], row[1:]), (row[-1], row[:-1])):
+    cells = [cell for cell in row if cell]
+    for text, rest in ((cells[0], cells[1:]), (cells[-1], cells[:-1])):
+        label = text.rpartition("/")[2]  # as in DATE/LAT
         if titles.has_role(label, "lat", "lon") and not any(
             titles.has_role(one, *titles.ROLES) for one in rest
         ):
             return "lat" if titles.has_role(label, "lat") else "lon"
     return None
+
+
+def _is_of_station_numbers(row: list[str]) -> bool:
+    """Whole numbers after a label, or after a blank, where a row of data would have its date."""
+    cells = [cell for cell in row if cell]
+    has_no_date = not re.search(r"\d", cells[0]) or (not row[0] and len(cells[0]) == 5)
+    return has_no_date and all(re.fullmatch(r"\d{3,}", cell) for cell in cells[1:])
 
 
 def _is_side_row(row: list[str]) -> bool:
@@ -134,7 +132,7 @@ def _is_side_row(row: list[str]) -> bool:
         and 2 * marks.count(None) <= len(marks)
         and (all(marks) if is_format else not titles.has_role(row[0], "month", "date", "year"))
     )
-    is_fact = position_in(row) or re.match(r"cpt:|elev|alt", row[0], re.I)
+    is_fact = position_in(row) or re.match(r"cpt:|(\w+/)?(elev|elv|alt)", next(filter(None, row)), re.I)
     return bool(has_units or is_fact or not titles.key("".join(row)))
 
 
@@ -157,14 +155,24 @@ def read(file: TextIO, name: str) -> Sheet:
     ]
     rows = [row for _, row in numbered]
     if not rows or (start := _first_row_of_data(rows)) is None:
-        raise NoDataError(f"{name} has no rows with a month and a value. See docs/your-own-data.md.")
+        raise NoDataError(
+            f"{name} has no rows with a month and a value.",
+            "Dates must run down the table, and every row needs its own. See docs/your-own-data.md.",
+        )
     above = [
         at for at in reversed(range(start)) if not _is_side_row(rows[at]) and not _is_of_fractions(rows[at])
     ]
     titled = [at for at in above[:3] if _is_header(rows[at]) and len(rows[at]) >= len(rows[start]) - 2]
     top = next(iter(titled or [at for at in above[:1] if not rows[at][0].startswith("#")]), None)
-    side_rows = [row for row in rows[(start if top is None else top + 1) : start] if _is_side_row(row)]
+    side_rows = [
+        row
+        for row in rows[(start if top is None else top + 1) : start]
+        if _is_side_row(row) or _is_of_station_numbers(row)
+    ]
     header = [] if top is None else [cell.lstrip("# ") for cell in rows[top] if cell != "#"]
+    if top is not None and separator == " " and len(header) > len(rows[start]):
+        phrases = re.split(r"\s{2,}", lines[numbered[top][0]].strip())  # a title may have single spaces in it
+        header = phrases if len(phrases) == len(rows[start]) else header
     first_line = numbered[start if top is None else top + 1 + len(side_rows)][0]
     sheet = Sheet(
         name,
@@ -175,7 +183,13 @@ def read(file: TextIO, name: str) -> Sheet:
     )
     file.seek(0)
     try:
-        parts = list(_blocks(file, separator, first_line, max(len(header), len(rows[start])) + SPARE_COLUMNS))
+        with tempfile.TemporaryFile("w+", encoding="utf-8") as aligned:
+            if separator == " ":
+                fullest, _ = max(numbered[start : start + 10], key=lambda line: len(line[1]))
+                aligned.writelines(with_blanks_filled(file, lines[fullest]))
+                aligned.seek(0)
+            width = max(len(header), len(rows[start])) + SPARE_COLUMNS
+            parts = list(_blocks(aligned if separator == " " else file, separator, first_line, width))
     except pd.errors.ParserError as error:
         raise InputError(
             f"{name} is not a regular table: {str(error).strip()}. Is a quotation mark left open?"
@@ -187,7 +201,7 @@ def read(file: TextIO, name: str) -> Sheet:
 
 
 def _blocks(
-    file: TextIO, separator: str, first_line: int, width: int
+    file: IO[str], separator: str, first_line: int, width: int
 ) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
     """Each distinct cell of a block is read once. Columns that are empty at the right are dropped."""
     for _ in range(first_line):
@@ -214,7 +228,9 @@ def _blocks(
             block.index + first_line + 1,
         )
         used = np.flatnonzero((cells != "").to_numpy()[codes].any(0)).max(initial=0) + 1
-        numbers = pd.DataFrame(as_numbers(cells).to_numpy()[codes[:, :used]], lines)
+        numbers = pd.DataFrame(
+            with_thousands(as_numbers(cells).to_numpy(), cells, codes)[codes[:, :used]], lines
+        )
         kept = range(min(width - SPARE_COLUMNS, TEXT_COLUMNS))
         yield (
             numbers,

@@ -6,7 +6,6 @@ row for each year with a column for each month. The rows may be days.
 
 import re
 from collections.abc import Callable
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -15,22 +14,29 @@ from tidings import units
 from tidings.errors import InputError
 from tidings.geography.places import clean_name, name_key
 from tidings.ingest import dates, positions, titles
+from tidings.ingest.cells import TRACE
 from tidings.ingest.readings import Readings, Request, WrongQuantityError
-from tidings.ingest.sheets import TEXT_COLUMNS, Sheet
+from tidings.ingest.sheets import TEXT_COLUMNS, NoDataError, Sheet
 from tidings.ingest.titles import Title
 
 # Titles that are also the codes of places: Idaho, Missouri, London.
 _ALSO_PLACES = ("id", "mo", "mm", "dd", "dy", "yr", "lat", "lon", "long", "mon", "mes", "dia", "tag", "ano")
-_SUMMARY = r"#.*|(grand )?totals?|sum|mean|average|(source|note)s?\b.*"
+_SUMMARY = r"#.*|(grand )?totals?|sum|mean|average|median|normals?|(max|min)(imum)?|(source|note)s?\b.*"
 
 
-def read(sheet: Sheet, request: Request) -> Readings:
+def read(sheet: Sheet, request: Request, stem: str = "") -> Readings:
+    """`stem` names the series of a table that has a row for each year, and no column of sites."""
     by_month = _month_columns(sheet)
     roles = {
         role: at
         for role in titles.ROLES
         if (at := sheet.find(role)) is not None and not _holds_values(sheet, at)
     }
+    if "part of a month" in roles and "day" not in roles:
+        part = sheet.header[roles["part of a month"]]
+        raise InputError(
+            f"{sheet.name} has a row for each {part.lower()}. Give a row for each day, or for each month."
+        )
     days = _days(sheet, roles, has_months=bool(by_month))
     sites = _labels(sheet, roles["site"], days.index) if "site" in roles else None
     if "variable" in roles:
@@ -41,14 +47,15 @@ def read(sheet: Sheet, request: Request) -> Readings:
         days = days[labels.isin([title.text for title in chosen])]
         sites = labels if sites is None else sites
     if by_month:
-        values = pd.concat(column for _, column in _values(sheet, by_month, days.index).items()).to_frame(
-            Path(sheet.name).stem
-        )
+        values = pd.concat(
+            column for _, column in _values(sheet, by_month, days.index, request).items()
+        ).to_frame(stem)
         days, found = pd.concat([days + pd.DateOffset(months=month) for month in range(12)]), []
     else:
         columns = _value_columns(sheet, {*roles.values()})
         found = request.choose(list(columns), sheet.name, one=sites is not None)
-        values = _values(sheet, [columns[title] for title in found], days.index)
+        by_text = {title.text: at for title, at in columns.items()}
+        values = _values(sheet, [by_text[title.text] for title in found], days.index, request)
         values.columns = [title.site or re.sub(r"\s*[(\[].*", "", title.text) for title in found]
         if values.columns.has_duplicates:
             raise InputError(f"{sheet.name} has two columns for the same site. Choose one with --variable.")
@@ -98,6 +105,17 @@ def _month_columns(sheet: Sheet) -> list[int]:
     if not set(numbers) >= set(range(1, 13)):
         return []
     columns = [numbers.index(number) for number in range(1, 13)]
+    if {str(day) for day in range(1, 29)} <= set(sheet.header) and sheet.find("month") is not None:
+        raise InputError(
+            f"{sheet.name} has a column for each day. Give a row for each day, or for each month."
+        )
+    first = int(np.argmin(columns))
+    if first and sorted(columns) == columns[first:] + columns[:first]:
+        raise InputError(
+            f"{sheet.name} has rows that begin with {sheet.header[columns[first]]!r} and span two "
+            "years, so the year of each "
+            "month is unclear. Let each row run from January to December."
+        )
     if sheet.find("year") in (None, max(columns) + 1) and min(columns):  # YEAR after December is their mean
         sheet.header[min(columns) - 1] = "yyyy"
     return columns
@@ -148,8 +166,9 @@ def _date_columns(sheet: Sheet, roles: dict[str, int], *, has_months: bool) -> l
         roles["month"] = month
         parts = [roles[role] for role in ("year", "month", "day") if role in roles]
     else:
-        raise InputError(
-            f"{sheet.name} has no month column. Write dates as YYYY-MM, or title two columns year and month."
+        raise NoDataError(
+            f"{sheet.name} has no month column.",
+            "Write dates as YYYY-MM, or title two columns year and month.",
         )
     return parts
 
@@ -168,7 +187,9 @@ def _days(sheet: Sheet, roles: dict[str, int], *, has_months: bool) -> pd.Series
     texts = distinct.agg("-".join, axis=1) + ("-01" if has_months else "")
     days = pd.Series(dates.read_dates(texts, sheet.name).to_numpy()[codes], codes.index)
     undated = days.index[days.isna()]
-    is_summary = sheet.text[0][undated].astype(str).str.strip().str.fullmatch(_SUMMARY, case=False)
+    labels = sheet.text[0][undated].astype(str).str.strip()
+    labels = labels.where(labels != "", sheet.text[parts[0]][undated].astype(str).str.strip())
+    is_summary = labels.str.fullmatch(_SUMMARY, case=False)
     repeats_header = sheet.text[parts[0]][undated].astype(str) == sheet.header[parts[0]]
     # Between spaces, a sentence with a number in it is split into cells too.
     numbers_in_a_note = len(sheet.header) / 2 if sheet.is_spaced else 0
@@ -223,16 +244,20 @@ def _value_columns(sheet: Sheet, taken: set[int]) -> dict[Title, int]:
         if at in taken or is_aside or not has_numbers.get(at) or (not text and _counts_rows(sheet, at)):
             continue
         if not text or text in sheet.header[:at]:
+            fault = f"has the title {text!r} again" if text else "has no title"
             raise InputError(
-                f"{sheet.name} has a column with no title, or two with the same title. Rename one."
+                f"{sheet.name}: column {at + 1} {fault}. Give each column a title of its own, in "
+                "a single row."
             )
         title = titles.read(text)
         columns[title._replace(unit=title.unit or units.meant_by(marks[at]))] = at
     return columns
 
 
-def _values(sheet: Sheet, columns: list[int], lines: pd.Index) -> pd.DataFrame:
+def _values(sheet: Sheet, columns: list[int], lines: pd.Index, request: Request) -> pd.DataFrame:
     values = sheet.numbers.reindex(lines, columns=columns)
+    if request.predictand.is_total:
+        values = values.replace(TRACE, 0.0)
     if (texts := np.argwhere(np.isinf(values.to_numpy()))).size:
         line, column = lines[texts[0, 0]], columns[texts[0, 1]]
         cell = repr(sheet.text[column][line]) if column < TEXT_COLUMNS else "the text"
@@ -272,7 +297,7 @@ def _unit(
     stated |= {
         unit
         for at in sheet.text
-        for unit in units.mentioned(" ".join(sheet.text[at].cat.categories[:50]))
+        for unit in units.mentioned(" ".join(sheet.text[at][lines[:50]].astype(str)))
         if unit.name == "F"
     }
     named = sorted(unit for unit in stated if unit)

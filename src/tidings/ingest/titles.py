@@ -13,7 +13,8 @@ ROLES = {
     "day": "day dd dy tag dia día jour",
     "date": "date datetime time period yearmonth yyyymm yyyymmdd timestamp datum fecha",
     "site": "name sitename stationname site station series location place city state region country "
-    "siteid stationid stationsid stn id",
+    "nomusuel siteid stationid stationsid stn id",
+    "part of a month": "dekad dekade pentad",
     "variable": "parameter datatype element variable",
     "units": "unit units",
     "lat": "lat latitude cpty",
@@ -28,15 +29,17 @@ def _words(text: str) -> set[str]:
 
 # Words that add nothing to a quantity's name, and words that alone name something which is not forecast.
 _FILLER = _words(
-    "mean average avg monthly daily total value values observed anomaly anom of the near surface 2m"
+    "mean average avg monthly daily total sum amount value values observed anomaly anom of the "
+    "near surface 2m"
 )
 _OTHERS = _words(
     "wind speed direction wspd wdir wpgt awnd gust pres slp sun tsun sunshine hours rh snow snwd depth "
     "cloud cover af days count n elevation elev altitude height index row low high lower upper limit error "
-    "sd std ci note notes comment comments source qc eor annual"
+    "sd std ci note notes comment comments source q qc eor annual median stdev rank alti souid staid"
 )
 _NEVER_A_SITE = re.compile(
-    r"\b(flags?|quality|attributes|bounds?|confidence|uncertainty|humidity|pressure|unnamed)\b|%|\b(m/s|km/h|hpa|knots)\b"
+    r"\b(flags?|quality|attributes|bounds?|confidence|uncertainty|humidity|pressure|unnamed)\b"
+    r"|\b(number|code)$|%|\b(m/s|km/h|hpa|knots)\b|\((h|hours|days)\)"
 )
 _EXTREMES = {"max": "tmax", "maximum": "tmax", "min": "tmin", "minimum": "tmin"}
 _BY_ALIAS = {alias: one.name for one in PREDICTANDS.values() for alias in one.aliases}
@@ -60,6 +63,10 @@ def key(text: str) -> str:
 
 def has_role(text: str, *roles: str) -> bool:
     return any(key(text) in ROLES[role].split() for role in roles)
+
+
+def is_summary(title: Title) -> bool:
+    return not title.site and key(_without_unit(title.text)[0]) in ("total", "sum", "mean", "average", "avg")
 
 
 def _without_unit(text: str) -> tuple[str, Unit | None]:
@@ -95,4 +102,19 @@ def read(text: str) -> Title:
     )
     known = _FILLER | _BY_ALIAS.keys() | _EXTREMES.keys()
     rest = " ".join(word for word in re.split(r"[\s_]+", name) if key(word) and key(word) not in known)
+    if quantity and re.fullmatch(r"\([^()]*\)", rest):  # as in 'Rainfall (Voi)'
+        rest = rest[1:-1]
     return Title(text, quantity, rest if quantity or not rest else name, unit)
+
+
+def quantities_in(captions: str) -> set[str]:
+    """The predictands that the words above a table name. 'Maximum temperature' is tmax alone."""
+    words = re.findall(r"[^\W\d_]+", captions.lower())
+    has_both_extremes = len({_EXTREMES[word] for word in words if word in _EXTREMES}) > 1
+    said = set()
+    for at, word in enumerate(words):
+        if len(word) > 3 and (quantity := _BY_ALIAS.get(word)):
+            extremes = [_EXTREMES[one] for one in words[max(at - 2, 0) : at] if one in _EXTREMES]
+            is_extreme = quantity == TEMPERATURE.name and extremes and not has_both_extremes
+            said.add(extremes[0] if is_extreme else quantity)
+    return said

@@ -16,8 +16,11 @@ def is_workbook(path: Path) -> bool:
     return path.suffix.lower() in (".xlsx", ".xlsm", ".xls", ".ods")
 
 
-def sheets_of(path: Path) -> Iterator[tuple[str, TextIO]]:
-    """Each as text under its own name, which may give its quantity or its site."""
+def sheets_of(path: Path) -> Iterator[tuple[str, str, TextIO]]:
+    """Each sheet's name for messages, the name of its series if it has no other, and its cells as text.
+
+    Its title is written above the cells, since it may give the quantity.
+    """
     from python_calamine import CalamineError
 
     try:
@@ -28,7 +31,7 @@ def sheets_of(path: Path) -> Iterator[tuple[str, TextIO]]:
         ) from None
     for title, cells in workbook.items():
         text = cells.to_csv(sep="\t", header=False, index=False)
-        yield (
-            (path.name if len(workbook) == 1 else f"{title}{path.suffix}"),
-            io.StringIO(f"# {title}\n{text}"),
+        name, stem = (
+            (path.name, path.stem) if len(workbook) == 1 else (f"{path.name}, sheet {title!r}", title)
         )
+        yield name, stem, io.StringIO(f"# {title}\n{text}")

@@ -137,13 +137,13 @@ class Bulletin:
     def _summary(self) -> str:
         """The headlines of the first site, for the archive and the feed."""
         first, *others = self.entries
-        headlines = "; ".join(
-            f"{one.predictand.title} {wording.outlook(one.headline.forecast, self.units)}, "
-            f"{wording.verdict(one.headline.forecast, one.headline.record, self.units).label}".lower()
+        headlines = " ".join(
+            f"{one.predictand.title}: {wording.outlook(one.headline.forecast, self.units)}. "
+            f"{wording.verdict(one.headline.forecast, one.headline.record, self.units).label}."
             for one in first.outlooks
         )
         more = f" And {len(others):,} more site{'s' if others[1:] else ''}." if others else ""
-        return f"{first.name}: {headlines}.{more}"
+        return f"{first.name}. {headlines}{more}"
 
     @cached_property
     def _context(self) -> dict[str, Any]:

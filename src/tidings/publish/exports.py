@@ -155,7 +155,7 @@ def as_text(table: Table, if_empty: str) -> Iterator[str]:
 def forecasts_in_brief(table: Table, predictand: Predictand) -> Table:
     """The columns of `of_forecasts` that fit a terminal."""
     width, form = len(Forecast._fields), ".0f" if predictand.is_total else "+.2f"
-    flags = ("dry", "wet") if predictand.is_total else ("cool", "warm")
+    baseline = "trend" if predictand.has_trend else "usual"
 
     def brief(row: Sequence[Any]) -> list[Any]:
         forecast = Forecast._make(row[:width])
@@ -171,7 +171,7 @@ def forecasts_in_brief(table: Table, predictand: Predictand) -> Table:
             else "dry season",
             format(forecast.q50, form),
             forecast.p_warm,
-            flags[forecast.signal_is_up] if forecast.opportunity else "",
+            f"{'above' if forecast.signal_is_up else 'below'} {baseline}" if forecast.opportunity else "",
             "" if forecast.observed is None else format(forecast.observed, form),
             *row[width + 1 :: 2],
             forecast.model,
@@ -180,5 +180,5 @@ def forecasts_in_brief(table: Table, predictand: Predictand) -> Table:
         ]
 
     value = f"{'total' if predictand.is_total else 'departure'} {predictand.units}"
-    columns = ["site", "SST month", "period", "below/near/above", value, "p_warm", "flag", "observed"]
+    columns = ["site", "SST month", "period", "below/near/above", value, "p_warm", "opportunity", "observed"]
     return Table([*columns, *table.columns[width + 1 :: 2], "model", "rev", "kind"], map(brief, table.rows))

@@ -8,7 +8,8 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.colors import to_hex
 
-NEUTRAL, NEAR_NORMAL, DRY = "#f0f0f0", "#b4b4b4", "#b39ddb"
+# A picture's palette would merge a lighter grey than NEUTRAL with white.
+NEUTRAL, NEAR_NORMAL, DRY = "#ececec", "#b4b4b4", "#b39ddb"
 HATCHED, UP, DOWN, STAR = "▨", "▲", "▽", "★"
 NOTHING = -1
 

@@ -152,6 +152,8 @@ def area(
         for at, colour in enumerate(shading.colours):
             drawn.shapes(rings_of(shading.classes == at), fc=colour, zorder=1)
         drawn.shapes(rings_of(hatched), **hatching)
+    if not frame.is_world:  # so that a border shows on the darkest colours too
+        drawn.shapes(lines, ec="white", lw=1.6, zorder=3)
     drawn.shapes(lines, ec=BORDER, lw=0.35 if frame.is_world else 0.7, zorder=3)
     radius = 0.0 if is_grid else _stations(drawn, domain, is_point, hatched, numbers or {})
     if shading.arrows is not None:
