@@ -36,6 +36,7 @@ def monthly_run(inputs: Inputs) -> Iterator[Target]:
         "`run` over the five imports", f"{small}; imports {imports}", small.seconds / imports.seconds, 3
     )
     yield Target("`run`, peak MB", "as above", small.megabytes, 400)
+    yield from _run_with_observations(inputs)
     size = files[1].stat().st_size / 1e6
     yield Target(
         f"`run` from a {size:.0f} MB file over a one-year file",
@@ -49,6 +50,23 @@ def monthly_run(inputs: Inputs) -> Iterator[Target]:
     yield Target(
         "`run`, MB of SST downloaded", "from a loopback copy of PSL's service", providers.sent() / 1e6, 1
     )
+
+
+def _run_with_observations(inputs: Inputs) -> Iterator[Target]:
+    """As the service runs: with the 30 years of GISTEMP that a forecast reads and checks."""
+    home = inputs.home("observed", settings=inputs.sources(inputs.gistemp))
+    tidings(home, "run", "--month", "2020-01")
+    imports, run = in_turns(
+        [lambda _: python("-c", _IMPORTS), lambda turn: tidings(home, "run", "--month", f"2020-{turn + 2}")],
+        5,
+    )
+    yield Target(
+        "`run` with recent observations, over the five imports",
+        f"{run}; imports {imports}",
+        run.seconds / imports.seconds,
+        3,
+    )
+    yield Target("The same, peak MB", "as above", run.megabytes, 400)
 
 
 def light_commands(inputs: Inputs) -> Iterator[Target]:

@@ -260,8 +260,8 @@ def sheets(**tables):
     return file.getvalue()
 
 
-@pytest.mark.parametrize("form", ["{:,.0f}", "{:,.1f}"])
-@pytest.mark.parametrize("marks", [",.", ".,"])
+@pytest.mark.parametrize("form", ["{:,.0f}", "{:,.1f}", "{:,.1f} mm"])
+@pytest.mark.parametrize("marks", [",.", ".,", "\xa0,"])
 def test_a_thousands_separator_is_no_decimal_mark(series, form, marks):
     table = rainfall(1, wettest=2500)
     typed = table.map(lambda value: form.format(value).translate(str.maketrans(",.", marks)))
@@ -384,3 +384,24 @@ def test_a_footer_does_not_give_the_units(series):
 
 def test_rainfall_without_a_unit_is_refused(inspect):
     assert "Give --units mm, mm/day or in" in inspect(rainfall(16).to_csv(), *RAIN, fails=True).err
+
+
+@pytest.mark.parametrize("typed", ["{} cm", "{} in", "{}K"])
+def test_a_column_of_nearly_numbers_is_an_error_and_no_remark(inspect, typed):
+    table = rainfall(17)
+    table["Bjørnøya"] = table["Bjørnøya"].map(typed.format)
+    assert (
+        "under 'Bjørnøya' is not a number" in inspect(table.to_csv(), *RAIN, "--units", "mm", fails=True).err
+    )
+
+
+def test_minus_infinity_is_no_trace(inspect):
+    table = rainfall(19)
+    table.iloc[5, 0] = -np.inf
+    assert "is not a number" in inspect(table.to_csv(), *RAIN, "--units", "mm", fails=True).err
+
+
+def test_a_table_of_years_may_be_mirrored(series):
+    table = known(18)[["Nairobi"]]
+    years = by_year(table.Nairobi).reset_index().assign(site="Nairobi")
+    pd.testing.assert_frame_equal(series(years.iloc[:, ::-1].to_csv(index=False)), table)

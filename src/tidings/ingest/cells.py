@@ -13,15 +13,16 @@ _GAPS = r"|n/?a|nan|null|none|missing|m|#n/a|[-–—.*?]+"
 
 def as_numbers(cells: pd.Series) -> pd.Series:
     """A lone comma is a decimal one, and a star marks an estimate. A gap is NaN."""
-    numbers = pd.to_numeric(cells, errors="coerce").astype(float)
+    numbers = pd.to_numeric(cells, errors="coerce").astype(float).replace(TRACE, TEXT)
     odd = cells[numbers.isna()].str.strip("' \xa0").str.lower()
     plain = (
-        odd.str.replace(r"\s*[°º][cf]?$|(?<=\d)[*#]$", "", regex=True)
+        odd.str.replace(r"(?<=\d)\s*([°º][cf]?|mm|[*#])$", "", regex=True)
         .str.replace(r"(?<=\d)(?:,(?=\d{3}\.\d)|\.(?=\d{3},\d))", "", regex=True)  # 1,894.5 and 1.894,5
+        .str.replace(r"(?<=\d)[ \xa0\u202f](?=\d{3}\b)", "", regex=True)  # 1 894
         .str.replace("−", "-")
         .str.replace(",", ".")
     )
-    read = pd.to_numeric(plain, errors="coerce").fillna(TEXT)
+    read = pd.to_numeric(plain, errors="coerce").fillna(TEXT).replace(TRACE, TEXT)
     return numbers.fillna(read.mask(odd.str.fullmatch(_GAPS)).mask(odd.str.fullmatch("t|tr|trace"), TRACE))
 
 

@@ -21,6 +21,7 @@ from tidings.ingest.titles import Title
 
 # Titles that are also the codes of places: Idaho, Missouri, London.
 _ALSO_PLACES = ("id", "mo", "mm", "dd", "dy", "yr", "lat", "lon", "long", "mon", "mes", "dia", "tag", "ano")
+_NEARLY_A_NUMBER = r"\W?\d+[.,]\d+\W|-?[\d.,]+\s*(in|inch|inches|cm|[CFK])"
 _SUMMARY = r"#.*|(grand )?totals?|sum|mean|average|median|normals?|(max|min)(imum)?|(source|note)s?\b.*"
 
 
@@ -116,8 +117,9 @@ def _month_columns(sheet: Sheet) -> list[int]:
             "years, so the year of each "
             "month is unclear. Let each row run from January to December."
         )
-    if sheet.find("year") in (None, max(columns) + 1) and min(columns):  # YEAR after December is their mean
-        sheet.header[min(columns) - 1] = "yyyy"
+    # The column before January holds the years if no other is titled so. YEAR after December is their mean.
+    if sheet.find("year") in (None, columns[-1] + 1) and columns[0] == min(columns) > 0:
+        sheet.header[columns[0] - 1] = "yyyy"
     return columns
 
 
@@ -237,7 +239,7 @@ def _value_columns(sheet: Sheet, taken: set[int]) -> dict[Title, int]:
     has_numbers, columns = np.isfinite(sheet.numbers[:100_000]).any(), {}
     for at, cells in sheet.text.items():  # numbers that cannot be read are an error, and no column of remarks
         has_numbers[at] = (
-            has_numbers.get(at) or cells.cat.categories[:50].str.fullmatch(r"\W?\d+[.,]\d+\W").any()
+            has_numbers.get(at) or cells.cat.categories[:50].str.fullmatch(_NEARLY_A_NUMBER).any()
         )
     for at, text in enumerate(sheet.header):
         is_aside = titles.has_role(text, *titles.ROLES) and not _holds_values(sheet, at)
