@@ -33,8 +33,10 @@ def with_thousands(numbers: np.ndarray, cells: pd.Series, codes: np.ndarray) -> 
     mark.
     """
     is_hundreds = (numbers >= 100) & (numbers < 999)
+    could_be = (numbers >= 1) & (numbers < 100)
     for mark in ",.":
-        is_grouped = cells.str.fullmatch(rf"\s*[1-9]\d?\{mark}\d{{3}}\s*").to_numpy()
+        is_grouped = np.zeros(len(cells), bool)
+        is_grouped[could_be] = cells[could_be].str.fullmatch(rf"\s*[1-9]\d?\{mark}\d{{3}}\s*")
         if not is_grouped.any():
             continue
         is_decimal = cells.str.contains(rf"\d\{mark}\d").to_numpy() & ~is_grouped

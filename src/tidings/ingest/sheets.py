@@ -214,6 +214,7 @@ def _blocks(
         "na_filter": False,
         "skip_blank_lines": False,
     }
+    read = pd.Series([], pd.Index([], dtype=str), float)
     for block in pd.read_csv(
         file,
         sep=r"\s+" if separator == " " else separator,
@@ -222,19 +223,26 @@ def _blocks(
         **options,
     ):
         codes, distinct = pd.factorize(block.to_numpy().ravel())
-        cells, codes, lines = (
-            pd.Series(distinct, dtype=str),
-            codes.reshape(block.shape),
-            block.index + first_line + 1,
-        )
+        codes, lines = codes.reshape(block.shape), block.index + first_line + 1
+        read = _as_numbers_after(read, distinct)
+        cells = read.index.to_series()
         used = np.flatnonzero((cells != "").to_numpy()[codes].any(0)).max(initial=0) + 1
-        numbers = pd.DataFrame(
-            with_thousands(as_numbers(cells).to_numpy(), cells, codes)[codes[:, :used]], lines
-        )
-        kept = range(min(width - SPARE_COLUMNS, TEXT_COLUMNS))
-        yield (
-            numbers,
-            pd.DataFrame(
-                {at: pd.Categorical.from_codes(codes[:, at], cells).remove_unused_categories() for at in kept}
-            ),
-        )
+        numbers = with_thousands(read.to_numpy(), cells, codes[:, :used])[codes[:, :used]]
+        text = {
+            at: pd.Categorical.from_codes(codes[:, at], read.index).remove_unused_categories()
+            for at in range(min(width - SPARE_COLUMNS, TEXT_COLUMNS))
+        }
+        yield pd.DataFrame(numbers, lines), pd.DataFrame(text)
+
+
+def _as_numbers_after(earlier: pd.Series, cells: np.ndarray) -> pd.Series:
+    """Numbers by their distinct cells. A cell that was read `earlier` is not read, or held in memory, again.
+
+    A long table repeats the same dates in every block.
+    """
+    at = earlier.index.get_indexer(cells)
+    is_new, numbers = at < 0, np.empty(len(cells))
+    numbers[is_new] = as_numbers(pd.Series(cells[is_new], dtype=str))
+    numbers[~is_new] = earlier.to_numpy()[at[~is_new]]
+    cells[~is_new] = earlier.index.to_numpy()[at[~is_new]]
+    return pd.Series(numbers, pd.Index(cells, dtype=str))

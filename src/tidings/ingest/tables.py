@@ -199,12 +199,13 @@ def _days(sheet: Sheet, roles: dict[str, int], *, has_months: bool) -> pd.Series
     if (unread := undated[has_values & ~is_summary & ~repeats_header]).size:
         text = texts.iloc[codes[unread[0]]]
         raise InputError(f"{sheet.name}, line {unread[0]}: {text!r} is not a month. Write dates as YYYY-MM.")
-    _check_widths(sheet, days.dropna().index)
-    return days.dropna()
+    days = days.dropna() if undated.size else days
+    _check_widths(sheet, days.index)
+    return days
 
 
 def _check_widths(sheet: Sheet, lines: pd.Index) -> None:
-    beyond = np.isfinite(sheet.numbers.loc[lines, len(sheet.header) :]).sum(axis=1)
+    beyond = np.isfinite(sheet.numbers.loc[:, len(sheet.header) :]).sum(axis=1)[lines]
     if beyond.any():
         line = lines[beyond > 0][0]
         advice = (
@@ -271,22 +272,23 @@ def _by_day_and_site(
     name: str, days: pd.Series, values: pd.DataFrame, sites: pd.Series | None
 ) -> pd.DataFrame:
     """A row that is repeated counts once. Two values for one day and site are an error."""
-    row, index = pd.factorize(days, sort=True)
+    index = pd.DatetimeIndex(days.unique()).sort_values()
     column, labels = (0, values.columns) if sites is None else pd.factorize(sites)
-    table = np.full((len(index), len(labels)), np.nan)
+    first_cell = (index.get_indexer(days) * len(labels) + column).astype(np.int32)
+    table = np.full(len(index) * len(labels), np.nan)
     for at, series in enumerate(values.to_numpy().T):
-        here = np.flatnonzero(np.isfinite(series))
-        cells = row[here], np.broadcast_to(column + at, row.shape)[here]
-        table[cells] = series[here]
-        if (overwritten := table[cells] != series[here]).any():
-            first = overwritten.argmax()
-            lines = days.index[here][(cells[0] == cells[0][first]) & (cells[1] == cells[1][first])]
+        is_present = np.isfinite(series)
+        cells, present = first_cell[is_present] + at, series[is_present]
+        table[cells] = present
+        if (overwritten := table[cells] != present).any():
+            cell = cells[overwritten.argmax()]
+            lines, (day, site) = days.index[is_present][cells == cell], divmod(cell, len(labels))
             raise InputError(
-                f"{name}, lines {lines[0]} and {lines[-1]}: {labels[cells[1][first]]!r} has two values for "
-                f"{index[cells[0][first]]:%Y-%m-%d}. Give one a month or one a day, and name several "
+                f"{name}, lines {lines[0]} and {lines[-1]}: {labels[site]!r} has two values for "
+                f"{index[day]:%Y-%m-%d}. Give one a month or one a day, and name several "
                 "sites in a column called site."
             )
-    return pd.DataFrame(table, index, list(labels))
+    return pd.DataFrame(table.reshape(len(index), -1), index, list(labels))
 
 
 def _unit(
