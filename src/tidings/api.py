@@ -44,8 +44,8 @@ def forecasts(
     model: str | None = None,
     all_revisions: bool = False,
     current: bool = False,
-    above: float | None = None,
-    below: float | None = None,
+    above: float | str | None = None,
+    below: float | str | None = None,
     home: Path | str | None = None,
 ) -> pd.DataFrame:
     """The rows that `tidings forecasts` prints. A town or country that is not yet a site becomes one."""
@@ -67,7 +67,11 @@ def forecasts(
     )
     where = lookup.resolved(opened, where)
     thresholds = (
-        None if value is None else exports.threshold(f"{value:f}", predictands.named(where.predictand))
+        None
+        if value is None
+        else exports.threshold(
+            value if isinstance(value, str) else f"{value:f}", predictands.named(where.predictand)
+        )
         for value in (above, below)
     )
     return _frame(exports.of_forecasts(queries.forecasts(opened.database, where), *thresholds))

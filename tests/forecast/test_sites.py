@@ -7,6 +7,7 @@ import xarray as xr
 from tests.models import shipped
 from tidings.errors import InputError
 from tidings.forecast.sites import choose, locate
+from tidings.geography import towns
 from tidings.geography.places import parse_place
 
 PLACES = {
@@ -92,3 +93,11 @@ def test_houstons_range_holds_the_seasons_of_texas(tidings, data, tmp_path):
     anomaly = texas - texas.index.str[-2:].map(base.groupby(base.index.str[-2:]).mean())
     truth = anomaly.rolling(3, center=True).mean().shift(-3)[forecasts.index]
     assert (abs(truth - forecasts["mean"]) < 1.2816 * forecasts["sd"])[truth.notna()].mean() >= 0.72
+
+
+@pytest.mark.parametrize(
+    ("town", "country"),
+    [("El Paso, Texas", "the United States"), ("Ciudad Juárez", "Mexico"), ("Konstanz", "Germany")],
+)
+def test_a_border_town_gets_its_own_countrys_rainfall(town, country):
+    assert locate(shipped("rainfall"), towns.located(parse_place(town))).cell.startswith(country)

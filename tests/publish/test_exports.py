@@ -176,3 +176,9 @@ def test_each_countrys_map_has_its_own_file_and_one_outside_the_model_is_refused
     options = ["map", "--model", rain_model, "--country"]
     assert tidings(*options, "Kenya").out != tidings(*options, "Uganda").out
     assert "no forecast in or near Peru" in tidings(*options, "Peru", fails=True).err
+
+
+def test_a_threshold_in_python_may_carry_its_unit(demo):
+    assert api.forecasts("Lima", above="1.8F").chance_above.tolist() == pytest.approx(
+        api.forecasts("Lima", above=1).chance_above.tolist()
+    )

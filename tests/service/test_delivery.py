@@ -49,7 +49,7 @@ def test_each_reader_gets_their_own_message_once(database, issued, tidings, mail
     (ana,), (bo,) = mail.to("ana@example.org"), mail.to("bo@example.org")
     assert (
         "bo@" not in ana.as_string()
-        and "an opportunity at Quito, warmer than recent years in Jul–Sep" in ana["Subject"]
+        and "an opportunity at Quito, warmer than recent years for Jul–Sep" in ana["Subject"]
     )
     text, page = (ana.get_body([kind]).get_content() for kind in ("plain", "html"))
     assert "Quito" in text and "°F" in text and "Łódź" not in text + page

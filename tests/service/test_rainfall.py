@@ -15,6 +15,7 @@ from PIL import Image
 from tests import world
 from tidings import api
 from tidings.errors import UnavailableError
+from tidings.forecast import cf
 from tidings.forecast.card import read_card
 from tidings.forecast.record import DECILES
 from tidings.geography import outlines
@@ -245,3 +246,16 @@ def test_a_storm_in_a_rainless_season_is_verified(tidings, stored, sst_record, t
     tidings("backfill", "2016-04", "2016-04", *files, "--model", tmp_path / "oasis")
     tidings("verify", "--observed", tmp_path / "oasis.csv")
     assert stored(*RAIN, "--lead", 3)[0]["observed"] == pytest.approx(150)
+
+
+def test_a_place_without_rainfall_is_told_so(tidings, sst_record):
+    page = Path(tidings("run", "--sst", sst_record, "--site", "Yemen", "--site", "Kenya").out.strip())
+    assert page.read_text().count("Rainfall: no forecast") == 1
+    assert "no forecast for Yemen" in tidings("forecasts", *RAIN, "--site", "Yemen").log
+
+
+def test_a_grid_that_nearly_circles_the_globe_is_exported_with_usual_longitudes():
+    lon = np.arange(-147.5, 205, 5)
+    exported = cf.with_usual_longitudes(xr.Dataset({"q50": ("lon", lon % 360)}, {"lon": lon}))
+    assert exported.q50.sel(lon=-156, method="nearest") == 202.5
+    assert exported.lon.attrs["actual_range"].tolist() == [-177.5, 177.5]

@@ -323,3 +323,25 @@ def test_a_missing_predictand_is_not_said_to_be_stored(tidings, sst_record, home
     assert (
         "run from 2021-03 to 2021-03" in client_of(home_path).get("/?month=2021-01&predictand=rainfall").text
     )
+
+
+def test_a_preview_gives_what_the_maps_colour_shows(client):
+    def lines(query):
+        return " ".join(client.get(f"/map/preview.json?{query}").json()["lines"])
+
+    assert "Past calls that were right: " in lines("site=Quito&layer=skill")
+    assert "with a chance of" in lines("site=Quito&layer=signal")
+    assert re.search(r"plan on: above \+\d", lines("site=Quito"))
+    assert "Temperature" in lines("at=-24,166") and "open sea" in lines("at=-40,-130")
+
+
+def test_an_ambiguous_name_lists_its_small_capital_too(client):
+    assert "Victoria, Seychelles" in client.get("/search?q=Victoria").text
+
+
+def test_a_site_that_cannot_move_holds_up_no_other(tidings, configure, sst_record, home_path):
+    configure('[[sites]]\nname = "Home"\nlat = 59.9\nlon = 10.7')
+    tidings("run", "--sst", sst_record)
+    configure('[[sites]]\nname = "Home"\nlat = 0\nlon = -78\n[[sites]]\nname = "Tokyo"')
+    assert "sites forget" in tidings("forecasts", fails=True).err
+    assert client_of(home_path).get("/history?site=Tokyo").status_code == 200

@@ -184,3 +184,11 @@ def test_every_page_fits_the_screen_and_is_accessible(page):
             page.set_viewport_size(size)
             widest = "Math.max(...[...document.querySelectorAll('html, table')].map(one => one.scrollWidth))"
             assert page.evaluate(widest) <= size["width"], link
+
+
+def test_a_tap_on_a_towns_name_means_that_town(page):
+    open_map(page, "/?map=3/30/31")
+    box = page.locator(".town", has_text="Cairo").bounding_box()
+    press = page.touchscreen.tap if page.viewport_size["width"] < 700 else page.mouse.click
+    press(box["x"] + box["width"] - 6, box["y"] + box["height"] / 2)
+    expect(page.locator(".leaflet-popup strong").last).to_contain_text("Cairo")

@@ -139,7 +139,7 @@ def draw_map(arguments: argparse.Namespace) -> None:
     overview, frame = Overview(issue, horizon), frames.of_country(country.code) if country else None
     if country and frame and not overview.has_series_in(frame):
         raise InputError(f"The model {revision.model} has no forecast in or near {country.in_a_sentence}.")
-    if not country:
+    if not country and arguments.layer == "outlook":
         log.info("%s", overview.caption)
     _deliver(overview.draw(arguments.layer, frame=frame, alone=True)[0], out)
 

@@ -168,6 +168,14 @@ def with_sst(dataset: xr.Dataset, sst: np.ndarray, domain: Domain) -> xr.Dataset
     return dataset.assign_coords(axes).assign(sst=(dims, sst, {"long_name": long_name, "units": label}))
 
 
+def with_usual_longitudes(dataset: xr.Dataset) -> xr.Dataset:
+    """A grid that runs from the west past 180°, such as −150 to 200, is put between −180 and 180."""
+    if "lon" not in dataset.dims or not dataset["lon"][0] < 0 or dataset["lon"][-1] <= 180:
+        return dataset
+    wrapped = dataset.assign_coords(lon=(dataset["lon"] + 180) % 360 - 180).sortby("lon")
+    return wrapped.assign_coords(lon=("lon", wrapped["lon"].values, longitudes(wrapped["lon"].values)))
+
+
 def at_sites(stored: xr.Dataset, name: str, domain: Domain) -> np.ndarray:
     """The reverse of `as_cf` for one variable: (…, site), in the order of the domain's sites."""
     values = stored.variables[name].values

@@ -84,11 +84,12 @@ class Domain(ABC):
         return named
 
     def _country_around(self, place: Place) -> int | None:
-        return (
-            self.countries.get(str(outlines.country_at(*place.point)))
-            if place.point and self.countries
-            else None
-        )
+        """A town's own country counts first, because the outlines are too coarse for one on a border."""
+        if not (place.point and self.countries):
+            return None
+        town = towns.at(*place.point)
+        own = self.countries.get(town.country) if town else None
+        return self.countries.get(str(outlines.country_at(*place.point))) if own is None else own
 
     @property
     def area_weights(self) -> np.ndarray:

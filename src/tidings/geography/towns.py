@@ -153,6 +153,12 @@ def within(south: float, north: float, west: float, east: float, count: int) -> 
     return [Town(*row) for row in _rows(query, south, north, start, start + width, count)]
 
 
+@lru_cache(maxsize=2000)
+def at(lat: float, lon: float) -> Town | None:
+    """The town whose centre this is, to about a kilometre."""
+    return next(iter(within(lat - 0.01, lat + 0.01, lon - 0.01, lon + 0.01, 1)), None)
+
+
 def located_if_clear(place: Place) -> Place:
     """A place that has only a name gets the position of its town, if the name means just one."""
     found = () if place.point or place.country else meant_by(place.name)

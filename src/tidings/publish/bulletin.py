@@ -10,7 +10,7 @@ from tidings.forecast.sites import Site
 from tidings.geography.places import Place, name_key
 from tidings.ingest.products import JMA_CREDIT, credit
 from tidings.months import Month
-from tidings.predictands import TEMPERATURE
+from tidings.predictands import PREDICTANDS, TEMPERATURE, Predictand
 from tidings.publish import archive, exports, figures, issuer, maps, notices, ocean, outlooks, pages, wording
 from tidings.publish.figures import Amounts
 from tidings.publish.issue import Issue
@@ -54,6 +54,9 @@ class Entry(NamedTuple):
     anchor: str
     outlooks: list[Outlook]
 
+    def lacks(self, predictands: Sequence[Predictand]) -> list[Predictand]:
+        return [one for one in predictands if all(outlook.predictand != one for outlook in self.outlooks)]
+
 
 def parts_for(issues: Sequence[Issue], named: Sequence[Place] = ()) -> list[Part]:
     """For these places, or else for the home's. A predictand whose model covers none of them is left out."""
@@ -90,15 +93,20 @@ class Bulletin:
 
     @cached_property
     def entries(self) -> list[Entry]:
-        """In the order given. If not all can be told in full, those with an opportunity come first."""
+        """In the order given.
+
+        If not all can be told in full, those with an opportunity come first, and of those the dependable
+        ones.
+        """
         found: dict[str, Entry] = {}
         for outlook in (outlook for part in self.parts for outlook in part.outlooks):
             new = Entry(outlook.site.name, f"site-{zlib.crc32(name_key(outlook.site.name).encode()):08x}", [])
             found.setdefault(name_key(new.name), new).outlooks.append(outlook)
 
-        def rank(entry: Entry) -> tuple[bool, bool]:
-            in_headline = any(one.headline.forecast.opportunity for one in entry.outlooks)
-            return not in_headline, not any(one.flagged for one in entry.outlooks)
+        def rank(entry: Entry) -> tuple[bool, bool, bool]:
+            in_headline = [one.headline for one in entry.outlooks if one.headline.forecast.opportunity]
+            is_dependable = any(wording.beats_a_coin(one.record.flagged) for one in in_headline)
+            return not is_dependable, not in_headline, not any(one.flagged for one in entry.outlooks)
 
         return (
             list(found.values())
@@ -130,7 +138,7 @@ class Bulletin:
             return f"{title}: opportunities at {len(names)} sites" if names else title
         forecast = self._flagged[0].featured.forecast
         what = "" if forecast.quantity == TEMPERATURE else f"{forecast.quantity.title.lower()} "
-        claim = f"{what}{wording.call(forecast, self.units)} in {forecast.time_of_year}"
+        claim = f"{what}{wording.call(forecast, self.units)} for {forecast.time_of_year}"
         return f"{title}: an opportunity at {forecast.site}, {claim}"
 
     @property
@@ -139,7 +147,7 @@ class Bulletin:
         first, *others = self.entries
         headlines = " ".join(
             f"{one.predictand.title}: {wording.outlook(one.headline.forecast, self.units)}. "
-            f"{wording.verdict(one.headline.forecast, one.headline.record, self.units).label}."
+            f"{wording.verdict(one.headline.forecast, one.headline.record, self.units).in_brief}."
             for one in first.outlooks
         )
         more = f" And {len(others):,} more site{'s' if others[1:] else ''}." if others else ""
@@ -163,6 +171,7 @@ class Bulletin:
             "note": self.home.settings.issuer.notes.get(str(revision.month)),
             "revision": revision,
             "parts": self.parts,
+            "predictands": [PREDICTANDS[one.predictand] for one in self._revisions],
             "entries": self.entries,
             "in_full": in_full,
             "listed": others[:MOST_SITES_LISTED],

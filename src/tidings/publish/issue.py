@@ -63,7 +63,9 @@ class Issue:
         described = cf.as_cf(self.fields(window), model.domain, model.card.quantity).drop_dims(
             "country", errors="ignore"
         )
-        return cf.with_sst(described, self.sst, model.domain).assign_attrs(attributes)
+        return cf.with_sst(cf.with_usual_longitudes(described), self.sst, model.domain).assign_attrs(
+            attributes
+        )
 
     @property
     def sst(self) -> np.ndarray:

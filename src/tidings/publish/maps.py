@@ -15,7 +15,7 @@ from matplotlib.path import Path
 
 from tidings.geography import land, outlines
 from tidings.geography.domains import Domain, Grid
-from tidings.publish import frames, keys
+from tidings.publish import frames, keys, placement
 from tidings.publish.frames import Frame
 from tidings.publish.keys import Shading
 from tidings.publish.pictures import DPI, HALF_PAGE_DPI, HALF_PAGE_INCHES, INK, png
@@ -155,39 +155,52 @@ def area(
     if not frame.is_world:  # so that a border shows on the darkest colours too
         drawn.shapes(lines, ec="white", lw=1.6, zorder=3)
     drawn.shapes(lines, ec=BORDER, lw=0.35 if frame.is_world else 0.7, zorder=3)
-    radius = 0.0 if is_grid else _stations(drawn, domain, is_point, hatched, numbers or {})
+    arrow_lat, arrow_lon = (
+        (domain.lat, domain.lon) if is_grid else _stations(drawn, domain, is_point, hatched, numbers or {})
+    )
     if shading.arrows is not None:
         cell = 72 * WIDTH_INCHES * min(domain.steps) / frame.span
         size = float(np.clip(0.62 * cell, 2, 9)) if is_grid else 7
-        above = is_point * radius * 1.4 * (frame.north - frame.south) * frame.aspect / (72 * WIDTH_INCHES)
         for sign, marker, face, edge in ((1, "^", "black", "white"), (-1, "v", "white", "black")):
             own = (shading.arrows == sign) & (is_point | (domain.is_country & (not is_grid)))
-            drawn.markers((domain.lat + above)[own], domain.lon[own], marker, size, c=face, mec=edge, mew=0.5)
+            drawn.markers(arrow_lat[own], arrow_lon[own], marker, size, c=face, mec=edge, mew=0.5)
     drawn.stars(sites, 15)
     return png(drawn.figure)
 
 
 def _stations(
     drawn: _Map, domain: Domain, shown: np.ndarray, hatched: np.ndarray, numbers: Mapping[int, int]
-) -> float:
-    """Returns the radius of their circles, in points."""
-    count, axes = int(shown.sum()), drawn.axes
-    size = 24 if count <= MOST_STATIONS_NAMED else 17 if count <= MOST_STATIONS_NUMBERED else 7
-    x, colours = drawn.frame.x(domain.lon), np.array(drawn.shading.colours)[drawn.shading.classes]
-    for own, hatch in ((shown & ~hatched, None), (shown & hatched, "/////")):
+) -> tuple[np.ndarray, np.ndarray]:
+    """Draw a circle for each. Returns the latitude and longitude at which each series' arrow belongs."""
+    at, axes, frame = np.flatnonzero(shown), drawn.axes, drawn.frame
+    size = 24 if at.size <= MOST_STATIONS_NAMED else 17 if at.size <= MOST_STATIONS_NUMBERED else 7
+    points_a_degree = 72 * WIDTH_INCHES / np.array([frame.span, (frame.north - frame.south) * frame.aspect])
+    true = np.column_stack([frame.x(domain.lon[at]), domain.lat[at]])
+    centres = true * points_a_degree
+    if at.size <= MOST_STATIONS_NUMBERED:
+        centres = placement.spread(centres, size + 1)
+    x, y = (centres / points_a_degree).T
+    axes.plot([true[:, 0], x], [true[:, 1], y], c=INK, lw=0.6, zorder=3.5)
+    colours = np.array(drawn.shading.colours)[drawn.shading.classes[at]]
+    for own, hatch in ((~hatched[at], None), (hatched[at], "/////")):
         if own.any():
-            axes.scatter(
-                x[own], domain.lat[own], size**2, colours[own], ec=INK, lw=0.6, hatch=hatch, zorder=4
-            )
-    font = font_manager.get_font(font_manager.findfont("DejaVu Sans"))
-    halo = [patheffects.withStroke(linewidth=2.5, foreground="white")]
-    for at in np.flatnonzero(shown).tolist() if count <= MOST_STATIONS_NUMBERED else ():
-        name, texts = domain.names[at][:24], {0.0: str(numbers.get(at, ""))}
-        if count <= MOST_STATIONS_NAMED and all(font.get_char_index(ord(letter)) for letter in name):
-            texts[-0.8 * size] = name
-        for offset, text in texts.items():
-            label = axes.annotate(text, (x[at], domain.lat[at]), (0, offset), textcoords="offset points")
-            label.set(
-                ha="center", va="center", size=0.45 * size, path_effects=halo, parse_math=False, zorder=6
-            )
-    return size / 2
+            axes.scatter(x[own], y[own], size**2, colours[own], ec=INK, lw=0.6, hatch=hatch, zorder=4)
+
+    font_size, halo = 0.45 * size, [patheffects.withStroke(linewidth=2.5, foreground="white")]
+
+    def write(text: str, station: int, offset: Point) -> None:
+        label = axes.annotate(text, (x[station], y[station]), offset, textcoords="offset points")
+        label.set(ha="center", va="center", size=font_size, path_effects=halo, parse_math=False, zorder=6)
+
+    for station, position in enumerate(at.tolist()) if at.size <= MOST_STATIONS_NUMBERED else ():
+        write(str(numbers.get(position, "")), station, (0, 0))
+    if at.size <= MOST_STATIONS_NAMED:
+        font = font_manager.get_font(font_manager.findfont("DejaVu Sans"))
+        names = [domain.names[position][:24] for position in at]
+        sizes = [(0.6 * font_size * len(name), font_size) for name in names]
+        for station, offset in enumerate(placement.label_offsets(centres, size, sizes)):
+            if offset and all(font.get_char_index(ord(letter)) for letter in names[station]):
+                write(names[station], station, offset)
+    lat, lon = domain.lat.copy(), domain.lon.copy()
+    lat[at], lon[at] = y + 0.7 * size / points_a_degree[1], x
+    return lat, lon

@@ -19,6 +19,7 @@ from tidings.windows import MONTH, SEASON
 HEIGHT_INCHES, NORMAL_BAND, GRID = 1.85, "#dde2e6", "#eef1f3"
 # In inches: the room for the values' labels, under the plot, and above it.
 _LEFT, _BOTTOM, _TOP = 0.36, 0.34, 0.24
+PAST_WIDTH = 0.5  # of an observed month, against that of a period ahead
 
 
 class Past(NamedTuple):
@@ -38,7 +39,7 @@ def draw(forecasts: Sequence[Forecast], past: Sequence[Past], amounts: Amounts) 
         ("Seasons", [], seasons),
     ]
     panels = [panel for panel in both if panel[2]]
-    shares = np.array([0.6 * len(before) + len(ahead) for _, before, ahead in panels])
+    shares = np.array([PAST_WIDTH * len(before) + len(ahead) for _, before, ahead in panels])
     widths = (HALF_PAGE_INCHES - 0.03 - _LEFT * len(panels)) * shares / shares.sum()
     figure, left = Figure(figsize=(HALF_PAGE_INCHES, HEIGHT_INCHES)), 0.0
     for (title, before, ahead), width in zip(panels, widths, strict=True):
@@ -99,7 +100,7 @@ class _Panel:
     def draw(self, title: str, past: Sequence[Past], ahead: Sequence[Forecast]) -> None:
         predictand = self.amounts.predictand
         self._scale(title)
-        slots = np.array([0.6] * len(past) + [1.0] * len(ahead))
+        slots = np.array([PAST_WIDTH] * len(past) + [1.0] * len(ahead))
         slots *= self.width / slots.sum()
         centres = self.left + slots.cumsum() - slots / 2
         periods: list[Past | Forecast] = [*past, *ahead]
@@ -119,7 +120,7 @@ class _Panel:
         for x, _, one in coming:
             self._point(x, one.q50, "D" if one.opportunity else "o", 6 if one.opportunity else 4, "white")
             self.text(
-                x, _BOTTOM - 0.05, one.time_of_year.replace("–", "–\n"), va="top", size=7.5, linespacing=1
+                x, _BOTTOM - 0.05, one.time_of_year.replace("–", "-\n"), va="top", size=7, linespacing=1
             )
         for x, month in zip(centres, past, strict=False):
             self._point(x, month.observed, "o", 3.5, INK)

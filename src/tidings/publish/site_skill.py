@@ -73,6 +73,8 @@ def _rows(issue: Issue, sites: Sequence[Site], window: Window) -> Iterator[list[
         start = [site.name, card.predictand, window.months]
         for lead in model.leads(window):
             forecast = forecasts[site.name, horizon := Horizon(window, lead)]
+            if forecast.dry_season:
+                continue
             record = track_record.held_out(model, site.position, horizon, revision.month, delay_of(forecast))
             years = f"{card.trained_from[:4]}–{card.trained_until[:4]}"
             counts = [*_numbers(record.every), *_numbers(record.flagged), COIN]

@@ -121,6 +121,12 @@ class Verdict(NamedTuple):
     grade: Literal["strong", "weak", "plain"]
     label: str
     reason: str
+    claim: str = ""
+
+    @property
+    def in_brief(self) -> str:
+        """The label, with the call that it is about: that may not be the headline."""
+        return f"{self.label}: {self.claim}" if self.claim else self.label
 
 
 def beats_a_coin(record: Tally) -> bool:
@@ -149,19 +155,21 @@ def _verdict_on_a_flag(forecast: Forecast, record: HeldOut, units: str) -> Verdi
     """Skill is judged over many similar places, so a flagged place's own record can be short or weak."""
     own, tenths = record.flagged, min(round(10 * record.quoted.value), 9)
     baseline = Amounts.of_forecast(forecast, units).value(forecast.baseline)
-    claim = f"The call is “{'above' if forecast.signal_is_up else 'below'} {baseline}”"
-    claim += ", the level of recent years." if forecast.quantity.has_trend else "."
-    expectation = f"{claim} Such calls come true about {tenths} times in 10 in places like this"
+    claim = f"{'above' if forecast.signal_is_up else 'below'} {baseline}"
+    level = ", the level of recent years" if forecast.quantity.has_trend else ""
+    expectation = (
+        f"The call is “{claim}”{level}. Such calls come true about {tenths} times in 10 in places like this"
+    )
     if beats_a_coin(own):
         past = f"Here {figures.count(own)} did; a coin gets half."
-        return Verdict("strong", "Dependable enough to plan on", f"{expectation}. {past}")
+        return Verdict("strong", "Dependable enough to plan on", f"{expectation}. {past}", claim)
     if own.rate:
         past = f"here {figures.count(own)} did, which is not clearly better than a coin"
     elif own.total:
         past = f"here {figures.count(own)} did, which is too few to judge"
     else:
         past = "there has been none here to judge by"
-    return Verdict("weak", "Plan with care", f"{expectation}, but {past}.")
+    return Verdict("weak", "Plan with care", f"{expectation}, but {past}.", claim)
 
 
 def _resting_on_the_trend(forecast: Forecast, units: str) -> str:
@@ -271,12 +279,16 @@ def outcome(forecast: Forecast, units: str) -> str:
     return f"{forecast.short_season} came in at {seen}, against {against}. {result(forecast, units)}."
 
 
+def not_covered(predictand: Predictand) -> str:
+    return f"{predictand.title}: no forecast, because the model has no usable record for this place."
+
+
 def inputs_used(forecast: Forecast, uses_recent: bool) -> str:
     if forecast.observed_to:
         lag = "" if forecast.observed_to == forecast.sst_month else ", a month behind the ocean data"
         return f"It uses observations there up to {Month.parse(forecast.observed_to).name}{lag}."
     if uses_recent:
-        return "No usable recent observations were available there, so it uses the ocean alone."
+        return "It uses the ocean alone, without recent observations there."
     return ""
 
 

@@ -59,10 +59,15 @@ def prepare(
     return _job(home, folder, model, places, trial=trial)
 
 
-def _job(home: Home, folder: Path, model: Model, places: Sequence[Place], *, trial: bool) -> Job:
+def _job(
+    home: Home, folder: Path, model: Model, places: Sequence[Place], *, trial: bool, partly: bool = False
+) -> Job:
+    """With `partly`, the model need cover only some of the places."""
     if not all(place.point for place in places):
         known = by_name([DEFAULT_PLACE, *queries.places(home.database), *home.settings.places])
         places = [_placed(model, place, known) for place in places]
+    if partly:
+        places = [site.place for site in sites.covered(model, places)] or places
     return Job(home, folder, model, sites.choose(model, places, home.settings.places), trial, bool(places))
 
 
@@ -81,7 +86,7 @@ def prepare_all(
 ) -> tuple[list[Job], list[TidingsError]]:
     """The job that the options name, or else one for each predictand in service, and why any other has none.
 
-    A predictand whose model does not cover the places that were named is left out.
+    The first job covers all the places that were named. A later one that covers none of them is left out.
     """
     if model_name or predictand:
         return [prepare(home, model_name, places, predictand)], []
@@ -95,11 +100,13 @@ def prepare_all(
             failures.append(error)
             continue
         try:
-            jobs.append(_job(home, folder, model, places, trial=False))
+            jobs.append(_job(home, folder, model, places, trial=False, partly=bool(jobs)))
         except InputError as error:
             (uncovered if places or one != TEMPERATURE else failures).append(error)
     if not jobs:
         raise (failures or uncovered)[0]
+    for error in uncovered:
+        log.warning("%s", error)
     stations = sites.stations_of([job.model for job in jobs], queries.places(home.database))
     # In a home of stations, the other models report at those stations, and not at the default place.
     if stations is not None and not (places or home.settings.places):

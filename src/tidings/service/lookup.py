@@ -40,6 +40,15 @@ def add_sites(home: Home, names: Sequence[str], predictand: str) -> list[str]:
             issue_at(home, place, None, predictand=predictand)  # one that has no forecast is refused
             named_sites.add(home, [place])
             log.info("%s is now one of the stored sites.", place.name)
+        elif not list(
+            queries.forecasts(
+                home.database, queries.Filter([place.name], predictand=predictand, window=None), limit=1
+            )
+        ):
+            try:
+                issue_at(home, place, None, predictand=predictand)
+            except InputError as error:
+                log.warning("%s", error)
     return [place.name for place in places]
 
 

@@ -20,19 +20,28 @@ log = logging.getLogger(__name__)
 
 
 def add(home: Home, places: Sequence[Place]) -> list[Place]:
-    """Store those of the places that are new, with their past. Returns each under its stored name."""
-    if _new(home, places):
+    """Store those of the places that are new, with their past. Returns each under its stored name.
+
+    A place that would move a stored site is an error, once the others are stored.
+    """
+    new, refusals = _new(home, places)
+    if new:
         with home.lock(), home.database.writing() as connection:
-            _add(home, connection, _new(home, places))
+            _add(home, connection, _new(home, places)[0])
     stored = {name_key(place.name): place.name for place in queries.places(home.database)}
     _set_normals(home, stored)
+    if refusals:
+        raise InputError(refusals[0])
     return [place._replace(name=stored[name_key(place.name)]) for place in places]
 
 
-def _new(home: Home, places: Sequence[Place]) -> list[Place]:
-    """Unknown names, and known names with a new position that changes none of their stored forecasts."""
+def _new(home: Home, places: Sequence[Place]) -> tuple[list[Place], list[str]]:
+    """Unknown names, and known names with a new position that changes none of their stored forecasts.
+
+    Also returns why any other change is refused.
+    """
     known = by_name(queries.places(home.database))
-    new = {}
+    new, refusals = {}, []
     for place in places:
         key = name_key(place.name)
         stored = known.get(key)
@@ -40,19 +49,20 @@ def _new(home: Home, places: Sequence[Place]) -> list[Place]:
             new[key] = known[key] = place._replace(name=stored.name if stored else place.name)
         elif (place.country and stored.point) or (place.point and stored.country):
             was = "a whole country" if stored.country else "a position, and not as a whole country"
-            raise InputError(
+            refusals.append(
                 f"The site {stored.name} is stored as {was}. Choose another name, or first run `tidings "
                 "sites forget` on it."
             )
         elif place.point and stored.point and place.point != stored.point:
-            if not _keeps_its_series(home, stored, place):
-                raise InputError(
+            if _keeps_its_series(home, stored, place):
+                new[key] = known[key] = place._replace(name=stored.name)
+            else:
+                refusals.append(
                     f"The site {stored.name} is stored at {describe_point(*stored.point)}, in another cell "
                     f"than {describe_point(*place.point)}. Choose another name, or first run "
                     "`tidings sites forget` on it."
                 )
-            new[key] = known[key] = place._replace(name=stored.name)
-    return list(new.values())
+    return list(new.values()), refusals
 
 
 def _keeps_its_series(home: Home, old: Place, new: Place) -> bool:

@@ -9,11 +9,13 @@ from fastapi import APIRouter, Query, Response
 from fastapi.responses import JSONResponse
 
 from tidings.errors import InputError
+from tidings.forecast import sites
 from tidings.geography import countries, land, outlines, surroundings, towns
 from tidings.geography.domains import Grid
-from tidings.geography.places import parse_point
-from tidings.publish import frames, outlooks, wording
-from tidings.publish.overview import Overview
+from tidings.geography.places import Place, parse_point
+from tidings.publish import figures, frames, outlooks, wording
+from tidings.publish.overview import Layer, Overview
+from tidings.store.home import Home
 from tidings.web.outlook_pages import home_places
 from tidings.web.parameters import OpenHome, View, ViewQuery
 from tidings.web.rendering import url
@@ -102,7 +104,7 @@ class Tap(View):
     reach: Annotated[float, Query(ge=0, le=1e5)] = 0
 
 
-def _aimed_at(tap: Tap) -> tuple[dict[str, Any], str]:
+def _aimed_at(home: Home, tap: Tap) -> tuple[dict[str, Any], str]:
     """The parameters of the place that a tap means, and a remark if that is not where it fell."""
     if not tap.at:
         return {"site": tap.site, "town": tap.town}, ""
@@ -113,33 +115,51 @@ def _aimed_at(tap: Tap) -> tuple[dict[str, Any], str]:
         return {"town": town.id}, ""
     remark = ""
     if not outlines.country_at(*point):
-        if not (coast := surroundings.nearest_coast(point, max(2 * reach, 100))):
+        if coast := surroundings.nearest_coast(point, max(2 * reach, 100)):
+            point, remark = coast, "That is sea. The nearest land:"
+        elif isinstance((model := tap.issue(home).model).domain, Grid) and sites.covered(
+            model, [Place("", point)]
+        ):
+            remark = "That is sea, in an area with an island or a coast:"
+        else:
             raise InputError(
                 "This is the open sea. The forecasts are for land, though they are made from the ocean."
             )
-        point, remark = coast, "That is sea. The nearest land:"
     return {"at": "{:.4f},{:.4f}".format(*point)}, remark
+
+
+def _on_the_layer(layer: Layer, period: outlooks.Period, units: str) -> list[str]:
+    """What the map's colour shows there, if that is not the outlook."""
+    forecast, _, record = period
+    if forecast.dry_season or layer == "outlook":
+        return []
+    if layer == "skill":
+        return [f"Past calls that were right: {figures.tally(record.every)}."]
+    return [
+        f"Signal: {wording.call(forecast, units)}, with a chance of {figures.chance(forecast.confidence)}."
+    ]
 
 
 @router.get("/preview.json")
 def preview(home: OpenHome, tap: Annotated[Tap, Query()]) -> dict[str, Any]:
     """The forecast at a tap in a few words, or why there is none."""
     try:
-        address, remark = _aimed_at(tap)
+        address, remark = _aimed_at(home, tap)
         view = tap.model_copy(update={"at": None} | address)
         issue, site = view.issue_at_place(home)
     except InputError as error:
         return {"lines": [error.cause]}
     (outlook,) = outlooks.of_sites(issue, [site], view.horizon(issue), with_past=False)
     (forecast, _, record), units = outlook.headline, home.settings.units
-    kept = {"month": view.month, "predictand": view.predictand, "period": view.period}
+    carried = {"month": view.month, "predictand": view.predictand, "period": view.period}
     return {
         "remark": remark,
         "title": site.name,
         "point": site.place.point,
         "lines": [
             f"{outlook.title}, {forecast.short_season}: {wording.outlook(forecast, units).lower()}.",
-            f"{wording.verdict(forecast, record, units).label}.",
+            f"{wording.verdict(forecast, record, units).in_brief}.",
+            *_on_the_layer(tap.layer, outlook.headline, units),
         ],
-        "url": url("/place", **address, **kept, revision=view.revision if issue.revision.trial else None),
+        "url": url("/place", **address, **carried, revision=view.revision if issue.revision.trial else None),
     }

@@ -20,7 +20,7 @@ router = APIRouter()
 SUGGESTED, LISTED = 8, 30
 # A site stands for a town of its name that lies within this many degrees.
 SAME_PLACE_DEGREES = 0.3
-_KEPT = ("month", "predictand", "period")
+_CARRIED_OVER = ("month", "predictand", "period")
 Typed = Annotated[str, Query(max_length=MAX_NAME, description="A name, or the start of one")]
 
 
@@ -77,7 +77,10 @@ def _meant(home: Home, text: str) -> list[Match]:
         if one.name == text or (key and search_key(one.name) == key)
     ]:
         return _matches(sites, [], [])
-    return _matches([], [country], []) if country else _matches([], [], list(towns.meant_by(text)))
+    if country:
+        return _matches([], [country], [])
+    clearly = list(towns.meant_by(text))
+    return _matches([], [], clearly if len(clearly) == 1 else towns.named(text)[:LISTED])
 
 
 @router.get("/api/places")
@@ -89,8 +92,8 @@ def places(home: OpenHome, q: Typed = "") -> list[dict[str, str]]:
 
 @router.get("/search", include_in_schema=False)
 def search(request: Request, home: OpenHome, q: Typed = "") -> Response:
-    text, kept = " ".join(q.split()), {name: request.query_params.get(name) for name in _KEPT}
+    text, carried = " ".join(q.split()), {name: request.query_params.get(name) for name in _CARRIED_OVER}
     if len(meant := _meant(home, text)) == 1:
-        return RedirectResponse(url("/place", **meant[0].address, **kept), 303)
+        return RedirectResponse(url("/place", **meant[0].address, **carried), 303)
     found = meant or suggestions(home, text, LISTED) or list(map(_of_town, towns.spelt_like(text, SUGGESTED)))
-    return page(request, "search", text=text, found=found, is_whole=bool(meant), kept=kept)
+    return page(request, "search", text=text, found=found, is_whole=bool(meant), carried=carried)

@@ -51,7 +51,7 @@ export async function createMap(container, readout) {
       const html = element("span", { className: isOwn ? "town own" : "town", ariaHidden: "true" }, isCrowded ? "" : place.name);
       L.marker(position, { icon: L.divIcon({ html, className: "", iconSize: [14, 14] }), interactive: false, keyboard: false }).addTo(labels);
       taken.push(room);
-      labelled.push({ ...place, position });
+      labelled.push({ ...place, position, html });
     }
   }
 
@@ -68,7 +68,12 @@ export async function createMap(container, readout) {
     readout.textContent = `${where}: ${found?.phrase ?? "No forecast"}${opportunity}.`;
   }
 
-  // A station or a labelled town within reach is what the tap means. The server decides the rest.
+  function isOnLabel(tapped, { html }) {
+    const [box, frame] = [html.getBoundingClientRect(), container.getBoundingClientRect()];
+    return L.bounds([box.left - frame.left, box.top - frame.top], [box.right - frame.left, box.bottom - frame.top]).contains(tapped);
+  }
+
+  // A tap means a station or a labelled town within reach, or the town whose name it is on. The server decides the rest.
   function addressOf(position, reach) {
     const { found } = under(position, reach);
     if (found?.kind === "station") return { site: found.name };
@@ -76,7 +81,8 @@ export async function createMap(container, readout) {
     const distance = (place) => map.latLngToContainerPoint(place.position).distanceTo(tapped);
     const [nearest] = labelled.filter((place) => distance(place) <= reach).sort((one, other) => distance(one) - distance(other));
     const kilometres = (reach * EQUATOR_KM * Math.cos((position.lat * Math.PI) / 180)) / (WORLD * 2 ** map.getZoom());
-    return nearest?.address ?? { at: `${position.lat.toFixed(4)},${position.wrap().lng.toFixed(4)}`, reach: kilometres.toFixed(1) };
+    const town = nearest ?? labelled.find((place) => isOnLabel(tapped, place));
+    return town?.address ?? { at: `${position.lat.toFixed(4)},${position.wrap().lng.toFixed(4)}`, reach: kilometres.toFixed(1) };
   }
 
   async function preview(position, address, { takesFocus = false } = {}) {
@@ -121,7 +127,9 @@ export async function createMap(container, readout) {
   }
 
   function firstView(area) {
-    if (!area) return [MIDDLE_OF_THE_LAND, map.getSize().x > 700 ? 2 : 1];
+    if (!area && map.getSize().x > 700) return [MIDDLE_OF_THE_LAND, 2];
+    // A phone cannot show the whole world, so it opens on the first site.
+    if (!area) return [[MIDDLE_OF_THE_LAND[0], sites[0]?.lon ?? MIDDLE_OF_THE_LAND[1]], 1];
     return [L.latLngBounds(area).getCenter(), map.getBoundsZoom(area)];
   }
 
