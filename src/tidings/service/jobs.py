@@ -90,7 +90,7 @@ def prepare_all(
     """
     if model_name or predictand:
         return [prepare(home, model_name, places, predictand)], []
-    jobs, failures, uncovered = [], list[TidingsError](), list[TidingsError]()
+    jobs, failures, uncovered = list[Job](), list[TidingsError](), list[TidingsError]()
     if not (in_service := registry.predictands_in_service(home)):
         raise InputError("tidings.toml turns every predictand off, so there is nothing to forecast.")
     for one in in_service:
@@ -105,8 +105,8 @@ def prepare_all(
             (uncovered if places or one != TEMPERATURE else failures).append(error)
     if not jobs:
         raise (failures or uncovered)[0]
-    for error in uncovered:
-        log.warning("%s", error)
+    for reason in uncovered:
+        log.warning("%s", reason)
     stations = sites.stations_of([job.model for job in jobs], queries.places(home.database))
     # In a home of stations, the other models report at those stations, and not at the default place.
     if stations is not None and not (places or home.settings.places):
