@@ -165,3 +165,8 @@ def test_tmax_takes_the_units_of_the_file_that_it_shares(configure):
     configure('[sources]\nobserved = "all.csv"\nobserved_units = "F"\nobserved_variable = "tavg"')
     own = Home().settings.observations_of(PREDICTANDS["tmax"])
     assert (own.observed, own.observed_units, own.observed_variable) == ("all.csv", "F", None)
+
+
+def test_a_trial_of_another_predictand_does_not_fail_the_poll(service, tidings, tmax):
+    tidings("run", "--model", tmax, "--site", "Nairobi", "--observed", tmax.parent / "grid.nc")
+    assert "Observed seasons" in poll(Home())

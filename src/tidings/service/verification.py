@@ -13,7 +13,7 @@ from tidings.ingest.readings import WrongQuantityError
 from tidings.months import Month
 from tidings.service import observations
 from tidings.service.sources import ObservedSource
-from tidings.store import models, outcomes, queries, standing
+from tidings.store import models, outcomes, queries, registry, standing
 from tidings.store.home import Home
 from tidings.windows import WINDOWS, Window
 
@@ -23,9 +23,9 @@ log = logging.getLogger(__name__)
 def verify(home: Home, source: ObservedSource, predictand: str | None = None) -> str:
     """Returns what was done. A model that the observations do not suit is passed over.
 
-    These are errors, once all the rest is stored: a source that fails; a predictand whose own source suits
-    none of its models; a file named on the command line that suits no model at all; and a site whose values
-    cannot be right, which keeps its earlier verifications.
+    These are errors, once all the rest is stored: a source that fails; observations that suit no model at
+    all; a predictand in service whose own source suits none of its models; and a site whose values cannot be
+    right, which keeps its earlier verifications.
     """
     first: dict[str, standing.Revision] = {}
     stored = queries.revisions(home.database, predictand=predictand)
@@ -53,7 +53,9 @@ def verify(home: Home, source: ObservedSource, predictand: str | None = None) ->
                 added[window], revised[window] = added[window] + counts[0], revised[window] + counts[1]
             faults += checked.faults
             verified.add(revision.predictand)
-    unverified = [error for name, error in refusals if not (verified if source.named else name in verified)]
+    in_service = {one.name for one in registry.predictands_in_service(home)}
+    must_be_verified = set() if source.named else in_service - verified
+    unverified = [error for name, error in refusals if not verified or name in must_be_verified]
     if outages or unverified:
         raise (outages or unverified)[0]
     for _, refusal in refusals:
