@@ -39,7 +39,7 @@ def copy_to_postgresql(file, url):
 
 @pytest.fixture(autouse=True)
 def frozen_home(home_path, database, today):
-    shutil.unpack_archive(FROZEN / "home.tar.xz", home_path, filter="data")
+    shutil.unpack_archive(FROZEN / "home.tar.xz", home_path)
     if database.startswith("postgresql"):
         copy_to_postgresql(home_path / "tidings.db", database)
     today("2021-10-16")
