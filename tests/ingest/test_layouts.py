@@ -405,3 +405,9 @@ def test_a_table_of_years_may_be_mirrored(series):
     table = known(18)[["Nairobi"]]
     years = by_year(table.Nairobi).reset_index().assign(site="Nairobi")
     pd.testing.assert_frame_equal(series(years.iloc[:, ::-1].to_csv(index=False)), table)
+
+
+def test_a_date_format_in_a_caption_is_no_unit(series):
+    table = rainfall(20)
+    found = series(f"Rainfall in mm, first typed as M/D/Y\n{table.to_csv()}", *RAIN)
+    pd.testing.assert_frame_equal(found, table, check_dtype=False)
