@@ -86,8 +86,7 @@ class Model:
             raise InputError(f"This model has no lead {lead}: it has {', '.join(map(str, leads))}.")
 
     def position_of(self, horizon: Horizon) -> int:
-        if horizon not in self.horizons:
-            self.require(*horizon)
+        self.require(*horizon)
         return self.horizons.index(horizon)
 
     @property

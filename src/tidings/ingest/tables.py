@@ -114,8 +114,7 @@ def _month_columns(sheet: Sheet) -> list[int]:
     if first and sorted(columns) == columns[first:] + columns[:first]:
         raise InputError(
             f"{sheet.name} has rows that begin with {sheet.header[columns[first]]!r} and span two "
-            "years, so the year of each "
-            "month is unclear. Let each row run from January to December."
+            "years, so the year of each month is unclear. Let each row run from January to December."
         )
     # The column before January holds the years if no other is titled so. YEAR after December is their mean.
     if sheet.find("year") in (None, columns[-1] + 1) and columns[0] == min(columns) > 0:

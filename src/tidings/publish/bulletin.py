@@ -159,11 +159,8 @@ class Bulletin:
         products = [*revision.products.split("; "), *(name for card in cards for name in card.sst.products)]
         terms = [credit(list(dict.fromkeys(products))), *dict.fromkeys(card.observed.terms for card in cards)]
         url = self.home.settings.archive_url if revision.is_published else None
-        told = (
-            self._most_sites_in_full
-            if len(self.entries) <= self._most_sites_in_full
-            else min(self._most_sites_in_full, FEWER_SITES_IN_FULL)
-        )
+        most = self._most_sites_in_full
+        told = most if len(self.entries) <= most else min(most, FEWER_SITES_IN_FULL)
         in_full, others = self.entries[:told], self.entries[told:]
         return {
             "title": self.title,

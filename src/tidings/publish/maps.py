@@ -179,8 +179,8 @@ def _stations(
     centres = true * points_a_degree
     if at.size <= MOST_STATIONS_NUMBERED:
         centres = placement.spread(centres, size + 1)
+        axes.plot(*np.stack([true, centres / points_a_degree], 1).T, c=INK, lw=0.6, zorder=3.5)
     x, y = (centres / points_a_degree).T
-    axes.plot([true[:, 0], x], [true[:, 1], y], c=INK, lw=0.6, zorder=3.5)
     colours = np.array(drawn.shading.colours)[drawn.shading.classes[at]]
     for own, hatch in ((~hatched[at], None), (hatched[at], "/////")):
         if own.any():

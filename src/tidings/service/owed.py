@@ -61,9 +61,10 @@ def for_month(
                 replaces.append(replacement(earlier, current[predictand]))
         due = Owed(recipient, month, edition, before, replaces, withdrawn)
         had = {predictand for predictand, delivery in before.items() if delivery.state != "failed"}
-        # A predictand that comes late is news if it is the main one, or if the operator has released it.
-        is_late = any(one.predictand not in had and (one == edition[0] or one.changed_at) for one in edition)
-        if edition and (not had or is_late or again or due.is_correction):
+        # A predictand that they have not had is news if it is the main one, or if the operator has released
+        # it.
+        is_news = any(one.predictand not in had and (one == edition[0] or one.changed_at) for one in edition)
+        if edition and (is_news or again or due.is_correction):
             yield due
         elif withdrawn:
             yield due._replace(edition=(), replaces=())

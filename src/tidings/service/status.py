@@ -148,8 +148,7 @@ def _files(home: Home) -> Iterator[Finding]:
     if lost:
         advice = "Restore them from a backup."
         if owner := next((one for one in stored if one.grid == lost[0]), None):
-            again = f"tidings run --month {owner.month} --model {owner.model}"
-            advice += f" With the same SST, `{again}` also makes that one again."
+            advice += f" With the same SST, `{owner.command_to_remake}` also makes that one again."
         yield Finding(
             "Files", f"{len(lost)} of {len(paths)} are missing or empty, such as {lost[0]}. {advice}", True
         )

@@ -138,7 +138,7 @@ def _read(home: Home, revision: Revision) -> tuple[dict[str, np.ndarray], dict[s
     try:
         return cf.load_numbers(home.path / revision.grid)
     except InputError as error:
-        again = f"tidings run --month {revision.month} --model {revision.model}"
+        again = revision.command_to_remake
         cause = f"The forecast file of {revision.label} cannot be read."
         raise InputError(cause, f"{error} With the same SST, `{again}` also makes it again.") from None
 

@@ -61,6 +61,11 @@ class Revision(NamedTuple):
         return str(self.month) if self.predictand == TEMPERATURE.name else f"{self.month} ({self.predictand})"
 
     @property
+    def command_to_remake(self) -> str:
+        """The command that makes its forecast file again, given the same SST."""
+        return f"tidings run --month {self.month} --model {self.model}"
+
+    @property
     def is_published(self) -> bool:
         """Whether it belongs in the archive. A withdrawn one stays there, marked."""
         return not self.trial and self.state != "held"

@@ -15,7 +15,7 @@ from tidings.publish import charts, pages, scorecard, wording
 from tidings.store import queries, registry
 from tidings.store.database import Database
 from tidings.store.home import Home
-from tidings.store.standing import Kind
+from tidings.store.standing import Kind, Revision
 from tidings.web.parameters import OpenHome, Selection, SelectionQuery
 from tidings.web.rendering import page, stored_predictands
 from tidings.windows import WINDOWS
@@ -54,20 +54,18 @@ def _revision_causes(home: Home, rows: list[Forecast]) -> dict[tuple[str, int], 
         return {}
     first, last = (Month.parse(end(row.sst_month for row in rows)) for end in (min, max))
     stored = queries.revisions(home.database, first, last, predictand=rows[0].predictand)
-    causes = {}
-    for one in (one for one in stored if one.number > 1):
-        earlier = [other for other in stored if other.month == one.month and other.number < one.number]
-        # A revision of the service follows the service's last one, and not a trial that came between them.
-        before = max(earlier, key=lambda other: (not other.trial, other.number))
-        if before.trial and not one.trial:
-            causes[str(one.month), one.number] = "the first from the model in service"
-        elif one.model != before.model:
-            causes[str(one.month), one.number] = f"another model, {one.model}"
-        else:
-            causes[str(one.month), one.number] = "revised " + (
-                "ocean data" if one.digest != before.digest else "observations"
-            )
-    return causes
+    return {(str(one.month), one.number): _revision_cause(one, stored) for one in stored if one.number > 1}
+
+
+def _revision_cause(revision: Revision, stored: list[Revision]) -> str:
+    earlier = [one for one in stored if one.month == revision.month and one.number < revision.number]
+    # A revision of the service follows the service's last one, and not a trial that came between them.
+    before = max(earlier, key=lambda one: (not one.trial, one.number))
+    if before.trial and not revision.trial:
+        return "the first from the model in service"
+    if revision.model != before.model:
+        return f"another model, {revision.model}"
+    return "revised ocean data" if revision.digest != before.digest else "revised observations"
 
 
 def charted_lead(home: Home, where: queries.Filter) -> int | None:
