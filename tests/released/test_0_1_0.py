@@ -2,46 +2,21 @@
 
 import json
 import shutil
-from contextlib import closing
 from pathlib import Path
 
 import pytest
-import sqlalchemy
-from alembic import command
-from alembic.config import Config
 
 from tests import world
-from tidings import api, store
+from tidings import api
 
 FROZEN = Path(__file__).with_name("0.1.0")
 SAID = json.loads((FROZEN / "said.json").read_bytes())
 NUMBERS = ("p_warm", "p_below", "p_near", "p_above", "departure", "sd", "trend", "ocean", "opportunity")
 
 
-def copy_to_postgresql(file, url):
-    """The same rows under schema 0001."""
-    tables = sqlalchemy.MetaData()
-    with (
-        sqlalchemy.create_engine(url, poolclass=sqlalchemy.NullPool).begin() as target,
-        closing(sqlalchemy.create_engine(f"sqlite:///{file}").connect()) as source,
-    ):
-        config = Config(attributes={"connection": target})
-        config.set_main_option("script_location", str(Path(store.__file__).with_name("migrations")))
-        command.upgrade(config, "0001")
-        target.exec_driver_sql("SET TIME ZONE 'UTC'")
-        tables.reflect(source)
-        for table in tables.sorted_tables:
-            if table.name != "alembic_version" and (rows := source.execute(table.select()).mappings().all()):
-                target.execute(table.insert(), rows)
-        target.exec_driver_sql("SELECT setval('sst_months_id_seq', (SELECT MAX(id) FROM sst_months))")
-    file.unlink()
-
-
 @pytest.fixture(autouse=True)
-def frozen_home(home_path, database, today):
-    shutil.unpack_archive(FROZEN / "home.tar.xz", home_path)
-    if database.startswith("postgresql"):
-        copy_to_postgresql(home_path / "tidings.db", database)
+def frozen_home(unpack, database, today):
+    unpack("0.1.0", database)
     today("2021-10-16")
 
 

@@ -2,12 +2,11 @@
 
 Install the release's commit, then run this with that installation, from the top of this repository:
 
-    python -m tests.released.make_home tests/released/0.1.0
+    PYTHONPATH=. python tests/released/0.1.0/make_home.py
 """
 
 import json
 import shutil
-import sys
 import tempfile
 from datetime import UTC, datetime
 from pathlib import Path
@@ -50,7 +49,7 @@ def make(scratch, home):
 
 
 if __name__ == "__main__":
-    out = Path(sys.argv[1])
+    out = Path(__file__).parent
     with tempfile.TemporaryDirectory() as folder:
         home = Path(folder) / "home"
         make(Path(folder), home)

@@ -1,0 +1,76 @@
+"""A home made by commit 6225ccd opens whole, on each kind of database, and its numbers do not change."""
+
+import json
+from itertools import product
+from pathlib import Path
+
+import pytest
+
+from tests import world
+from tidings import api
+
+SAID = json.loads((Path(__file__).with_name("0.2.0") / "said.json").read_bytes())
+PERIODS = list(product(("temperature", "rainfall"), (3, 1)))
+FROM_THE_FILE = ("p_warm", "p_above", "departure", "sd", "ocean", "land", "q10", "q90", "opportunity")
+
+
+@pytest.fixture(autouse=True)
+def frozen_home(unpack, database, today):
+    unpack("0.2.0", database)
+    today("2022-05-15")
+
+
+def key(row):
+    return tuple(row[name] for name in ("predictand", "window", "sst_month", "site", "lead", "revision"))
+
+
+@pytest.fixture
+def every_row(stored):
+    def read(*options):
+        queries = (("--predictand", predictand, "--window", window) for predictand, window in PERIODS)
+        return {key(row): row for query in queries for row in stored("--all", *query, *options)}
+
+    return read
+
+
+def test_every_stored_forecast_is_as_it_was(every_row):
+    rows = every_row()
+    assert len(rows) == len(SAID["forecasts"]) == 217
+    for before in SAID["forecasts"]:
+        expected = before | {"issued_at": before["issued_at"].replace(" ", "T")}
+        assert {name: rows[key(before)][name] for name in before} == pytest.approx(expected, abs=1e-9)
+    assert list(next(iter(rows.values())))[: len(before)] == list(before), "the columns keep their order"
+    assert {row["state"] for row in rows.values()} == {"issued", "withdrawn", "trial"}
+    assert {key(row)[:2] for row in rows.values() if row["observed"] is not None} == set(PERIODS)
+
+
+def test_its_forecast_files_give_a_new_site_the_same_numbers(every_row, home_path):
+    files = {path: path.read_bytes() for path in home_path.glob("[gmr]*/*/*")}
+    with (home_path / "tidings.toml").open("a") as settings:
+        settings.write('[[sites]]\nname = "Twin"\nlat = -1.28\nlon = 36.82\n')
+    rows = every_row("--site", "Twin")
+    nairobi = [row for row in SAID["forecasts"] if row["site"] == "Nairobi"]
+    assert len(rows) == len(nairobi)
+    for before in nairobi:
+        twin = rows[key(before | {"site": "Twin"})]
+        for name in (*FROM_THE_FILE, "observed"):
+            assert twin[name] == pytest.approx(before[name], abs=1e-5)
+    assert len(files) == 28 and {path: path.read_bytes() for path in files} == files
+
+
+@pytest.mark.parametrize(("forecast", "total"), SAID["relevance"].items())
+def test_it_explains(forecast, total):
+    """Revision 3 of temperature is from a starter model that is no longer shipped."""
+    predictand, revision = forecast.split()
+    relevance = api.relevance("Seattle", "2022-04", predictand=predictand, revision=int(revision))
+    assert float(relevance.sum()) == pytest.approx(total, rel=1e-4)
+
+
+def test_it_verifies_further_and_keeps_what_it_had(tidings, every_row, tmp_path, today):
+    today("2023-01-15")
+    world.precl("2022-05", "2022-12").to_netcdf(tmp_path / "rain.nc")
+    assert ", 0 revised" in tidings("verify", "--observed", tmp_path / "rain.nc").out
+    rows = every_row()
+    known = [row for row in SAID["forecasts"] if row["observed"] is not None]
+    assert [rows[key(row)]["observed"] for row in known] == pytest.approx([row["observed"] for row in known])
+    assert rows["rainfall", 3, "2022-04", "Nairobi", 3, 2]["observed"] > 0
