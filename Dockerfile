@@ -1,8 +1,4 @@
-FROM python:3.11-slim
-
-# The default Linux build of torch carries CUDA, which Tidings does not use. For a smaller image, pass the
-# index of PyTorch's CPU builds here.
-ARG PIP_EXTRA_INDEX_URL
+FROM python:3.14-slim
 
 WORKDIR /build
 COPY pyproject.toml constraints.txt README.md LICENSE ./
@@ -10,7 +6,7 @@ COPY src src
 COPY flows flows
 COPY models models
 COPY templates templates
-RUN pip install --no-cache-dir --constraint constraints.txt '.[train,postgres]'
+RUN pip install --no-cache-dir --constraint constraints.txt '.[postgres]'
 
 RUN useradd --create-home --uid 1000 tidings && install --directory --owner tidings /data
 USER tidings

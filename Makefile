@@ -1,14 +1,17 @@
-PYTHON ?= python3
+UV := $(shell command -v uv || echo .uv/bin/uv)
 BIN := .venv/bin
-INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+# Without bytecode, every command would start nearly three times slower.
+INSTALL := $(UV) pip install --quiet --python .venv --compile-bytecode --constraint constraints.txt
+COMPILE := $(BIN)/python -m compileall -q src flows
 
 .PHONY: demo test lint benchmarks
 
 demo: .venv/.core
+	$(COMPILE)
 	$(BIN)/tidings demo
 
 test: .venv/.test
-	$(BIN)/python -m compileall -q src flows
+	$(COMPILE)
 	$(BIN)/pytest --numprocesses 2
 
 lint: .venv/.test
@@ -18,15 +21,23 @@ lint: .venv/.test
 
 benchmarks: .venv/.test
 	$(INSTALL) --editable '.[benchmarks]'
+	$(COMPILE)
 	$(BIN)/python -m benchmarks $(DATA)
 
-$(BIN)/python:
-	$(PYTHON) -m venv .venv
+# Any Python can install uv. In this folder, pyenv's python3 would insist on the one in .python-version.
+.uv/bin/uv:
+	cd / && python3 -m venv "$(CURDIR)/.uv"
+	.uv/bin/python -m pip install --quiet --constraint constraints.txt uv
 
-.venv/.core: pyproject.toml constraints.txt | $(BIN)/python
+# uv reads .python-version, and fetches that Python if the machine lacks it.
+.venv/.python: .python-version | $(filter .uv/%,$(UV))
+	$(UV) venv --quiet --clear .venv
+	touch $@
+
+.venv/.core: pyproject.toml constraints.txt .venv/.python
 	$(INSTALL) --editable .
 	touch $@
 
-.venv/.test: pyproject.toml constraints.txt | $(BIN)/python
+.venv/.test: pyproject.toml constraints.txt .venv/.python
 	$(INSTALL) --editable '.[test]'
 	touch $@ .venv/.core
