@@ -32,7 +32,7 @@ parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc_
 parser.add_argument("data", type=Path, help="the folder of observations that docs/method.md lists")
 parser.add_argument("--only", nargs="+", choices=[*TARGETS, *TABLES], default=[*TARGETS, *TABLES])
 arguments = parser.parse_args()
-# pip compiles what it installs, the peers included, but not an editable checkout.
+# The installer compiles what it installs, the peers included, but not an editable checkout.
 compileall.compile_dir(Path(tidings.__file__).parent, quiet=1)
 missed = False
 with tempfile.TemporaryDirectory() as scratch:

@@ -116,7 +116,7 @@ class Inputs:
     scratch: Path
 
     def __post_init__(self) -> None:
-        self.cobe, self.spliced = self.data / "sst/cobe2", self.data / "sst/spliced_4deg_1950-2020.nc"
+        self.cobe, self.spliced = self.data / "sst/cobe2", self.data / "sst/cobe2_ersst_4deg_1950-2022.nc"
         self.gistemp = self.data / "observed/gistemp_2deg_clipped_1950-2020.nc"
         self.rain, self.gauges = (
             self.data / "skill/rain_countries.csv",

@@ -18,6 +18,8 @@ FORMAT_VERSION = 2
 CARD, NETWORK, STATISTICS = "card.json", "network.onnx", "statistics.nc"
 SHIPPED = ("global", "rainfall", "seattle")
 DEFAULTS = {TEMPERATURE.name: "global", RAINFALL.name: "rainfall"}
+# The default models of earlier releases, which a home may still have in service.
+FORMER_DEFAULTS = {"global-06d08718", "global-55abc68c", "rainfall-6a54dd44"}
 
 
 class Data(BaseModel):
@@ -105,7 +107,7 @@ def read_card(folder: Path) -> Card:
         return Card.model_validate(fields)
     except FileNotFoundError:
         raise ModelError(f"{folder} is not a model: it has no {CARD}.") from None
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         raise ModelError(f"{folder / CARD} is damaged. Restore the model, or train it again.") from None
 
 

@@ -11,10 +11,14 @@ from tidings.ingest.netcdf import Field
 from tidings.ingest.plausibility import reference
 
 COBE2 = "COBE-SST2"
+# These continue COBE-SST2 in the training records of the starter models: those of today, and those of 0.2.0.
+OFFSET_ERSST = "ERSST less its offset from COBE-SST2"
 OFFSET_HADISST = "HadISST less its offset from COBE-SST2"
+STAND_INS = {OFFSET_ERSST, OFFSET_HADISST}
 UNNAMED = "an unnamed product"
 TERMS = {
     COBE2: "COBE-SST2: Japan Meteorological Agency (Hirahara et al. 2014), provided by NOAA PSL.",
+    OFFSET_ERSST: "ERSST v5: NOAA NCEI (Huang et al. 2017).",
     OFFSET_HADISST: "HadISST: Met Office Hadley Centre (Rayner et al. 2003), Crown copyright, "
     "Non-Commercial Government Licence.",
 }
@@ -24,7 +28,8 @@ _PATTERNS = {
     OFFSET_HADISST: r"HadISST.*offset from COBE",
     "HadISST": r"HadISST(?!.*offset from COBE)",
     "COBE-SST3": r"COBE[- ]?(SST)?[- ]?3",
-    "ERSST": r"ERSST|extended reconstructed",
+    OFFSET_ERSST: r"ERSST.*offset from COBE",
+    "ERSST": r"(ERSST|extended reconstructed)(?!.*offset from COBE)",
     "OISST": r"OI ?SST|optimum interpolation",
     "ERA5": r"ERA5",
     "CMIP": r"CMIP\d",

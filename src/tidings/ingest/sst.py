@@ -19,7 +19,7 @@ from tidings.progress import progress
 from tidings.urls import is_url, public_name
 
 log = logging.getLogger(__name__)
-SAMPLE = Path(__file__).parent / "sample" / "hadisst_4deg_2021-2022.nc"
+SAMPLE = Path(__file__).parent / "sample" / "ersst_4deg_2021-2022.nc"
 
 
 def open_source(

@@ -41,7 +41,7 @@ def demo(parent: Home, model: str | None = None) -> tuple[Home, Path]:
         folder / SAMPLE_MARK, "`tidings demo` made this folder from sample data, and replaces it each time.\n"
     )
     files.write(folder / "tidings.toml", _SETTINGS)
-    home, sample = Home(folder), SstFiles(SAMPLE, "the bundled HadISST sample")
+    home, sample = Home(folder), SstFiles(SAMPLE, "the bundled ERSST sample")
     if model:
         registry.use(home, registry.find(parent, model))
     prepared, observed = jobs.prepare_all(home)[0], ObservedSource(home, may_fetch=False)

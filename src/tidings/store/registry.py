@@ -100,9 +100,10 @@ def in_service(home: Home, predictand: Predictand = TEMPERATURE, *, checked: boo
 
 
 def is_default(model: card.Card) -> bool:
-    """Whether it is the model that Tidings ships for its predictand."""
+    """Whether it is the model that Tidings ships for its predictand, or once did."""
     name = card.DEFAULTS.get(model.predictand)
-    return name is not None and card.read_card(card.model_folder(name)).id == model.id
+    shipped = {card.read_card(card.model_folder(name)).id} if name else set()
+    return model.id in shipped | card.FORMER_DEFAULTS
 
 
 def id_in_service(home: Home, predictand: Predictand) -> str | None:

@@ -16,7 +16,7 @@ from tidings.forecast.model import Model
 from tidings.forecast.recent import Delay, Recent
 from tidings.forecast.seasonality import in_months, monthly_means, monthly_sds, monthly_sums, timeline
 from tidings.geography.domains import Grid
-from tidings.ingest.products import OFFSET_HADISST
+from tidings.ingest.products import STAND_INS
 from tidings.ingest.records import Observed, SstRecord
 from tidings.ingest.screening import SILENT_MONTHS
 from tidings.months import Month
@@ -271,7 +271,7 @@ def fit_model(
         sst=Data(title=sst.title, products=sst.products, terms=sst.terms),
         observed=Data(title=observed.title, products=(observed.product,), terms=observed.terms),
         gridded=isinstance(observed.domain, Grid),
-        starter=OFFSET_HADISST in sst.products or "clipped" in observed.title,
+        starter=not STAND_INS.isdisjoint(sst.products) or "clipped" in observed.title,
         trained_from=str(first),
         trained_until=str(last),
         normal=f"{years[0]}–{years[-1]}",
