@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
 from prefect import task
 from prefect.cache_policies import NO_CACHE
@@ -10,8 +10,6 @@ from prefect.states import State
 
 from tidings.errors import NotPublishedError, UnavailableError
 
-P = ParamSpec("P")
-T = TypeVar("T")
 # One short retry: downloads retry by themselves, runs take turns, and the next poll tries everything again.
 RETRY_SECONDS: list[float] = [15]
 logging.getLogger("tidings").setLevel(logging.INFO)
@@ -22,7 +20,7 @@ def _may_pass(task: Any, run: Any, state: State[Any]) -> bool:
     return isinstance(state.data, UnavailableError)
 
 
-def as_task(function: Callable[P, T]) -> Callable[P, T]:
+def as_task[**P, T](function: Callable[P, T]) -> Callable[P, T]:
     """Never cached: the store decides what is already done. 'Not out yet' completes the task."""
 
     def run(*args: P.args, **kwargs: P.kwargs) -> T:

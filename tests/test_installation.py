@@ -50,7 +50,7 @@ def test_without_torch(clean, origin, tmp_path, providers, configure, mail):
     clean("pip", "install", "--constraint", ROOT / "constraints.txt", package)
     assert "No module named 'torch'" in clean("python", "-c", "import torch", status=1)
     assert Path(clean("tidings", "demo", "--home", "elsewhere").splitlines()[1]).exists()
-    assert "'train' extra" in clean("tidings", "train", "--out", "model", status=1)
+    assert "'train' extra" in clean("tidings", "train", "--recipe", "paper", "--out", "model", status=1)
 
     providers.last = Month.current().plus(-1)
     configure(providers.settings, mail.settings, '[[recipients]]\nemail = "reader@example.org"')
@@ -91,3 +91,4 @@ def test_the_dockerfiles_steps(clean, tmp_path, sst_record):
     clean("tidings", "train", "--sst", sst_record, "--observed", "series.csv", "--out", "model")
     clean("tidings", "run", "--sst", sst_record, "--model", "model")
     clean("python", "-c", "import psycopg")
+    assert "No module named 'torch'" in clean("python", "-c", "import torch", status=1)

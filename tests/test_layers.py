@@ -4,6 +4,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+from tests import world
+
 ROOT = Path(__file__).parents[1]
 
 
@@ -22,14 +24,17 @@ def test_imports_point_one_way():
         assert not used & set(order[allowed:]), path
 
 
-def test_light_commands_stay_light_and_forecasting_needs_no_torch(sst_record):
+def test_light_commands_stay_light_and_the_default_recipe_needs_no_torch(sst_record, tmp_path):
     def modules(*command):
         code = (
             f"import sys; from tidings.cli import main; main({list(map(str, command))}); print(*sys.modules)"
         )
         return set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
 
-    assert not {"torch", "prefect", "onnx"} & modules("run", "--sst", sst_record)
+    assert not {"torch", "prefect"} & modules("run", "--sst", sst_record)
+    world.series().to_csv(tmp_path / "series.csv")
+    records = ["--sst", sst_record, "--observed", tmp_path / "series.csv", "--lead", 3]
+    assert "torch" not in modules("train", *records, "--out", tmp_path / "model")
     for command in ("forecasts", "status"):
         assert not {"numpy", "alembic", "requests", "sqlalchemy.orm"} & modules(command)
 

@@ -5,12 +5,9 @@ import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
-from typing import TypeVar
-
-T = TypeVar("T")
 
 
-def within(seconds: float, work: Callable[[], T]) -> T:
+def within[T](seconds: float, work: Callable[[], T]) -> T:
     """The result of `work`, or TimeoutError.
 
     Late work is abandoned, so it must be harmless if it finishes.

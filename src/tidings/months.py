@@ -1,7 +1,5 @@
 """Calendar months, seasons, and the dates by which a month's data is expected."""
 
-from __future__ import annotations
-
 import re
 from datetime import UTC, datetime
 

@@ -3,11 +3,9 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from tidings.errors import InputError
-
-Values = TypeVar("Values", bound=Any)
 
 
 class Limits(NamedTuple):
@@ -73,15 +71,15 @@ class Predictand:
         """What is expected without any predictor, in a word."""
         return "trend" if self.has_trend else "normal"
 
-    def combine(self, months: Sequence[Values]) -> Values:
+    def combine[Values: Any](self, months: Sequence[Values]) -> Values:
         """A period's value from those of its months, which may be numbers or arrays."""
         total = sum(months[1:], months[0])
         return total if self.is_total else total / len(months)
 
-    def transform(self, values: Values) -> Values:
+    def transform[Values: Any](self, values: Values) -> Values:
         return values if self.root == 1 else _at_least_zero(values) ** (1 / self.root)
 
-    def untransform(self, roots: Values) -> Values:
+    def untransform[Values: Any](self, roots: Values) -> Values:
         """A negative root stands for no rain: the distribution is censored at zero."""
         return roots if self.root == 1 else _at_least_zero(roots) ** self.root
 
@@ -94,7 +92,7 @@ class Predictand:
         return self.untransform(normal) < self.dry_below.get(months, -math.inf)
 
 
-def _at_least_zero(values: Values) -> Values:
+def _at_least_zero[Values: Any](values: Values) -> Values:
     """For numbers and arrays alike."""
     return (values + abs(values)) / 2
 

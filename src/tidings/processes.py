@@ -1,17 +1,18 @@
-"""Child processes that cannot outlive their parent."""
+"""Workers and child processes, none of which outlives its parent."""
 
 import ctypes
 import multiprocessing
-import platform
+import os
 import signal
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import contextmanager
+from multiprocessing import forkserver
 
 _PR_SET_PDEATHSIG = 1
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+_has_fork_server = threading.Event()
 
 
 def end_with_parent() -> None:
@@ -20,35 +21,35 @@ def end_with_parent() -> None:
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
 
 
-def _reuse_freed_memory() -> None:
-    """glibc returns each large array's pages to the system, and the next array must fault them in again."""
-    if platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, 32 * 2**20)
-        ctypes.CDLL(None).mallopt(_M_TRIM_THRESHOLD, 128 * 2**20)
+def start_fork_server(imports: Sequence[str]) -> None:
+    """From now on, pools are of processes. Their server imports these modules while the caller carries on."""
+    multiprocessing.set_forkserver_preload(list(imports))
+    forkserver.ensure_running()
+    _has_fork_server.set()
 
 
 def _prepare_worker() -> None:
-    end_with_parent()
-    _reuse_freed_memory()
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the command answers Ctrl-C
+    threading.Thread(target=_end_with_the_command, daemon=True).start()
+
+
+def _end_with_the_command() -> None:
+    if command := multiprocessing.parent_process():
+        command.join()
+        os._exit(1)
 
 
 @contextmanager
 def pool(size: int) -> Iterator[Executor]:
-    """Forked processes, which start at once and do not share the interpreter's lock.
-
-    Forking is safe only on Linux, and before any other thread has started. Elsewhere, as under Prefect, the
-    workers are threads.
-    """
+    """Threads, or processes if a fork server was started: those do not share the interpreter's lock."""
     workers: Executor = ThreadPoolExecutor(size)
-    if size > 1 and sys.platform == "linux" and threading.active_count() == 1:
-        workers = ProcessPoolExecutor(size, multiprocessing.get_context("fork"), _prepare_worker)
-        workers.submit(int)  # the first task forks them all
+    if size > 1 and _has_fork_server.is_set():
+        workers = ProcessPoolExecutor(size, multiprocessing.get_context("forkserver"), _prepare_worker)
     try:
         yield workers
     except BaseException:
+        if isinstance(workers, ProcessPoolExecutor):
+            workers.terminate_workers()
         workers.shutdown(wait=False, cancel_futures=True)
-        for child in multiprocessing.active_children() if isinstance(workers, ProcessPoolExecutor) else ():
-            child.terminate()
         raise
     workers.shutdown()

@@ -5,14 +5,12 @@ import sys
 import threading
 import time
 from collections.abc import Iterable, Iterator
-from typing import TypeVar
 
-T = TypeVar("T")
 log = logging.getLogger(__name__)
 LOG_EVERY_SECONDS = 5
 
 
-def progress(items: Iterable[T], description: str, total: int) -> Iterator[T]:
+def progress[T](items: Iterable[T], description: str, total: int) -> Iterator[T]:
     """Yield `items` under a bar on a terminal, and with a line now and then in a log."""
     if threading.current_thread() is threading.main_thread() and sys.stderr.isatty():
         from rich.console import Console

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from tidings.errors import require_extra
 from tidings.geography.places import Place
 from tidings.predictands import Predictand
 from tidings.windows import WINDOWS, Horizon, Window
@@ -12,8 +13,8 @@ from tidings.windows import WINDOWS, Horizon, Window
 
 @dataclass(frozen=True)
 class Recipe:
-    """`trainer` names the module with its `trend`, `refine` and `fit`; `network` the one with its `forward`
-    and `path`.
+    """`trainer` names the module with its `trend`, `refine` and `fit`; `network` the one with its `forward`,
+    `GRAPH` and `path`.
 
     They are named and not imported, because training may need torch and forecasting must not. A flag needs a
     confidence of at least `lowest_threshold`, at which held-out flags were right at `flag_hit_rate`.
@@ -32,6 +33,10 @@ class Recipe:
 
     def module(self, part: Literal["trainer", "network"]) -> Any:
         return pkgutil.resolve_name(getattr(self, part))
+
+    def require_trainer(self) -> None:
+        if self.needs_torch:
+            require_extra("train", f"The {self.name} recipe")
 
     def flag_hit_rate_for(self, predictand: Predictand) -> float:
         return min(self.flag_hit_rate, predictand.tuning.flag_hit_rate)
@@ -67,7 +72,7 @@ PAPER = Recipe(
     # Calibrated, this network is seldom surer than two in three, so its flags promise less.
     lowest_threshold=0.6,
     flag_hit_rate=0.7,
-    refit_workers=1,  # torch is not safe to fork, and a second thread would only wait for the first
+    refit_workers=1,  # each would import torch, and hold its own copy of it
     needs_torch=True,
     default_place=Place("Seattle", (50.0, -120.0)),
 )

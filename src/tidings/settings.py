@@ -162,7 +162,7 @@ class Schedule(Section):
         try:
             CronSchedule(cron=self.cron, timezone=self.timezone)
             ZoneInfo(self.timezone)
-        except (ValueError, KeyError):
+        except ValueError, KeyError:
             raise InputError(
                 "[schedule] needs a cron line such as '17 6 * * *' and a time zone such as 'Europe/Oslo', "
                 f"not {self.cron!r} and {self.timezone!r}."

@@ -40,4 +40,6 @@ def aligned(table: Sequence[Sequence[str]], *, numbers: bool = False) -> list[st
     """With `numbers`, the columns after the first are set to the right."""
     first, *widths = (max(map(len, column)) for column in zip(*table, strict=True))
     pad = str.rjust if numbers else str.ljust
-    return ["  ".join([name.ljust(first), *map(pad, rest, widths)]).rstrip() for name, *rest in table]
+    return [
+        "  ".join([name.ljust(first), *map(pad, rest, widths, strict=True)]).rstrip() for name, *rest in table
+    ]

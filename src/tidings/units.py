@@ -4,11 +4,9 @@ Light to import.
 """
 
 import re
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from tidings.errors import InputError
-
-Values = TypeVar("Values", bound=Any)
 
 
 class Unit(NamedTuple):
@@ -21,10 +19,10 @@ class Unit(NamedTuple):
     zero: float = 0.0
     is_rate: bool = False
 
-    def to_base(self, readings: Values) -> Values:
+    def to_base[Values: Any](self, readings: Values) -> Values:
         return (readings - self.zero) / self.factor
 
-    def from_base(self, values: Values) -> Values:
+    def from_base[Values: Any](self, values: Values) -> Values:
         return values * self.factor + self.zero
 
     @property
@@ -33,7 +31,7 @@ class Unit(NamedTuple):
         return {"C": "degC", "F": "degF", "0.1C": "0.1 degC", "0.01C": "0.01 degC"}.get(self.name, self.name)
 
     @property
-    def for_differences(self) -> "Unit":
+    def for_differences(self) -> Unit:
         return self._replace(zero=0.0)
 
 

@@ -72,7 +72,7 @@ def test_a_warm_spell_on_land_raises_the_forecast_and_fades_with_the_lead(sample
 
 def test_a_tenth_of_a_degree_removes_more_flags_than_it_adds(data):
     record = read_record(
-        SstFiles(data / "sst/spliced_4deg_1950-2020.nc"), Month.of(2016, 1), Month.of(2020, 12)
+        SstFiles(data / "sst/cobe2_ersst_4deg_1950-2022.nc"), Month.of(2016, 1), Month.of(2020, 12)
     )
     before, after = (forecast(record.values + kelvins, record.months).opportunity for kelvins in (0, 0.1))
     added, removed = int((after & ~before).sum()), int((before & ~after).sum())
@@ -114,10 +114,10 @@ def test_the_shipped_models_are_small_and_name_no_machine():
 
 
 def test_nino34_follows_noaas_index(data):
-    record = read_record(SstFiles(data / "sst/spliced_4deg_1950-2020.nc"), Month.of(1991, 1), None)
+    record = read_record(SstFiles(data / "sst/cobe2_ersst_4deg_1950-2022.nc"), Month.of(1991, 1), None)
     ours = [
         anomalies.nino34(anomalies.from_normal(shipped().statistics, *case))
         for case in zip(record.values, record.months, strict=True)
     ]
-    oni = np.loadtxt(data / "samples/oni.ascii.txt", skiprows=1, usecols=3)[12 * 41 : 12 * 71]
+    oni = np.loadtxt(data / "samples/oni.ascii.txt", skiprows=1, usecols=3)[12 * 41 : 12 * 73]
     assert abs(np.convolve(ours, np.ones(3) / 3, "same") - oni).mean() < 0.15

@@ -82,7 +82,7 @@ def test_houstons_range_holds_the_seasons_of_texas(tidings, data, tmp_path):
     cell = model.sites[locate(model, parse_place("Houston=29.76,-95.37")).position]
     land = xr.load_dataset(data / "observed/gistemp_2deg_clipped_1950-2020.nc")
     land.sel(lat=slice(22, 42), lon=slice(-108, -84)).to_netcdf(tmp_path / "land.nc")
-    files = ["--sst", data / "sst/spliced_4deg_1950-2020.nc", "--observed", tmp_path / "land.nc"]
+    files = ["--sst", data / "sst/cobe2_ersst_4deg_1950-2022.nc", "--observed", tmp_path / "land.nc"]
     tidings(
         "hindcast", *files, "--from", "1995-01", "--to", "2020-08", "--lead", 3, "--out", tmp_path / "out.csv"
     )

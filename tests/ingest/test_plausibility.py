@@ -168,13 +168,15 @@ def test_the_sample_is_issued_even_when_warmer(tidings, stored, sample, tmp_path
 
 
 def test_no_real_month_is_refused_held_or_left_out_of_training(tidings, stored, data, tmp_path):
-    spliced = data / "sst/spliced_4deg_1950-2020.nc"
+    """Each model is used for the 15 years in which `status` calls it sound."""
+    spliced = data / "sst/cobe2_ersst_4deg_1950-2022.nc"
     files = ["--sst", spliced, "--observed", data / "skill/pnw.csv", "--lead", 3]
     assert "Left out" not in tidings("train", *files, "--out", tmp_path / "pnw").log
-    tidings("train", *files, "--until", "1994-12", "--out", tmp_path / "early")
-    tidings("models", "use", tmp_path / "early")
-    tidings("backfill", "1950-01", "2020-12", "--sst", spliced)
-    assert [row["state"] for row in stored()] == ["issued"] * 852
+    for year, first in ((1994, "1950-01"), (2007, "2010-01")):
+        tidings("train", *files, "--until", f"{year}-12", "--out", tmp_path / str(year))
+        tidings("models", "use", tmp_path / str(year))
+        tidings("backfill", first, f"{year + 15}-12", "--sst", spliced)
+    assert [row["state"] for row in stored()] == ["issued"] * 876
     native = SstFiles(data / "sst/cobe2")
     assert [type(result) for result in native.read(native.months())] == [SstMonth] * 720
 

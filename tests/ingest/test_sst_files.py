@@ -204,7 +204,7 @@ def test_a_folder_with_mixed_calendars_a_broken_file_and_a_clash(tmp_path, tidin
 def test_the_sample():
     assert SAMPLE.stat().st_size < 300_000
     assert SstFiles(SAMPLE).months() == world.span("2021-01", "2022-04")
-    assert "Non-Commercial" in (SAMPLE.parent / "README.md").read_text()
+    assert "Huang et al. 2017" in (SAMPLE.parent / "README.md").read_text()
 
 
 def test_real_files(data, refusal, tidings, stored):
@@ -213,7 +213,7 @@ def test_real_files(data, refusal, tidings, stored):
     december = Month.of(1997, 12)
     native, coarse = (
         fetch_month(SstFiles(data / "sst" / name), december)
-        for name in ("cobe2", "spliced_4deg_1950-2020.nc")
+        for name in ("cobe2", "cobe2_ersst_4deg_1950-2022.nc")
     )
     np.testing.assert_allclose(native.values, coarse.values, atol=0.0051)
     tidings("run", "--sst", data / "samples/ersst.201502.nc")

@@ -69,7 +69,7 @@ def test_the_page_stands_alone_and_carries_its_warnings(bulletin, today):
         "4° cell around 48°N 122°W",
         "Rainfall in the United States as a whole",
         "Hirahara",
-        "Non-Commercial",
+        "Huang et al. 2017",
         "1991–2020",
     ):
         assert words in page.text
@@ -134,11 +134,14 @@ def test_the_issuers_name_logo_and_note(bulletin, configure, home_path, tidings)
     assert Image.open(io.BytesIO(base64.b64decode(logo))).size == (288, 96)
 
 
-def test_explain_maps_the_season_that_the_bulletin_does(tidings, demo_home, tmp_path):
-    page = Page(demo_home / "bulletins/2022-04.html")
-    assert any(alt.startswith("Relevance map for Seattle, May–July 2022") for alt in page.pictures)
-    said = tidings("explain", "Seattle", "2022-04", "--home", demo_home, "--out", tmp_path / "map.png").log
-    assert "Seattle, May–July 2022" in said
+def test_explain_maps_the_season_that_the_bulletin_does(tidings, tmp_path):
+    """Seattle's only opportunity is for lead 2, and the headline is for lead 3."""
+    page = Page(Path(tidings("run", "--sst", SAMPLE, "--month", "2021-04").out.strip()))
+    assert any(alt.startswith("Relevance map for Seattle, May–July 2021") for alt in page.pictures)
+    assert (
+        "Seattle, May–July 2021"
+        in tidings("explain", "Seattle", "2021-04", "--out", tmp_path / "map.png").log
+    )
 
 
 def test_a_name_is_text(bulletin):

@@ -74,7 +74,7 @@ def test_a_workbook_and_a_saved_csv_hold_the_same_and_keep_names_as_text(tidings
     for name in ("f.xlsx", "f.csv"):
         tidings("forecasts", "--out", tmp_path / name)
     assert (tmp_path / "f.csv").read_bytes().startswith(b"\xef\xbb\xbfsite,")
-    sheet, text = pd.read_excel(tmp_path / "f.xlsx"), pd.read_csv(tmp_path / "f.csv")
+    sheet, text = pd.read_excel(tmp_path / "f.xlsx", engine="openpyxl"), pd.read_csv(tmp_path / "f.csv")
     pd.testing.assert_frame_equal(sheet[["season", *DECILES, "units"]], text[["season", *DECILES, "units"]])
     cell = openpyxl.load_workbook(tmp_path / "f.xlsx")["Forecasts"]["A2"]
     assert (cell.value, cell.data_type) == ("=1+1", "s")

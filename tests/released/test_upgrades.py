@@ -22,7 +22,8 @@ READER = '[[recipients]]\nemail = "reader@example.org"'
 # The home of 0.1.0 was frozen with no recipient. This is the row that its `tidings send` writes.
 SENT = {
     "0.1.0": [
-        "INSERT INTO deliveries VALUES ('2021-06', 'reader@example.org', 2, 'sent', 1, '', '2021-07-13 00:00:00')"
+        "INSERT INTO deliveries "
+        "VALUES ('2021-06', 'reader@example.org', 2, 'sent', 1, '', '2021-07-13 00:00:00')"
     ],
     "0.2.0": [],
 }
@@ -79,9 +80,7 @@ def test_its_documented_commands_work(
     world.series().to_csv("stations.csv")
     world.write_rain_workbook("gauges.xlsx")
     manual = Path(__file__).with_name(release) / "manual.md"
-    blocks = {
-        language: code for language, code in re.findall(r"```(\w+)\n(.*?)```", manual.read_text(), re.S)
-    }
+    blocks = dict(re.findall(r"```(\w+)\n(.*?)```", manual.read_text(), re.S))
 
     names = {}
     exec(blocks["python"], names)

@@ -64,7 +64,9 @@ def test_a_dry_season_has_no_chances_and_no_flag(el_nino, stored):
 
 
 def test_terciles_are_true_thirds(el_nino, rain_model):
-    monthly = pd.read_excel(rain_model.parent / "gauges.xlsx", header=1, index_col=0).loc["1975-01":"2018-12"]
+    monthly = pd.read_excel(rain_model.parent / "gauges.xlsx", header=1, index_col=0, engine="openpyxl").loc[
+        "1975-01":"2018-12"
+    ]
     seasons, below, above = monthly.rolling(3, center=True).sum(), [], []
     for row in api.forecasts(predictand="rainfall").query("not dry_season").itertuples():
         own = seasons.loc[seasons.index.str.endswith(row.centre[-2:]), row.site].dropna()
@@ -114,7 +116,7 @@ def test_a_hindcast_can_be_scored_by_itself_and_its_report_is_also_csv(
 
 def test_the_skill_on_real_countries(tidings, data, tmp_path):
     observed, out = data / "skill/rain_countries.csv", tmp_path / "h.csv"
-    records = ["--sst", data / "sst/spliced_4deg_1950-2020.nc", "--observed", observed, "--units", "mm"]
+    records = ["--sst", data / "sst/cobe2_ersst_4deg_1950-2022.nc", "--observed", observed, "--units", "mm"]
     tidings("hindcast", *RAIN, *records, "--from", "1995-01", "--to", "2019-12", "--lead", 3, "--out", out)
     (scores,) = json.loads(
         subprocess.check_output(
@@ -192,7 +194,7 @@ def test_a_failing_source_of_rainfall_stops_no_bulletin(service, providers, tidi
 def test_the_gauge_grid(tidings, data, tmp_path):
     records = [
         "--sst",
-        data / "sst/spliced_4deg_1950-2020.nc",
+        data / "sst/cobe2_ersst_4deg_1950-2022.nc",
         "--observed",
         data / "observed/gauge_rain_5deg_1950-2014.nc",
     ]

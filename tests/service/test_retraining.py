@@ -88,9 +88,13 @@ def test_a_grid_that_has_lost_its_eastern_half_is_not_promoted(
         retraining.retrain(Home())
 
 
-def test_without_the_extra_it_is_skipped_and_status_says_so(tidings, monkeypatch, configure):
-    configure()
+def test_only_the_papers_recipe_needs_torch(tidings, monkeypatch, configure):
+    configure("[predictands.rainfall]\nenabled = false")
     monkeypatch.setitem(errors._EXTRAS, "train", ("a_module_that_is_not_installed",))
-    assert TEMPERATURE not in retraining.due(Home())
-    assert "Skipped, because the 'train' extra is not installed" in tidings("status", fails=True).out
-    assert "'.[train]'" in tidings("train", "--out", "unused", fails=True).err
+    assert retraining.due(Home()) == [TEMPERATURE]
+    tidings("models", "use", "seattle")
+    assert retraining.due(Home()) == []
+    assert "Skipped, because the paper recipe needs the 'train' extra" in tidings("status", fails=True).out
+    span = ["--from", "2000-01", "--to", "2000-12"]
+    for command in (["train", "--recipe", "paper"], ["hindcast", "--recipe", "paper", *span], ["reproduce"]):
+        assert "'.[train]'" in tidings(*command, "--out", "unused", fails=True).err

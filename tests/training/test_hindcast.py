@@ -148,19 +148,19 @@ def test_the_report_and_the_grid(tidings, sst_record, tmp_path):
     assert page.count("<img") == 1 + 2 * 4 + 2 + 4  # accuracy; two for each event; maps by lead and season
 
 
-# Those of leads 4 to 7 are 0.003 below what 0.1.0 scored.
+# Each is 0.003 below what 0.2.0 scores on the same files.
 MUSTS = {
-    "pnw": {3: 0.100},
-    "us": {3: 0.012},
-    "globe": {2: 0.106, 3: 0.083, 4: 0.0595, 5: 0.0536, 6: 0.046, 7: 0.0389},
-    "globe in single months": {1: 0.092},
+    "pnw": {3: 0.0939},
+    "us": {3: 0.013},
+    "globe": {2: 0.1073, 3: 0.0845, 4: 0.0728, 5: 0.0641, 6: 0.055, 7: 0.0474},
+    "globe in single months": {1: 0.0926},
 }
 
 
 @pytest.mark.parametrize("case", MUSTS)
 def test_the_independent_scorer_confirms_the_skill(tidings, data, tmp_path, case):
     observed, out = data / f"skill/{case.split()[0]}.csv", tmp_path / "out.csv"
-    files = ["--sst", data / "sst/spliced_4deg_1950-2020.nc", "--observed", observed, "--out", out]
+    files = ["--sst", data / "sst/cobe2_ersst_4deg_1950-2022.nc", "--observed", observed, "--out", out]
     window, leads = ["--window", "1" if "months" in case else "3"], ",".join(map(str, MUSTS[case]))
     tidings(
         "hindcast",

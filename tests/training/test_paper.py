@@ -99,7 +99,7 @@ def test_reproduce_finds_a_planted_signal(tidings, sst_record, tmp_path):
 
 
 def test_reproduce_on_real_data(tidings, data, home_path):
-    options = ["--sst", data / "sst/spliced_4deg_1950-2020.nc", "--observed", data / "skill/pnw.csv"]
+    options = ["--sst", data / "sst/cobe2_ersst_4deg_1950-2022.nc", "--observed", data / "skill/pnw.csv"]
     found = json.loads(tidings("reproduce", *options, "--json").out)
     assert (found["seeds"], found["test_cases"]) == (20, 164)
     assert found["test_accuracy"] == pytest.approx(0.62, abs=0.03)

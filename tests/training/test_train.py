@@ -2,15 +2,17 @@ import json
 from pathlib import Path
 
 import numpy as np
+import onnx
 import pytest
-import torch
 import xarray as xr
 
 from tests import world
 from tidings.forecast import outlook_network
-from tidings.forecast.model import load_model
+from tidings.forecast.model import OnnxNetwork, Predictors, load_model
 from tidings.months import Month
-from tidings.training import baseline, pooling
+from tidings.recipes import OUTLOOK, PAPER
+from tidings.training import baseline, export, pooling
+from tidings.training.cases import FittedNetwork
 
 
 @pytest.fixture
@@ -63,14 +65,48 @@ def test_a_folder_is_never_overwritten(train, tmp_path):
     assert "already exists" in train(world.series(), fails=True).err
 
 
-def test_an_export_that_agrees_only_on_its_example_is_refused(train, tmp_path, monkeypatch):
-    forward = outlook_network.forward
+@pytest.mark.parametrize(
+    ("cases", "sites", "horizons", "patterns", "site_patterns"),
+    [(1, 1, 1, 1, 1), (2, 3, 9, 96, 3), (3, 9, 3, 5, 2), (120, 500, 9, 96, 192)],
+)
+def test_the_graphs_agree_with_numpy(tmp_path, cases, sites, horizons, patterns, site_patterns):
+    random = np.random.default_rng(cases)
+    shapes = {
+        OUTLOOK: {
+            "patterns": (4050, patterns),
+            "harmonics": (12, 5),
+            "core": (5 * patterns, horizons * site_patterns),
+            "loadings": (site_patterns, sites),
+            "memory": (sites, 18, horizons),
+        },
+        PAPER: {
+            f"{kind}{depth}": (min(sites, 9), horizons, rows, outputs)
+            for depth, (inputs, outputs) in enumerate([(4050, 8), (8, 8), (8, 2)], 1)
+            for kind, rows in (("weights", inputs), ("bias", 1))
+        },
+    }
+    predictors = Predictors(
+        anomaly=random.normal(size=(cases, 4050)).astype("f4"),
+        month=np.eye(12, dtype="f4")[random.integers(12, size=cases)],
+        recent=random.normal(size=(cases, sites, 9)).astype("f4"),
+        delay=np.eye(3, dtype="f4")[random.integers(3, size=(cases, sites))],
+    )
+    for recipe, layers in shapes.items():
+        weights = {name: random.normal(size=shape).astype("f4") for name, shape in layers.items()}
+        fitted = FittedNetwork(recipe, weights)
+        (tmp_path / "network.onnx").write_bytes(export.onnx_graph(fitted))
+        onnx.checker.check_model(tmp_path / "network.onnx", full_check=True)
+        stored = OnnxNetwork(tmp_path / "network.onnx")
+        for output, expected in zip(stored(predictors), fitted(predictors), strict=True):
+            np.testing.assert_allclose(output, expected, atol=1e-5 * abs(expected).max())
+        np.testing.assert_equal({name: stored.weights[name] for name in weights}, weights)
 
-    def untraceable(weights, anomaly, *others):
-        score, land = forward(weights, anomaly, *others)
-        return score, land + 0.1 * (not torch.compiler.is_exporting() and len(anomaly) > 3)
 
-    monkeypatch.setattr(outlook_network, "forward", untraceable)
+def test_a_graph_that_differs_from_the_fit_is_refused(train, tmp_path, monkeypatch):
+    wrong = outlook_network.GRAPH.replace("first = {0}", "first = {1}").replace(
+        "absent = {2}", "absent = {3}"
+    )
+    monkeypatch.setattr(outlook_network, "GRAPH", wrong)
     assert "differs from the fitted network" in train(world.series(), "--lead", "3", fails=True).err
     assert not (tmp_path / "own").exists()
 

@@ -26,7 +26,7 @@ def build_parser() -> argparse.ArgumentParser:
     return parser
 
 
-def main(argv: Sequence[str] | None = None) -> int:
+def main(argv: Sequence[str] | None = None, *, may_start_processes: bool = False) -> int:
     logging.basicConfig(format="%(message)s")
     logging.getLogger("tidings").setLevel(logging.INFO)
     try:
@@ -34,6 +34,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         if arguments.one_thread:
             # The matrices are small. Spinning BLAS threads gain little, and on a busy machine cost fivefold.
             os.environ.setdefault("OMP_NUM_THREADS", "1")
+        if may_start_processes and arguments.workers_import:
+            from tidings import processes
+
+            # xarray imports dask.array where it is installed, and would do so in every worker.
+            processes.start_fork_server([*arguments.workers_import, "dask.array"])
         return arguments.work(arguments) or 0
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -48,8 +53,10 @@ def main(argv: Sequence[str] | None = None) -> int:
 def entry() -> int:
     """The process's entry point. Imports make many long-lived objects, and sweeping them is wasted time."""
     gc.set_threshold(200_000)
+    # torch's optimisers import this compiler for GPUs if they can, and it prints a list of leaks at exit.
+    sys.modules.setdefault("triton", None)  # type: ignore[arg-type]
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
-    code = main()
+    code = main(may_start_processes=True)
     gc.freeze()
     return code

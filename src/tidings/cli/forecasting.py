@@ -25,7 +25,7 @@ def demo(arguments: argparse.Namespace) -> None:
     print(f"A sample bulletin, from the SST of April 2022 and not a current forecast:\n{bulletin}")
 
 
-def _jobs(home: "Home", arguments: argparse.Namespace) -> tuple[list["Job"], bool]:
+def _jobs(home: Home, arguments: argparse.Namespace) -> tuple[list[Job], bool]:
     """The jobs that can be done, and whether there are others. Those are reported, and stop nothing."""
     from tidings.service import jobs
 
@@ -35,7 +35,7 @@ def _jobs(home: "Home", arguments: argparse.Namespace) -> tuple[list["Job"], boo
     return prepared, bool(failures)
 
 
-def _observed_source(home: "Home", arguments: argparse.Namespace) -> "ObservedSource":
+def _observed_source(home: Home, arguments: argparse.Namespace) -> ObservedSource:
     """A command that is told where the SST is does not go to the network for observations that
     nobody named.
     """
@@ -101,7 +101,8 @@ def verify(arguments: argparse.Namespace) -> None:
 def declare(commands: options.Commands) -> None:
     options.model(options.command(commands, "demo", demo))
 
-    one, many = options.command(commands, "run", run), options.command(commands, "backfill", backfill)
+    one = options.command(commands, "run", run)
+    many = options.command(commands, "backfill", backfill, workers_import=["tidings.service.backfill"])
     one.add_argument(
         "--month", type=options.month, metavar="YYYY-MM", help="the SST month (default: the newest)"
     )

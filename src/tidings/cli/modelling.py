@@ -22,11 +22,12 @@ if TYPE_CHECKING:
     from tidings.store.home import Home
 
 log = logging.getLogger(__name__)
+_WORKERS_IMPORT = ("tidings.service.sources", "tidings.training.hindcast", "tidings.training.outlook")
 
 
 def _records(
-    home: "Home", arguments: argparse.Namespace, until: Month | None, *, with_countries: bool = False
-) -> tuple["SstRecord", "Observed"]:
+    home: Home, arguments: argparse.Namespace, until: Month | None, *, with_countries: bool = False
+) -> tuple[SstRecord, Observed]:
     from tidings import processes
     from tidings.service import sources
 
@@ -46,7 +47,7 @@ def _records(
         return reading(), replace(observed, terms=arguments.credit or observed.terms)
 
 
-def _sst_record(home: Path, source: str | None, since: Month, until: Month | None) -> "SstRecord":
+def _sst_record(home: Path, source: str | None, since: Month, until: Month | None) -> SstRecord:
     from tidings.service import sources
     from tidings.store.home import Home
 
@@ -82,12 +83,12 @@ def train(arguments: argparse.Namespace) -> None:
     """Make a model from SST and observations.
 
     With no --sst or --observed it fetches the full live records."""
-    require_extra("train", "Training")
     from tidings.service.cluster import workers
     from tidings.training import fit, train
 
     train.check_destination(arguments.out)
     home, recipe = options.home(arguments), RECIPES[arguments.recipe]
+    recipe.require_trainer()
     plan = fit.Plan(
         recipe, recipe.horizons(arguments.window, arguments.lead), arguments.normal, arguments.seed
     )
@@ -104,8 +105,7 @@ def hindcast(arguments: argparse.Namespace) -> None:
     from tidings.training import fit, hindcast, hindcast_files
 
     home, recipe, window = options.home(arguments), RECIPES[arguments.recipe], arguments.window
-    if recipe.needs_torch:
-        require_extra("train", f"A hindcast of the {recipe.name} recipe")
+    recipe.require_trainer()
     plan = fit.Plan(recipe, [Horizon(window, lead) for lead in recipe.leads(window, arguments.lead)])
     sst, observed = _records(home, arguments, None)
     with workers(home, recipe.refit_workers) as mapper:
@@ -211,7 +211,7 @@ def declare(commands: options.Commands) -> None:
     options.observed_details(parser)
     options.sites(parser, "only this series of a table, or the 4° box centred here on a grid")
 
-    parser = options.command(commands, "train", train)
+    parser = options.command(commands, "train", train, _WORKERS_IMPORT)
     parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="a new folder for the model")
     parser.add_argument("--until", type=options.month, metavar="YYYY-MM", help="last training month")
     parser.add_argument(
@@ -227,7 +227,7 @@ def declare(commands: options.Commands) -> None:
     options.command(models, "list", list_models)
     options.command(models, "use", use_model).add_argument("model", help="a shipped name, an id or a folder")
 
-    parser = options.command(commands, "hindcast", hindcast)
+    parser = options.command(commands, "hindcast", hindcast, _WORKERS_IMPORT)
     options.span(parser, required=True)
     parser.add_argument("--out", type=Path, required=True, metavar="FILE", help="a .csv or .nc file")
     parser.add_argument("--report", type=Path, metavar="DIR", help="also write a verification report here")

@@ -1,9 +1,9 @@
 """What the commands have in common."""
 
 import argparse
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias, TypeVar
+from typing import TYPE_CHECKING
 
 from tidings import predictands, units, windows
 from tidings.errors import InputError
@@ -15,17 +15,21 @@ if TYPE_CHECKING:
     from tidings.service.sources import ObservedSource
     from tidings.store.home import Home
 
-T = TypeVar("T")
-Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
-Work = Callable[[argparse.Namespace], int | None]
+type Commands = argparse._SubParsersAction[argparse.ArgumentParser]
+type Work = Callable[[argparse.Namespace], int | None]
 
 
-def command(commands: Commands, name: str, work: Work) -> argparse.ArgumentParser:
-    """Declare a command, with the docstring of `work` as its help."""
+def command(
+    commands: Commands, name: str, work: Work, workers_import: Sequence[str] = ()
+) -> argparse.ArgumentParser:
+    """Declare a command, with the docstring of `work` as its help.
+
+    One that works in several processes names the modules that they need.
+    """
     text = work.__doc__ or ""
     parser = commands.add_parser(name, help=text.partition("\n")[0], description=text)
     home_option(parser)
-    parser.set_defaults(work=work, one_thread=name != "benchmark")
+    parser.set_defaults(work=work, one_thread=name != "benchmark", workers_import=workers_import)
     return parser
 
 
@@ -47,7 +51,7 @@ def group(commands: Commands, name: str, text: str) -> Commands:
     return parser.add_subparsers(metavar="ACTION", required=True)
 
 
-def home(arguments: argparse.Namespace, *, create: bool = True) -> "Home":
+def home(arguments: argparse.Namespace, *, create: bool = True) -> Home:
     """The home, whose settings are read at once so that a fault in them is never passed over.
 
     A command that only works on what is stored passes `create=False`, so that a mistyped --home makes
@@ -63,7 +67,7 @@ def home(arguments: argparse.Namespace, *, create: bool = True) -> "Home":
     return opened
 
 
-def _typed(parse: Callable[[str], T]) -> Callable[[str], T]:
+def _typed[T](parse: Callable[[str], T]) -> Callable[[str], T]:
     def convert(text: str) -> T:
         try:
             return parse(text)
@@ -128,9 +132,7 @@ def observed_details(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--variable", metavar="V", help="the netCDF variable, or the table's column, to use")
 
 
-def observed_source(
-    arguments: argparse.Namespace, opened: "Home", *, may_fetch: bool = True
-) -> "ObservedSource":
+def observed_source(arguments: argparse.Namespace, opened: Home, *, may_fetch: bool = True) -> ObservedSource:
     from tidings.service.sources import ObservedSource
 
     return ObservedSource(opened, arguments.observed, arguments.units, arguments.variable, may_fetch)

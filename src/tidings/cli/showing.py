@@ -42,7 +42,7 @@ def _deliver(content: Iterable[str] | bytes, out: Path | None) -> None:
 
 
 def _encoded(
-    table: "Table", form: str, out: Path | None, title: str, about: dict[str, str]
+    table: Table, form: str, out: Path | None, title: str, about: dict[str, str]
 ) -> Iterable[str] | bytes:
     from tidings.publish import exports
 

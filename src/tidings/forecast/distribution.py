@@ -32,7 +32,7 @@ class Normal(NamedTuple):
         z = (observed - self.mean) / self.sd
         return self.sd * (z * (2 * ndtr(z) - 1) + np.sqrt(2 / np.pi) * np.exp(-z * z / 2) - np.pi**-0.5)
 
-    def terciles(self, climatology: "Normal") -> tuple[Any, Any, Any]:
+    def terciles(self, climatology: Normal) -> tuple[Any, Any, Any]:
         """The chances of the lower, middle and upper third of a climatology."""
         lower, upper = map(climatology.quantile, THIRDS)
         below, above = self.cdf(lower), self.above(upper)
@@ -51,7 +51,7 @@ class Distribution(NamedTuple):
     predictand: Predictand
 
     @classmethod
-    def of(cls, transformed: Normal, predictand: Predictand) -> "Distribution":
+    def of(cls, transformed: Normal, predictand: Predictand) -> Distribution:
         median = predictand.untransform(transformed.mean)
         sd = transformed.sd * predictand.slope(root := predictand.transform(median), root + transformed.sd)
         return cls(median, sd, predictand)

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-Rule = Literal["z", "alpha1beta0"]
+type Rule = Literal["z", "alpha1beta0"]
 
 
 class Layer(NamedTuple):

@@ -10,7 +10,7 @@ import numpy as np
 import xarray as xr
 
 from tidings.errors import InputError
-from tidings.forecast import cf, onnx_weights, statistics_file
+from tidings.forecast import cf, statistics_file
 from tidings.forecast.card import NETWORK, STATISTICS, Card, check_folder
 from tidings.forecast.recent import Delay, Recent
 from tidings.geography.domains import Domain
@@ -33,7 +33,7 @@ class Predictors(NamedTuple):
     delay: np.ndarray
 
     @classmethod
-    def of(cls, maps: xr.DataArray, recent: Recent, view: int = 0) -> "Predictors":
+    def of(cls, maps: xr.DataArray, recent: Recent, view: int = 0) -> Predictors:
         """Land and gaps count as no anomaly."""
         return cls(
             np.nan_to_num(maps.values).astype(np.float32),
@@ -111,7 +111,7 @@ class OnnxNetwork:
         self._graph = path.read_bytes()
 
     @cached_property
-    def _session(self) -> "InferenceSession":
+    def _session(self) -> InferenceSession:
         import onnxruntime
 
         options = onnxruntime.SessionOptions()
@@ -121,7 +121,11 @@ class OnnxNetwork:
 
     @cached_property
     def weights(self) -> dict[str, np.ndarray]:
-        return onnx_weights.read(self._graph)
+        """By name. Relevance needs them, and onnxruntime does not show them."""
+        import onnx
+
+        tensors = onnx.load_from_string(self._graph).graph.initializer
+        return {tensor.name: onnx.numpy_helper.to_array(tensor) for tensor in tensors}
 
     def __call__(self, predictors: Predictors) -> Sequence[np.ndarray]:
         inputs = {taken.name: getattr(predictors, taken.name) for taken in self._session.get_inputs()}

@@ -1,23 +1,51 @@
-"""The outlook recipe's network.
-
-Its functions take numpy or torch arrays alike, so the export runs this code.
-"""
+"""The outlook recipe's network: in numpy for training, and as the ONNX graph that is stored."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 
 from tidings.forecast.lrp import Layer
 
+# `forward` in ONNX's text syntax. A name that no line defines is one of the weights.
+GRAPH = """
+outlook (
+    float[case, 4050] anomaly, float[case, 12] month, float[case, site, 9] recent, float[case, site, 3] delay
+) => (float[case, site, horizon] score, float[case, site, horizon] land)
+<int64[1] first = {0}, int64[1] absent = {2}, int64[1] last_axis = {-1}, int64[2] by_case = {0, -1},
+ int64[3] by_case_and_site = {0, 0, -1}>
+{
+    amplitudes = MatMul(anomaly, patterns)
+    waves = MatMul(month, harmonics)
+    products = Einsum<equation = "cp,cw->cpw">(amplitudes, waves)
+    features = Reshape(products, by_case)
+    site_amplitudes = MatMul(features, core)
+    site_patterns = Shape<end = 1>(loadings)
+    by_case_and_horizon = Concat<axis = 0>(by_case, site_patterns)
+    of_each_horizon = Reshape(site_amplitudes, by_case_and_horizon)
+    score_by_horizon = MatMul(of_each_horizon, loadings)
+    score = Transpose<perm = [0, 2, 1]>(score_by_horizon)
 
-def seasonal_features(amplitudes: Any, harmonics: Any) -> Any:
+    weighted_delays = Slice(delay, first, absent, last_axis)
+    by_delay = Einsum<equation = "csd,csf->csdf">(weighted_delays, recent)
+    land_features = Reshape(by_delay, by_case_and_site)
+    land = Einsum<equation = "csf,sfh->csh">(land_features, memory)
+}
+"""
+
+
+def seasonal_features(amplitudes: np.ndarray, harmonics: np.ndarray) -> np.ndarray:
     """Each SST pattern's amplitude times each harmonic of the calendar month."""
     products = amplitudes[:, :, None] * harmonics[:, None, :]
     return products.reshape(-1, products.shape[1] * products.shape[2])
 
 
-def forward(weights: Mapping[str, Any], anomaly: Any, month: Any, recent: Any, delay: Any) -> tuple[Any, Any]:
+def forward(
+    weights: Mapping[str, np.ndarray],
+    anomaly: np.ndarray,
+    month: np.ndarray,
+    recent: np.ndarray,
+    delay: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
     """The ocean's score and the land's part, each as (case, site, horizon).
 
     anomaly → SST patterns × harmonics of the month → site patterns for each horizon → sites. The land's part
@@ -26,9 +54,8 @@ def forward(weights: Mapping[str, Any], anomaly: Any, month: Any, recent: Any, d
     loadings, memory = weights["loadings"], weights["memory"]
     features = seasonal_features(anomaly @ weights["patterns"], month @ weights["harmonics"])
     score = (features @ weights["core"]).reshape(-1, memory.shape[2], loadings.shape[0]) @ loadings
-    by_delay = (
-        delay[:, :, :-1, None] * recent[:, :, None, :]
-    )  # the last delay is 'absent', and has no weights
+    # The last delay is 'absent', and has no weights.
+    by_delay = delay[:, :, :-1, None] * recent[:, :, None, :]
     land = by_delay.reshape(-1, memory.shape[0], memory.shape[1]).swapaxes(0, 1) @ memory
     return score.swapaxes(1, 2), land.swapaxes(0, 1)
 

@@ -1,17 +1,33 @@
 """The paper recipe's networks: 4,050 → 8 → 8 → 2, one for each site and horizon."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 
 from tidings.forecast.lrp import Layer
 
+# `forward` in ONNX's text syntax. A name that no line defines is one of the weights.
+GRAPH = """
+paper (float[case, 4050] anomaly) => (float[case, site, horizon] score)
+{
+    product1 = MatMul(anomaly, weights1)
+    sum1 = Add(product1, bias1)
+    hidden1 = Relu(sum1)
+    product2 = MatMul(hidden1, weights2)
+    sum2 = Add(product2, bias2)
+    hidden2 = Relu(sum2)
+    product3 = MatMul(hidden2, weights3)
+    logits = Add(product3, bias3)
+    warm_less_cool = Constant<value_floats = [-1.0, 1.0]>()
+    score = Einsum<equation = "shco,o->csh">(logits, warm_less_cool)
+}
+"""
 
-def forward(weights: Mapping[str, Any], anomaly: Any, month: Any, recent: Any, delay: Any) -> tuple[Any]:
+
+def forward(weights: Mapping[str, np.ndarray], anomaly: np.ndarray, *unread: np.ndarray) -> tuple[np.ndarray]:
     """The score, as (case, site, horizon): the warm output less the cool one, before the softmax.
 
-    It takes numpy or torch arrays alike, and reads only the SST anomaly.
+    It reads only the SST anomaly.
     """
     hidden = anomaly @ weights["weights1"] + weights["bias1"]
     for depth in (2, 3):

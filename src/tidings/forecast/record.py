@@ -90,7 +90,7 @@ class Forecast(NamedTuple):
         return self.period.time_of_year(Month.parse(self.centre))
 
     @property
-    def distribution(self) -> "Distribution":
+    def distribution(self) -> Distribution:
         """On the scale of the deciles."""
         from tidings.forecast.distribution import Distribution
 

@@ -81,7 +81,7 @@ class Trend(NamedTuple):
         return xr.DataArray(level.variable + years.variable * slope.variable, level.coords)
 
     @classmethod
-    def stored(cls, statistics: xr.Dataset, prefix: str) -> "Trend":
+    def stored(cls, statistics: xr.Dataset, prefix: str) -> Trend:
         return cls(
             statistics[f"{prefix}_level"],
             statistics[f"{prefix}_slope"],

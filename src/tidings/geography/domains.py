@@ -185,7 +185,13 @@ class Grid(Domain):
 
     @classmethod
     def of_cells(cls, lat: np.ndarray, lon: np.ndarray, steps: tuple[float, float]) -> Self:
-        return cls(tuple(map(grid.cell_name, lat, lon)), lat, lon % 360, np.zeros(lat.size, bool), steps)
+        return cls(
+            tuple(map(grid.cell_name, lat, lon, strict=True)),
+            lat,
+            lon % 360,
+            np.zeros(lat.size, bool),
+            steps,
+        )
 
     @classmethod
     def world(cls) -> Self:

@@ -13,7 +13,7 @@ from tidings.geography.land import FINE_LAT, FINE_LON, FINE_STEP
 POINTS_A_DEGREE = 200
 # A harbour town can lie just outside a simplified coast.
 COAST_KM = 30
-Detail = Literal["fine", "coarse"]
+type Detail = Literal["fine", "coarse"]
 
 
 class Rings(NamedTuple):

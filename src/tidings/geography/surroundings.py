@@ -9,7 +9,7 @@ from tidings.geography.domains import KM_A_DEGREE
 from tidings.geography.places import describe_point
 from tidings.geography.towns import Town
 
-Point = tuple[float, float]
+type Point = tuple[float, float]
 # A position is "near" a town up to the first distance, and is named after one up to the second.
 NEAR_KM, NAMED_WITHIN_KM = 40, 600
 

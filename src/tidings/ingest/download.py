@@ -71,7 +71,7 @@ def get(
                 if reply.status_code not in (200, *accept):
                     raise UnavailableError(f"{name} answered HTTP {reply.status_code}.")
                 yield reply
-        except (TimeoutError, urllib3.exceptions.ReadTimeoutError):
+        except TimeoutError, urllib3.exceptions.ReadTimeoutError:
             raise TooSlowError(f"{name} answered too slowly, or not at all.") from None
         except urllib3.exceptions.HTTPError:
             raise UnavailableError(f"{name} cut off its reply.") from None
@@ -92,7 +92,7 @@ def body(reply: requests.Response) -> Iterator[bytes]:
             if len(piece) >= CHUNK_BYTES:
                 yield bytes(piece)
                 piece, since = bytearray(), now
-    except (TimeoutError, urllib3.exceptions.HTTPError):
+    except TimeoutError, urllib3.exceptions.HTTPError:
         yield bytes(piece)
         raise
     yield bytes(piece)
@@ -146,7 +146,7 @@ class _CachedFile:
     def _note(self, path: Path) -> dict[str, str]:
         try:
             return json.loads(Path(f"{path}.json").read_bytes()) if path.exists() else {}
-        except (FileNotFoundError, ValueError):
+        except FileNotFoundError, ValueError:
             return {}
 
     def _transfer(self) -> None:

@@ -174,7 +174,7 @@ def dates_of(dataset: xr.Dataset, time: xr.DataArray, name: str) -> np.ndarray:
 
 
 @contextmanager
-def open_field(path: Path, variables: Sequence[str] | Request, name: str = "") -> Iterator["Field"]:
+def open_field(path: Path, variables: Sequence[str] | Request, name: str = "") -> Iterator[Field]:
     """Open the map that a request asks for; or the first of `variables`, or else the file's only map."""
     name = name or path.name
     with open_dataset(path, name) as dataset:

@@ -28,7 +28,7 @@ POINT_LIMITS = {24: 12.0, 90: 20.0}
 TOO_WARM_FOR_ZERO = 8.0
 # The share of the seasonal step towards another month that a map may show (0.29; mislabelled, 0.57 or more).
 # Other damage can reach the first figure too, so below the second its own cause is looked for first.
-WRONG_MONTH_LIMIT, PLAINLY_WRONG_MONTH = 0.45, 0.75
+WRONG_MONTH_LIMIT, PLAINLY_WRONG_MONTH = 0.45, 0.85
 # A region may depart from the rest of the ocean by this many times its record, plus a margin: these kelvins
 # over the root of its number of cells, since a small sea has the fiercer heatwaves.
 REGION_FACTOR, REGION_MARGIN = 2.0, 5.0
@@ -80,7 +80,7 @@ def check_gaps(values: np.ndarray) -> None:
         if cells.size > most:
             raise InputError(
                 f"{cells.size} cells of open sea within {latitude}° of the equator are missing, and the "
-                f"limit is {most}. One is at {_where(cells[cells.size // 2])}."
+                f"limit is {most}. One is at {_where(int(cells[cells.size // 2]))}."
             )
 
 

@@ -9,7 +9,7 @@ from tidings.ingest import titles
 from tidings.ingest.cells import as_numbers
 from tidings.ingest.sheets import Sheet, position_in
 
-Positions = dict[str, tuple[float, float]]
+type Positions = dict[str, tuple[float, float]]
 FARTHEST_MOVE_KM = 100
 
 

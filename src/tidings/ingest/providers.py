@@ -26,7 +26,7 @@ OUTAGE_AFTER = 3
 MAX_REPLY_BYTES = 2**26
 # THREDDS answers 400 to any faulty request. Only this text means that the month is not there.
 _OUT_OF_RANGE = re.compile(r"does not intersect actual time range(?:\s*\S+ - (\d{4}-\d\d))?")
-Route = tuple[Callable[[str, Month], SstMonth], str]
+type Route = tuple[Callable[[str, Month], SstMonth], str]
 
 
 class Providers:
@@ -57,7 +57,7 @@ class Providers:
             )
         return self._psl_newest
 
-    def for_many(self, months: Sequence[Month]) -> "Providers":
+    def for_many(self, months: Sequence[Month]) -> Providers:
         if len(months) > MOST_SUBSETS and self._addresses.files:
             try:
                 self._bulk = self.whole_file()

@@ -126,7 +126,9 @@ class Observed:
     def at(self, months: np.ndarray) -> np.ndarray:
         """The values of any months, as (…, site)."""
         padded = np.pad(self.values, ((1, 1), (0, 0)), constant_values=np.nan)
-        return padded[np.clip(months - (self.months[0] if self.months.size else 0) + 1, 0, len(padded) - 1)]
+        first = int(self.months[0]) if self.months.size else 0
+        rows: np.ndarray = months - first + 1
+        return padded[rows.clip(0, len(padded) - 1)]
 
     def periods(self, window: Window, centres: xr.DataArray) -> xr.DataArray:
         """The periods centred on these months, transformed as the network sees them; NaN if a month is
@@ -143,7 +145,7 @@ class SstSource(Protocol):
 
     def newest(self) -> Month: ...
 
-    def for_many(self, months: Sequence[Month]) -> "SstSource":
+    def for_many(self, months: Sequence[Month]) -> SstSource:
         """The source, made ready once to be read in batches, here or by other workers."""
 
     def read(self, months: Sequence[Month]) -> Iterator[SstMonth | TidingsError]:

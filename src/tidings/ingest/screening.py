@@ -85,7 +85,7 @@ def outliers(
             np.fmax(IMPOSSIBLE_SDS * sd, limits.impossible_departure),
         )
         suspect = (away > SUSPECT_SDS * sd) & (away > limits.suspect_departure)
-    for row, column in np.argwhere(impossible | suspect):
+    for row, column in np.argwhere(impossible | suspect).tolist():
         value, usual = values[row, column], median[months[row] % 12, column]
         text = f"{value:.1f} {predictand.units} is an outlier, where {usual:.1f} is usual."
         yield row, column, Finding(sites[column], Month(months[row]), text, bool(impossible[row, column]))

@@ -139,7 +139,7 @@ class SstFiles:
             self.refusals.append(f"{self.name} has a map of {months[-1]}, a month that has not ended.")
         return (ended or months)[-1]
 
-    def for_many(self, months: Sequence[Month]) -> "SstFiles":
+    def for_many(self, months: Sequence[Month]) -> SstFiles:
         _ = self._index
         return self
 

@@ -25,7 +25,7 @@ def sheets_of(path: Path) -> Iterator[tuple[str, str, TextIO]]:
 
     try:
         workbook = pd.read_excel(path, sheet_name=None, header=None, dtype=object, engine="calamine")
-    except (CalamineError, ValueError):
+    except CalamineError, ValueError:
         raise InputError(
             f"{path.name} is not a workbook that can be opened. Save it again as .xlsx."
         ) from None

@@ -121,7 +121,7 @@ def history(forecasts: Sequence[Forecast], amounts: Amounts, *, narrow: bool = F
     ticks = [Month(month) for month in months if month % step == 0]
     labels = [str(tick.year) if step >= 12 else MONTH.short_name(tick) for tick in ticks]
     axes.set_xticks(ticks, labels)
-    axes.set_xlim(months[0] - 1, months[-1] + 1)
+    axes.set_xlim(int(months[0]) - 1, int(months[-1]) + 1)
     figure.legend(
         loc="outside upper center", ncols=2 if narrow else 6, columnspacing=1, frameon=False, fontsize=11
     )

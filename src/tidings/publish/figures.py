@@ -44,12 +44,12 @@ class Amounts(NamedTuple):
     digits: int
 
     @classmethod
-    def of(cls, predictand: Predictand, units: str) -> "Amounts":
+    def of(cls, predictand: Predictand, units: str) -> Amounts:
         name, symbol, digits = _SHOWN[predictand.units, units]
         return cls(predictand, UNITS[name], symbol, digits)
 
     @classmethod
-    def of_forecast(cls, forecast: Forecast, units: str) -> "Amounts":
+    def of_forecast(cls, forecast: Forecast, units: str) -> Amounts:
         """With one more decimal where rounding would hide the signal of an opportunity."""
         usual = cls.of(forecast.quantity, units)
         parts = usual.parts(forecast)

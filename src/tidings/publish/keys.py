@@ -44,19 +44,19 @@ class Shading:
     def colours(self) -> list[str]:
         return [colour for ramp in self.ramps for colour in ramp.colours]
 
-    def with_colour(self, where: np.ndarray, colour: str, title: str) -> "Shading":
+    def with_colour(self, where: np.ndarray, colour: str, title: str) -> Shading:
         """One more class, if any place is in it."""
         if not where.any():
             return self
         classes = np.where(where, len(self.colours), self.classes)
         return replace(self, classes=classes, ramps=[*self.ramps, Ramp(title, [colour])])
 
-    def with_hatching(self, where: np.ndarray, meaning: str) -> "Shading":
+    def with_hatching(self, where: np.ndarray, meaning: str) -> Shading:
         return (
             replace(self, hatched=where, marks=[*self.marks, Mark(HATCHED, meaning)]) if where.any() else self
         )
 
-    def with_arrows(self, arrows: np.ndarray, down: str, up: str) -> "Shading":
+    def with_arrows(self, arrows: np.ndarray, down: str, up: str) -> Shading:
         used = [Mark(*mark) for sign, *mark in ((1, UP, up), (-1, DOWN, down)) if (arrows == sign).any()]
         return replace(self, arrows=arrows, marks=[*self.marks, *used])
 

@@ -52,9 +52,7 @@ def _mailbox(typed: str) -> str:
     return f'"{quoted}" <{address}>' if name else address
 
 
-def compose(
-    sender: str, to: str, subject: str, text: str, bulletin: "Bulletin | None" = None
-) -> EmailMessage:
+def compose(sender: str, to: str, subject: str, text: str, bulletin: Bulletin | None = None) -> EmailMessage:
     """One message for one recipient. Maps are attached inline, because mail clients drop data URLs."""
     domain = split_address(sender)[1].rpartition("@")[2]
     message = EmailMessage()
@@ -86,7 +84,7 @@ def compose(
     return message
 
 
-def _attach_figures(message: EmailMessage, bulletin: "Bulletin") -> None:
+def _attach_figures(message: EmailMessage, bulletin: Bulletin) -> None:
     content, name = bulletin.figures_as_csv(), f"outlook_{bulletin.revision.month}"
     if len(content) <= LARGEST_PLAIN_CSV:
         message.add_attachment(content, "text", "csv", filename=f"{name}.csv", params={"charset": "utf-8"})
@@ -122,7 +120,7 @@ def connect(home: Home) -> smtplib.SMTP:
         raise InputError(f"The mail password is not set. Put it in the environment variable {PASSWORD}.")
     try:
         return within(CONNECT_SECONDS, lambda: _log_in(home, mail))
-    except (smtplib.SMTPAuthenticationError, UnicodeError):
+    except smtplib.SMTPAuthenticationError, UnicodeError:
         fault = f"refused the login. Check username and {PASSWORD}."
     except TimeoutError:
         fault = f"did not answer within {CONNECT_SECONDS} seconds."

@@ -20,7 +20,7 @@ from tidings.publish.frames import Frame
 from tidings.publish.keys import Shading
 from tidings.publish.pictures import DPI, HALF_PAGE_DPI, HALF_PAGE_INCHES, INK, png
 
-Point = tuple[float, float]
+type Point = tuple[float, float]
 WIDTH_INCHES, TITLE_INCHES, LINE_INCHES = 9.0, 0.75, 0.27
 SEA, BARE_LAND, BORDER = "#e3eef6", "#c9ced3", "#4d5761"
 MOST_STATIONS_NAMED, MOST_STATIONS_NUMBERED = 25, 80

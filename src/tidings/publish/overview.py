@@ -17,7 +17,7 @@ from tidings.publish.issue import Issue
 from tidings.publish.keys import Shading
 from tidings.windows import Horizon
 
-Layer = Literal["outlook", "signal", "skill"]
+type Layer = Literal["outlook", "signal", "skill"]
 CHANCE_STEPS, SIGNAL_STEPS, SKILL_STEPS = (40, 50, 60, 70, 80), (55, 60, 70, 80, 90), (55, 60, 65, 70, 75)
 
 

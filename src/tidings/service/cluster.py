@@ -1,10 +1,9 @@
 """Where batches run: on this machine, or on the Dask cluster that the settings name."""
 
-import importlib
 import operator
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
@@ -32,8 +31,6 @@ def workers(home: Home, count: int = 1) -> Iterator[Callable[..., Iterable[Any]]
     """
     address = home.settings.dask
     if not address:
-        with suppress(ImportError):  # xarray imports it where it is installed, and would in every worker
-            importlib.import_module("dask.array")
         with processes.pool(count) as pool:
             yield lambda function, items: _in_order(partial(pool.submit, function), items, count + 1)
         return
@@ -45,7 +42,7 @@ def workers(home: Home, count: int = 1) -> Iterator[Callable[..., Iterable[Any]]
             client = Client(threads_per_worker=1, dashboard_address=None, host="127.0.0.1")
         else:
             client = Client(address)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         raise UnavailableError(f"The Dask scheduler at {public_name(address)} did not answer.") from None
 
     def on_cluster(function: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Any]:

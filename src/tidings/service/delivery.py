@@ -22,7 +22,7 @@ from tidings.store.standing import Revision
 from tidings.text import file_stem
 
 log = logging.getLogger(__name__)
-Message = Bulletin | Retraction
+type Message = Bulletin | Retraction
 EXAMPLE_READER, EXAMPLE_SENDER = "reader@example.org", "tidings@example.org"
 
 

@@ -101,7 +101,7 @@ def issue_at(
     predictand: str = TEMPERATURE.name,
     for_readers: bool = False,
     look_up: bool = True,
-) -> tuple["Issue", "Site"]:
+) -> tuple[Issue, Site]:
     """The best of a month's revisions that covers the place.
 
     `for_readers` is as in `queries.candidates`. With `look_up`, a place that has no position may be a site of
@@ -147,7 +147,7 @@ def issues_covering(
     model: str | None = None,
     *,
     number: int | None = None,
-) -> list[tuple["Issue", list["Site"]]]:
+) -> list[tuple[Issue, list[Site]]]:
     """The month's revisions that answer for these sites, or for all that are stored, each with its sites."""
     from tidings.forecast import sites
 
@@ -171,7 +171,7 @@ def issues_of(
     predictand: str,
     model: str | None = None,
     folders: bool = True,
-) -> list["Issue"]:
+) -> list[Issue]:
     """The revisions that readers may be shown for a month, the current one first. Or only a model's own."""
     from tidings.publish.issue import Issue
 

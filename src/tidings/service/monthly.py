@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import ParamSpec, Protocol, TypeVar
+from typing import Protocol
 
 from tidings.errors import InputError
 from tidings.ingest.records import SstMonth, SstSource, fetch_month
@@ -16,17 +16,15 @@ from tidings.store import forecast_files, issued
 from tidings.store.standing import Revision
 
 log = logging.getLogger(__name__)
-P = ParamSpec("P")
-T = TypeVar("T")
 
 
 class Step(Protocol):
     """How a step is run."""
 
-    def __call__(self, function: Callable[P, T], /) -> Callable[P, T]: ...
+    def __call__[**P, T](self, function: Callable[P, T], /) -> Callable[P, T]: ...
 
 
-def directly(function: Callable[P, T]) -> Callable[P, T]:
+def directly[**P, T](function: Callable[P, T]) -> Callable[P, T]:
     return function
 
 

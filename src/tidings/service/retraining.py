@@ -8,6 +8,7 @@ from pathlib import Path
 from tidings import months
 from tidings.errors import ModelError, has_extra
 from tidings.predictands import TEMPERATURE, Predictand
+from tidings.recipes import RECIPES
 from tidings.store import registry, runs
 from tidings.store.home import Home
 
@@ -21,11 +22,16 @@ _PROMOTED, _REJECTED = "Promoted", "The new model was not promoted"
 
 def skip_reason(home: Home, predictand: Predictand) -> str | None:
     """Why the service does not retrain, if it does not."""
-    if not has_extra("train"):
-        return "the 'train' extra is not installed"
     if registry.is_pinned(home, predictand):
         return "tidings.toml pins the model"
-    return None if home.settings.schedule.retrain else "tidings.toml turns it off"
+    if not home.settings.schedule.retrain:
+        return "tidings.toml turns it off"
+    recipes = [
+        row.recipe for row in registry.listed(home) if row.in_service and row.predictand == predictand.name
+    ]
+    if any(RECIPES[name].needs_torch for name in recipes) and not has_extra("train"):
+        return f"the {recipes[0]} recipe needs the 'train' extra"
+    return None
 
 
 def _job(predictand: Predictand) -> str:
@@ -54,7 +60,6 @@ def retrain(home: Home, predictand: Predictand = TEMPERATURE) -> str:
     if reason := skip_reason(home, predictand):
         return f"Retraining is skipped: {reason}."
     from tidings.geography.domains import Stations
-    from tidings.recipes import RECIPES
     from tidings.service import observations, promotion, sources
     from tidings.service.cluster import workers
     from tidings.store import models

@@ -265,7 +265,7 @@ def _probe_mail(home: Home) -> Iterator[Finding]:
         yield Finding("Probe mail", f"{home.settings.mail.host} answers.")
 
 
-Check = Callable[[Home], Iterator[Finding]]
+type Check = Callable[[Home], Iterator[Finding]]
 _CHECKS: dict[str, Check] = {
     "SST": _sst,
     "Observations": _observations,

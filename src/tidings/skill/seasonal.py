@@ -14,7 +14,7 @@ from tidings.forecast.distribution import RANGE_80, THIRDS, Normal
 from tidings.skill.independence import FEWEST_TO_JUDGE, independent_cases
 from tidings.skill.intervals import FEWEST_BLOCKS, Estimate, block_bootstrap, wilson
 
-Cases = Mapping[str, np.ndarray]
+type Cases = Mapping[str, np.ndarray]
 BINS = 10
 
 
@@ -100,7 +100,9 @@ def tercile_events(cases: Cases) -> list[Event]:
     climatology = Normal(0, cases["normal_sd"])
     lower, upper = map(climatology.quantile, THIRDS)
     below, above = cases["observed"] < lower, cases["observed"] > upper
-    return list(map(Event, distribution(cases).terciles(climatology), (below, ~below & ~above, above)))
+    return list(
+        map(Event, distribution(cases).terciles(climatology), (below, ~below & ~above, above), strict=True)
+    )
 
 
 def crps_terms(cases: Cases) -> tuple[np.ndarray, np.ndarray]:

@@ -39,7 +39,7 @@ def _engine(address: str | Path) -> Engine:
             url = URL.create("sqlite", database=str(address))
         else:
             url = make_url(with_escaped_login(address))
-    except (ArgumentError, ValueError):
+    except ArgumentError, ValueError:
         raise InputError("The database is not a URL such as postgresql://user@host/tidings.") from None
     if url.get_backend_name() in ("postgres", "postgresql"):
         require_extra("postgres", "PostgreSQL")

@@ -12,7 +12,7 @@ from tidings.store.schema import deliveries
 
 # `skipped` is for one who wants only opportunities, and `retracted` for one who was told of a withdrawal.
 # A `failed` message is tried again. An `unconfirmed` one is not, because it may have arrived.
-State = Literal["sent", "skipped", "failed", "unconfirmed", "retracted"]
+type State = Literal["sent", "skipped", "failed", "unconfirmed", "retracted"]
 
 
 class Delivery(NamedTuple):

@@ -51,14 +51,14 @@ class Home:
         return not isinstance(self._database_address, Path) or self._database_address.exists()
 
     @cached_property
-    def database(self) -> "Database":
+    def database(self) -> Database:
         from tidings.store.database import IN_MEMORY, Database
 
         if self._create:
             self.path.mkdir(parents=True, exist_ok=True)
         return Database(self._database_address if self._create or self.has_database else IN_MEMORY)
 
-    def reread(self) -> "Home":
+    def reread(self) -> Home:
         """The same home and database connections, with the settings as they are now."""
         fresh = Home(self.path)
         _ = fresh.settings

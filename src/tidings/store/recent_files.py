@@ -24,7 +24,7 @@ class Snapshot:
     observed: Observed
 
     @classmethod
-    def of(cls, model: Model, observed: Observed, first: Month, last: Month) -> "Snapshot":
+    def of(cls, model: Model, observed: Observed, first: Month, last: Month) -> Snapshot:
         """What the SST months from `first` to `last` may see, at the precision at which it is stored."""
         months = recent.months_seen(first, last)
         values = observed.at(months).astype(np.float32).astype(float)

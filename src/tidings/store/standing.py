@@ -19,8 +19,8 @@ from tidings.errors import NotFoundError
 from tidings.months import Month
 from tidings.predictands import PREDICTANDS, TEMPERATURE
 
-State = Literal["issued", "held", "withdrawn", "trial"]
-Kind = Literal["live", "backfill"]
+type State = Literal["issued", "held", "withdrawn", "trial"]
+type Kind = Literal["live", "backfill"]
 _STATES: tuple[State, ...] = ("issued", "held", "trial", "withdrawn")
 
 

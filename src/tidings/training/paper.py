@@ -46,10 +46,10 @@ class Networks(NamedTuple):
         logits = self.logits(inputs)
         return logits[..., 1] - logits[..., 0]
 
-    def pick(self, *index: object) -> "Networks":
+    def pick(self, *index: object) -> Networks:
         return Networks(*(tuple(part[index] for part in parts) for parts in self))  # type: ignore[index]
 
-    def in_cells(self, basis: torch.Tensor) -> "Networks":
+    def in_cells(self, basis: torch.Tensor) -> Networks:
         return Networks((basis @ self.weights[0], *self.weights[1:]), self.biases)
 
 

@@ -77,7 +77,7 @@ def reproduce(sst: SstRecord, observed: Observed, *, seeds: int) -> Reproduction
     )
     networks = trained.in_cells(basis).pick(slice(None), 0)
     training_scores, scores = (
-        networks.scores(inputs[known]),
+        networks.scores(inputs[torch.from_numpy(known)]),
         networks.scores(torch.from_numpy(test_maps)).numpy(),
     )
     dead = paper.collapsed(training_scores).numpy()

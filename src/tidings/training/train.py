@@ -15,7 +15,7 @@ from tidings.ingest.records import MOST_WARNINGS, Observed, SstRecord
 from tidings.months import Month
 from tidings.skill import seasonal
 from tidings.text import file_stem
-from tidings.training import hindcast, references
+from tidings.training import export, hindcast, references
 from tidings.training.fit import Plan, fit_model
 from tidings.windows import Horizon
 
@@ -66,8 +66,6 @@ def train(
     window = model.windows[0]
     headline = Horizon(window, window.nearest_lead(model.leads(window)))
     scores = _hindcast_scores(sst, observed, Plan(plan.recipe, [headline], seed=plan.seed), mapper)
-    from tidings.training import export  # only now, so that torch does not add to the fit's peak memory
-
     return export.save_model(
         replace(model, card=card.model_copy(update={"hindcast": scores})), sst, observed, folder
     )

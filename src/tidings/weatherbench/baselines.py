@@ -27,7 +27,7 @@ MAX_LEARNED_CELLS = 4096
 MAX_ITERATIONS = 240
 _RUNAWAY = 1e6  # deviations: an unstable iteration gets a huge error, where NaN would drop the case
 
-Forecaster = Callable[[np.ndarray, np.ndarray, Sequence[int]], Iterator[np.ndarray | None]]
+type Forecaster = Callable[[np.ndarray, np.ndarray, Sequence[int]], Iterator[np.ndarray | None]]
 """From starts, the maps at them and ascending leads, to the forecasts at each lead, or None for no forecast.
 
 These maps are all that a baseline sees of the test years.

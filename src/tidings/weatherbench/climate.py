@@ -44,5 +44,5 @@ def climate_of(series: Series, period: Period | None, work: str) -> Climate:
         by_slot = np.divide(totals, counts, out=totals)
     if period == "week":  # only one year in five or six has a week 53
         by_slot[52] = np.where(counts[52], by_slot[52], by_slot[51])
-    sd = np.nansum(deviations) / max(1, np.isfinite(deviations).sum())
+    sd = np.nansum(deviations) / max(1, int(np.isfinite(deviations).sum()))
     return Climate(mean, float(sd), by_slot, period, series.clock)

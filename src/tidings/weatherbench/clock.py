@@ -13,7 +13,7 @@ from tidings.months import Month
 
 HOUR = 60
 DAY = 24 * HOUR
-Period = Literal["week", "month"]
+type Period = Literal["week", "month"]
 SLOTS: dict[Period | None, int] = {None: 1, "week": 53, "month": 12}
 
 _MINUTES = {"d|days?": DAY, "h|hrs?|hours?": HOUR, "min|mins|minutes?": 1, "w|wks?|weeks?": 7 * DAY}

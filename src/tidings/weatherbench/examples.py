@@ -8,7 +8,7 @@ import numpy as np
 from tidings.weatherbench.climate import Climate
 from tidings.weatherbench.series import Series
 
-Model = Callable[[np.ndarray], np.ndarray]
+type Model = Callable[[np.ndarray], np.ndarray]
 """From standardised maps, (time, lat, lon) without NaN, to the same one lead later."""
 MIN_PAIRS = 10
 HELD_OUT_SHARE = 0.1

@@ -166,4 +166,4 @@ def _first_issues(found: list[Source], issued: dict[Path, datetime | None], cloc
             )
         for owner, at in copies:
             kept[owner][at] = (owner, at) == first[0]
-    return list(map(Source.only, found, kept))
+    return list(map(Source.only, found, kept, strict=True))

@@ -15,7 +15,7 @@ from tidings.weatherbench.climate import Climate
 from tidings.weatherbench.clock import DAY
 from tidings.weatherbench.experiment import Experiment
 
-Statistic = Callable[[np.ndarray], np.ndarray]
+type Statistic = Callable[[np.ndarray], np.ndarray]
 _LEADS_A_BLOCK = 3
 
 

@@ -28,7 +28,7 @@ class Grid:
     def cells(self) -> int:
         return self.lat.size * self.lon.size
 
-    def matches(self, other: "Grid") -> bool:
+    def matches(self, other: Grid) -> bool:
         """Equal, but for coordinates that were rounded to two decimals."""
         pairs = ((self.lat, other.lat), (self.lon, other.lon))
         return self.shape == other.shape and all(abs(ours - theirs).max() < 0.006 for ours, theirs in pairs)

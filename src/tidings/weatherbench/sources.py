@@ -41,11 +41,11 @@ class Source:
     block: int
 
     @classmethod
-    def of(cls, path: Path, field: Field, level: float | None, ticks: np.ndarray) -> "Source":
+    def of(cls, path: Path, field: Field, level: float | None, ticks: np.ndarray) -> Source:
         indices = _level_index(field, level)
         return cls(path, str(field.variable.name), indices, ticks, np.arange(ticks.size), _block(field))
 
-    def only(self, kept: np.ndarray) -> "Source":
+    def only(self, kept: np.ndarray) -> Source:
         return replace(self, ticks=self.ticks[kept], positions=self.positions[kept])
 
     def read(self, positions: np.ndarray) -> np.ndarray:

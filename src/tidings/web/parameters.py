@@ -1,7 +1,7 @@
 """What a URL can ask for. A form sends its empty fields too, and those count as not given."""
 
 import re
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 from fastapi import Depends, Query, Request
 from pydantic import AfterValidator, BaseModel, Field, model_validator
@@ -49,9 +49,6 @@ class _Parameters(BaseModel):
     def _given(cls, typed: dict[str, object]) -> dict[str, object]:
         lists = {name: list(filter(None, value)) for name, value in typed.items() if isinstance(value, list)}
         return {name: value for name, value in typed.items() if value != ""} | lists
-
-
-Asked = TypeVar("Asked", bound=_Parameters)
 
 
 def _looks_like_a_position(typed: str) -> bool:
@@ -181,7 +178,7 @@ class Selection(_Parameters):
         return lookup.resolved(home, where, folders=False)
 
 
-def _with_a_stored_predictand(request: Request, home: Home, asked: Asked) -> Asked:
+def _with_a_stored_predictand[Asked: _Parameters](request: Request, home: Home, asked: Asked) -> Asked:
     """A page that names no predictand shows temperature, unless the home has only others."""
     if request.query_params.get("predictand") or request.url.path.startswith("/api/"):
         return asked
