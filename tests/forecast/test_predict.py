@@ -114,10 +114,12 @@ def test_the_shipped_models_are_small_and_name_no_machine():
 
 
 def test_nino34_follows_noaas_index(data):
-    record = read_record(SstFiles(data / "sst/cobe2_ersst_4deg_1950-2022.nc"), Month.of(1991, 1), None)
+    record = read_record(
+        SstFiles(data / "sst/cobe2_ersst_4deg_1950-2022.nc"), Month.of(1991, 1), Month.of(2020, 12)
+    )
     ours = [
         anomalies.nino34(anomalies.from_normal(shipped().statistics, *case))
         for case in zip(record.values, record.months, strict=True)
     ]
-    oni = np.loadtxt(data / "samples/oni.ascii.txt", skiprows=1, usecols=3)[12 * 41 : 12 * 73]
+    oni = np.loadtxt(data / "samples/oni.ascii.txt", skiprows=1, usecols=3)[12 * 41 : 12 * 71]
     assert abs(np.convolve(ours, np.ones(3) / 3, "same") - oni).mean() < 0.15

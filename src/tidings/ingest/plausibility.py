@@ -17,16 +17,16 @@ from tidings.months import NAMES, Month
 
 REFERENCE = Path(__file__).with_name("ocean_reference.npz")
 TREND_START = 1975
-MAX_MISSING_SHARE = 0.16  # 0.152, nearly all of it ice
-# By the latitude within which each holds: cells of open sea that may be missing (0, 0 and 6).
+MAX_MISSING_SHARE = 0.16  # COBE-SST2 has no gaps. HadISST, which masks ice, reaches 0.152
+# By the latitude within which each holds: cells of open sea that may be missing (in HadISST, 0, 0 and 6).
 MOST_GAPS = {30: 5, 50: 25, 62: 120}
-# Kelvins by which a 4° anomaly may differ from the median of its neighbours (1.9, 4.2 and 8.1).
+# Kelvins by which a 4° anomaly may differ from the median of its neighbours (1.9, 4.2 and 6.1).
 SPIKE_LIMITS = {24: 3.0, 62: 7.0, 90: 15.0}
 # Kelvins by which one point may differ from the climatology of its 4° cell (6.5 and 13.2, at 1°).
 POINT_LIMITS = {24: 12.0, 90: 20.0}
 # No water is exactly 0 °C where the cell's climatology is above this (3.0).
 TOO_WARM_FOR_ZERO = 8.0
-# The share of the seasonal step towards another month that a map may show (0.29; mislabelled, 0.57 or more).
+# The share of the seasonal step towards another month that a map may show (0.27; mislabelled, 0.73 or more).
 # Other damage can reach the first figure too, so below the second its own cause is looked for first.
 WRONG_MONTH_LIMIT, PLAINLY_WRONG_MONTH = 0.45, 0.85
 # A region may depart from the rest of the ocean by this many times its record, plus a margin: these kelvins
