@@ -75,6 +75,6 @@ def retrain(predictand: str = "temperature") -> str:
     Args:
         predictand: What the model forecasts.
     """
-    home = Home()
-    with alerts.on_failure(home, "Retraining"):
-        return as_task(retraining.retrain)(home, predictands.named(predictand))
+    home, quantity = Home(), predictands.named(predictand)
+    with alerts.on_failure(home, f"Retraining the {quantity.name} model"):
+        return as_task(retraining.retrain)(home, quantity)

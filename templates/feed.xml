@@ -7,17 +7,12 @@
 <link rel="self" href="{{ base }}feed.xml"/>
 <link rel="alternate" type="text/html" href="{{ base }}index.html"/>
 {% for entry in entries %}
-{% set shown = entry.shown %}
 <entry>
-<id>{{ urn(shown.month ~ (" " ~ entry.event if entry.event else "") ~ (" " ~ shown.changed_at.isoformat() if shown.changed_at else "")) }}</id>
-<title>{{ "Withdrawn: " if shown.state == "withdrawn" else "Correction: " if entry.event }}{{ entry.title }}</title>
-<updated>{{ (shown.changed_at or shown.issued_at).isoformat() }}</updated>
-<link rel="alternate" type="text/html" href="{{ base }}{{ entry.file|urlencode }}"/>
-{% if shown.state == "withdrawn" %}
-<summary>Do not use this outlook. The reason: {{ shown.reason }}</summary>
-{% else %}
-<summary>{{ entry.summary }} From the ocean of {{ shown.month.name }}.</summary>
-{% endif %}
+<id>{{ urn(entry.name) }}</id>
+<title>{{ entry.label }}{{ entry.title }}</title>
+<updated>{{ entry.updated.isoformat() }}</updated>
+<link rel="alternate" type="text/html" href="{{ base }}{{ entry.shown.path.name|urlencode }}"/>
+<summary>{{ entry.news|join(" ") }}{{ " " if entry.news and entry.summary }}{{ entry.summary }}{% if entry.summary %} From the ocean of {{ entry.shown.revisions[0].month.name }}.{% endif %}</summary>
 </entry>
 {% endfor %}
 </feed>

@@ -56,6 +56,7 @@ class Providers:
         self.ranges = True
         self.faults, self.revised, self.requests, self.posts = {}, {}, [], []
         self.observed_shift, self.modified = 0.0, 1_700_000_000
+        self.observed_last, self.rain_like_the_starter = None, True
         self.source = lambda months, fine: world.sst_dataset(months, fine=fine)
         self._files, self.hook_seconds = {}, 0
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), self._handler())
@@ -105,13 +106,18 @@ class Providers:
             if not self.first <= month <= (self.jma_last or self.last):
                 return 404
             return world.jma_text(change(self._dataset([month], fine=True))).encode(), None
-        key = (route.rstrip("12"), self.first, self.last, str(self.revised), self.observed_shift, change)
+        observed_last = self.observed_last or self.last
+        state = (self.first, self.last, observed_last, str(self.revised), self.observed_shift, change)
+        key = (route.rstrip("12"), *state)
         if key not in self._files:
             if route == "observed":
-                dataset = world.gistemp(str(self.first), str(self.last), shift=self.observed_shift)
-                body = gzip.compress(world.as_bytes(dataset), 1)
+                dataset = world.gistemp(str(self.first), str(observed_last), shift=self.observed_shift)
+                body = gzip.compress(world.as_bytes(change(dataset)), 1)
             elif route == "rainfall":
-                body = world.as_bytes(world.precl("1985-01", str(self.last)))
+                dataset = world.precl("1985-01", str(self.last), like_the_starter=self.rain_like_the_starter)
+                body = world.as_bytes(change(dataset))
+            elif route == "gauge counts":
+                body = world.as_bytes(change(world.gauge_counts("1985-01", str(self.last))))
             else:
                 body = world.as_bytes(change(self._dataset(self.first.through(self.last))))
             self.modified += 60
@@ -125,6 +131,7 @@ class Providers:
             "/fileServer/": "file2",
             "/jma/": "jma",
             "/gistemp": "observed",
+            "number_gauges": "gauge counts",
             "/precl": "rainfall",
         }
         route = next((name for part, name in routes.items() if part in request.path), "hook")

@@ -9,11 +9,13 @@ import scipy.signal
 import xarray as xr
 
 from tidings.geography import grid
+from tidings.geography.land import land_share, ocean
 from tidings.months import Month
 
 COBE2 = "COBE-SST2 Sea Surface Temperature"
 CLIMATE = Path(__file__).with_name("world_climate.nc")
 FIRST = Month.of(1900, 1)
+PRECL_LAT, PRECL_LON = np.arange(85.0, -90, -10), np.arange(5.0, 360, 10)
 EL_NINO = np.exp(-(((grid.CELL_LON - 235) / 45) ** 2) - (grid.CELL_LAT / 9) ** 2).reshape(grid.SHAPE)
 
 
@@ -45,9 +47,20 @@ def nino(months):
     return _index()[np.asarray(months) - FIRST]
 
 
+@cache
+def _sst_weather():
+    """Blocks of 20° by 24°, each of which keeps 0.85 of its anomaly for the next month."""
+    shocks = np.random.default_rng(3).normal(0, 0.25 * (1 - 0.85**2) ** 0.5, (12 * 200, 9, 15))
+    return scipy.signal.lfilter([1], [1, -0.85], shocks, axis=0)
+
+
+def sst_anomaly(month, el_nino=None):
+    weather = _sst_weather()[month - FIRST].repeat(5, 0).repeat(6, 1)
+    return (nino(month) if el_nino is None else el_nino) * EL_NINO + weather
+
+
 def sst_map(month, *, el_nino=None, warming=0.0):
-    noise = np.random.default_rng(month).normal(0, 0.25, (9, 15)).repeat(5, 0).repeat(6, 1)
-    return usual("sst", month) + (nino(month) if el_nino is None else el_nino) * EL_NINO + noise + warming
+    return usual("sst", month) + sst_anomaly(month, el_nino) + warming
 
 
 def sst_dataset(months, *, fine=False, product=COBE2, **options):
@@ -103,12 +116,15 @@ def national_grid(first, last, lat=(-4.75, 5), lon=(34.25, 41), step=0.5, variab
 
 
 def gistemp(first, last, *, shift=0.0):
-    """A grid laid out like NASA's, at 4°."""
+    """A grid laid out like NASA's, at 4°. As there, cells that are mostly sea follow the SST."""
     months = np.array(span(first, last))
     values = np.array([usual("land", month) for month in months]).reshape(months.size, -1) + shift
     cells = np.flatnonzero(np.isfinite(values[0]))
     weather = land(months, np.full(cells.size, 0.5)) - 0.02 * (months / 12 - 1975).clip(0)[:, None]
-    values[:, cells] += weather * _climate()["land_sd"].reshape(12, -1)[:, cells][months % 12]
+    weather *= _climate()["land_sd"].reshape(12, -1)[:, cells][months % 12]
+    sea = np.array([sst_anomaly(month).ravel()[cells] for month in months])
+    is_sea = (ocean() & (land_share() < 0.4)).ravel()[cells]
+    values[:, cells] += np.where(is_sea, sea + 0.1 * weather, weather)
     times = pd.to_datetime([f"{Month(month)}-15" for month in months])
     dataset = xr.Dataset(
         {"tempanomaly": (("time", "lat", "lon"), values.reshape(-1, *grid.SHAPE), {"units": "K"})},
@@ -119,11 +135,11 @@ def gistemp(first, last, *, shift=0.0):
     return dataset
 
 
-def rain(months, responses, usual=100.0):
+def rain(months, responses, usual=100.0, spread=0.12):
     """(month, site) totals in mm, skewed as real ones are. El Niño wets where the response is positive."""
     months = np.asarray(months)
     weather = np.array([np.random.default_rng([7, m]).normal(0, 1, len(responses)) for m in months])
-    return usual * (1 + 0.12 * (np.outer(nino(months - 3), responses) + weather)).clip(0) ** 3
+    return usual * (1 + spread * (np.outer(nino(months - 3), responses) + weather)).clip(0) ** 3
 
 
 RAIN_STATIONS = {
@@ -146,20 +162,39 @@ def write_rain_workbook(path, first="1975-01", last="2021-06"):
     return path
 
 
-def precl(first, last):
-    """A grid laid out like PREC/L, at 10°. Its gauges in Chad close in 2010, and leave the climatology."""
-    months, lat, lon = np.array(span(first, last)), np.arange(85.0, -90, -10), np.arange(5.0, 360, 10)
+def _precl_grid(values, months, **attributes):
     times = pd.to_datetime([f"{Month(month)}-01" for month in months])
-    totals = rain(months, np.ones(lat.size * lon.size)).reshape(-1, lat.size, lon.size)
-    rates = (totals / times.days_in_month.values[:, None, None]).astype("f4")
-    rates[months >= Month.of(2010, 1), 7, 1] = 3.0
     dataset = xr.Dataset(
-        {"precip": (("time", "lat", "lon"), rates, {"units": "mm/day"})},
-        {"time": times, "lat": lat, "lon": lon},
+        {"precip": (("time", "lat", "lon"), values.astype("f4"), attributes)},
+        {"time": times, "lat": PRECL_LAT, "lon": PRECL_LON},
         {"title": "Precipitation Reconstruction over Land (PREC/L)"},
     )
     dataset.precip.encoding = {"missing_value": np.float32(-9.96921e36), "_FillValue": None}
     return dataset
+
+
+def precl(first, last, *, like_the_starter=False):
+    """A grid laid out like PREC/L, at 10°. Its gauges in Chad close in 2010, and leave the climatology.
+
+    Every cell has 100 mm a month, as in the frozen home of 0.2.0, or else about the starter model's climate.
+    """
+    months = np.array(span(first, last))
+    days = pd.to_datetime([f"{Month(month)}-01" for month in months]).days_in_month.values
+    usual, spread = _climate()["rain_level"], 0.07
+    if not like_the_starter:
+        usual, spread = np.full(usual.shape, 100.0), 0.12
+    totals = rain(months, np.ones(usual.size), usual.ravel(), spread).reshape(-1, *usual.shape)
+    rates = totals / days[:, None, None]
+    rates[months >= Month.of(2010, 1), 7, 1] = 3.0
+    return _precl_grid(rates, months, units="mm/day")
+
+
+def gauge_counts(first, last):
+    """Every cell of `precl` has gauges, until those in and around Mongolia close in 2010."""
+    months = np.array(span(first, last))
+    counts = np.full((months.size, PRECL_LAT.size, PRECL_LON.size), 3)
+    counts[months >= Month.of(2010, 1), 2:7, 7:14] = 0
+    return _precl_grid(counts, months)
 
 
 def as_bytes(dataset, form="NETCDF3_CLASSIC"):

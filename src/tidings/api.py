@@ -10,6 +10,7 @@ from tidings import predictands, windows
 from tidings.errors import NotFoundError
 from tidings.forecast import lrp
 from tidings.forecast.recent import months_seen
+from tidings.forecast.sites import Site
 from tidings.geography.places import parse_place
 from tidings.months import Month
 from tidings.publish import exports, outlooks, site_skill
@@ -44,6 +45,7 @@ def forecasts(
     model: str | None = None,
     all_revisions: bool = False,
     current: bool = False,
+    of_record: bool = False,
     above: float | str | None = None,
     below: float | str | None = None,
     home: Path | str | None = None,
@@ -62,6 +64,7 @@ def forecasts(
         model=model,
         all_revisions=all_revisions,
         current=current,
+        of_record=of_record,
         predictand=predictands.named(predictand).name,
         window=window,
     )
@@ -90,16 +93,15 @@ def place(
     predictand: str = "temperature",
     window: int = 3,
     revision: int | None = None,
+    of_record: bool = False,
     home: Path | str | None = None,
 ) -> pd.DataFrame:
     """One month's forecasts for any place, stored as a site or not. `site` is a name, or 'NAME=LAT,LON'."""
-    opened, length = Home(home, create=False), windows.of_length(window)
-    issue, found = lookup.issue_at(
-        opened, parse_place(site), _month(month), revision, predictand=predictands.named(predictand).name
-    )
+    length = windows.of_length(window)
+    issue, found = _issue_at(site, month, revision, of_record, predictand, home)
     issue.model.require(length)
-    (outlook,) = outlooks.of_sites(issue, [found], with_past=False)
-    return _frame(exports.of_forecasts(period.forecast for period in outlook.by_window[length]))
+    forecasts = outlooks.forecasts_at(issue, [found]).values()
+    return _frame(exports.of_forecasts(one for one in forecasts if one.period == length))
 
 
 def skill(
@@ -118,13 +120,27 @@ def skill(
     return _frame(site_skill.table(found, windows.of_length(window)))
 
 
-def _issue(month: str | None, revision: int | None, predictand: str, home: Path | str | None) -> Issue:
-    opened = Home(home, create=False)
-    return Issue(
-        opened,
-        queries.revision(
-            opened.database, _month(month), revision, predictand=predictands.named(predictand).name
-        ),
+def _issue(
+    month: str | None, revision: int | None, of_record: bool, predictand: str, home: Path | str | None
+) -> Issue:
+    opened, name = Home(home, create=False), predictands.named(predictand).name
+    lookup.refuse_stale_default(opened, _month(month), name)
+    found = queries.candidates(opened.database, _month(month), revision, predictand=name, of_record=of_record)
+    return Issue(opened, found[0])
+
+
+def _issue_at(
+    site: str,
+    month: str | None,
+    revision: int | None,
+    of_record: bool,
+    predictand: str,
+    home: Path | str | None,
+) -> tuple[Issue, Site]:
+    opened, name = Home(home, create=False), predictands.named(predictand).name
+    lookup.refuse_stale_default(opened, _month(month), name)
+    return lookup.issue_at(
+        opened, parse_place(site), _month(month), revision, predictand=name, of_record=of_record
     )
 
 
@@ -134,10 +150,11 @@ def grid(
     predictand: str = "temperature",
     window: int = 3,
     revision: int | None = None,
+    of_record: bool = False,
     home: Path | str | None = None,
 ) -> xr.Dataset:
-    """A month's forecasts for every cell or series, with its SST. By default the newest, of record."""
-    return _issue(month, revision, predictand, home).grid(windows.of_length(window))
+    """A month's forecasts for every cell or series, with its SST. By default the newest, as it stands."""
+    return _issue(month, revision, of_record, predictand, home).grid(windows.of_length(window))
 
 
 def recent_observations(
@@ -145,12 +162,13 @@ def recent_observations(
     *,
     predictand: str = "temperature",
     revision: int | None = None,
+    of_record: bool = False,
     home: Path | str | None = None,
 ) -> pd.DataFrame:
     """The monthly observations that a forecast was given, as they stood then: a column for each cell or
     series.
     """
-    issue = _issue(month, revision, predictand, home)
+    issue = _issue(month, revision, of_record, predictand, home)
     if not issue.revision.recent:
         raise NotFoundError(f"The forecast from {issue.revision.label} used no observations.")
     observed = recent_files.load(issue.home, issue.model, issue.revision.recent)
@@ -169,13 +187,12 @@ def relevance(
     lead: int | None = None,
     rule: lrp.Rule = "z",
     revision: int | None = None,
+    of_record: bool = False,
     home: Path | str | None = None,
 ) -> xr.DataArray:
     """Each ocean cell's share of a forecast's `ocean` part. `site` is a name, or 'NAME=LAT,LON'."""
-    opened, length = Home(home, create=False), windows.of_length(window)
-    issue, found = lookup.issue_at(
-        opened, parse_place(site), _month(month), revision, predictand=predictands.named(predictand).name
-    )
+    length = windows.of_length(window)
+    issue, found = _issue_at(site, month, revision, of_record, predictand, home)
     return issue.relevance(found, windows.Horizon(length, lead or issue.horizon(length).lead), rule)
 
 

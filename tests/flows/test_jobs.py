@@ -43,10 +43,10 @@ def test_an_outage_is_retried_and_bad_input_is_not(providers, configure, stored,
     configure(f'[sources]\nsst = "{providers.url}/thredds/ncss/grid/sst.nc"\nobserved = "../land.nc"')
     providers.faults["subset"] = [403]
     assert Path(jobs.monthly("2021-03")).exists()
-    assert len(providers.requests) == 2
+    assert ["2021-03" in request.path for request in providers.requests] == [True, True, False, False]
     providers.faults["subset"] = b"<html>"
     assert jobs.monthly("2021-04", return_state=True).is_failed()
-    assert len(providers.requests) == 3 and len(stored()) == 6
+    assert len(providers.requests) == 5 and len(stored()) == 6
 
 
 def test_december_1997_from_a_copy_of_psls_service(providers, configure, stored, data):
@@ -64,6 +64,18 @@ def test_the_first_poll_retrains(configure, tidings, own_model, sst_record, toda
     tidings("models", "use", own_model)
     jobs.monthly()
     assert "Promoted" in tidings("status", fails=True).out
+
+
+def test_each_retraining_that_fails_has_its_own_alert(configure, providers, mail, today):
+    configure(providers.settings, mail.settings, '[operator]\nemail = "ops@example.org"')
+    today("2021-07-20")
+    providers.faults = {"observed": 404, "rainfall": 404}
+    for predictand in ("temperature", "rainfall", "rainfall"):
+        assert jobs.retrain(predictand, return_state=True).is_failed()
+    assert [message["Subject"] for message in mail.to("ops@example.org")] == [
+        "Tidings: Retraining the temperature model failed",
+        "Tidings: Retraining the rainfall model failed",
+    ]
 
 
 def test_three_years_with_faults_end_as_three_clean_years_do(

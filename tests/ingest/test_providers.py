@@ -34,11 +34,11 @@ def spoiled(factor):
     )
 
 
-def test_one_month_takes_one_small_request(providers, tidings, stored):
+def test_a_month_takes_small_requests_for_itself_and_the_two_before(providers, tidings, stored):
     tidings("run")
-    (request,) = for_sst(providers)
-    assert "time_start=2021-06-01T00%3A00%3A00Z" in request.path
-    assert request.size < 1e6
+    asked = [request.path.partition("time_start=")[2][:24] for request in for_sst(providers)]
+    assert asked == [f"2021-0{month}-01T00%3A00%3A00Z" for month in (6, 4, 5)]
+    assert providers.sent("subset") < 1e6
     assert {(row["sst_month"], row["kind"]) for row in stored()} == {("2021-06", "live")}
     tidings("run")
     assert len(stored("--all")) == 6, "replies differ in their bytes, not in their values"
@@ -85,10 +85,10 @@ def test_a_passing_fault(providers, tidings, stored, fault):
 def test_each_fault_falls_through_every_route(providers, tidings, stored, home_path, fault):
     providers.faults = {"subset": fault, "file1": fault}
     tidings("run", "--month", "2021-06")
-    assert queries.revision(Home().database).source.endswith(PSL_FILE_PATH)
+    assert queries.shown(Home().database).source.endswith(PSL_FILE_PATH)
     providers.faults |= {"file2": 503}
     tidings("run", "--month", "2021-05")
-    assert queries.revision(Home().database, Month.of(2021, 5)).fallback
+    assert queries.shown(Home().database, Month.of(2021, 5)).fallback
     providers.faults |= {"jma": 503}
     error = tidings("run", "--month", "2021-04", fails=True).err
     assert all(part in error for part in (PSL_SUBSET_PATH, "/downloads/", PSL_FILE_PATH, "/jma/"))

@@ -31,7 +31,7 @@ def test_entries_name_the_season_and_bulletins_link_to_each_other(tidings, confi
     assert links(folder / "index.html") == ["2021-01.html", "2021-02-r2.html", "2021-02.html", "feed.xml"]
     assert links(folder / "2021-01.html") == ["2021-02-r2.html", "feed.xml", "index.html"]
     assert links(folder / "2021-02-r2.html") == ["2021-01.html", "feed.xml", "index.html"]
-    assert "A later bulletin has replaced" in (folder / "2021-02.html").read_text()
+    assert "A later revision has taken the place" in (folder / "2021-02.html").read_text()
 
 
 def test_a_backfill_for_named_sites_gets_an_index_and_a_feed(tidings, sst_record, home_path):

@@ -105,10 +105,11 @@ def test_a_withheld_flag_gives_its_reason(bulletin):
 
 
 def test_what_changed_since_last_month(bulletin):
-    assert "last month" not in bulletin("2021-01", el_nino=0).text
-    news = bulletin("2021-02", el_nino=2.8).part(r'<p class="news">.*?</p>')
+    quito = ("--site", "Quito", "--predictand", "temperature")
+    assert "last month" not in bulletin("2021-01", *quito, el_nino=0).text
+    news = bulletin("2021-02", *quito, el_nino=1.6).part(r'<p class="news">.*?</p>')
     assert "Up " in news and "The opportunity is new" in news and "warm water in the El Niño region" in news
-    assert "opportunity has gone" in bulletin("2021-03", el_nino=0).text
+    assert "opportunity has gone" in bulletin("2021-03", *quito, el_nino=0).text
 
 
 def test_fahrenheit_and_inches(bulletin, stored, configure):

@@ -31,7 +31,9 @@ def test_every_stored_forecast_is_as_it_was(stored):
         expected = before | {"issued_at": before["issued_at"].replace(" ", "T")}
         assert {name: rows[key(before)][name] for name in before} == pytest.approx(expected, abs=1e-9)
     assert list(next(iter(rows.values())))[: len(before)] == list(before), "the columns keep their order"
-    assert {key(row) for row in stored()} == {key(row) for row in SAID["forecasts"] if row["of_record"]}
+    assert {key(row) for row in stored("--of-record")} == {
+        key(row) for row in SAID["forecasts"] if row["of_record"]
+    }
 
 
 def test_its_grids_and_bulletins_open_and_no_stored_file_changes(tidings, home_path):
@@ -44,7 +46,7 @@ def test_its_grids_and_bulletins_open_and_no_stored_file_changes(tidings, home_p
 
 
 def test_it_explains(tidings):
-    relevance = api.relevance("Quito", "2021-06")
+    relevance = api.relevance("Quito", "2021-06", of_record=True)
     assert float(relevance.sum()) == pytest.approx(SAID["relevance"]["sum"], abs=1e-5)
     assert float(relevance.sel(lat=0, lon=238)) == pytest.approx(SAID["relevance"]["at 0N 122W"], abs=1e-7)
     assert Path(tidings("explain", "Seattle", "2021-06").out.strip()).read_bytes().startswith(b"\x89PNG")
@@ -63,13 +65,14 @@ def test_it_verifies_further_and_keeps_what_it_had(tidings, stored, tmp_path, to
 @pytest.mark.parametrize(("name", "revision"), [("andes", 1), ("seattle", 3)])
 def test_its_models_forecast_as_they_did(tidings, stored, home_path, tmp_path, monkeypatch, name, revision):
     (model,) = home_path.glob(f"models/{name}-*")
+    sst = world.sst_dataset(world.span("2021-06", "2021-06"))
+    sst.sst.values[:] = api.grid("2021-06", revision=1).sst[::-1]
+    sst.to_netcdf(tmp_path / "sst.nc")
     monkeypatch.delenv("TIDINGS_DATABASE_URL", raising=False)
     other = tmp_path / "other"
     other.mkdir()
     shutil.copy(home_path / "tidings.toml", other)
-    tidings(
-        "run", "--sst", world.write_sst(tmp_path / "sst.nc", "2021-06"), "--model", model, "--home", other
-    )
+    tidings("run", "--sst", tmp_path / "sst.nc", "--model", model, "--home", other)
     before = [
         row for row in SAID["forecasts"] if (row["sst_month"], row["revision"]) == ("2021-06", revision)
     ]

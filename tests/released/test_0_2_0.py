@@ -4,10 +4,14 @@ import json
 from itertools import product
 from pathlib import Path
 
+import feedparser
 import pytest
 
 from tests import world
 from tidings import api
+from tidings.months import Month
+from tidings.store import events
+from tidings.store.home import Home
 
 SAID = json.loads((Path(__file__).with_name("0.2.0") / "said.json").read_bytes())
 PERIODS = list(product(("temperature", "rainfall"), (3, 1)))
@@ -74,3 +78,27 @@ def test_it_verifies_further_and_keeps_what_it_had(tidings, every_row, tmp_path,
     known = [row for row in SAID["forecasts"] if row["observed"] is not None]
     assert [rows[key(row)]["observed"] for row in known] == pytest.approx([row["observed"] for row in known])
     assert rows["rainfall", 3, "2022-04", "Nairobi", 3, 2]["observed"] > 0
+
+
+def test_its_revisions_become_events(home_path):
+    histories = events.by_month(Home().database, Month.of(2022, 3))
+    assert {
+        (str(month), predictand): [(event.kind, event.revision) for event in history]
+        for month, own in histories.items()
+        for predictand, history in own.items()
+    } == {
+        ("2022-03", "temperature"): [("issued", 1)],
+        ("2022-03", "rainfall"): [("issued", 1), ("withdrawn", 1)],
+        ("2022-04", "temperature"): [("issued", 1), ("corrected", 2)],
+        ("2022-04", "rainfall"): [("issued", 1), ("corrected", 2)],
+    }
+
+
+def test_its_archive_tells_of_a_withdrawal_and_its_undoing(tidings, home_path):
+    tidings("withdraw", "2022-04", "--reason", "A test")
+    page = (home_path / "bulletins/2022-04-r2.html").read_text()
+    assert "Do not use this outlook" in page and "plan on" not in page
+    tidings("release", "2022-04", "--revision", 2)
+    assert "Do not use this outlook" not in (home_path / "bulletins/2022-04-r2.html").read_text()
+    entries = feedparser.parse((home_path / "bulletins/feed.xml").read_bytes()).entries
+    assert [entry.title.partition(":")[0] for entry in entries[:2]] == ["Restored", "Rainfall withdrawn"]

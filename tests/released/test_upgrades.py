@@ -68,6 +68,19 @@ def test_nothing_is_mailed_again(release, unpack, database, mail, home_path, tid
     assert len(mail.messages) == 1, "the reader could have been mailed"
 
 
+def with_the_stored_maps():
+    """A source of SST that agrees with the home's current forecasts."""
+    maps = {month: api.grid(month).sst.values[::-1] for month in set(api.forecasts(current=True).sst_month)}
+
+    def source(months, _):
+        dataset = world.sst_dataset(months)
+        for at, month in enumerate(months):
+            dataset.sst.values[at] = maps.get(str(month), dataset.sst.values[at])
+        return dataset
+
+    return source
+
+
 def test_its_documented_commands_work(
     release, unpack, providers, home_path, tidings, start, tmp_path, monkeypatch
 ):
@@ -76,6 +89,7 @@ def test_its_documented_commands_work(
     unpack(release)
     providers.first, providers.last = Month.of(1990, 1), Month.parse(NEWEST[release][0])
     add_settings(home_path, providers.settings)
+    providers.source, providers.rain_like_the_starter = with_the_stored_maps(), False
     monkeypatch.chdir(tmp_path)
     world.series().to_csv("stations.csv")
     world.write_rain_workbook("gauges.xlsx")

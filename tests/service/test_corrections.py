@@ -1,11 +1,17 @@
 """Which forecast counts: what is shown, sent and scored, and how a wrong one is taken back."""
 
+import io
 import json
+import re
 import shutil
-import xml.etree.ElementTree as ET
+from functools import partial
 from pathlib import Path
 
+import feedparser
+import pandas as pd
+import pypdf
 import pytest
+import xarray as xr
 from fastapi.testclient import TestClient
 
 from tests import world
@@ -13,6 +19,7 @@ from tidings import api
 from tidings.errors import UnavailableError
 from tidings.forecast.card import model_folder
 from tidings.months import Month
+from tidings.service import status
 from tidings.service.polling import poll
 from tidings.store.home import Home
 from tidings.web.app import create_app
@@ -35,7 +42,7 @@ PEOPLE = """
     sites = ["Quito"]
     only_opportunities = true
 """
-QUIET, EL_NINO = {"el_nino": -0.3}, {"el_nino": 2.4}
+QUIET, EL_NINO = {"el_nino": -0.3}, {"el_nino": 1.4}
 
 
 @pytest.fixture(autouse=True)
@@ -79,9 +86,8 @@ def words(mail, reader):
 
 def feed(home_path):
     """The id, title and link of the newest entry."""
-    atom = {"": "http://www.w3.org/2005/Atom"}
-    entry = ET.parse(home_path / "bulletins/feed.xml").find("entry", atom)
-    return entry.find("id", atom).text, entry.find("title", atom).text, entry.find("link", atom).get("href")
+    entry = feedparser.parse((home_path / "bulletins/feed.xml").read_bytes()).entries[0]
+    return entry.id, entry.title, entry.link
 
 
 def test_a_large_revision_is_sent_as_a_correction(serve, mail, june, web, home_path, database):
@@ -92,7 +98,7 @@ def test_a_large_revision_is_sent_as_a_correction(serve, mail, june, web, home_p
     serve(**EL_NINO)
     assert subjects(mail, "all") == ["Tidings", "Correction:"] and subjects(mail, "flags") == ["Correction:"]
     assert "It replaces revision 1, of 2021-07-12. The ocean data was revised" in words(mail, "all")
-    assert (june(), june("--current")) == ([(1, "issued")], [(2, "issued")])
+    assert june() == june("--current") == [(2, "issued")] and june("--of-record") == [(1, "issued")]
     entry, title, link = feed(home_path)
     assert entry != first[0] and title.startswith("Correction:") and link == "2021-06-r2.html"
     assert 'href="2021-06-r2.html">Read the current' in (home_path / "bulletins/2021-06.html").read_text()
@@ -108,10 +114,10 @@ def test_a_reader_of_opportunities_hears_when_theirs_is_gone(serve, mail):
 def test_a_small_revision_mails_nobody_and_a_resend_is_the_current_one(serve, mail, tidings, home_path):
     serve(**EL_NINO)
     first = feed(home_path)
-    serve(el_nino=2.35)
+    serve(el_nino=1.35)
     assert len(mail.messages) == 2 and feed(home_path) == (*first[:2], "2021-06-r2.html")
     tidings("send", "--again")
-    assert subjects(mail, "all") == ["Tidings", "Tidings"] and "This replaces revision 1" in words(
+    assert subjects(mail, "all") == ["Tidings", "Tidings"] and "outlook replaces revision 1" in words(
         mail, "all"
     )
 
@@ -139,7 +145,7 @@ def test_a_withdrawn_forecast_is_retracted_stays_out_and_is_then_corrected(
 
     serve(**EL_NINO)
     assert subjects(mail, "all")[2:] == subjects(mail, "flags") == ["Correction:"]
-    assert "It was withdrawn: The <b>buoys</b> were wrong." in words(mail, "flags")
+    assert "That was withdrawn: The <b>buoys</b> were wrong." in words(mail, "flags")
     assert june() == june("--current") == [(2, "issued")]
     tidings("status")
 
@@ -207,7 +213,7 @@ def test_an_ocean_outside_the_training_range_is_held_until_released(
     serve(warming=1.5)
     assert june() == [(1, "issued")] and feed(home_path)[2] == "2021-06.html"
     assert "outlook with extra care. That is because" in words(mail, "all")
-    tidings("status")
+    assert not status.held(Home())
 
 
 def test_damaged_sst_is_passed_over_for_another_route_and_the_operator_is_told(providers, mail, june):
@@ -277,7 +283,7 @@ def test_a_page_never_shows_a_withdrawn_predictand_unmarked(serve, tidings, home
     page, warning = home_path / "bulletins/2021-06.html", "do not use the rainfall outlook"
     tidings("withdraw", "2021-06", "--reason", "Bad SST")
     tidings("release", "2021-06", "--revision", 1, "--predictand", "temperature")
-    assert "Rainfall" not in page.read_text() and "Rainfall" in own.read_text()
+    assert "Rainfall" not in page.read_text() + own.read_text()
     assert warning in page.read_text() and warning in own.read_text()
     tidings("release", "2021-06", "--revision", 1, "--predictand", "rainfall")
     assert "Rainfall" in page.read_text() and warning not in page.read_text() + own.read_text()
@@ -334,3 +340,85 @@ def test_the_web_bulletin_stays_a_correction_in_other_units(serve, web, configur
     configure('units = "F"', providers.settings, mail.settings, PEOPLE)
     page = web("/bulletin").text
     assert "°F" in page and "This is a correction" in page
+
+
+def test_whatever_a_person_reads_or_downloads_is_the_current_revision(
+    serve, tidings, web, tmp_path, database
+):
+    serve(**QUIET)
+    serve(**EL_NINO)
+    june = {"first": "2021-06", "lead": 3}
+    current, of_record = (api.forecasts("Quito", **june, of_record=flag).iloc[0] for flag in (False, True))
+    assert (current.revision, of_record.revision) == (2, 1) and current.ocean > 0 > of_record.ocean
+    assert len(api.forecasts("Quito", **june, opportunities=True)) == 1
+    for expected, options in ((current, {}), (of_record, {"of_record": True})):
+        assert set(api.place("Quito", **options).revision) == {expected.revision}
+        assert api.grid(**options).revision == expected.revision
+        assert float(api.relevance("Quito", lead=3, **options).sum()) == pytest.approx(
+            expected.ocean, rel=1e-3
+        )
+        flags = ["--of-record"] * len(options)
+        said = tidings("explain", "Quito", "2021-06", "--lead", 3, "--out", tmp_path / "why.nc", *flags).log
+        assert float(xr.load_dataarray(tmp_path / "why.nc").sum()) == pytest.approx(expected.ocean, rel=1e-3)
+        assert ("Replaced" in said) == bool(options)
+
+    query = "site=Quito&from=2021-06&lead=3"
+    assert [row["revision"] for row in web(f"/api/forecasts?{query}").json()] == [2]
+    assert [row["revision"] for row in web(f"/api/forecasts?{query}&of_record=true").json()] == [1]
+    for read, extension in ((pd.read_csv, "csv"), (partial(pd.read_excel, engine="openpyxl"), "xlsx")):
+        assert read(io.BytesIO(web(f"/api/forecasts.{extension}?{query}").content)).revision.tolist() == [2]
+    for link in (f"/forecasts?{query}&opportunities=true", f"/history?{query}"):
+        assert re.findall(r'data-label="Revision">(\d)', web(link).text) == ["2"]
+    for link in ("/?month=2021-06", "/place?site=Quito&month=2021-06", "/bulletin?month=2021-06"):
+        assert "Replaced." in web(f"{link}&revision=1").text and "Replaced." not in web(link).text
+
+
+def test_a_withdrawn_month_stays_in_the_list_and_the_history(serve, tidings, web):
+    serve(**EL_NINO)
+    tidings("withdraw", "2021-06", "--reason", "Bad buoys")
+    for link in ("/forecasts?site=Quito", "/history?site=Quito", "/place?site=Quito", "/bulletin"):
+        assert "Bad buoys" in web(link).text, link
+    assert "2021-06" not in {row["sst_month"] for row in web("/api/forecasts").json()}
+    assert web("/api/place?site=Quito").status_code == 404
+    assert "Bad buoys" in tidings("map", fails=True).err
+
+
+def test_releasing_a_replaced_revision_promises_nothing(serve, tidings, mail):
+    serve(**QUIET)
+    tidings("withdraw", "2021-06", "--reason", "Bad SST")
+    serve(**EL_NINO)
+    before = len(mail.messages)
+    assert "Revision 2 stays current" in tidings("release", "2021-06", "--revision", 1).out
+    assert "Nobody is waiting" in tidings("send").out and len(mail.messages) == before
+
+
+def test_a_home_of_named_sites_keeps_them_after_a_withdrawal(tidings, configure, providers, home_path, web):
+    configure(providers.settings)
+    tidings("run", "--site", "Nairobi")
+    tidings("withdraw", "2021-06", "--predictand", "rainfall", "--reason", "A faulty gauge")
+    pages = [path.read_text() for path in home_path.glob("bulletins/*.html")]
+    assert len(pages) == 3
+    assert all("Nairobi" in page and "Seattle" not in page for page in (*pages, web("/bulletin").text))
+
+
+def test_rainfall_that_is_issued_late_is_mailed(serve, tidings, mail, home_path):
+    settings = home_path / "tidings.toml"
+    working = settings.read_text()
+    settings.write_text(working.replace("[predictands.rainfall]", "[predictands.rainfall]\nenabled = false"))
+    serve()
+    first = feed(home_path)
+    settings.write_text(working)
+    serve()
+    serve()
+    assert subjects(mail, "all") == ["Tidings", "Rainfall"] and "Rainfall in Ecuador" in words(mail, "all")
+    assert feed(home_path)[0] != first[0] and feed(home_path)[1].startswith("Rainfall added: ")
+    tidings("status")
+
+
+def test_a_withdrawn_bulletin_says_so_on_every_printed_page(serve, tidings, browser, home_path):
+    serve(**EL_NINO)
+    tidings("withdraw", "2021-06", "--reason", "Bad SST")
+    page = browser.new_page()
+    page.goto((home_path / "bulletins/2021-06.html").as_uri())
+    printed = [one.extract_text() for one in pypdf.PdfReader(io.BytesIO(page.pdf())).pages]
+    assert len(printed) > 1 and all("WITHDRAWN" in text and "plan on" not in text for text in printed)

@@ -73,8 +73,8 @@ def test_tmax_lives_beside_temperature_in_one_message(both, stored, mail, tiding
     assert [{row["model"].split("-")[0] for row in rows} for rows in (mean, highs)] == [{"global"}, {"highs"}]
     assert len(mean) == len(highs) == 6 and highs[0]["observed"] is not None
     assert highs[-1]["cell"] == "the 0.5° cell around 1.25°S 36.75°E, centred 10 km away"
-    (message,) = mail.messages
-    page = message[1].get_body(["html"]).get_content()
+    (message,) = mail.to("reader@example.org")
+    page = message.get_body(["html"]).get_content()
     assert "Nairobi: temperature" in page and "Nairobi: daily maximum temperature" in page
     assert tidings("models", "list").out.count("*") == 3
     tidings("status")
@@ -94,7 +94,9 @@ def test_one_predictand_is_withdrawn_and_the_other_stands(both, tidings, stored,
     poll(Home())
     tidings("withdraw", "2021-06", "--predictand", "tmax", "--reason", "A faulty grid")
     poll(Home())
-    assert "do not use the daily maximum temperature outlook" in mail.messages[1][1].get_content()
+    assert (
+        "do not use the daily maximum temperature outlook" in mail.to("reader@example.org")[1].get_content()
+    )
     assert "Daily maximum" not in (home_path / "bulletins/2021-06.html").read_text()
     assert stored("--from", "2021-06") and not stored("--from", "2021-06", "--predictand", "tmax")
 

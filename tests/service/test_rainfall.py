@@ -50,7 +50,7 @@ def test_a_forecast_is_a_skewed_total_that_is_never_negative(el_nino):
     wet, dry = table.loc["Mombasa", 3], table.loc["Kisumu", 3]
     assert wet.opportunity and wet.p_above > 0.6 and wet.percent_of_normal > 130
     assert dry.opportunity and dry.p_below > 0.6 and dry.percent_of_normal < 80
-    assert not table.loc["Garissa"].opportunity.any()
+    assert not table.loc["Garissa", 3].opportunity
     assert float(api.relevance("Mombasa", predictand="rainfall").sum()) == pytest.approx(wet.ocean, rel=1e-3)
     assert "wetter than normal" in el_nino and "drier than normal" in el_nino and "of normal" in el_nino
 
@@ -175,7 +175,7 @@ def test_the_first_retraining_replaces_the_starter_and_leaves_out_silent_gauges(
         and "10° cell" in nairobi["cell"]
         and nairobi["observed_to"] == "2021-07"
     )
-    rates = world.precl("2021-08", "2021-10").precip.sel(lat=-5, lon=35)
+    rates = world.precl("2021-08", "2021-10", like_the_starter=True).precip.sel(lat=-5, lon=35)
     assert nairobi["observed"] == pytest.approx(float((rates * rates.time.dt.days_in_month).sum()), abs=0.1)
 
 

@@ -44,11 +44,22 @@ def later_start():
     return table
 
 
+def with_anomalies(change):
+    """The usual series, with the same warming and about the same spread."""
+    table = world.series()
+    warming = 0.02 * (np.array(world.span("1960-01", "2020-12")) / 12 - 1975).clip(0)[:, None]
+    table[:] = warming + change(table.values - warming)
+    return table
+
+
 @pytest.mark.parametrize(
     ("table", "reason"),
     [
-        (world.series(**dict.fromkeys(world.series(), 0.0)), "it is worse"),
-        (world.series().mul([1 + 3 * (at > 660) for at in range(732)], axis=0), "badly calibrated"),
+        (with_anomalies(lambda values: np.roll(values, 200, 0)), "it is worse"),
+        (
+            with_anomalies(lambda values: values * np.where(np.arange(732) > 660, 2.8, 0.7)[:, None]),
+            "badly calibrated",
+        ),
         (world.series(last="2005-12"), "records end earlier"),
         (later_start(), "records start later, in 1985-01"),
         (world.series()[["Warm Bay"]], "same places"),

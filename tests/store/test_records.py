@@ -62,19 +62,20 @@ def test_the_first_live_forecast_is_of_record(run, stored, today):
     run("2021-01")
     first = stored("--lead", 3)
     today("2021-03-09")
-    run("2021-01", el_nino=2)
+    run("2021-01", el_nino=-1)
     today("2021-03-10")
     run("2021-01", el_nino=-2)
     assert brief(stored("--lead", 3, "--all")) == [(1, "live"), (2, "live"), (3, "backfill")]
-    assert stored("--lead", 3) == [first[0] | {"is_current": False}]
-    assert stored("--kind", "backfill") == []
+    assert stored("--lead", 3, "--of-record") == [first[0] | {"is_current": False}]
+    assert stored("--kind", "backfill", "--of-record") == []
+    assert brief(stored("--lead", 3)) == [(3, "backfill")]
 
 
 def test_otherwise_the_newest_backfill_is_of_record(run, stored):
     run("2021-01")
-    run("2021-01", el_nino=2)
+    run("2021-01", el_nino=-1)
     run("2021-01", "--model", "seattle")
-    assert {row["revision"] for row in stored()} == {2}
+    assert {row["revision"] for row in stored("--of-record")} == {2}
     assert brief(stored("--model", "global", "--lead", 3)) == [(2, "backfill")]
     assert stored("--model", "seattle")[0]["cell"].startswith("the area around 50°N 120°W")
 
@@ -218,7 +219,7 @@ def test_a_model_trained_on_a_month_does_not_displace_a_true_forecast(
     for model in (own_model, later):
         tidings("models", "use", model)
         run("2015-01")
-    assert {(row["revision"], row["in_training"]) for row in stored()} == {(1, False)}
+    assert {(row["revision"], row["in_training"]) for row in stored("--of-record")} == {(1, False)}
 
 
 def test_long_names_in_any_script_make_distinct_files(run, tidings):

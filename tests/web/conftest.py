@@ -23,6 +23,7 @@ def full_home(tmp_path_factory, sst_record):
             ["backfill", "2021-01", "2023-12", "--sst", sst_record],
             ["verify", "--observed", home / "land.nc"],
             ["run", "--sst", world.write_sst(home / "sst.nc", "2023-12", el_nino=2.5)],
+            ["release", "2023-12"],  # so large a revision is held
         ):
             assert not main([*map(str, command), "--home", str(home)])
     return home

@@ -88,7 +88,7 @@ def test_paging_shows_each_forecast_once(client):
     assert "181 to 216 of 216 forecasts" in page and 'aria-label="Page 4" aria-current' in page
     revisions = client.get("/history?site=Quito&all=true&from=&lead=").text
     assert (
-        "not of record" in revisions
+        ", replaced" in revisions
         and "(revised ocean data)" in revisions
         and "the one that is scored" in revisions
     )

@@ -65,6 +65,7 @@ def run(arguments: argparse.Namespace) -> int:
             from tidings.service import alerts
 
             alerts.if_refused(home, source.refusals)
+            alerts.if_observations_refused(home, observed.refusals)
             if revisions[0].state == "held":
                 alerts.if_not_issued(home)
         if routine and home.settings.recipients and revisions[0].kind == "live":

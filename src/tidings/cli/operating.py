@@ -3,9 +3,14 @@
 import argparse
 import json
 import logging
+from typing import TYPE_CHECKING
 
 from tidings.cli import options
 from tidings.errors import InputError
+from tidings.months import Month
+
+if TYPE_CHECKING:
+    from tidings.store.home import Home
 
 log = logging.getLogger(__name__)
 
@@ -38,26 +43,45 @@ def withdraw(arguments: argparse.Namespace) -> None:
         arguments.predictand and arguments.predictand.name,
     )
     withdrawn = corrections.withdraw(home, arguments.month, arguments.reason, arguments.revision, predictand)
-    bulletins.after_change(home, withdrawn)
+    bulletins.after_change(home, [arguments.month])
     for revision in sorted(withdrawn, key=lambda one: one.number):
         print(f"Withdrew revision {revision.number} of {revision.label}, from {revision.source}.")
-    log.info("Readers who got it are told at the next poll, or now by `tidings send`.")
+    _say_who_is_told(home, arguments.month)
+
+
+def _say_who_is_told(home: Home, month: Month) -> None:
+    from tidings.service import owed
+
+    if waiting := [due.recipient.label for due in owed.at_present(home) if due.month == month]:
+        log.info("Recipients to be told: %d. The next poll does that, or `tidings send` now.", len(waiting))
+    else:
+        log.info("No recipient is owed a message about it.")
 
 
 def release(arguments: argparse.Namespace) -> None:
     """Issue a forecast that is held, once you have checked its SST."""
     from tidings.service import bulletins
-    from tidings.store import corrections
+    from tidings.store import corrections, queries, standing
 
     home, predictand = (
         options.home(arguments, create=False),
         arguments.predictand and arguments.predictand.name,
     )
     released = corrections.release(home, arguments.month, arguments.revision, predictand)
+    bulletins.after_change(home, [arguments.month])
+    edition = standing.edition(queries.of_month(home.database, arguments.month, predictand=None))
+    current = {one.predictand: one.number for one in edition}
     for revision in released:
         print(f"Released revision {revision.number} of {revision.label}.")
-    print(bulletins.after_change(home, released) or "It is a trial, so nothing is published.")
-    log.info("Readers get it at the next poll, or now by `tidings send`.")
+        if revision.trial:
+            print("It is a trial, so nothing is published.")
+        elif (later := current[revision.predictand]) != revision.number:
+            print(
+                f"Revision {later} stays current, so readers do not get this one. To go back, withdraw that."
+            )
+    if any(current.get(one.predictand) == one.number for one in released):
+        print(bulletins.current(home, arguments.month))
+        _say_who_is_told(home, arguments.month)
 
 
 def serve(arguments: argparse.Namespace) -> None:

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from tidings.publish.exports import Table
 
 log = logging.getLogger(__name__)
+_OF_RECORD = "the revision that is scored, in place of the current one"
 _FORMATS = {".csv": "csv", ".json": "json", ".xlsx": "xlsx", ".tsv": "cpt", ".cpt": "cpt", ".txt": "table"}
 
 
@@ -68,7 +69,7 @@ def forecasts(arguments: argparse.Namespace) -> None:
     where = queries.Filter(
         sites=sites, first=arguments.first, last=arguments.last, leads=arguments.lead,
         opportunities=arguments.opportunities, kind=arguments.kind, model=arguments.model,
-        all_revisions=arguments.all, current=arguments.current,
+        all_revisions=arguments.all, current=arguments.current, of_record=arguments.of_record,
         predictand=arguments.predictand.name, window=arguments.window.months,
     )  # fmt: skip
     where = lookup.resolved(home, where)
@@ -123,6 +124,8 @@ def draw_map(arguments: argparse.Namespace) -> None:
     from tidings.service import lookup
 
     home, window = options.home(arguments, create=False), arguments.window
+    if not arguments.model:
+        lookup.refuse_stale_default(home, arguments.month, arguments.predictand.name)
     issue, *_ = lookup.issues_of(
         home, arguments.month, arguments.revision, predictand=arguments.predictand.name, model=arguments.model
     )
@@ -155,7 +158,12 @@ def explain(arguments: argparse.Namespace) -> None:
 
     home, predictand, window = options.home(arguments, create=False), arguments.predictand, arguments.window
     issue, site = lookup.issue_at(
-        home, arguments.site, arguments.month, arguments.revision, predictand=predictand.name
+        home,
+        arguments.site,
+        arguments.month,
+        arguments.revision,
+        predictand=predictand.name,
+        of_record=arguments.of_record,
     )
     (outlook,) = outlooks.of_sites(issue, [site], issue.horizon(window))
     horizon = Horizon(window, arguments.lead or outlook.featured.horizon.lead)
@@ -164,6 +172,8 @@ def explain(arguments: argparse.Namespace) -> None:
         name += [predictand.name, window.noun]
     out = arguments.out or home.path / "relevance" / f"{'_'.join(name)}.{arguments.format}"
     is_netcdf, relevance = _is_netcdf(out), issue.relevance(site, horizon, arguments.rule)
+    for notice in issue.standing:
+        log.warning("%s %s", *notice)
     shares = leading_regions(relevance.values)
     if land := relevance.attrs["land"]:
         shares.append(("recent observations on land", land))
@@ -207,9 +217,11 @@ def declare(commands: options.Commands) -> None:
     parser.add_argument("--opportunities", action="store_true", help="only flagged forecasts")
     parser.add_argument("--kind", type=str.lower, choices=("live", "backfill"))
     parser.add_argument("--all", action="store_true", help="every revision, with trials and withdrawn ones")
-    parser.add_argument(
-        "--current", action="store_true", help="what readers are shown, not what is of record"
+    which = parser.add_mutually_exclusive_group()
+    which.add_argument(
+        "--current", action="store_true", help="only issued forecasts: none that is held, and no trial"
     )
+    which.add_argument("--of-record", action="store_true", help=_OF_RECORD)
     for side in ("above", "below"):
         text = (
             f"add the chance of a value {side} X: °C from the normal or a total in mm, unless X is as "
@@ -236,5 +248,6 @@ def declare(commands: options.Commands) -> None:
     parser.add_argument("month", type=options.month, metavar="MONTH", help="the SST month, as YYYY-MM")
     _picture_options(parser, "the period that the revision's bulletin maps", "relevance")
     parser.add_argument("--rule", choices=("z", "alpha1beta0"), default="z", help="the LRP rule (default: z)")
-    options.revision(parser, "(default: the one of record)")
+    options.revision(parser, "(default: the current one)")
+    parser.add_argument("--of-record", action="store_true", help=_OF_RECORD)
     parser.add_argument("--format", choices=("png", "nc"), default="png", help="when there is no --out")

@@ -76,10 +76,15 @@ class Card(BaseModel):
         return range(int(self.normal[:4]), int(self.normal[-4:]) + 1)
 
     @property
+    def is_tested(self) -> bool:
+        """Whether it has a hindcast that is long enough to give intervals."""
+        return None not in self.hindcast.get("ocean_gain", [None])
+
+    @property
     def skill(self) -> str:
         """The hindcast in a sentence. Its scores are stored as [value, low, high]."""
         scores = self.hindcast
-        if None in scores.get("ocean_gain", [None]):
+        if not self.is_tested:
             return "No hindcast."
         gain, low, high = scores["ocean_gain"]
         return (

@@ -246,8 +246,9 @@ def load(path: Path) -> xr.Dataset:
         return xr.load_dataset(path, engine=xr.backends.NetCDF4BackendEntrypoint)
 
 
-def load_numbers(path: Path) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
+def load_numbers(path: Path, only: str | None = None) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
     """The variables of floats and the file's attributes, in a fifth of the time that `load` takes."""
     with _reading(path), netCDF4.Dataset(path) as file:
         file.set_auto_maskandscale(False)
-        return {name: one[...] for name, one in file.variables.items() if one.dtype == np.float32}, vars(file)
+        wanted = {name: one for name, one in file.variables.items() if only in (None, name)}
+        return {name: one[...] for name, one in wanted.items() if one.dtype == np.float32}, vars(file)

@@ -57,17 +57,23 @@ def standardised(statistics: xr.Dataset, observed: Observed, months: np.ndarray)
     Each month is judged by itself and the one before, so a later value never changes an earlier one.
     """
     monthly, time = statistics.sel(window=MONTH.months, drop=True), timeline(months)
-    values = observed.periods(MONTH, time)
-    z = (values - Trend.stored(monthly, "baseline").at(time)) / in_months(monthly["scale"], time)
-    count = values.count("site")
-    repeated = (values == observed.periods(MONTH, time - 1)).sum("site")
-    is_uniform = values.fillna(-np.inf).max("site") == values.fillna(np.inf).min("site")
-    is_copy = (count >= FEWEST_TO_JUDGE_A_MONTH) & (is_uniform | (repeated == count))
-    if observed.predictand.is_total:  # a month without rain anywhere is weather
-        is_copy &= (values > 0).any("site")
-    is_mostly_wild = (abs(z) > LARGEST_ANOMALY).sum("site") > (count / 2).clip(FEWEST_TO_JUDGE_A_MONTH)
-    plausible = (abs(z) <= IMPLAUSIBLE_ANOMALY) & ~is_copy & ~is_mostly_wild
+    departures = observed.periods(MONTH, time) - Trend.stored(monthly, "baseline").at(time)
+    z = departures / in_months(monthly["scale"], time)
+    is_copy, is_wild = unsound_months(observed, z.values, months)
+    plausible = (abs(z) <= IMPLAUSIBLE_ANOMALY) & ~(is_copy | is_wild)[:, None]
     return z.where(plausible).clip(-LARGEST_ANOMALY, LARGEST_ANOMALY)
+
+
+def unsound_months(observed: Observed, z: np.ndarray, months: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Whether each month is a fill value or a copy, and whether most of its (month, site) `z` are far out."""
+    values = observed.at(months)
+    count = np.isfinite(values).sum(1)
+    is_repeated = (values == observed.at(months - 1)).sum(1) == count
+    is_uniform = np.fmax.reduce(values, 1) == np.fmin.reduce(values, 1)
+    is_copy = (count >= FEWEST_TO_JUDGE_A_MONTH) & (is_uniform | is_repeated)
+    if observed.predictand.is_total:  # a month without rain anywhere is weather
+        is_copy &= (values > 0).any(1)
+    return is_copy, (abs(z) > LARGEST_ANOMALY).sum(1) > np.maximum(count / 2, FEWEST_TO_JUDGE_A_MONTH)
 
 
 def _exponential_means(z: np.ndarray, *, without_last: bool) -> np.ndarray:

@@ -45,7 +45,7 @@ def covered(model: Model, places: Sequence[Place]) -> list[Site]:
 
 
 def choose(model: Model, named: Sequence[Place], configured: Sequence[Place]) -> list[Site]:
-    """A bulletin's sites: those named for the run; else a model's own series; else the configured ones."""
+    """A bulletin's sites: those named for the run; else the configured ones, after a model's own series."""
     if named:
         return [locate(model, place) for place in named]
     domain = model.domain
@@ -60,9 +60,11 @@ def choose(model: Model, named: Sequence[Place], configured: Sequence[Place]) ->
     known = {
         site.position: site
         for site in covered(model, [DEFAULT_PLACE, *configured])
-        if site.name == model.sites[site.position]
+        if site.name == model.sites[site.position] or site.place.country
     }
-    return [known.get(at) or locate(model, domain.place_of(at)) for at in range(len(domain))]
+    own = [known.get(at) or locate(model, domain.place_of(at)) for at in range(len(domain))]
+    names = {name_key(site.name) for site in own}
+    return own + [site for site in covered(model, configured) if name_key(site.name) not in names]
 
 
 def stations_of(models: Sequence[Model], stored: Sequence[Place]) -> list[Place] | None:

@@ -1,5 +1,7 @@
 """Maps of observations, averaged over each box or country of a domain."""
 
+from itertools import product
+
 import numpy as np
 from scipy import sparse
 
@@ -11,6 +13,10 @@ from tidings.geography.domains import Domain
 MOSTLY_LAND = 0.5
 # A grid gives a country's mean only if it spans this share of the country, and has values for this share.
 COUNTRY_SPANNED, COUNTRY_COVERED = 0.9, 0.5
+# A grid of land alone may mask a point with less land than this as sea. Such a gap counts against no country.
+PLAINLY_LAND = 0.75
+# An island that is masked whole takes the points next to it, if the grid's step is no more than this.
+COARSEST_STEP_BORROWED = 3.0
 
 
 class AreaMeans:
@@ -29,7 +35,11 @@ class AreaMeans:
             self.is_sea = (on_land.sum(1) == 0) & (self._weights.sum(1) > 0)
             self._weights = (on_land + self._weights * self.is_sea[:, None]).tocsr()
         self._whole_area = self._weights.sum(1)
-        self._least_cover = np.where(domain.is_country, COUNTRY_COVERED, 0)
+        self._countries = np.flatnonzero(domain.is_country)
+        if self._countries.size:
+            own = self._weights[self._countries]
+            self._inland = (own * (land.share_of_cells(lat, lon).ravel() >= PLAINLY_LAND)).tocsr()
+            self._around = _around(own, lat, lon)
 
     def __call__(self, maps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """From (time, lat, lon) maps, the means and the share of each area that had values, as (time,
@@ -37,10 +47,37 @@ class AreaMeans:
         """
         points = maps.reshape(len(maps), -1).T
         is_present = np.isfinite(points)
-        totals, areas = ((self._weights @ part).T for part in (np.where(is_present, points, 0), is_present))
+        values = np.where(is_present, points, 0)
+        totals, areas = (self._weights @ values).T, (self._weights @ is_present).T
         with np.errstate(invalid="ignore"):
-            cover = areas / self._whole_area
-            return np.where(cover >= self._least_cover, totals / areas, np.nan), cover
+            means, cover = totals / areas, areas / self._whole_area
+            if (countries := self._countries).size:
+                present, lacking = areas[:, countries], (self._inland @ ~is_present).T
+                is_masked_as_sea = (present == 0) & (lacking == 0)
+                borrowed = (self._around @ is_present).T
+                own = np.where(present >= COUNTRY_COVERED * (present + lacking), means[:, countries], np.nan)
+                means[:, countries] = np.where(is_masked_as_sea, (self._around @ values).T / borrowed, own)
+                cover[:, countries] = np.where(
+                    is_masked_as_sea, borrowed / self._around.sum(1), cover[:, countries]
+                )
+        return means, cover
+
+
+def _around(areas: sparse.csr_array, lat: np.ndarray, lon: np.ndarray) -> sparse.csr_array:
+    """(series, point) weights of the points next to each area's own."""
+    steps = grid.steps(lat, lon)
+    if max(steps) > COARSEST_STEP_BORROWED:
+        return sparse.csr_array(areas.shape)
+    entries = areas.tocoo()
+    row, column = np.divmod(entries.col, lon.size)
+    weights = sparse.csr_array(areas.shape)
+    for north, east in product((-1, 0, 1), repeat=2):
+        rows, columns = (row + north).clip(0, lat.size - 1), (column + east) % lon.size
+        is_next = abs((lon[columns] - lon[column] + 180) % 360 - 180) < 1.5 * steps[1]
+        weights += sparse.csr_array(
+            (entries.data * is_next, (entries.row, rows * lon.size + columns)), areas.shape
+        )
+    return weights
 
 
 def _shared_areas(domain: Domain, lat: np.ndarray, lon: np.ndarray) -> sparse.csr_array:

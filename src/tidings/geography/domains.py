@@ -73,8 +73,10 @@ class Domain(ABC):
         return False
 
     def place_of(self, position: int) -> Place:
+        """A country has its own name, whatever code or spelling its series has."""
         name = self.names[position]
-        return Place(name, None, self.country_codes.get(name))
+        code = self.country_codes.get(name)
+        return Place(countries.by_code()[code].name if code else name, None, code)
 
     def find(self, place: Place) -> int | None:
         """The series that has the place's name, or else is its country."""

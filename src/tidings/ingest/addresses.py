@@ -1,11 +1,13 @@
 """Where the providers publish."""
 
+import re
 from typing import NamedTuple
 
 PSL_SUBSET_PATH = "/thredds/ncss/grid/Datasets/COBE2/sst.mon.mean.nc"
 PSL_FILE_PATH = "/thredds/fileServer/Datasets/COBE2/sst.mon.mean.nc"
 GISTEMP, PRECL = "GISTEMP v4", "PREC/L"
-_PRECL_PATH = "Datasets/precl/2.5deg/precip.mon.mean.2.5x2.5.nc"
+_PRECL_FILE = "precip.mon.mean.2.5x2.5.nc"
+_PRECL_PATH = f"Datasets/precl/2.5deg/{_PRECL_FILE}"
 # For each predictand that has a provider: the product, and its addresses in the order in which they are
 # tried.
 OBSERVED_PRODUCTS = {"temperature": GISTEMP, "rainfall": PRECL}
@@ -16,6 +18,22 @@ OBSERVED = {
         f"https://psl.noaa.gov/thredds/fileServer/{_PRECL_PATH}",
     ),
 }
+
+
+def product_at(address: str) -> str | None:
+    """The product that a URL or a path shows a file to be, whatever its own title says."""
+    path = address.partition("?")[0]
+    return (
+        PRECL
+        if path.endswith(_PRECL_FILE) or re.search(r"/precl/.*precip\.mon\.mean\.[^/]*$", path)
+        else None
+    )
+
+
+def gauge_counts_beside(address: str) -> str | None:
+    """PSL keeps the number of gauges in each cell of PREC/L in a file beside it."""
+    start, _, end = address.rpartition("precip.mon.mean.")
+    return f"{start}precip.mon.number_gauges.{end}" if product_at(address) == PRECL else None
 
 
 class Addresses(NamedTuple):

@@ -4,7 +4,7 @@ import hashlib
 import json
 import logging
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -35,6 +35,9 @@ RETRY = urllib3.Retry(
     total=3, read=1, backoff_factor=1, status_forcelist=(429, 500, 502, 503, 504), raise_on_status=False,
     retry_after_max=15,
 )  # fmt: skip
+
+# Given a new download and the copy that it would replace, it raises an InputError to keep the copy.
+type ReplacementCheck = Callable[[Path, Path], None]
 
 
 class TooSlowError(UnavailableError):
@@ -98,10 +101,10 @@ def body(reply: requests.Response) -> Iterator[bytes]:
     yield bytes(piece)
 
 
-def local_copy(source: str, cache: Path) -> Path:
+def local_copy(source: str, cache: Path, check: ReplacementCheck | None = None) -> Path:
     """The file or folder that `source` names, or an up-to-date copy of a URL."""
     if is_url(source):
-        return _CachedFile(source, cache).refresh()
+        return _CachedFile(source, cache, check).refresh()
     path = Path(source).expanduser()
     if not path.exists():
         raise InputError(f"{source} does not exist.")
@@ -117,8 +120,8 @@ def cached_copy(url: str, cache: Path) -> Path | None:
 class _CachedFile:
     """A copy, its unfinished successor, and beside each a note of its Last-Modified date and checksum."""
 
-    def __init__(self, url: str, cache: Path) -> None:
-        self.url, self.name = url, public_name(url)
+    def __init__(self, url: str, cache: Path, check: ReplacementCheck | None = None) -> None:
+        self.url, self.name, self.check = url, public_name(url), check
         self.folder = cache / hashlib.sha256(url.encode()).hexdigest()[:12]
         last = Path(urlsplit(self.name).path)
         self.path = self.folder / f"{file_stem(last.stem)}{last.suffix[:10]}"
@@ -172,9 +175,23 @@ class _CachedFile:
             self._append(reply)
         if "Content-Length" not in reply.headers and not reply.raw.chunked:
             modified = modified if self._proves_complete() else ""
-        self.part.replace(self.path)
-        note = {"modified": modified, "sha256": files.checksum(self.path)}
-        files.write(Path(f"{self.path}.json"), json.dumps(note))
+        self._adopt(modified)
+
+    def _adopt(self, modified: str) -> None:
+        """The finished download takes the copy's place if it passes its checks. Otherwise it is deleted."""
+        new = self.folder / "new" / self.path.name  # readers go by a file's name
+        new.parent.mkdir(exist_ok=True)
+        self.part.replace(new)
+        try:
+            checksum = files.checksum(new)
+            integrity.refuse_non_data(new, self.name)
+            integrity.check_complete(new, self.name)
+            if self.check and checksum != self._note(self.path).get("sha256") and self.is_sound():
+                self.check(new, self.path)
+            new.replace(self.path)
+        finally:
+            new.unlink(missing_ok=True)
+        files.write(Path(f"{self.path}.json"), json.dumps({"modified": modified, "sha256": checksum}))
 
     def _proves_complete(self) -> bool:
         """A reply of unstated length ends the same way whether it is whole or cut, so only its content tells.

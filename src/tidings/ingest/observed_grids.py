@@ -11,7 +11,7 @@ from tidings.errors import InputError
 from tidings.geography import grid, land
 from tidings.geography.area_means import AreaMeans
 from tidings.geography.domains import Grid
-from tidings.ingest import netcdf, screening
+from tidings.ingest import gauges, netcdf, screening
 from tidings.ingest.addresses import GISTEMP, PRECL
 from tidings.ingest.conversion import are_anomalies, gap_codes
 from tidings.ingest.netcdf import Field, open_field
@@ -38,7 +38,7 @@ def read(paths: list[Path], name: str, request: Request) -> Readings:
                 raise InputError(f"{path.name} is a climatology (long-term means), not a series of months.")
             if twice := rows.keys() & set(field.months):
                 raise InputError(f"{name} has {Month(min(twice))} in two files. Remove one of them.")
-            product, title, terms = _identify(field, name)
+            product, title, terms = _identify(field, name, request.product)
             if product == GISTEMP and request.predictand != TEMPERATURE:
                 raise InputError(
                     f"{title} holds mean temperature, not {request.predictand.name}. Name other observations."
@@ -67,6 +67,8 @@ def read(paths: list[Path], name: str, request: Request) -> Readings:
     ):
         # A box's mean jumps when a mountain or a coast drops out of it.
         values = np.where(cover > 0.99 * np.fmax.reduce(cover), values, np.nan)
+    if request.gauge_counts:
+        values[gauges.are_absent(request.gauge_counts, domain, months)] = np.nan
     kept = np.arange(len(domain)) if request.domain else np.flatnonzero(np.isfinite(values).any(0))
     domain = replace(domain, is_sea=area_means.is_sea).only(kept)
     return Readings(
@@ -136,7 +138,7 @@ def _berkeley_normals(field: Field) -> np.ndarray:
     )
 
 
-def _identify(field: Field, name: str) -> tuple[str, str, str]:
+def _identify(field: Field, name: str, known_as: str | None) -> tuple[str, str, str]:
     """Product, title and terms."""
     said = field.description
     if "gistemp" in said.lower() or field.variable.name == "tempanomaly":
@@ -144,6 +146,6 @@ def _identify(field: Field, name: str) -> tuple[str, str, str]:
         return GISTEMP, title, "GISTEMP v4: NASA Goddard Institute for Space Studies, public domain."
     if "berkeley" in said.lower() or {"climatology", "land_mask"} <= field.dataset.variables.keys():
         return "Berkeley Earth grid", "Berkeley Earth", BERKELEY_TERMS
-    if re.search(r"prec/l|precipitation reconstruction over land", said, re.I):
+    if known_as == PRECL or re.search(r"prec/l|precipitation reconstruction over land", said, re.I):
         return PRECL, PRECL, "PREC/L: NOAA Climate Prediction Center (Chen et al. 2002), through NOAA PSL."
     return OWN_GRID, name, str(field.dataset.attrs.get("license", ""))

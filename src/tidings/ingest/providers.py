@@ -40,6 +40,7 @@ class Providers:
         self._psl_newest: Month | None = None
         self._subset_newest: Month | None = None
         self._bulk: SstFiles | None = None
+        self._last_route: Route = self._subset, addresses.subset
 
     def newest(self) -> Month:
         failure: TidingsError | None = None
@@ -76,6 +77,20 @@ class Providers:
                     result = error
                 outage = [*outage, result] if isinstance(result, UnavailableError) else []
             yield result
+
+    def at_hand(self, months: Sequence[Month]) -> list[SstMonth]:
+        if self._bulk:
+            return self._bulk.at_hand(months)
+        route, url = self._last_route
+        found = []
+        for month in months if url else ():
+            try:
+                found.append(route(url, month))
+            except UnavailableError:
+                break
+            except TidingsError:
+                continue
+        return found
 
     def whole_file(self) -> SstFiles:
         errors = []
@@ -120,6 +135,7 @@ class Providers:
             else:
                 for skipped in errors:
                     log.warning("%s Used %s instead.", skipped, found.source)
+                self._last_route = route, url
                 return found
         kinds = {type(error) for error in errors}
         causes = " ".join(map(str, errors)) or f"The newest month there is {self._psl_newest}."
@@ -168,7 +184,12 @@ class Providers:
 
     def _file(self, url: str) -> SstFiles:
         if url not in self._files:
-            held = SstFiles(download.local_copy(url, self._cache), public_name(url), self._known)
+            name = public_name(url)
+
+            def check(new: Path, cached: Path) -> None:
+                SstFiles(new, name).months()
+
+            held = SstFiles(download.local_copy(url, self._cache, check), name, self._known)
             held.months()
             self._files[url] = held
         return self._files[url]

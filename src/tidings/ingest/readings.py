@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -57,7 +58,8 @@ class Request:
     """`unit` and `variable` are what the user said.
 
     A grid is averaged over `domain`, if one is given. Otherwise it gives its cells, and `with_countries` the
-    countries that it covers.
+    countries that it covers. `product` is what the file's address shows it to be, and `gauge_counts` a file
+    with the number of gauges behind each of its cells.
     """
 
     first: Month
@@ -66,6 +68,8 @@ class Request:
     variable: str | None = None
     domain: Domain | None = None
     with_countries: bool = False
+    product: str | None = None
+    gauge_counts: Path | None = None
 
     def choose(self, offered: Sequence[Title], name: str, *, one: bool) -> list[Title]:
         """The columns or variables that hold the predictand.

@@ -1,7 +1,7 @@
 """What ingest hands on: checked SST on the 4° grid, and observed series."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol, Self
 
@@ -25,7 +25,8 @@ class SstMonth:
     """One checked map.
 
     `values` is float32 °C on the 4° grid, rounded to 0.0001, with NaN for land and gaps. `products` are
-    the SST products that it comes from. `source` is for people, and holds no secret.
+    the SST products that it comes from. `source` is for people, and holds no secret. `objection` says
+    why it cannot follow from the maps before it, once it has been compared with them.
     """
 
     month: Month
@@ -33,6 +34,7 @@ class SstMonth:
     products: tuple[str, ...]
     source: str
     fallback: bool = False
+    objection: str | None = None
 
     @property
     def digest(self) -> str:
@@ -108,6 +110,11 @@ class Observed:
         kept = self.months <= last
         return replace(self, months=self.months[kept], values=self.values[kept])
 
+    def without(self, months: Iterable[int]) -> Self:
+        """With gaps in place of these months."""
+        is_gap = np.isin(self.months, list(months))
+        return replace(self, values=np.where(is_gap[:, None], np.nan, self.values))
+
     def only(self, sites: np.ndarray) -> Self:
         """The series at these positions."""
         return replace(
@@ -150,6 +157,9 @@ class SstSource(Protocol):
 
     def read(self, months: Sequence[Month]) -> Iterator[SstMonth | TidingsError]:
         """Each month's map, or the reason why there is none."""
+
+    def at_hand(self, months: Sequence[Month]) -> list[SstMonth]:
+        """The sound maps of those months that can be had with no search for another route."""
 
 
 def fetch_month(source: SstSource, month: Month) -> SstMonth:

@@ -159,6 +159,9 @@ class SstFiles:
                 else:
                     yield self._unless_repeated(first) if isinstance(first, SstMonth) else first
 
+    def at_hand(self, months: Sequence[Month]) -> list[SstMonth]:
+        return [sst for sst in self.read(months) if isinstance(sst, SstMonth)]
+
     def _unless_repeated(self, sst: SstMonth) -> SstMonth | InputError:
         original = self._known.setdefault(sst.digest, sst.month)
         if original == sst.month:

@@ -7,18 +7,28 @@ from typing import Any, NamedTuple
 
 from tidings.forecast import anomalies, sites
 from tidings.forecast.sites import Site
-from tidings.geography.places import Place, name_key
+from tidings.geography.places import DEFAULT_PLACE, Place, name_key
 from tidings.ingest.products import JMA_CREDIT, credit
 from tidings.months import Month
 from tidings.predictands import PREDICTANDS, TEMPERATURE, Predictand
-from tidings.publish import archive, exports, figures, issuer, maps, notices, ocean, outlooks, pages, wording
+from tidings.publish import (
+    exports,
+    figures,
+    issuer,
+    maps,
+    notices,
+    ocean,
+    outlooks,
+    pages,
+    stored_pages,
+    wording,
+)
 from tidings.publish.figures import Amounts
 from tidings.publish.issue import Issue
 from tidings.publish.outlooks import Outlook
 from tidings.publish.overview import Overview, can_be_mapped
-from tidings.store import queries
-from tidings.store.corrections import Replacement
-from tidings.store.standing import Revision
+from tidings.store import events, queries
+from tidings.store.events import Event
 
 # Up to 6 sites, or 8 outlooks, are shown in full. With more, 3 sites are shown in full, the next 40 get a
 # line each, and the rest only a table.
@@ -60,8 +70,10 @@ class Entry(NamedTuple):
 
 def parts_for(issues: Sequence[Issue], named: Sequence[Place] = ()) -> list[Part]:
     """For these places, or else for the home's. A predictand whose model covers none of them is left out."""
-    configured = issues[0].home.settings.places
-    stations = sites.stations_of([issue.model for issue in issues], queries.places(issues[0].home.database))
+    configured, stored = issues[0].home.settings.places, queries.places(issues[0].home.database)
+    stations = sites.stations_of([issue.model for issue in issues], stored)
+    if not configured and stations is None and all(place.name != DEFAULT_PLACE.name for place in stored):
+        configured = stored  # the home has only been run for sites that were named
 
     def shown(issue: Issue) -> list[Site]:
         if named:
@@ -75,7 +87,10 @@ def parts_for(issues: Sequence[Issue], named: Sequence[Place] = ()) -> list[Part
 
 
 class Bulletin:
-    """`issues` are the month's current revisions, and `named` the places to report if not the home's."""
+    """`issues` are the month's current revisions, and `named` the places to report if not the home's.
+
+    `news` are the events to tell of. By default they are those by which the revisions came to stand.
+    """
 
     def __init__(
         self,
@@ -83,13 +98,15 @@ class Bulletin:
         named: Sequence[Place] = (),
         units: str | None = None,
         *,
-        replaces: Sequence[Replacement] = (),
-        withdrawn: Sequence[Revision] = (),
+        news: Sequence[Event] | None = None,
     ) -> None:
-        self.parts, self.replaces, self.withdrawn = parts_for(issues, named), replaces, withdrawn
+        self.parts, self._named = parts_for(issues, named), named
         self.home, self.revision = issues[0].home, issues[0].revision
         self._revisions = [issue.revision for issue in issues]
         self.units = units or self.home.settings.units
+        if news is None:
+            news = events.behind(events.of_month(self.home.database, self.revision.month), self._revisions)
+        self.news = news
 
     @cached_property
     def entries(self) -> list[Entry]:
@@ -130,8 +147,7 @@ class Bulletin:
     def title(self) -> str:
         """An opportunity is named with its own direction and period, which may not be the headline's."""
         title = f"{self.home.settings.issuer.name} outlook for {self.parts[0].period}"
-        if any(replaced.is_correction for replaced in self.replaces):
-            title = f"Correction: {title}"
+        title = ("Withdrawn: " if self.revision.state == "withdrawn" else notices.label(self.news)) + title
         if self.home.is_sample:
             title = f"Sample: {title}"
         if len(names := {name_key(outlook.site.name) for outlook in self._flagged}) != 1:
@@ -162,6 +178,8 @@ class Bulletin:
         most = self._most_sites_in_full
         told = most if len(self.entries) <= most else min(most, FEWER_SITES_IN_FULL)
         in_full, others = self.entries[:told], self.entries[told:]
+        stored = queries.of_month(self.home.database, revision.month, predictand=None)
+        shown = {name_key(entry.name) for entry in self.entries}
         return {
             "title": self.title,
             "issuer": self.home.settings.issuer,
@@ -174,7 +192,12 @@ class Bulletin:
             "listed": others[:MOST_SITES_LISTED],
             "unlisted": len(others[MOST_SITES_LISTED:]),
             "first_flagged": next(iter(self._flagged), None),
-            "changes": [*map(notices.replacement, self.replaces), *map(notices.withdrawal, self.withdrawn)],
+            "changes": notices.told(self.news, stored),
+            "uncovered": [
+                one.name
+                for one in self._named or self.home.settings.places
+                if name_key(one.name) not in shown
+            ],
             "notices": notices.about(
                 [part.issue.revision for part in self.parts], is_sample=self.home.is_sample
             ),
@@ -194,8 +217,9 @@ class Bulletin:
             is_mail=attach is not None,
             source_of=attach or pages.inline,
             summary=self._summary,
-            stamp=archive.stamp(self.home, self.revision.month),
-            edition=archive.edition_label(self._revisions),
+            stamp=stored_pages.stamp(self.home, self.revision.month),
+            edition=stored_pages.edition_label(self._revisions),
+            withdrawn=stored_pages.withdrawn_label(self._revisions),
             logo=issuer.logo(self.home),
             sst_map=(maps.sst_anomaly(shading), shading),
         )

@@ -162,6 +162,8 @@ def forecasts_in_brief(table: Table, predictand: Predictand) -> Table:
         kind = [forecast.kind, "in training"] if forecast.in_training else [forecast.kind]
         if forecast.state != "issued":
             kind.append(f"{forecast.state}: {forecast.reason}" if forecast.reason else forecast.state)
+        elif not forecast.is_current:
+            kind.append("replaced")
         return [
             forecast.site,
             forecast.sst_month,

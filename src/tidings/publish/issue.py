@@ -15,7 +15,7 @@ from tidings.forecast.sites import Site
 from tidings.ingest.records import Observed
 from tidings.months import Month
 from tidings.publish import notices
-from tidings.store import forecast_files, models, recent_files, rows
+from tidings.store import forecast_files, models, queries, recent_files, rows, standing
 from tidings.store.home import Home
 from tidings.store.standing import Revision
 from tidings.windows import Horizon, Window
@@ -35,6 +35,16 @@ class Issue:
     @cached_property
     def _contents(self) -> forecast_files.Contents:
         return forecast_files.load(self.home, self.revision, self.model)
+
+    @cached_property
+    def _rivals(self) -> list[Revision]:
+        """All the revisions of its month and predictand."""
+        return queries.of_month(self.home.database, self.revision.month, predictand=self.revision.predictand)
+
+    @property
+    def standing(self) -> list[notices.Notice]:
+        """What a reader must be told if it has been withdrawn or replaced."""
+        return notices.of_standing([self.revision], self._rivals)
 
     def fields(self, window: Window) -> xr.Dataset:
         """One window's forecasts over (lead, site), with whether the model has shown skill for each."""
@@ -60,6 +70,8 @@ class Issue:
         """One window's forecasts and the SST, as CF. A grid's countries are left to `forecasts`."""
         model = self.model
         attributes = self._contents.attributes | {"revision": self.revision.number, "window": window.months}
+        for notice in self.standing:
+            attributes["warning"] = " ".join(notice)
         described = cf.as_cf(self.fields(window), model.domain, model.card.quantity).drop_dims(
             "country", errors="ignore"
         )
@@ -102,15 +114,21 @@ class Issue:
     def provenance(self) -> str:
         """For a picture that stands alone: where it is from, and anything that a reader must be warned of."""
         revision = self.revision
-        warnings = [notice.title for notice in notices.about([revision], is_sample=self.home.is_sample)]
-        return " ".join([f"From the ocean of {revision.month.name}.", *warnings])
+        warnings = [*self.standing, *notices.about([revision], is_sample=self.home.is_sample)]
+        return " ".join([f"From the ocean of {revision.month.name}.", *(one.title for one in warnings)])
 
     def period(self, horizon: Horizon) -> str:
         return horizon.window.name(self.revision.month.plus(horizon.lead))
 
     def forecasts(self, sites: Sequence[Site]) -> dict[tuple[str, Horizon], Forecast]:
         """From the forecast file, so that any place has them, named or not."""
-        found = rows.at_sites(self.model, self.revision, self._contents, sites)
+        revision = self.revision
+        is_issued = revision.state == "issued"
+        place = {
+            "is_current": is_issued and standing.current(self._rivals) == revision,
+            "of_record": is_issued and standing.for_queries(self._rivals, of_record=True)[:1] == [revision],
+        }
+        found = rows.at_sites(self.model, revision, self._contents, sites, **place)
         return {(one.site, Horizon(one.period, one.lead)): one for one in found}
 
     def relevance(self, site: Site, horizon: Horizon, rule: lrp.Rule = "z") -> xr.DataArray:

@@ -145,6 +145,24 @@ def _stored_names(issue: Issue, sites: Sequence[Site]) -> list[str]:
     return [site.name for site in sites if is_stored(site)]
 
 
+def forecasts_at(issue: Issue, sites: Sequence[Site]) -> dict[tuple[str, Horizon], Forecast]:
+    """A stored site's are its rows, which also hold its actual temperature and what was observed."""
+    revision, forecasts = issue.revision, issue.forecasts(sites)
+    if names := _stored_names(issue, sites):
+        own = Filter(
+            names,
+            revision.month,
+            revision.month,
+            revision=revision.number,
+            predictand=revision.predictand,
+            window=None,
+        )
+        for stored in queries.forecasts(issue.home.database, own):
+            key = stored.site, Horizon(stored.period, stored.lead)
+            forecasts[key] = stored._replace(cell=forecasts[key].cell)
+    return forecasts
+
+
 def of_sites(
     issue: Issue, sites: Sequence[Site], headline: Horizon | None = None, *, with_past: bool = True
 ) -> list[Outlook]:
@@ -154,20 +172,15 @@ def of_sites(
     """
     database, revision, model = issue.home.database, issue.revision, issue.model
     month, headline = revision.month, headline or issue.horizon()
-    forecasts, before = issue.forecasts(sites), _last_months(issue, sites) if with_past else {}
-    names = _stored_names(issue, sites)
+    forecasts, before = forecasts_at(issue, sites), _last_months(issue, sites) if with_past else {}
+    if revision.state == "withdrawn":  # it is no opportunity to anyone, nor news since last month
+        forecasts, before = {key: one._replace(opportunity=False) for key, one in forecasts.items()}, {}
+    names = _stored_names(issue, sites) if with_past else []
     named = Filter(sites=names, predictand=revision.predictand, window=None, last=month)
-    for stored in (
-        queries.forecasts(database, replace(named, first=month, revision=revision.number)) if names else ()
-    ):
-        key = stored.site, Horizon(stored.period, stored.lead)
-        forecasts[key] = stored._replace(cell=forecasts[key].cell)
     verified = defaultdict(list)
     scored = replace(named, window=headline.window.months, model=revision.model if revision.trial else None)
     last_centre = str(month.plus(-(headline.window.months // 2)))
-    for forecast in (
-        queries.forecasts(database, queries.track_record(database, scored)) if with_past and names else ()
-    ):
+    for forecast in queries.forecasts(database, queries.track_record(database, scored)) if names else ():
         if forecast.centre <= last_centre:
             verified[forecast.site].append(forecast)
 

@@ -25,7 +25,8 @@ def verified(issue: Issue, place: Place, horizon: Horizon, count: int) -> list[F
     stored = queries.revisions(home.database, last.plus(-MONTHS_SEARCHED), last, predictand=shown.predictand)
     own = [one for one in stored if (one.model == shown.model if shown.trial else one.state == "issued")]
     of_record = (
-        standing.for_queries(list(group))[:1] for _, group in groupby(own[::-1], lambda one: one.month)
+        standing.for_queries(list(group), of_record=True)[:1]
+        for _, group in groupby(own[::-1], lambda one: one.month)
     )
     observed_by = cache(lambda model_id: outcomes.load(home, models.with_id(home, model_id), window)[0])
 

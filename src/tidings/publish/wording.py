@@ -138,6 +138,8 @@ def record_in_brief(record: Tally) -> str:
 
 
 def verdict(forecast: Forecast, record: HeldOut, units: str) -> Verdict:
+    if forecast.state == "withdrawn":
+        return Verdict("weak", "Withdrawn", "Do not use it.")
     if forecast.dry_season:
         usual = Amounts.of_forecast(forecast, units).value(forecast.normal_value)
         return Verdict("plain", "No outlook", f"Only about {usual} normally falls, too little for chances.")
@@ -281,6 +283,10 @@ def outcome(forecast: Forecast, units: str) -> str:
 
 def not_covered(predictand: Predictand) -> str:
     return f"{predictand.title}: no forecast, because the model has no usable record for this place."
+
+
+def no_forecast_for(names: Sequence[str]) -> str:
+    return f"No forecast for {listed(names)}: the models have no usable record there."
 
 
 def inputs_used(forecast: Forecast, uses_recent: bool) -> str:

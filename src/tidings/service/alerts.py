@@ -9,13 +9,15 @@ from contextlib import contextmanager, suppress
 from tidings import files, months
 from tidings.errors import TidingsError, UnconfirmedError
 from tidings.ingest import download
+from tidings.months import Month
 from tidings.publish import chat, mail
 from tidings.service import status
-from tidings.store import runs
+from tidings.store import rejected_months, runs
 from tidings.store.home import Home
 
 log = logging.getLogger(__name__)
 HEARTBEAT = "TIDINGS_HEARTBEAT_URL"
+MOST_MONTHS_NAMED = 12
 
 
 def tell_operator(home: Home, subject: str, text: str, *, once_per: str) -> None:
@@ -53,6 +55,21 @@ def if_refused(home: Home, refusals: Sequence[str]) -> None:
     """Damaged SST is worth knowing of even when another route stood in for it."""
     for refusal in dict.fromkeys(refusals):
         tell_operator(home, "damaged SST was refused", refusal, once_per=refusal)
+
+
+def if_observations_refused(home: Home, downloads: Sequence[str]) -> None:
+    """Each damaged download, once a month; and the rejected months, whenever they change."""
+    for refusal in dict.fromkeys(downloads):
+        text = f"{refusal} Any copy from an earlier download stays in use."
+        tell_operator(
+            home, "a download of observations was refused", text, once_per=f"{refusal} {Month.current()}"
+        )
+    stored = rejected_months.listed(home.database)
+    for predictand in dict.fromkeys(one.predictand for one in stored):
+        rejected = [one for one in stored if one.predictand == predictand]
+        text = "\n\n".join([*map(str, rejected[-MOST_MONTHS_NAMED:]), status.ADVICE_ON_REJECTED_MONTHS])
+        subject = f"the observed {predictand} of {rejected[-1].month} was rejected"
+        tell_operator(home, subject, text, once_per=f"{predictand} {[one.month for one in rejected]}")
 
 
 def if_not_issued(home: Home) -> None:

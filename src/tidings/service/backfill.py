@@ -13,13 +13,15 @@ from tidings.progress import progress
 from tidings.service import jobs
 from tidings.service.cluster import workers
 from tidings.service.jobs import Job
+from tidings.service.sound_sst import SoundSst
 from tidings.service.sources import ObservedSource
-from tidings.store import forecast_files, issued, models, queries, runs
+from tidings.store import events, forecast_files, issued, models, queries, runs
 from tidings.store.forecast_files import MonthForecast
 from tidings.store.standing import Revision
 
 BATCH_MONTHS, WORKERS = 12, 2
 FIRST_MONTH = Month.of(1850, 1)  # where COBE-SST2 begins
+type _Batch = dict[Month, SstMonth | TidingsError]
 
 
 class IncompleteError(TidingsError):
@@ -64,7 +66,7 @@ def backfill(
 ) -> str:
     """Forecast from these months, and say what became of them. It is an error if any could not be done."""
     home = prepared[0].home
-    with runs.recorded(home, "backfill", f"{months[0]} {months[-1]}") as notes:
+    with runs.recorded(home, "backfill", f"{months[0]} {months[-1]}") as run:
         ready = [jobs.register(job) for job in prepared]
         outcome, first = store_months(ready, source, observed, months), ready[0]
         if with_bulletins:
@@ -75,12 +77,16 @@ def backfill(
             named = [site.place for site in first.sites] if first.named else []
             bulletins.write_missing(home, months, named, first.model.card.id if first.trial else None)
         elif any(revision.number > 1 for revision in outcome.stored):
-            from tidings.publish import archive
+            from tidings.service import bulletins
 
-            archive.write(home)
+            histories = events.by_month(home.database, months[0], months[-1]).items()
+            corrected = [
+                month for month, own in histories if any(one[-1].kind == "corrected" for one in own.values())
+            ]
+            bulletins.after_change(home, corrected)
         if outcome.failed:
             raise IncompleteError(str(outcome))
-        notes.append(str(outcome))
+        run.notes.append(str(outcome))
     return str(outcome)
 
 
@@ -93,8 +99,13 @@ class _Task(NamedTuple):
     done: dict[Month, str]
 
 
+def _read_batch(source: SstSource, months: Sequence[Month], sound: SoundSst) -> _Batch:
+    results = zip(months, source.read(months), strict=True)
+    return {month: sound.vet(sst) if isinstance(sst, SstMonth) else sst for month, sst in results}
+
+
 def _forecast_batch(
-    tasks: Sequence[_Task], read: dict[Month, SstMonth | TidingsError]
+    tasks: Sequence[_Task], read: _Batch
 ) -> dict[Month, dict[int, MonthForecast] | TidingsError]:
     """All that a worker does.
 
@@ -138,9 +149,13 @@ def store_months(
     The jobs must be registered.
     """
     home, outcome, source = ready[0].home, Outcome(), source.for_many(months)
-    ready = jobs.with_observations(ready, observed, months[0], months[-1])
+    sound = SoundSst(home)
+    sound.look_back(source, months[0])
     batches = [months[start : start + BATCH_MONTHS] for start in range(0, len(months), BATCH_MONTHS)]
-    read = (dict(zip(batch, source.read(batch), strict=True)) for batch in batches)
+    read: Iterable[_Batch] = (_read_batch(source, batch, sound) for batch in batches)
+    if any(jobs.may_observe(job, observed) for job in ready):
+        read = list(read)  # each month's map bears witness to its observations
+    ready = jobs.with_observations(ready, observed, months[0], months[-1], sound)
     with workers(home, min(WORKERS, len(batches))) as mapper:
         made = mapper(partial(_forecast_batch, [_task(job) for job in ready]), read)
         stored = (result for batch in made for result in _store_batch(ready, batch))

@@ -11,7 +11,7 @@ from tidings.months import Month
 from tidings.publish import chat, mail
 from tidings.publish.bulletin import Bulletin
 from tidings.publish.issue import Issue
-from tidings.publish.notices import Retraction
+from tidings.publish.retraction import Retraction
 from tidings.service import bulletins, owed
 from tidings.service.owed import Owed
 from tidings.settings import Recipient
@@ -43,7 +43,7 @@ def named_recipients(home: Home, typed: Sequence[str]) -> list[Recipient]:
 
 def _due(home: Home, month: Month | None, to: Sequence[Recipient], *, again: bool) -> list[Owed]:
     """What `tidings send` means by these options. A month that may not be sent is refused, with the cause."""
-    sent_month = month or owed.newest_month(home) or queries.revision(home.database).month
+    sent_month = month or owed.newest_month(home) or queries.candidates(home.database, None)[0].month
     if month or to or again:
         due = list(owed.for_month(home, sent_month, to or home.settings.recipients, again=again or bool(to)))
     else:
@@ -59,11 +59,11 @@ def _messages(home: Home) -> Callable[[Owed], Message]:
 
     def message_for(due: Owed) -> Message:
         if not due.edition:
-            return Retraction(due.withdrawn, home.settings.issuer.name)
+            return Retraction(home, due.withdrawals)
         known = [*home.settings.places, *queries.places(home.database)][::-1]
         wanted = [queries.find_place(known, name) for name in due.recipient.sites]
         issues = [issue_of(revision) for revision in due.edition]
-        return Bulletin(issues, wanted, due.recipient.units, replaces=due.replaces, withdrawn=due.withdrawn)
+        return Bulletin(issues, wanted, due.recipient.units, news=due.news)
 
     return message_for
 
@@ -129,9 +129,8 @@ def _record(home: Home, due: Owed, state: deliveries.State, detail: str = "") ->
     }
     if state != "failed" or not after:
         after |= {one.predictand: Delivery(one.number, state, attempts, detail) for one in due.edition}
-        after |= {
-            one.predictand: Delivery(one.number, "retracted", attempts, detail) for one in due.withdrawn
-        }
+        for name in (event.predictand for event in due.withdrawals):
+            after[name] = Delivery(due.before[name].revision, "retracted", attempts, detail)
     deliveries.record(home.database, due.month, due.recipient.label, after)
 
 
@@ -179,7 +178,7 @@ def _fate(due: Owed, error: TidingsError) -> str:
 def summary(sent: Sequence[Owed]) -> str:
     groups: dict[str, list[str]] = {}
     for due in sent:
-        what = "a correction of " if due.is_correction else ""
+        what = "a correction of " if any(event.kind == "corrected" for event in due.news) else ""
         what = what if due.edition else "the withdrawal of "
         groups.setdefault(f"{what}{due.month}", []).append(due.recipient.label)
     return " ".join(f"Sent {what} to {', '.join(labels)}." for what, labels in groups.items())

@@ -15,6 +15,7 @@ from tidings.geography.places import DEFAULT_PLACE, Place, by_name, name_key
 from tidings.months import Month
 from tidings.predictands import TEMPERATURE, Predictand
 from tidings.service import observations
+from tidings.service.sound_sst import SoundSst
 from tidings.service.sources import ObservedSource
 from tidings.store import models, named_sites, queries, registry
 from tidings.store.home import Home
@@ -136,7 +137,13 @@ def register(job: Job) -> Job:
     )
 
 
-def with_observations(jobs: Sequence[Job], source: ObservedSource, first: Month, last: Month) -> list[Job]:
+def may_observe(job: Job, source: ObservedSource) -> bool:
+    return job.model.uses_recent and observations.has_source(job.model, source)
+
+
+def with_observations(
+    jobs: Sequence[Job], source: ObservedSource, first: Month, last: Month, sound: SoundSst
+) -> list[Job]:
     """Give each job the observations that its forecasts from these SST months may see.
 
     A job whose source fails goes without, since its model is calibrated for that. Observations that the
@@ -144,10 +151,12 @@ def with_observations(jobs: Sequence[Job], source: ObservedSource, first: Month,
     """
 
     def snapshot(job: Job, origin: ObservedSource) -> Snapshot | None:
-        if not (job.model.uses_recent and observations.has_source(job.model, origin)):
+        if not may_observe(job, origin):
             return None
-        checked = observations.of_model(job.model, origin, first.plus(1 - recent.MEMORY_MONTHS))
-        for fault in checked.faults[:3]:
+        checked = observations.of_model(
+            job.model, origin, first.plus(1 - recent.MEMORY_MONTHS), sound.witness
+        )
+        for fault in (*checked.faults[:3], *checked.rejected[-3:]):
             log.warning("%s", fault)
         return Snapshot.of(job.model, checked.observed, first, last)
 

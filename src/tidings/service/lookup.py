@@ -12,7 +12,7 @@ from tidings.geography import countries, towns
 from tidings.geography.places import Place, by_name, name_key, named_place
 from tidings.months import Month
 from tidings.predictands import TEMPERATURE
-from tidings.store import named_sites, queries, registry, standing
+from tidings.store import events, named_sites, queries, registry, standing
 from tidings.store.home import Home
 from tidings.windows import of_length
 
@@ -92,6 +92,25 @@ def known_place(home: Home, name: str) -> Place:
         raise
 
 
+def newest_withdrawal(home: Home, predictand: str) -> events.Event | None:
+    """The withdrawal of the predictand's newest published month, if nothing has taken its place."""
+    since = next(iter(queries.shown_months(home.database, predictand)), None)
+    published = {
+        month: own for month, own in events.by_month(home.database, since).items() if predictand in own
+    }
+    last = published[max(published)][predictand][-1] if published else None
+    return last if last and last.kind == "withdrawn" else None
+
+
+def refuse_stale_default(home: Home, month: Month | None, predictand: str) -> None:
+    """With no month named, a file or a table must not hold an earlier one as if it were the newest."""
+    if not month and (withdrawal := newest_withdrawal(home, predictand)):
+        raise NotFoundError(
+            f"The newest {predictand} forecast, from the SST of {withdrawal.month}, was withdrawn: "
+            f"{str(withdrawal.reason).rstrip('.')}. For an earlier one, name its month."
+        )
+
+
 def issue_at(
     home: Home,
     place: Place | None,
@@ -100,18 +119,19 @@ def issue_at(
     *,
     predictand: str = TEMPERATURE.name,
     for_readers: bool = False,
+    of_record: bool = False,
     look_up: bool = True,
 ) -> tuple[Issue, Site]:
     """The best of a month's revisions that covers the place.
 
-    `for_readers` is as in `queries.candidates`. With `look_up`, a place that has no position may be a site of
-    that name.
+    `for_readers` and `of_record` are as in `queries.candidates`. With `look_up`, a place that has no position
+    may be a site of that name.
     """
     from tidings.forecast import sites
     from tidings.publish.issue import Issue
 
     revisions = queries.candidates(
-        home.database, month, number, predictand=predictand, for_readers=for_readers
+        home.database, month, number, predictand=predictand, for_readers=for_readers, of_record=of_record
     )
     if place is None:
         raise InputError("Name a town, a country or a site, or give a position such as 47.6,-122.3.")
@@ -124,7 +144,12 @@ def issue_at(
             home.database, queries.Filter([place.name], predictand=predictand), newest_first=True, limit=1
         ):
             return issue_at(
-                home, place, Month.parse(row.sst_month), predictand=predictand, for_readers=for_readers
+                home,
+                place,
+                Month.parse(row.sst_month),
+                predictand=predictand,
+                for_readers=for_readers,
+                of_record=of_record,
             )
     if issue and for_readers and issue.revision.trial and not number:
         served = {

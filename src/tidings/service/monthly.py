@@ -8,9 +8,9 @@ from typing import Protocol
 from tidings.errors import InputError
 from tidings.ingest.records import SstMonth, SstSource, fetch_month
 from tidings.months import Month
-from tidings.publish import archive
 from tidings.service import bulletins, jobs
 from tidings.service.jobs import Job
+from tidings.service.sound_sst import SoundSst
 from tidings.service.sources import ObservedSource
 from tidings.store import forecast_files, issued
 from tidings.store.standing import Revision
@@ -26,6 +26,12 @@ class Step(Protocol):
 
 def directly[**P, T](function: Callable[P, T]) -> Callable[P, T]:
     return function
+
+
+def fetch_sst(source: SstSource, month: Month, sound: SoundSst) -> SstMonth:
+    sst = fetch_month(source, month)
+    sound.look_back(source, month)
+    return sound.vet(sst)
 
 
 def store_month(job: Job, sst: SstMonth, step: Step = directly) -> Revision:
@@ -50,10 +56,10 @@ def issue_month(
     prepared: Sequence[Job], source: SstSource, observed: ObservedSource, month: Month, step: Step = directly
 ) -> tuple[list[Revision], Path]:
     """Fetch and check, forecast and flag, store, and write one bulletin for all the jobs."""
-    sst = step(fetch_month)(source, month)
-    ready = [
-        step(jobs.register)(job) for job in step(jobs.with_observations)(prepared, observed, month, month)
-    ]
+    sound = SoundSst(prepared[0].home)
+    sst = step(fetch_sst)(source, month, sound)
+    with_observations = step(jobs.with_observations)(prepared, observed, month, month, sound)
+    ready = [step(jobs.register)(job) for job in with_observations]
     revisions = [store_month(job, sst, step) for job in ready]
     if not (standing := [one for one in revisions if one.state != "withdrawn"]):
         first = revisions[0]
@@ -63,5 +69,5 @@ def issue_month(
         )
     home, named = ready[0].home, [site.place for site in ready[0].sites] if ready[0].named else []
     bulletin = step(bulletins.write)(home, standing, named)
-    step(archive.write)(home)
+    step(bulletins.after_change)(home, [month])
     return standing, bulletin

@@ -10,6 +10,7 @@ import numpy as np
 import xarray as xr
 
 from tidings.errors import InputError
+from tidings.forecast import month_checks
 from tidings.forecast.card import Card
 from tidings.forecast.model import Model
 from tidings.forecast.seasonality import Trend, in_months, timeline
@@ -17,7 +18,8 @@ from tidings.ingest import addresses
 from tidings.ingest.records import Observed
 from tidings.months import Month
 from tidings.service.sources import ObservedSource
-from tidings.store import registry
+from tidings.store import registry, rejected_months
+from tidings.store.rejected_months import Rejected
 from tidings.windows import SEASON, Window
 
 # These limits are in transformed units: °C, or cube roots of mm.
@@ -35,18 +37,27 @@ class Checked(NamedTuple):
     """`observed` is on the model's domain, with gaps for what cannot be right.
 
     Only the sites that are `trusted` may replace stored values. `faults` gives the cause for the others.
+    `rejected` months are gaps at every site.
     """
 
     observed: Observed
     trusted: np.ndarray
     faults: list[str]
+    rejected: list[Rejected]
 
 
 def awaits_replacement(card: Card) -> bool:
     """Whether it is a shipped model that was made from another record than its predictand's provider's."""
-    return addresses.OBSERVED_PRODUCTS.get(
-        card.predictand
-    ) not in card.observed.products and registry.is_default(card)
+    return not _is_from_its_provider(card) and registry.is_default(card)
+
+
+def _products(card: Card) -> set[str]:
+    """Those that it was trained on. A card of 0.2.0 may know a provider's file only by its name."""
+    return {*card.observed.products, *filter(None, [addresses.product_at(card.observed.title)])}
+
+
+def _is_from_its_provider(card: Card) -> bool:
+    return addresses.OBSERVED_PRODUCTS.get(card.predictand) in _products(card)
 
 
 def has_source(model: Model, source: ObservedSource) -> bool:
@@ -54,8 +65,9 @@ def has_source(model: Model, source: ObservedSource) -> bool:
     card = model.card
     if awaits_replacement(card) and not source.named:
         return False
-    is_providers = addresses.OBSERVED_PRODUCTS.get(card.predictand) in card.observed.products
-    return bool(source.address(card.quantity)) or (is_providers and source.may_read_provider(card.quantity))
+    if source.address(card.quantity):
+        return True
+    return _is_from_its_provider(card) and source.may_read_provider(card.quantity)
 
 
 def departures(model: Model, observed: Observed, window: Window, centres: np.ndarray) -> xr.DataArray:
@@ -73,11 +85,11 @@ def outcomes(model: Model, observed: Observed, window: Window, centres: np.ndarr
     return observed.predictand.untransform(observed.periods(window, timeline(centres)))
 
 
-def of_model(model: Model, source: ObservedSource, first: Month) -> Checked:
+def of_model(model: Model, source: ObservedSource, first: Month, witness: month_checks.Witness) -> Checked:
     """From the month `first` on, and over the model's normal period."""
     card = model.card
     found = source.read(card.quantity, min(first, Month.of(card.normal_years.start - 1, 12)), model.domain)
-    if found.product not in card.observed.products:
+    if found.product not in _products(card):
         raise InputError(f"The model {card.id} is verified against {card.observed.title}, not {found.title}.")
     is_there = np.array([found.domain.position_of(site) is not None for site in model.sites])
     if not is_there.any():
@@ -90,6 +102,11 @@ def of_model(model: Model, source: ObservedSource, first: Month) -> Checked:
     def how_far(size: float) -> str:
         return f"{size:.1f} {card.quantity.units}" if card.quantity.root == 1 else "far"
 
+    rejected = _rejected(model, observed, source, first, witness)
+    gaps = {one.month for one in rejected}
+    if 2 * len(gaps) > np.isfinite(observed.values[observed.months >= first]).any(1).sum() > 12:
+        raise InputError(f"Most months of {found.title} are unlike {advice} {rejected[-1]}")
+    observed = observed.without(gaps)
     in_normal = departures(
         model, observed, SEASON, 12 * card.normal_years.start + np.arange(12 * len(card.normal_years))
     )
@@ -107,10 +124,46 @@ def of_model(model: Model, source: ObservedSource, first: Month) -> Checked:
     trusted = usable.copy()
     for finding in found.findings:
         at = model.domain.position_of(finding.site)
-        if finding.is_left_out and (finding.month or first) >= first and at is not None and trusted[at]:
+        is_news = (finding.month or first) >= first and finding.month not in gaps
+        if finding.is_left_out and is_news and at is not None and trusted[at]:
             trusted[at] = False
             faults.append(f"{finding.site} in {found.title} is suspect. {finding} Check its units.")
-    return Checked(replace(observed, values=np.where(usable, observed.values, np.nan)), trusted, faults)
+    return Checked(
+        replace(observed, values=np.where(usable, observed.values, np.nan)), trusted, faults, rejected
+    )
+
+
+def _rejected(
+    model: Model, observed: Observed, source: ObservedSource, first: Month, witness: month_checks.Witness
+) -> list[Rejected]:
+    """The months from `first` on that the model rejects, or that the one in service has.
+
+    What the model in service finds in the service's own source is stored, for `status` and the operator. A
+    month that the sea has rejected stays so until its SST is at hand again.
+    """
+    home, card = source.home, model.card
+    found = [
+        Rejected(one.month, card.predictand, observed.product, one.fault.value, one.cause)
+        for one in month_checks.rejections(model, observed, first, witness)
+    ]
+    if source.named:
+        return found
+    own_record = (card.predictand, observed.product)
+    stored = [
+        one for one in rejected_months.listed(home.database) if (one.predictand, one.product) == own_record
+    ]
+    is_in_service = registry.id_in_service(home, card.quantity) == card.id
+    kept = [
+        one
+        for one in stored
+        if not is_in_service
+        or one.month < first
+        or (one.fault in month_checks.FOUND_BY_THE_SEA and not witness([one.month]))
+    ]
+    merged = sorted({one.month: one for one in (*kept, *found)}.values())
+    if is_in_service and merged != stored:
+        rejected_months.replace(home.database, card.predictand, merged)
+    return [one for one in merged if one.month >= first]
 
 
 def _implausible_by(model: Model, observed: Observed, first: Month) -> np.ndarray:

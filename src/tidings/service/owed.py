@@ -1,14 +1,13 @@
 """Which message each recipient is owed for a month. Light to import."""
 
 from collections.abc import Iterator, Sequence
-from functools import cache, partial
 from typing import NamedTuple
 
 from tidings.months import Month
 from tidings.settings import Recipient
-from tidings.store import corrections, deliveries, queries, standing
-from tidings.store.corrections import Replacement
+from tidings.store import deliveries, events, queries, standing
 from tidings.store.deliveries import Delivery
+from tidings.store.events import Event
 from tidings.store.home import Home
 from tidings.store.standing import Revision
 from tidings.windows import LONGEST_LEAD
@@ -18,17 +17,16 @@ NEWS_MONTHS = 3
 
 
 class Owed(NamedTuple):
-    """A message that is due: the bulletin of `edition` or, if that is empty, a retraction of `withdrawn`.
+    """A message that is due: the bulletin of `edition` or, if that is empty, a retraction.
 
-    `before` is what the recipient has had of each predictand.
+    `before` is what the recipient has had of each predictand, and `news` what has happened since.
     """
 
     recipient: Recipient
     month: Month
     edition: Sequence[Revision]
     before: dict[str, Delivery]
-    replaces: Sequence[Replacement] = ()
-    withdrawn: Sequence[Revision] = ()
+    news: Sequence[Event]
 
     @property
     def follows_up(self) -> bool:
@@ -36,38 +34,50 @@ class Owed(NamedTuple):
         return any(delivery.state not in ("skipped", "failed") for delivery in self.before.values())
 
     @property
-    def is_correction(self) -> bool:
-        return any(replaced.is_correction for replaced in self.replaces)
+    def withdrawals(self) -> list[Event]:
+        return [event for event in self.news if event.kind == "withdrawn"]
+
+
+def _missed(
+    history: Sequence[Event], delivery: Delivery | None, revisions: Sequence[Revision]
+) -> Event | None:
+    """What one recipient has yet to hear of one predictand, however many events that sums up."""
+    last = events.last_news(history)
+    if last.kind == "withdrawn":
+        return last if delivery and delivery.may_have_arrived else None
+    if not delivery or delivery.state == "failed":
+        return last._replace(kind="issued")
+    for had in revisions:
+        if (had.predictand, had.number, had.state) == (last.predictand, delivery.revision, "withdrawn"):
+            return history[-1]._replace(kind="corrected", replaces=had.number, reason=had.reason)
+    return last if delivery.state == "retracted" or delivery.revision < last.revision else None
 
 
 def for_month(
     home: Home, month: Month, recipients: Sequence[Recipient], *, again: bool = False
 ) -> Iterator[Owed]:
-    """One bulletin a month, and after it only a correction or a retraction, unless `again` is set."""
+    """One bulletin a month, and after it only a message for an event that is news, unless `again` is set."""
     revisions = queries.revisions(home.database, month, month, predictand=None)
-    stored, edition = {(one.predictand, one.number): one for one in revisions}, standing.edition(revisions)
-    current, delivered = {one.predictand: one for one in edition}, deliveries.of_month(home.database, month)
-    replacement = cache(partial(corrections.replacement, home))
+    edition, histories = standing.edition(revisions), events.of_month(home.database, month)
+    delivered = deliveries.of_month(home.database, month)
     for recipient in recipients:
-        before, replaces, withdrawn = delivered.get(recipient.label, {}), [], []
-        for predictand, delivery in before.items():
-            earlier, was_retracted = stored[predictand, delivery.revision], delivery.state == "retracted"
-            if predictand not in current:
-                if earlier.state == "withdrawn" and (delivery.may_have_arrived or (again and was_retracted)):
-                    withdrawn.append(earlier)
-            elif was_retracted and earlier.state != "withdrawn":
-                replaces.append(Replacement(earlier, "Its withdrawal has been undone.", True))
-            elif earlier != current[predictand] and delivery.state != "failed":
-                replaces.append(replacement(earlier, current[predictand]))
-        due = Owed(recipient, month, edition, before, replaces, withdrawn)
-        had = {predictand for predictand, delivery in before.items() if delivery.state != "failed"}
-        # A predictand that they have not had is news if it is the main one, or if the operator has released
-        # it.
-        is_news = any(one.predictand not in had and (one == edition[0] or one.changed_at) for one in edition)
-        if edition and (is_news or again or due.is_correction):
+        before = delivered.get(recipient.label, {})
+        news = list(
+            filter(None, (_missed(own, before.get(name), revisions) for name, own in histories.items()))
+        )
+        if again:
+            untold = before.keys() - {event.predictand for event in news}
+            repeated = (*events.behind(histories, edition), *events.withdrawals(histories))
+            news += [event for event in repeated if event.predictand in untold]
+        due = Owed(recipient, month, edition, before, news)
+        if due.follows_up:
+            due = due._replace(
+                news=[one._replace(kind="added") if one.kind == "issued" else one for one in news]
+            )
+        if edition and (again or len(news) > len(due.withdrawals)):
             yield due
-        elif withdrawn:
-            yield due._replace(edition=(), replaces=())
+        elif due.withdrawals:
+            yield due._replace(edition=())
 
 
 def newest_month(home: Home) -> Month | None:

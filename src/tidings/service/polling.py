@@ -5,11 +5,12 @@ from contextlib import contextmanager
 
 from tidings import months
 from tidings.errors import NotPublishedError, TidingsError, UnavailableError
-from tidings.ingest.records import SstSource, fetch_month
+from tidings.ingest.records import SstSource
 from tidings.months import Month
 from tidings.service import alerts, backfill, bulletins, delivery, jobs, monthly, sources, verification
 from tidings.service.jobs import Job
 from tidings.service.monthly import Step
+from tidings.service.sound_sst import SoundSst
 from tidings.store import queries, runs
 from tidings.store.home import Home
 from tidings.store.standing import Revision
@@ -20,10 +21,10 @@ CATCH_UP_MONTHS = 24
 
 def poll(home: Home, step: Step = monthly.directly) -> str:
     """Each stage runs even if one before it failed. What to do is read from the store, so a rerun resumes."""
-    with alerts.on_failure(home, "The daily poll"), home.lock("poll"), runs.recorded(home, "poll") as notes:
-        _Poll(home, step, notes).run()
+    with alerts.on_failure(home, "The daily poll"), home.lock("poll"), runs.recorded(home, "poll") as run:
+        _Poll(home, step, run.notes).run()
     alerts.heartbeat()
-    return " ".join(notes)
+    return " ".join(run.notes)
 
 
 def find_newest(source: SstSource) -> Month:
@@ -65,6 +66,7 @@ class _Poll:
                 if sent := step(delivery.deliver)(home, only_follow_ups=self.is_waiting):
                     self.notes.append(delivery.summary(sent))
         alerts.if_not_issued(home)
+        alerts.if_observations_refused(home, self.observed.refusals)
         if self.failures:
             raise UnavailableError(" ".join(dict.fromkeys(self.failures)))
 
@@ -74,18 +76,20 @@ class _Poll:
         missed = before[-1].plus(1).through(newest - 1) if before else []
         missed = missed if len(missed) <= CATCH_UP_MONTHS else []
         rechecked = [newest.plus(-1)] if newest - 1 in before else []
-        for month in (*missed, newest):
+        # In the order of the months, so that each map is compared with a sound one before it.
+        for month in missed:
             with self.stage():
-                self.issue(ready, source, month, may_wait=month not in before and month == newest)
+                self.issue(ready, source, month)
         for job in ready:
             with self.stage():
                 self.fill_history(job, source, newest)
-        for month in rechecked:
+        for month in (*rechecked, newest):
             with self.stage():
-                self.issue(ready, source, month)
+                self.issue(ready, source, month, may_wait=month not in before and month == newest)
 
     def issue(self, ready: Sequence[Job], source: SstSource, month: Month, *, may_wait: bool = False) -> None:
-        sst = self.step(fetch_month)(source, month)
+        sound = SoundSst(self.home)
+        sst = self.step(monthly.fetch_sst)(source, month, sound)
         stored = queries.revisions(self.home.database, month, month, predictand=None)
         # A model that was just trained on a month has nothing to add to its forecast, unless the SST has
         # changed.
@@ -93,7 +97,7 @@ class _Poll:
         known = {name for name, one in newest.items() if one.digest == sst.digest}
         known |= {one.predictand for one in stored if one.digest == sst.digest and one.state == "withdrawn"}
         wanted = [job for job in ready if job.predictand not in known or month > job.model.card.last_month]
-        wanted = self.step(jobs.with_observations)(wanted, self.observed, month, month)
+        wanted = self.step(jobs.with_observations)(wanted, self.observed, month, month, sound)
         if may_wait and self.waits_for_observations(wanted, month):
             return
         new: list[Revision] = []
@@ -110,25 +114,29 @@ class _Poll:
                     )
                     self.notes.append(f"{done} {revision.label}.")
                     new.append(revision)
-        if new and any(bulletins.path_of(self.home, one).exists() for one in stored if one.is_published):
-            self.step(bulletins.after_change)(self.home, new)
+        if new and stored:
+            self.step(bulletins.after_change)(self.home, [month])
 
     def waits_for_observations(self, wanted: Sequence[Job], month: Month) -> bool:
-        """Whether to put off the forecast because the month's observations are not out yet.
+        """Whether to put off the forecast because the month's observations are not out, or not sound.
 
-        It waits only for the first predictand's, and only if it has a source or a cached copy of them.
+        It waits only for the first predictand's.
         """
         deadline = month.plus(1).day(self.home.settings.schedule.observations_day)
-        snapshot = wanted[0].snapshot if wanted else None
-        self.is_waiting = (
-            snapshot is not None and snapshot.observed.last_month < month and months.now() < deadline
-        )
+        self.is_waiting = bool(wanted) and months.now() < deadline and self.expects_more(wanted[0], month)
         if self.is_waiting:
             self.notes.append(
                 f"The SST of {month} is out. Waiting until {deadline:%Y-%m-%d} for its observed "
                 f"{wanted[0].predictand}."
             )
         return self.is_waiting
+
+    def expects_more(self, job: Job, month: Month) -> bool:
+        """A source that has never been read is not waited for."""
+        if job.snapshot:
+            return job.snapshot.observed.last_month < month
+        was_read = any(one.recent for one in queries.revisions(self.home.database, predictand=job.predictand))
+        return jobs.may_observe(job, self.observed) and was_read
 
     def fill_history(self, job: Job, source: SstSource, newest: Month) -> None:
         """Every month since the model's training, so that there is a track record from the first day."""

@@ -9,6 +9,7 @@ from tidings.forecast.card import Card
 from tidings.forecast.model import Model
 from tidings.geography.places import Place
 from tidings.months import Month
+from tidings.service import climates
 from tidings.windows import SEASON
 
 # A source may lose a few of its cells or some of its past between editions.
@@ -16,24 +17,53 @@ FEWEST_SITES_SHARE, FEWEST_CASES_SHARE, LATEST_START_MONTHS = 0.97, 0.9, 24
 # A hindcast for a few places has a calibration error near 0.07 by chance alone, so for them the limit widens.
 WORST_CALIBRATION = 0.05
 COVER_80_TOLERANCE = 0.08
+MOST_NAMED = 12
 
 
-def rejection_reason(current: Model, new: Model, places: Sequence[Place]) -> str | None:
-    """A new model has a fresher trend and normal, so it is promoted unless it is narrower, worse or badly
-    calibrated. It need not show skill that the model in service lacks too.
+def rejection_reason(current: Model, new: Model, places: Sequence[Place], *, is_stand_in: bool) -> str | None:
+    """Why the new model is not promoted, if it is not: it is narrower, of another climate, untested, badly
+    calibrated or worse. It has a fresher trend, so it need not show skill that the one in service lacks too.
+
+    A model that `is_stand_in` was made from another record, so its cells and its gain are no yardstick.
     """
-    if reason := _narrower(current, new, places):
+    in_use = sites.covered(current, places) if is_stand_in else sites.choose(current, (), places)
+    kept = {site.name for site in sites.covered(new, [site.place for site in in_use])}
+    if lost := [site.name for site in in_use if site.name not in kept]:
+        return f"it does not cover the same places, and has no forecast for {_some(lost)}"
+    if not is_stand_in and (reason := _narrower(current, new)):
         return reason
-    if not new.card.hindcast:
-        return "its record is too short for a hindcast" if current.card.hindcast else None
-    return badly_calibrated(current.card, new.card) or _worse(current.card, new.card)
+    if reason := climates.difference(current, new, in_use, is_stand_in=is_stand_in):
+        return f"{reason}. Check the units of its observations"
+    if not new.card.is_tested:
+        return "it has no hindcast, because its record is too short or too dry"
+    return _badly_calibrated(current.card, new.card) or (
+        None if is_stand_in else _worse(current.card, new.card)
+    )
 
 
-def _narrower(current: Model, new: Model, places: Sequence[Place]) -> str | None:
+def lost_countries(current: Model, new: Model) -> str:
+    """A sentence about the countries that only the model in service has, if there are any."""
+    lost = [
+        current.domain.country_name(at)
+        for code, at in current.domain.countries.items()
+        if code not in new.domain.countries
+    ]
+    return (
+        f"It has no record for {len(lost)} countries that {current.card.id} had: {_some(lost)}."
+        if lost
+        else ""
+    )
+
+
+def _some(names: Sequence[str]) -> str:
+    more = f" and {len(names) - MOST_NAMED} more" if len(names) > MOST_NAMED else ""
+    return ", ".join(names[:MOST_NAMED]) + more
+
+
+def _narrower(current: Model, new: Model) -> str | None:
     if new.card.last_month < current.card.last_month:
         return f"its records end earlier, in {new.card.trained_until}"
-    in_use = [site.place for site in sites.choose(current, (), places)]
-    if new.card.gridded != current.card.gridded or len(sites.covered(new, in_use)) < len(in_use):
+    if new.card.gridded != current.card.gridded:
         return "it does not cover the same places"
     shared, in_current, in_new = np.intersect1d(current.sites, new.sites, return_indices=True)
     if shared.size < FEWEST_SITES_SHARE * len(current.sites):
@@ -59,9 +89,9 @@ def _miscalibration(card: Card) -> float:
     return float(max(error / tolerated, abs(cover - 0.8) / COVER_80_TOLERANCE))
 
 
-def badly_calibrated(current: Card, new: Card) -> str | None:
+def _badly_calibrated(current: Card, new: Card) -> str | None:
     """Where both miss the limits, keeping the older one would mend nothing."""
-    if _miscalibration(new) <= max(1, 1.1 * _miscalibration(current) if current.hindcast else 1):
+    if _miscalibration(new) <= max(1, 1.1 * _miscalibration(current) if current.is_tested else 1):
         return None
     error, cover = (new.hindcast[name][0] for name in ("calibration_error", "cover_80"))
     return f"it is badly calibrated (error {error:.3f}; its 80% interval held {cover:.0%} of seasons)"

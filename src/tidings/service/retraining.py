@@ -9,15 +9,16 @@ from tidings import months
 from tidings.errors import ModelError, has_extra
 from tidings.predictands import TEMPERATURE, Predictand
 from tidings.recipes import RECIPES
-from tidings.store import registry, runs
+from tidings.store import registry, rejected_months, runs
 from tidings.store.home import Home
 
-EVERY = timedelta(days=365)
-# A rejected model usually shows a fault in a source, which takes a person or a new edition to mend.
-AFTER_REJECTION = timedelta(days=30)
-# A model that has no observations to learn from may be given some at any time.
-AFTER_SKIPPING = timedelta(days=1)
-_PROMOTED, _REJECTED = "Promoted", "The new model was not promoted"
+# How long the next retraining waits, by the result of the last. A rejected model usually shows a fault in a
+# source, which takes a person or a new edition to mend. One that was kept may be given observations any day.
+WAITS: dict[runs.Result, timedelta] = {
+    "promoted": timedelta(days=365),
+    "rejected": timedelta(days=30),
+    "kept": timedelta(days=1),
+}
 
 
 def skip_reason(home: Home, predictand: Predictand) -> str | None:
@@ -39,20 +40,12 @@ def _job(predictand: Predictand) -> str:
 
 
 def due(home: Home) -> list[Predictand]:
-    def ran_within(predictand: Predictand, span: timedelta, outcome: str, opening: str = "") -> bool:
-        last = runs.latest(home.database, outcome).get(_job(predictand))
-        return last is not None and last.detail.startswith(opening) and months.now() - last.started_at < span
+    def is_too_soon(predictand: Predictand) -> bool:
+        earlier = runs.of_job(home.database, _job(predictand))
+        return any(months.now() - run.started_at < WAITS[run.result] for run in earlier if run.result)
 
-    return [
-        one
-        for one in registry.predictands_in_service(home)
-        if not (
-            skip_reason(home, one)
-            or ran_within(one, EVERY, "ok", _PROMOTED)
-            or ran_within(one, AFTER_SKIPPING, "ok")
-            or ran_within(one, AFTER_REJECTION, "failed", _REJECTED)
-        )
-    ]
+    in_service = registry.predictands_in_service(home)
+    return [one for one in in_service if not (skip_reason(home, one) or is_too_soon(one))]
 
 
 def retrain(home: Home, predictand: Predictand = TEMPERATURE) -> str:
@@ -66,7 +59,7 @@ def retrain(home: Home, predictand: Predictand = TEMPERATURE) -> str:
     from tidings.training.fit import Plan
     from tidings.training.train import train
 
-    with home.lock("training"), runs.recorded(home, _job(predictand)) as notes:
+    with home.lock("training"), runs.recorded(home, _job(predictand)) as run:
         current, source = (
             models.in_folder(registry.in_service(home, predictand)),
             sources.ObservedSource(home),
@@ -78,12 +71,19 @@ def retrain(home: Home, predictand: Predictand = TEMPERATURE) -> str:
         is_stand_in = observations.awaits_replacement(card)
         may_replace = is_stand_in and bool(source.address(predictand) or not (own.sst and own.observed))
         if not (may_replace or observations.has_source(current, source)):
-            notes.append(f"Kept {card.id}: tidings.toml does not name its observations.")
-            return notes[0]
+            run.result = "kept"
+            run.notes.append(f"Kept {card.id}: tidings.toml does not name its observations.")
+            return run.notes[0]
         since = months.Month.parse(card.trained_from)
         keeps_sites = isinstance(current.domain, Stations) and not is_stand_in
         boxes = replace(current.domain, land_only=True) if keeps_sites else None
         observed = source.read(predictand, since, boxes, with_countries=True)
+        rejected = rejected_months.listed(home.database)
+        observed = observed.without(
+            one.month
+            for one in rejected
+            if (one.predictand, one.product) == (predictand.name, observed.product)
+        )
         if not (observed.terms or is_stand_in):
             observed = replace(observed, terms=card.observed.terms)
         # A model of format 1 has only seasons. Its successor gains the other window.
@@ -94,15 +94,19 @@ def retrain(home: Home, predictand: Predictand = TEMPERATURE) -> str:
         with tempfile.TemporaryDirectory() as scratch, workers(home) as mapper:
             folder = Path(scratch) / card.name
             new = train(sources.sst_record(home, None, since), observed, folder, plan, mapper=mapper)
-            if is_stand_in:  # its places and scores are those of another record
-                reason = promotion.badly_calibrated(card, new) if new.hindcast else None
-            else:
-                reason = promotion.rejection_reason(current, models.in_folder(folder), home.settings.places)
+            trained = models.in_folder(folder)
+            reason = promotion.rejection_reason(
+                current, trained, home.settings.places, is_stand_in=is_stand_in
+            )
             (registry.register if reason else registry.use)(home, folder)
         if reason:
+            run.result = "rejected"
             raise ModelError(
-                f"{_REJECTED}: {reason}. {card.id} stays in service. The new model is stored: "
-                f"`tidings models use {new.id}` puts it in service anyway."
+                f"The new model of {predictand.name} was not promoted: {reason}. {card.id} stays in service. "
+                f"The new model is stored: `tidings models use {new.id}` puts it in service anyway."
             )
-        notes.append(f"{_PROMOTED} {new.id}. {new.skill}")
-        return notes[0]
+        run.result = "promoted"
+        run.notes.append(
+            f"Promoted {new.id}. {new.skill} {promotion.lost_countries(current, trained)}".strip()
+        )
+        return run.notes[0]

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -22,10 +23,13 @@ from tidings.predictands import TEMPERATURE, Predictand
 from tidings.store import queries
 from tidings.store.home import Home
 from tidings.units import Unit
+from tidings.urls import is_url
 
 log = logging.getLogger(__name__)
 # Both records reach further back, but ships measured little of the ocean before this.
 FIRST_TRAINING_MONTH = Month.of(1950, 1)
+# A provider may take back its newest months. A file that loses more has been cut short.
+MOST_MONTHS_TAKEN_BACK = 2
 
 
 def sst_source(
@@ -40,12 +44,23 @@ def sst_record(home: Home, source: str | None, since: Month, until: Month | None
     return sst.read_record(sst_source(home, source, forecasting=False), since, until)
 
 
+def _check_new_edition(request: Request, new: Path, cached: Path) -> None:
+    """A download replaces a copy that can be read only if it can be read too, and has not lost its end."""
+    try:
+        reached = read_observed(cached, request).last_month
+    except InputError:
+        return
+    last = read_observed(new, request).last_month
+    if last < reached - MOST_MONTHS_TAKEN_BACK:
+        raise InputError(f"The new {new.name} ends in {last}, though the one before it reached {reached}.")
+
+
 @dataclass
 class ObservedSource:
     """Observations of any predictand. Each address is fetched once, however many models read it.
 
     `named`, `unit` and `variable` are from the command line. Without `may_fetch`, a provider that nobody
-    named is read only from the cache.
+    named is read only from the cache. `refusals` describes the downloads that were too damaged to use.
     """
 
     home: Home
@@ -54,6 +69,7 @@ class ObservedSource:
     variable: str | None = None
     may_fetch: bool = True
     warnings: list[str] = field(default_factory=list)
+    refusals: list[str] = field(default_factory=list)
     _copies: dict[str, Path | TidingsError] = field(default_factory=dict)
 
     def address(self, predictand: Predictand) -> str | None:
@@ -77,30 +93,51 @@ class ObservedSource:
             raise InputError(
                 f"Name the observations of {predictand.name}, with --observed or in tidings.toml."
             )
-        if routes[0] not in self._copies:
-            try:
-                self._copies[routes[0]] = self._copy_of(routes, self.may_fetch or bool(own))
-            except TidingsError as error:
-                self._copies[routes[0]] = error
-        if isinstance(path := self._copies[routes[0]], TidingsError):
-            raise path
         unit, variable = self.unit, self.variable
         if not self.named:
             unit = unit or (units.named(settings.observed_units) if settings.observed_units else None)
             variable = variable or settings.observed_variable
-        return read_observed(path, Request(first, predictand, unit, variable, domain, with_countries))
+        product = addresses.product_at(routes[0])
+        request = Request(first, predictand, unit, variable, domain, with_countries, product)
+        fetch = self.may_fetch or bool(own)
+        path = self._fetched_once(routes, fetch, partial(_check_new_edition, request))
+        return read_observed(path, replace(request, gauge_counts=self._gauge_counts(routes, fetch)))
+
+    def _gauge_counts(self, routes: Sequence[str], fetch: bool) -> Path | None:
+        """The observations can do without them."""
+        if not (beside := list(filter(None, map(addresses.gauge_counts_beside, routes)))):
+            return None
+        try:
+            return self._fetched_once(beside, fetch)
+        except TidingsError as error:
+            log.warning("The gauge counts are not used. %s", error)
+            return None
+
+    def _fetched_once(
+        self, routes: Sequence[str], fetch: bool, check: download.ReplacementCheck | None = None
+    ) -> Path:
+        if routes[0] not in self._copies:
+            try:
+                self._copies[routes[0]] = self._copy_of(routes, fetch, check)
+            except TidingsError as error:
+                self._copies[routes[0]] = error
+        if isinstance(path := self._copies[routes[0]], TidingsError):
+            raise path
+        return path
 
     def _cached(self, routes: Sequence[str]) -> list[Path]:
         return [copy for route in routes if (copy := download.cached_copy(route, self.home.cache))]
 
-    def _copy_of(self, routes: Sequence[str], fetch: bool) -> Path:
+    def _copy_of(self, routes: Sequence[str], fetch: bool, check: download.ReplacementCheck | None) -> Path:
         """From the first route that works, or else the newest copy in the cache."""
-        failure = UnavailableError("No observations are cached.")
+        failure: TidingsError = UnavailableError("No observations are cached.")
         for route in routes if fetch else ():
             try:
-                return download.local_copy(route, self.home.cache)
-            except UnavailableError as error:
+                return download.local_copy(route, self.home.cache, check)
+            except (UnavailableError, InputError) as error:
                 failure = error
+                if isinstance(error, InputError) and is_url(route):
+                    self.refusals.append(str(error))
         if not (cached := self._cached(routes)):
             raise failure
         if fetch:

@@ -12,7 +12,7 @@ from tidings.errors import TidingsError
 from tidings.forecast import card as cards
 from tidings.months import Month
 from tidings.service import owed, retraining
-from tidings.store import deliveries, queries, registry, runs, schema, standing
+from tidings.store import deliveries, events, queries, registry, rejected_months, runs, schema, standing
 from tidings.store.home import Home
 from tidings.store.standing import Revision
 from tidings.windows import SEASON
@@ -21,6 +21,7 @@ OLDEST_MODEL_YEARS = 15
 SILENT_AFTER = timedelta(days=3)
 STUCK_AFTER = timedelta(hours=6)
 STALE_OBSERVATIONS_MONTHS = 4
+ADVICE_ON_REJECTED_MONTHS = "Check the source. Each poll looks again, and uses the month once it is sound."
 
 
 class Finding(NamedTuple):
@@ -69,7 +70,13 @@ def _sst(home: Home) -> Iterator[Finding]:
     yield Finding(
         "SST", f"The newest month is {shown.month}, from {source}. {late or ''}".strip(), bool(late)
     )
-    if shown.state == "withdrawn":
+    histories = events.of_month(home.database, shown.month)
+    for withdrawal in events.withdrawals(histories):
+        text = f"The {withdrawal.predictand} forecast from the SST of {shown.month} was withdrawn"
+        yield Finding(
+            "Forecast", f"{text}: {str(withdrawal.reason).rstrip('.')}. Nothing has replaced it.", True
+        )
+    if shown.state == "withdrawn" and not histories:  # it was held, and never published
         yield Finding("Forecast", f"{standing.why_not_shown(newest)} Nothing has replaced it.", True)
     if current and current.withheld:
         yield Finding("Flags", f"Withheld, because {current.withheld}.", not current.changed_at)
@@ -100,6 +107,15 @@ def _observations(home: Home) -> Iterator[Finding]:
         )
     else:
         yield Finding("Observations", "No season is verified yet.")
+
+
+def _rejected_observations(home: Home) -> Iterator[Finding]:
+    """An old month weighs little in a forecast, so it needs nobody."""
+    rejected = rejected_months.listed(home.database)
+    for one in rejected[-3:]:
+        yield Finding("Observations", f"{one} {ADVICE_ON_REJECTED_MONTHS}", not _is_stale(one.month))
+    if len(rejected) > 3:
+        yield Finding("Observations", f"{len(rejected) - 3} earlier months are not used either.")
 
 
 def _is_stale(last: Month) -> bool:
@@ -211,7 +227,12 @@ def _deliveries(home: Home) -> Iterator[Finding]:
         queries.find_place(known, name)
     labels = {recipient.label for recipient in home.settings.recipients}
     delivered = deliveries.of_month(home.database, month)
-    rows = {label: next(iter(delivered[label].values())) for label in sorted(labels & delivered.keys())}
+    # One message carries every predictand, so the most troubling state speaks for a recipient.
+    order = ("failed", "unconfirmed", "sent", "retracted", "skipped")
+    rows = {
+        label: min(delivered[label].values(), key=lambda row: order.index(row.state))
+        for label in sorted(labels & delivered.keys())
+    }
     sent = sum(row.state == "sent" for row in rows.values())
     yield Finding("Delivery", f"{month} was sent to {sent} of {len(labels)} recipients.")
     advice = {
@@ -227,9 +248,15 @@ def _deliveries(home: Home) -> Iterator[Finding]:
                 text = f"{label} may not have been told of the withdrawal. {row.detail}"
                 yield Finding("Delivery", f"{text} If not, use `tidings send --to`.", True)
                 break
-    if misled := [due.recipient.label for due in owed.at_present(home) if due.follows_up]:
-        text = f"{', '.join(misled)} still have a bulletin that no longer stands. Run `tidings send`."
-        yield Finding("Delivery", text, True)
+    waiting: dict[str, list[str]] = {}
+    for due in owed.at_present(home):
+        is_misled = any(event.kind in ("corrected", "withdrawn") for event in due.news)
+        lacked = " and ".join(event.predictand for event in due.news)
+        what = "a bulletin that no longer stands" if is_misled else f"no {lacked} outlook from {due.month}"
+        if due.follows_up:
+            waiting.setdefault(what, []).append(due.recipient.label)
+    for what, who in waiting.items():
+        yield Finding("Delivery", f"{', '.join(who)} still have {what}. Run `tidings send`.", True)
 
 
 def _probe_sst(home: Home) -> Iterator[Finding]:
@@ -269,6 +296,7 @@ type Check = Callable[[Home], Iterator[Finding]]
 _CHECKS: dict[str, Check] = {
     "SST": _sst,
     "Observations": _observations,
+    "Rejected observations": _rejected_observations,
     "Model": _model,
     "Files": _files,
     "Schedule": _schedule,

@@ -12,9 +12,11 @@ from tidings.forecast.sites import covered
 from tidings.ingest.readings import WrongQuantityError
 from tidings.months import Month
 from tidings.service import observations
+from tidings.service.sound_sst import SoundSst
 from tidings.service.sources import ObservedSource
 from tidings.store import models, outcomes, queries, registry, standing
 from tidings.store.home import Home
+from tidings.store.rejected_months import Rejected
 from tidings.windows import WINDOWS, Window
 
 log = logging.getLogger(__name__)
@@ -34,13 +36,18 @@ def verify(home: Home, source: ObservedSource, predictand: str | None = None) ->
     added, revised = Counter[Window](), Counter[Window]()
     refusals, faults, verified = list[tuple[str, InputError]](), list[str](), set[str]()
     outages: list[TidingsError] = []
-    for model_id, revision in first.items():
+    sound, rejected = SoundSst(home), set[Rejected]()
+    # Trials and older models come last, since they also go without what the one in service rejects.
+    newest = {
+        one.predictand: one.model for one in sorted(stored, key=lambda one: (not one.trial, one.issued_at))
+    }
+    for model_id, revision in sorted(first.items(), key=lambda item: item[0] not in newest.values()):
         month = revision.month
         try:
             model = models.with_id(home, model_id)
             if not observations.has_source(model, source):
                 continue
-            checked = observations.of_model(model, source, month)
+            checked = observations.of_model(model, source, month, sound.witness)
         except ModelError as error:
             log.warning("%s", error)
         except InputError as error:
@@ -52,6 +59,7 @@ def verify(home: Home, source: ObservedSource, predictand: str | None = None) ->
                 counts = _store(home, model, window, checked, month)
                 added[window], revised[window] = added[window] + counts[0], revised[window] + counts[1]
             faults += checked.faults
+            rejected.update(checked.rejected)
             verified.add(revision.predictand)
     in_service = {one.name for one in registry.predictands_in_service(home)}
     must_be_verified = set() if source.named else in_service - verified
@@ -72,7 +80,7 @@ def verify(home: Home, source: ObservedSource, predictand: str | None = None) ->
         for one in WINDOWS.values()
         if one in added
     )
-    done = " ".join([*source.warnings, *counted])
+    done = " ".join([*source.warnings, *counted, *map(str, sorted(rejected)[-3:])])
     if faults:
         raise InputError(f"{done} {len(faults)} series were left as they were. {faults[0]}")
     return done
@@ -81,10 +89,15 @@ def verify(home: Home, source: ObservedSource, predictand: str | None = None) ->
 def _store(
     home: Home, model: Model, window: Window, checked: observations.Checked, first: Month
 ) -> tuple[int, int]:
-    """The periods that follow the SST month `first`, that have ended, and that the record spans."""
+    """The periods that follow the SST month `first`, that have ended, and that the record spans.
+
+    A period with a rejected month is left as it was.
+    """
     observed, half = checked.observed, window.months // 2
     last = min(observed.months[-1], Month.current().plus(-1))
     centres = np.arange(max(first + 1, observed.months[0] + half), last - half + 1)
+    spoiled = [one.month - offset for one in checked.rejected for offset in window.offsets]
+    centres = np.setdiff1d(centres, np.array(spoiled, int))
     with home.lock():
         if centres.size:
             seen = observations.outcomes(model, observed, window, centres)

@@ -1,5 +1,6 @@
 """Connections to SQLite or PostgreSQL, with the schema brought up to date on first use."""
 
+import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -50,7 +51,7 @@ def _engine(address: str | Path) -> Engine:
         raise InputError(f"The database must be SQLite or PostgreSQL, not {url.get_backend_name()}.")
     # No pool, so that a restored file is the one that the next query reads.
     pool = NullPool if url.database else StaticPool
-    engine = create_engine(url, poolclass=pool, connect_args={"timeout": 120})
+    engine = create_engine(url, poolclass=pool, connect_args={"timeout": 120, "check_same_thread": False})
     event.listen(engine, "connect", _prepare_sqlite)
     return engine
 
@@ -58,6 +59,7 @@ def _engine(address: str | Path) -> Engine:
 class Database:
     def __init__(self, address: str | Path) -> None:
         self.engine = _engine(address)
+        weakref.finalize(self, self.engine.dispose)
         self.name = self.engine.url.set(query={}).render_as_string(hide_password=True)
         with self.reading() as connection:
             version = _version(connection)

@@ -134,9 +134,11 @@ def _as_cf(
     return dataset
 
 
-def _read(home: Home, revision: Revision) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
+def _read(
+    home: Home, revision: Revision, only: str | None = None
+) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
     try:
-        return cf.load_numbers(home.path / revision.grid)
+        return cf.load_numbers(home.path / revision.grid, only)
     except InputError as error:
         again = revision.command_to_remake
         cause = f"The forecast file of {revision.label} cannot be read."
@@ -144,7 +146,7 @@ def _read(home: Home, revision: Revision) -> tuple[dict[str, np.ndarray], dict[s
 
 
 def load_sst(home: Home, revision: Revision) -> np.ndarray:
-    return _read(home, revision)[0]["sst"]
+    return _read(home, revision, "sst")[0]["sst"]
 
 
 def load(home: Home, revision: Revision, model: Model) -> Contents:

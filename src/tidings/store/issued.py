@@ -11,7 +11,7 @@ from tidings.forecast import sites
 from tidings.forecast.model import Model
 from tidings.ingest import products
 from tidings.ingest.records import SstMonth
-from tidings.store import forecast_files, queries, recent_files, rows, schema, standing
+from tidings.store import events, forecast_files, queries, recent_files, rows, schema, standing
 from tidings.store.forecast_files import MonthForecast
 from tidings.store.home import Home
 from tidings.store.recent_files import Snapshot
@@ -58,7 +58,7 @@ def store(
         if new and snapshot:
             snapshot.save(home)
         if new:
-            _add(home, model, new)
+            _add(home, model, new, known)
     return results
 
 
@@ -73,7 +73,7 @@ def _next_revision(
     sst, month, card = forecast.sst, forecast.sst.month, model.card
     number = 1 + sum(one.predictand == card.predictand for one in stored)
     state, reason = standing.first_state(
-        stored, card.predictand, sst.digest, trial=trial, out_of_range=forecast.withheld
+        stored, card.predictand, sst.digest, trial=trial, objection=forecast.withheld or sst.objection
     )
     return Revision(
         month=month,
@@ -97,7 +97,9 @@ def _next_revision(
     )
 
 
-def _add(home: Home, model: Model, new: Sequence[tuple[Revision, MonthForecast]]) -> None:
+def _add(
+    home: Home, model: Model, new: Sequence[tuple[Revision, MonthForecast]], known: Sequence[Revision]
+) -> None:
     named = sites.covered(model, queries.places(home.database))
     for revision, forecast in new:
         files.write(home.path / revision.grid, forecast.file)
@@ -114,6 +116,7 @@ def _add(home: Home, model: Model, new: Sequence[tuple[Revision, MonthForecast]]
             connection,
             (row for one, forecast in new for row in rows.at_sites(model, one, forecast.contents, named)),
         )
+        events.record(home, connection, [*known, *(revision for revision, _ in new)])
 
 
 def _observations_changed(home: Home, model: Model, revision: Revision, snapshot: Snapshot | None) -> bool:

@@ -23,10 +23,11 @@ _VIEW = schema.all_forecasts_view.c
 
 @dataclass(frozen=True)
 class Filter:
-    """Forecasts of record, and held ones where there is none. With a model, that model's own.
+    """The current forecasts, and held ones where there is none. With a model, that model's own.
 
-    `current` picks what readers are shown instead, and `all_revisions` or `revision` any revision. A `window`
-    of None is both.
+    `of_record` picks those that are scored instead, and `all_revisions` or `revision` any revision. `current`
+    leaves out held ones and trials. `or_withdrawn` keeps the months that have nothing else. A `window` of
+    None is both.
     """
 
     sites: Sequence[str] = ()
@@ -40,6 +41,8 @@ class Filter:
     all_revisions: bool = False
     scored: bool = False
     current: bool = False
+    of_record: bool = False
+    or_withdrawn: bool = False
     state: standing.State | None = None
     predictand: str = TEMPERATURE.name
     window: int | None = SEASON.months
@@ -49,6 +52,7 @@ def _select(where: Filter, fields: Sequence[str]) -> Select[Any]:
     named = select(schema.models.c.id).where(
         or_(schema.models.c.id == where.model, schema.models.c.name == where.model)
     )
+    is_one_revision = not (where.all_revisions or where.revision or where.current)
     clauses = [
         (True, _VIEW.predictand == where.predictand),
         (True, _VIEW.window.in_([where.window] if where.window else WINDOWS)),
@@ -66,10 +70,9 @@ def _select(where: Filter, fields: Sequence[str]) -> Select[Any]:
             where.scored,
             _VIEW.observed.is_not(None) & ~_VIEW.in_training & (_VIEW.state != "held") & ~_VIEW.dry_season,
         ),
-        (
-            not (where.all_revisions or where.revision or where.current),
-            _VIEW.listed_in_model if where.model else _VIEW.listed,
-        ),
+        (is_one_revision and where.of_record, _VIEW.listed_in_model if where.model else _VIEW.listed),
+        (is_one_revision and not where.of_record, _VIEW.shown_in_model if where.model else _VIEW.shown),
+        (is_one_revision and not where.or_withdrawn, _VIEW.state != "withdrawn"),
     ]
     return select(*(_VIEW[name] for name in fields)).where(*(clause for wanted, clause in clauses if wanted))
 
@@ -117,7 +120,7 @@ def track_record(database: Database, where: Filter) -> Filter:
 
     Trials are scored under their own model, or where the sites asked for have nothing else.
     """
-    scored = replace(where, scored=True, all_revisions=False, revision=None, current=False)
+    scored = replace(where, scored=True, all_revisions=False, revision=None, current=False, of_record=True)
     issued = Filter(
         sites=where.sites,
         predictand=where.predictand,
@@ -253,25 +256,19 @@ def candidates(
     *,
     predictand: str = TEMPERATURE.name,
     for_readers: bool = False,
+    of_record: bool = False,
 ) -> list[Revision]:
-    """The revisions that may answer for a month. First comes the current one, or that of record."""
+    """The revisions that may answer for a month, the current one first. Readers get no held one."""
     stored = of_month(database, month, number, predictand=predictand)
     if number:
         return stored
-    if found := standing.for_readers(stored) if for_readers else standing.for_queries(stored):
+    if (
+        found := standing.for_readers(stored)
+        if for_readers
+        else standing.for_queries(stored, of_record=of_record)
+    ):
         return found
     raise standing.why_not_shown(stored)
-
-
-def revision(
-    database: Database,
-    month: Month | None = None,
-    number: int | None = None,
-    *,
-    predictand: str = TEMPERATURE.name,
-) -> Revision:
-    """By default the revision of record, of the newest month."""
-    return candidates(database, month, number, predictand=predictand)[0]
 
 
 def shown(

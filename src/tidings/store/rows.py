@@ -18,18 +18,27 @@ _FLAGS = ("opportunity", "dry_season")
 
 
 def at_sites(
-    model: Model, revision: Revision, contents: forecast_files.Contents, sites: Sequence[Site]
+    model: Model,
+    revision: Revision,
+    contents: forecast_files.Contents,
+    sites: Sequence[Site],
+    *,
+    is_current: bool = False,
+    of_record: bool = False,
 ) -> Iterator[Forecast]:
-    """A file knows nothing of outcomes or of other revisions: `observed` is None, and nothing is of
-    record.
-    """
+    """A file knows nothing of outcomes, so `observed` is None."""
     month, positions = revision.month, [site.position for site in sites]
     shared: dict[str, Any] = {
         name: getattr(revision, name)
         for name in ("predictand", "model", "kind", "issued_at", "in_training", "withheld", "state", "reason")
     }
     shared |= {"sst_month": str(month), "revision": revision.number, "normal": model.card.normal}
-    shared |= {"observed": None, "of_record": False, "is_current": False, "units": model.card.quantity.units}
+    shared |= {
+        "observed": None,
+        "of_record": of_record,
+        "is_current": is_current,
+        "units": model.card.quantity.units,
+    }
     for window in model.windows if sites else ():
         fields = forecast_files.fields(model, month, window, contents, positions)
         del fields["mean"]

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from sqlalchemy import Row, func, insert, select, update
 
@@ -12,6 +13,16 @@ from tidings.errors import TidingsError, UnavailableError
 from tidings.store.database import Database
 from tidings.store.home import Home
 from tidings.store.schema import runs
+
+type Result = Literal["promoted", "rejected", "kept"]
+
+
+@dataclass
+class Report:
+    """`result` is how a retraining ended."""
+
+    notes: list[str] = field(default_factory=list)
+    result: Result | None = None
 
 
 def describe(error: BaseException) -> str:
@@ -34,17 +45,17 @@ def outcome(home: Home, run: Row[Any]) -> str:
 
 
 @contextmanager
-def recorded(home: Home, job: str, subject: str = "") -> Iterator[list[str]]:
-    """Record a job, with the notes that it adds to the list.
+def recorded(home: Home, job: str, subject: str = "") -> Iterator[Report]:
+    """Record a job, with what it puts in its report.
 
     Starting one clears up after any that was killed.
     """
     database = home.database
 
-    def finish(run: int | None, outcome: str, detail: str = "") -> None:
+    def finish(run: int | None, outcome: str, detail: str = "", result: Result | None = None) -> None:
         try:
             with database.writing() as connection:
-                ended = {"finished_at": months.now(), "outcome": outcome, "detail": detail}
+                ended = {"finished_at": months.now(), "outcome": outcome, "detail": detail, "result": result}
                 connection.execute(update(runs).where(runs.c.id == run), ended)
         finally:
             _sign_of_life(home, run).unlink(missing_ok=True)
@@ -58,15 +69,18 @@ def recorded(home: Home, job: str, subject: str = "") -> Iterator[list[str]]:
             started = {"job": job, "subject": subject, "started_at": months.now(), "outcome": "running"}
             run = connection.scalar(insert(runs).values(**started, detail="").returning(runs.c.id))
         alive.enter_context(files.held(_sign_of_life(home, run)))
-    notes: list[str] = []
+    report = Report()
     try:
-        yield notes
+        yield report
     except BaseException as error:
         with suppress(UnavailableError):
-            finish(run, *(("failed", describe(error)) if isinstance(error, Exception) else ("interrupted",)))
+            if isinstance(error, Exception):
+                finish(run, "failed", describe(error), report.result)
+            else:
+                finish(run, "interrupted")
         raise
     else:
-        finish(run, "ok", " ".join(notes))
+        finish(run, "ok", " ".join(report.notes), report.result)
     finally:
         alive.close()
 

@@ -23,7 +23,7 @@ from sqlalchemy import (
 
 from tidings.forecast.record import DECILES
 
-HEAD = "0003"
+HEAD = "0004"
 CHANCES = ("p_warm", "p_below", "p_near", "p_above")
 EDGES = (*DECILES, "lower_tercile", "upper_tercile", "normal_value")
 MEASURES = (
@@ -163,6 +163,30 @@ runs = Table(
     Column("finished_at", Moment),
     _required("outcome", Text),
     _required("detail", Text),
+    Column("result", Text),
+)
+events = Table(
+    "events",
+    metadata,
+    _key("id", Integer),
+    _required("sst_month", YEAR_MONTH),
+    _required("predictand", Text),
+    _required("kind", Text),
+    _required("revision", Integer),
+    _required("at", Moment),
+    Column("replaces", Integer),
+    Column("reason", Text),
+    Column("change", Double),
+    Index("events_by_month", "sst_month"),
+)
+rejected_months = Table(
+    "rejected_months",
+    metadata,
+    _key("predictand", Text),
+    _key("month", YEAR_MONTH),
+    _required("product", Text),
+    _required("fault", Text),
+    _required("cause", Text),
 )
 deliveries = Table(
     "deliveries",
@@ -203,4 +227,5 @@ all_forecasts_view = Table(
     *(Column(name, Double) for name in (*EDGES, "percent_of_normal")),
     Column("dry_season", Boolean),
     Column("units", Text),
+    *(Column(name, Boolean) for name in ("shown", "shown_in_model")),
 )

@@ -3,7 +3,7 @@
 | State     | Means                                        | Shown and sent        | Scored              |
 |-----------|----------------------------------------------|-----------------------|---------------------|
 | issued    | From the model in service, on sound input    | The newest is current | The one of record   |
-| held      | The input is outside the training range      | Only in queries       | Once released       |
+| held      | The SST is unlike training, or last month    | Only in queries       | Once released       |
 | withdrawn | Taken back by the operator                   | Only when asked for   | No                  |
 | trial     | From another model, or another SST product   | Only when asked for   | Under its own model |
 
@@ -71,6 +71,11 @@ class Revision(NamedTuple):
         return not self.trial and self.state != "held"
 
     @property
+    def key(self) -> str:
+        """'rainfall-2', which no other revision of its month has."""
+        return f"{self.predictand}-{self.number}"
+
+    @property
     def precedence(self) -> int:
         """The lowest is of record: the first live revision, or else the newest backfill.
 
@@ -104,12 +109,6 @@ def edition(revisions: Sequence[Revision]) -> list[Revision]:
     return [one for own in by_predictand(revisions) if (one := current(own))]
 
 
-def withdrawn_from_edition(revisions: Sequence[Revision]) -> list[Revision]:
-    """The last published revision of each predictand of a month that has lost its current one."""
-    published = by_predictand([one for one in revisions if one.is_published])
-    return [max(own, key=lambda one: one.number) for own in published if not current(own)]
-
-
 def all_awaiting_release(revisions: Sequence[Revision]) -> list[Revision]:
     return [one for own in by_predictand(revisions) if (one := awaiting_release(own))]
 
@@ -120,9 +119,12 @@ def for_readers(revisions: Sequence[Revision]) -> list[Revision]:
     return sorted(shown, key=lambda one: (one.trial, -one.number))
 
 
-def for_queries(revisions: Sequence[Revision]) -> list[Revision]:
-    """What a query may answer with for one month: the revision of record first."""
-    return sorted((one for one in revisions if one.state != "withdrawn"), key=lambda one: one.precedence)
+def for_queries(revisions: Sequence[Revision], *, of_record: bool = False) -> list[Revision]:
+    """What a query may answer with for one month: the current revision first, or else the one of record."""
+    return sorted(
+        (one for one in revisions if one.state != "withdrawn"),
+        key=lambda one: one.precedence if of_record else (_STATES.index(one.state), -one.number),
+    )
 
 
 def why_not_shown(revisions: Sequence[Revision]) -> NotFoundError:
@@ -164,11 +166,12 @@ def same_input(
 
 
 def first_state(
-    revisions: Sequence[Revision], predictand: str, digest: str, *, trial: bool, out_of_range: str | None
+    revisions: Sequence[Revision], predictand: str, digest: str, *, trial: bool, objection: str | None
 ) -> tuple[State, str | None]:
     """The state of a new revision, and the reason for it. `revisions` are the month's, of every predictand.
 
-    A map whose forecast was withdrawn may be at fault, unless a forecast from it still stands.
+    `objection` is any doubt about the map itself. A map whose forecast was withdrawn may be at fault, unless
+    a forecast from it still stands.
     """
     if trial:
         return "trial", None
@@ -182,4 +185,4 @@ def first_state(
             "held",
             f"its SST map is that of {withdrawn.predictand} revision {withdrawn.number}, which was withdrawn",
         )
-    return ("held", out_of_range) if out_of_range else ("issued", None)
+    return ("held", objection) if objection else ("issued", None)

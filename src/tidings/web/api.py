@@ -104,9 +104,10 @@ def forecasts_cpt(home: OpenHome, selection: SelectionQuery) -> Response:
 @router.get("/place")
 def place(home: OpenHome, view: ViewQuery) -> list[dict[str, Any]]:
     """One month's forecasts for any position on land, or for a site, a town or a country."""
+    lookup.refuse_stale_default(home, view.sst_month, view.predictand)
     issue, site = view.issue_at_place(home)
-    (outlook,) = outlooks.of_sites(issue, [site], with_past=False)
-    return [period.forecast._asdict() for period in outlook.by_window[view.exact_horizon(issue).window]]
+    window = view.exact_horizon(issue).window
+    return [one._asdict() for one in outlooks.forecasts_at(issue, [site]).values() if one.period == window]
 
 
 def _skill(home: Home, view: View) -> exports.Table:
@@ -145,6 +146,7 @@ def scores(home: OpenHome, selection: SelectionQuery, response: Response) -> lis
 @router.get("/grid.nc", response_class=Response)
 def grid(home: OpenHome, view: ViewQuery) -> Response:
     """One month's forecasts for every cell, with its SST, as CF netCDF."""
+    lookup.refuse_stale_default(home, view.sst_month, view.predictand)
     issue = view.issue(home)
     revision, content = issue.revision, cf.encode(issue.grid(WINDOWS[view.window]))
     return Response(
@@ -159,6 +161,7 @@ def grid(home: OpenHome, view: ViewQuery) -> Response:
 @router.get("/relevance.nc", response_class=Response)
 def relevance(home: OpenHome, view: ViewQuery) -> Response:
     """The relevance map of one forecast, as netCDF."""
+    lookup.refuse_stale_default(home, view.sst_month, view.predictand)
     issue, site = view.issue_at_place(home)
     horizon, revision = view.exact_horizon(issue), issue.revision
     kind = _kind(revision.predictand, horizon.window.months)

@@ -80,15 +80,20 @@ def charted_lead(home: Home, where: queries.Filter) -> int | None:
 
 def _listing(request: Request, home: Home, selection: Selection, site: str | None) -> HTMLResponse:
     context = _filters(home, selection)
-    where, rows, total = context["where"], list[Forecast](), 0
+    where, rows = context["where"], list[Forecast]()
+    total = downloadable = 0
     if where:
-        hashable = replace(where, sites=tuple(where.sites), leads=tuple(where.leads))
-        total, offset = (
-            _count(home.database, hashable, queries.version(home.database)),
-            (selection.page - 1) * PAGE_ROWS,
+        # A withdrawn month stays in the list, with its reason. A download leaves it out.
+        standing = replace(where, sites=tuple(where.sites), leads=tuple(where.leads))
+        listed, version = (
+            replace(standing, or_withdrawn=not where.opportunities),
+            queries.version(home.database),
         )
+        total = _count(home.database, listed, version)
+        downloadable = _count(home.database, standing, version)
+        offset = (selection.page - 1) * PAGE_ROWS
         rows = list(
-            queries.forecasts(home.database, where, newest_first=True, limit=PAGE_ROWS, offset=offset)
+            queries.forecasts(home.database, listed, newest_first=True, limit=PAGE_ROWS, offset=offset)
         )
     return page(
         request,
@@ -97,6 +102,7 @@ def _listing(request: Request, home: Home, selection: Selection, site: str | Non
         site=where.sites[0] if where and site else site,
         rows=rows,
         total=total,
+        downloadable=downloadable,
         page_rows=PAGE_ROWS,
         last_page=-(-total // PAGE_ROWS),
         causes=_revision_causes(home, rows),

@@ -1,6 +1,6 @@
 """The pages of one month: the map with the sites, a place, and the bulletin."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -11,13 +11,17 @@ from tidings.errors import InputError, NotFoundError
 from tidings.forecast import sites
 from tidings.geography import towns
 from tidings.geography.places import Place, by_name, name_key
-from tidings.publish import archive, notices, outlooks, pages, past_forecasts
+from tidings.predictands import PREDICTANDS
+from tidings.publish import notices, outlooks, pages, past_forecasts, stored_pages
 from tidings.publish.bulletin import Bulletin
 from tidings.publish.issue import Issue
+from tidings.publish.notices import Notice
 from tidings.publish.outlooks import Outlook
 from tidings.publish.overview import Overview, can_be_mapped
-from tidings.store import corrections, queries, standing
+from tidings.service import lookup
+from tidings.store import events, queries, standing
 from tidings.store.home import Home
+from tidings.store.standing import Revision
 from tidings.web.parameters import OpenHome, View, ViewQuery, period_of
 from tidings.web.rendering import page, stored_predictands, url
 
@@ -46,7 +50,6 @@ def _month_view(issue: Issue, view: View) -> dict[str, Any]:
     return {
         "view": view,
         "revision": revision,
-        "notices": notices.about([revision], is_sample=issue.home.is_sample),
         "card": issue.model.card,
         "horizon": horizon,
         "period_name": issue.period(horizon),
@@ -61,6 +64,28 @@ def _month_view(issue: Issue, view: View) -> dict[str, Any]:
             "period": period,
         },
     }
+
+
+def _withdrawn_since(home: Home, view: View, shown: Revision) -> list[Notice]:
+    """For a page that was asked for the newest month, and shows an earlier one."""
+    withdrawal = None if view.month else lookup.newest_withdrawal(home, view.predictand)
+    if not withdrawal or withdrawal.month <= shown.month:
+        return []
+    what = PREDICTANDS[view.predictand].title.lower()
+    title = f"The {what} outlook from the ocean of {withdrawal.month.name} was withdrawn."
+    return [Notice(title, f"The reason: {str(withdrawal.reason).rstrip('.')}. This is an earlier one.")]
+
+
+def _notices(home: Home, view: View, shown: Sequence[Revision]) -> list[Notice]:
+    stored = queries.of_month(home.database, shown[0].month, predictand=None)
+    withdrawals = events.withdrawals(events.of_month(home.database, shown[0].month))
+    elsewhere = [one for one in withdrawals if all(one.predictand != own.predictand for own in shown)]
+    return [
+        *_withdrawn_since(home, view, shown[0]),
+        *notices.of_standing(shown, stored),
+        *(Notice("", sentence) for sentence in notices.told(elsewhere, stored)),
+        *notices.about(shown, is_sample=home.is_sample),
+    ]
 
 
 def _site_rows(
@@ -96,15 +121,11 @@ def front(request: Request, home: OpenHome, view: ViewQuery) -> HTMLResponse:
     if not queries.month_span(home.database):
         return page(request, "empty")
     issue, places = view.issue(home), home_places(home)
-    month, stored = (
-        issue.revision.month,
-        queries.of_month(home.database, issue.revision.month, predictand=view.predictand),
-    )
+    stored = queries.of_month(home.database, issue.revision.month, predictand=view.predictand)
     newest_of_model = {one.model: one for one in standing.for_readers(stored)[::-1]}
     models = standing.for_readers(list(newest_of_model.values()))
     trials = [Issue(home, one) for one in models if one.trial and one != issue.revision]
     found, uncovered = _site_rows(issue, trials, view, places[:MOST_SITES_LISTED])
-    later = [] if view.month else queries.revisions(home.database, month.plus(1), predictand=view.predictand)
     overview = Overview(issue, view.horizon(issue)) if can_be_mapped(issue.model.domain) else None
     return page(
         request,
@@ -117,7 +138,7 @@ def front(request: Request, home: OpenHome, view: ViewQuery) -> HTMLResponse:
         unlisted=len(places[MOST_SITES_LISTED:]),
         models=[one for one in models if one.trial or one == standing.current(stored)],
         overview=overview,
-        withdrawn_since=next((one for one in reversed(later) if one.state == "withdrawn"), None),
+        notices=_notices(home, view, [issue.revision]),
     )
 
 
@@ -153,12 +174,11 @@ def place(request: Request, home: OpenHome, view: ViewQuery) -> Response:
     if not is_named:
         outlook.outcomes[:] = past_forecasts.verified(issue, site.place, horizon, outlooks.RECENT_OUTCOMES)
     shown = list(_other_predictands(home, view, outlook))
-    context = _month_view(issue, view)
-    context["notices"] = notices.about([one.issue.revision for one in shown], is_sample=home.is_sample)
     return page(
         request,
         "place",
-        **context,
+        **_month_view(issue, view),
+        notices=_notices(home, view, [one.issue.revision for one in shown]),
         outlook=outlook,
         outlooks=shown,
         is_named=is_named,
@@ -166,28 +186,50 @@ def place(request: Request, home: OpenHome, view: ViewQuery) -> Response:
     )
 
 
+def _bulletins_revision(home: Home, view: View) -> Revision:
+    """A bulletin carries every predictand, so with no revision named, any that stands answers for a month."""
+    if view.revision:
+        return queries.shown(home.database, view.sst_month, view.revision, predictand=view.predictand)
+    published = [one for one in queries.of_the_service(home.database) if one.is_published]
+    issued = [one for one in published if one.state == "issued"]
+    month = view.sst_month or max((one.month for one in issued or published), default=None)
+    of_the_month = [one for one in published if one.month == month]
+    if edition := standing.edition(of_the_month):
+        return edition[0]
+    if of_the_month:
+        raise standing.why_not_shown(of_the_month)
+    return queries.shown(home.database, view.sst_month, predictand=view.predictand)
+
+
 @router.get("/bulletin")
 def bulletin(home: OpenHome, view: ViewQuery) -> HTMLResponse:
     """As it was written. If there is none, or the settings have changed since, one is made and not saved."""
-    revision = queries.shown(home.database, view.sst_month, view.revision, predictand=view.predictand)
-    stored = queries.of_month(home.database, revision.month, predictand=None)
+    revision = _bulletins_revision(home, view)
+    month = revision.month
+    stored = queries.of_month(home.database, month, predictand=None)
     edition = standing.edition(stored)
-    carried, current = edition if revision in edition else [revision], next(iter(edition), None)
-    if archive.is_up_to_date(home, path := home.bulletins / carried[0].bulletin, revision.month):
-        content = path.read_text(encoding="utf-8")
+    carried = edition if revision in edition else [revision]
+    written = stored_pages.at(home.bulletins / carried[0].bulletin, stored)
+    if written and revision not in edition:
+        carried = written.revisions
+    if written and written.tells_of(carried) and written.follows_settings(home):
+        content = written.text()
     else:
         issues = [Issue(home, one) for one in carried]
         places = [] if home.settings.places or issues[0].model.domain.lists_its_series else home_places(home)
         if places and not any(sites.covered(issue.model, places) for issue in issues):
-            raise NotFoundError(f"The forecast of {revision.month} covers none of the sites.")
-        content = Bulletin(issues, places, replaces=corrections.all_replaced_by(home, carried, stored)).html()
-    link = url("/bulletin", month=revision.month, predictand=current.predictand) if current else None
-    months = queries.shown_months(home.database, revision.predictand)
+            raise NotFoundError(f"The forecast of {month} covers none of the sites.")
+        content = Bulletin(issues, places).html()
+    link = url("/bulletin", month=month) if edition else None
+    histories, since = events.of_month(home.database, month), _withdrawn_since(home, view, revision)
+    months = {
+        one for name, _ in stored_predictands(home) for one in queries.shown_months(home.database, name)
+    }
     links = pages.render(
         "web/bulletin_links.html",
         url=url,
-        revision=revision,
-        earlier=max((month for month in months if month < revision.month), default=None),
-        later=min((month for month in months if month > revision.month), default=None),
+        earlier=max((one for one in months if one < month), default=None),
+        later=min((one for one in months if one > month), default=None),
     )
-    return HTMLResponse(archive.with_links(archive.with_notice(content, carried[0], stored, link), links))
+    marked = stored_pages.with_notice(content, carried, stored, histories, link, since)
+    return HTMLResponse(stored_pages.with_links(marked, links))

@@ -155,8 +155,9 @@ class Selection(_Parameters):
     opportunities: bool = False
     kind: Kind | None = None
     model: str | None = None
-    all: bool = Field(False, description="Also the revisions that are not of record")
-    current: bool = Field(False, description="The current revisions, in place of those of record")
+    all: bool = Field(False, description="Every revision, with trials and withdrawn ones")
+    current: bool = Field(False, description="Only issued forecasts: none that is held, and no trial")
+    of_record: bool = Field(False, description="The revisions that are scored, in place of the current ones")
     above: str | None = Field(None, description="Adds the chance of a value above this", max_length=40)
     below: str | None = Field(None, description="Adds the chance of a value below this", max_length=40)
     page: Count = Field(1, description="For the web pages; downloads are never paged")
@@ -172,6 +173,7 @@ class Selection(_Parameters):
             self.model,
             all_revisions=self.all,
             current=self.current,
+            of_record=self.of_record,
             predictand=self.predictand,
             window=self.window,
         )
