@@ -85,6 +85,12 @@ def test_nine_in_ten_damaged_months_of_gistemp_are_rejected(gistemp, tmp_path, k
     assert gistemp.share_caught(gistemp.read(tmp_path / "damaged.nc").values) >= 0.9
 
 
+def test_damage_to_the_land_alone_is_rejected_too(gistemp):
+    values, is_sea = gistemp.observed.values, gistemp.model.domain.is_sea
+    for damaged in (-values, values + 1, values - 1):
+        assert gistemp.share_caught(np.where(is_sea, values, damaged)) >= 0.9
+
+
 def test_rainfall_is_checked_against_its_own_past(data, tmp_path):
     rain = Record(data, tmp_path, "skill/rain_countries.csv", "rainfall", "mm")
     assert rain.share_of_real_months_rejected() < 0.01

@@ -25,12 +25,14 @@ type Witness = Callable[[Sequence[Month]], Mapping[Month, np.ndarray]]
 
 # The ocean can bear witness to a temperature record that has sites in this many of its 4° cells.
 FEWEST_CELLS = 100
-# Kelvins between the anomalies of those sites and of the sea beside them, at the median (−0.26 to 0.14). Land
-# alone strays further (−0.59).
-LARGEST_GAP, LARGEST_GAP_OF_LAND = 0.45, 0.8
+# Kelvins between the anomalies of those sites and of the sea beside them, at the median (−0.26 to 0.14). The
+# sites on land alone stray further (−0.59 to 0.42).
+LARGEST_GAP, LARGEST_GAP_OF_LAND = 0.45, 0.65
 # Cells that are mostly sea hold SST. Their correlation with it (0.59 or more), and the factor between their
 # spread and its spread (up to 1.28).
 LEAST_CORRELATION, LARGEST_FACTOR = 0.45, 1.5
+# Land follows the sea beside it less closely (−0.10 or more, and usually 0.43).
+LEAST_CORRELATION_OF_LAND = -0.15
 
 # The record's own limits are learned from at least this many of the model's training months.
 FEWEST_MONTHS_LEARNED = 120
@@ -61,7 +63,7 @@ _CAUSES = {
     Fault.WILD: "most of its values are over three standard deviations from what is usual",
     Fault.LEVEL: "its level steps by {:+.1f} standard deviations from the months before",
     Fault.SPREAD: "its anomalies are {:.1f} times their usual size",
-    Fault.UNLIKE_THE_SEA: "its cells at sea do not follow that month's SST (a correlation of {:.2f})",
+    Fault.UNLIKE_THE_SEA: "its coasts do not follow that month's SST (a correlation of {:.2f})",
     Fault.OFF_THE_SEA: "its coasts lie {:+.1f} K from that month's SST",
     Fault.OUT_OF_SCALE_WITH_THE_SEA: "its anomalies at sea are {:.1f} times those of that month's SST",
 }
@@ -167,15 +169,20 @@ def _objections_of_the_sea(
         row = month - months[0]
         own, sea = departures[row], ocean[cells]
         coast = is_coastal & np.isfinite(own + sea)
-        if are_enough(at_sea := coast & domain.is_sea):
-            pair = (np.stack([own, sea]) / scale[row])[:, at_sea].clip(-LARGEST_ANOMALY, LARGEST_ANOMALY)
-            correlation, factor = float(np.corrcoef(pair)[0, 1]), float(pair[0].std() / pair[1].std())
-            if correlation < LEAST_CORRELATION:
-                yield Rejection(month, Fault.UNLIKE_THE_SEA, correlation)
-                continue
-            if not 1 / LARGEST_FACTOR < factor < LARGEST_FACTOR:
-                yield Rejection(month, Fault.OUT_OF_SCALE_WITH_THE_SEA, factor)
-                continue
-        largest_gap = LARGEST_GAP if are_enough(at_sea) else LARGEST_GAP_OF_LAND
-        if are_enough(coast) and abs(gap := float(np.median((own - sea)[coast]))) > largest_gap:
-            yield Rejection(month, Fault.OFF_THE_SEA, gap)
+        at_sea, on_land = coast & domain.is_sea, coast & ~domain.is_sea
+        z = (np.stack([own, sea]) / scale[row]).clip(-LARGEST_ANOMALY, LARGEST_ANOMALY)
+        faults: list[tuple[Fault, float]] = []
+        if are_enough(at_sea):
+            if (correlation := np.corrcoef(z[:, at_sea])[0, 1]) < LEAST_CORRELATION:
+                faults.append((Fault.UNLIKE_THE_SEA, correlation))
+            if not 1 / LARGEST_FACTOR < (factor := z[0, at_sea].std() / z[1, at_sea].std()) < LARGEST_FACTOR:
+                faults.append((Fault.OUT_OF_SCALE_WITH_THE_SEA, factor))
+            if abs(gap := np.median((own - sea)[coast])) > LARGEST_GAP:
+                faults.append((Fault.OFF_THE_SEA, gap))
+        if are_enough(on_land):
+            if (correlation := np.corrcoef(z[:, on_land])[0, 1]) < LEAST_CORRELATION_OF_LAND:
+                faults.append((Fault.UNLIKE_THE_SEA, correlation))
+            if abs(gap := np.median((own - sea)[on_land])) > LARGEST_GAP_OF_LAND:
+                faults.append((Fault.OFF_THE_SEA, gap))
+        for fault, size in faults[:1]:
+            yield Rejection(month, fault, float(size))
