@@ -69,6 +69,7 @@ def convert(found: Readings, request: Request, name: str) -> Observed:
         product=found.product,
         title=found.title or name,
         terms=found.terms,
+        is_stand_in=found.is_stand_in,
         layout=f"{found.layout}, of days" if is_daily(table) else found.layout,
         findings=tuple(findings),
         passed_over=found.passed_over,

@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -38,7 +39,7 @@ def read(paths: list[Path], name: str, request: Request) -> Readings:
                 raise InputError(f"{path.name} is a climatology (long-term means), not a series of months.")
             if twice := rows.keys() & set(field.months):
                 raise InputError(f"{name} has {Month(min(twice))} in two files. Remove one of them.")
-            product, title, terms = _identify(field, name, request.product)
+            product, title, terms, is_stand_in = _identify(field, name, request.product)
             if product == GISTEMP and request.predictand != TEMPERATURE:
                 raise InputError(
                     f"{title} holds mean temperature, not {request.predictand.name}. Name other observations."
@@ -81,6 +82,7 @@ def read(paths: list[Path], name: str, request: Request) -> Readings:
         product=product,
         title=title,
         terms=terms,
+        is_stand_in=is_stand_in,
     )
 
 
@@ -138,14 +140,24 @@ def _berkeley_normals(field: Field) -> np.ndarray:
     )
 
 
-def _identify(field: Field, name: str, known_as: str | None) -> tuple[str, str, str]:
-    """Product, title and terms."""
+class _Identity(NamedTuple):
+    product: str
+    title: str
+    terms: str
+    is_stand_in: bool = False
+
+
+def _identify(field: Field, name: str, known_as: str | None) -> _Identity:
     said = field.description
     if "gistemp" in said.lower() or field.variable.name == "tempanomaly":
-        title = f"{GISTEMP}, recovered from map images and clipped at ±5 K" if "clipped" in said else GISTEMP
-        return GISTEMP, title, "GISTEMP v4: NASA Goddard Institute for Space Studies, public domain."
+        terms = "GISTEMP v4: NASA Goddard Institute for Space Studies, public domain."
+        if "clipped" in said:  # the file's own attributes say so
+            title = f"{GISTEMP}, recovered from map images and clipped at ±5 K"
+            return _Identity(GISTEMP, title, terms, is_stand_in=True)
+        return _Identity(GISTEMP, GISTEMP, terms)
     if "berkeley" in said.lower() or {"climatology", "land_mask"} <= field.dataset.variables.keys():
-        return "Berkeley Earth grid", "Berkeley Earth", BERKELEY_TERMS
+        return _Identity("Berkeley Earth grid", "Berkeley Earth", BERKELEY_TERMS)
     if known_as == PRECL or re.search(r"prec/l|precipitation reconstruction over land", said, re.I):
-        return PRECL, PRECL, "PREC/L: NOAA Climate Prediction Center (Chen et al. 2002), through NOAA PSL."
-    return OWN_GRID, name, str(field.dataset.attrs.get("license", ""))
+        terms = "PREC/L: NOAA Climate Prediction Center (Chen et al. 2002), through NOAA PSL."
+        return _Identity(PRECL, PRECL, terms)
+    return _Identity(OWN_GRID, name, str(field.dataset.attrs.get("license", "")))

@@ -44,6 +44,7 @@ class Readings:
     product: str = OWN_SERIES
     title: str = ""
     terms: str = ""
+    is_stand_in: bool = False
     passed_over: tuple[str, ...] = ()
 
 

@@ -66,8 +66,8 @@ class Observed:
     `months` are consecutive. `offset` is (12, site): what to add to a value, in each calendar month, to get
     the quantity itself; 0 for absolute values, NaN for anomalies from an unknown level. `unit` is that of
     the file. `product` names the analysis, so that a model is verified against the one that it was trained
-    on. `title` and `terms` are as in SstRecord. `findings` are what looked wrong in the file, and
-    `passed_over` why any of its sheets was not read.
+    on. `title` and `terms` are as in SstRecord. A record `is_stand_in` if it is a poorer copy of its product.
+    `findings` are what looked wrong in the file, and `passed_over` why any of its sheets was not read.
     """
 
     predictand: Predictand
@@ -79,6 +79,7 @@ class Observed:
     product: str
     title: str
     terms: str
+    is_stand_in: bool = False
     layout: str = ""
     findings: tuple[Finding, ...] = ()
     passed_over: tuple[str, ...] = ()

@@ -1,5 +1,6 @@
 """Numbers as readers see them. Those that stand side by side are rounded so that they add up."""
 
+from math import isnan
 from typing import NamedTuple
 
 from tidings.forecast.record import Forecast
@@ -123,9 +124,9 @@ def tally(tally: Tally) -> str:
 def estimate(score: Estimate, form: str = ".3f") -> str:
     """'0.068 (0.051 to 0.084)'."""
     value, low, high = (format(number, f"z{form}").replace("-", "−") for number in score)
-    if "nan" in value:
+    if isnan(score.value):
         return "–"
-    return f"{value} (too few to judge)" if "nan" in low else f"{value} ({low} to {high})"
+    return f"{value} (too few to judge)" if isnan(score.low) else f"{value} ({low} to {high})"
 
 
 def age(months: int) -> str:

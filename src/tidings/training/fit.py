@@ -271,7 +271,7 @@ def fit_model(
         sst=Data(title=sst.title, products=sst.products, terms=sst.terms),
         observed=Data(title=observed.title, products=(observed.product,), terms=observed.terms),
         gridded=isinstance(observed.domain, Grid),
-        starter=not STAND_INS.isdisjoint(sst.products) or "clipped" in observed.title,
+        starter=not STAND_INS.isdisjoint(sst.products) or observed.is_stand_in,
         trained_from=str(first),
         trained_until=str(last),
         normal=f"{years[0]}–{years[-1]}",

@@ -5,10 +5,9 @@ Temperatures are on the scale and in the units of the observed file. Totals are 
 
 import csv
 import io
+from math import isnan
 from pathlib import Path
 
-import numpy as np
-import orjson
 import xarray as xr
 
 from tidings import files, units
@@ -21,8 +20,7 @@ from tidings.months import Month
 from tidings.text import spreadsheet_text
 from tidings.windows import Window
 
-DECIMALS = 6
-_NO_MEAN_OR_SD = b","  # a row that begins with two blanks is no forecast
+NUMBER = "%.6f"
 _SPREADS = ("sd", "baseline_sd")
 
 
@@ -65,41 +63,27 @@ def _table(forecasts: xr.Dataset, observed: Observed, window: Window) -> xr.Data
 
 
 def _write_csv(table: xr.Dataset, sites: tuple[str, ...], unit: str, path: Path) -> None:
-    """Each name passes through the CSV writer once, and not once a row.
-
-    The numbers are written by orjson, which is ten times as fast as Python's formatting.
-    """
-    names = io.StringIO()
-    csv.writer(names, lineterminator="\n").writerows([spreadsheet_text(site)] for site in sites)
-    keys = [
-        (site, b"%d" % lead)
-        for site in names.getvalue().encode().splitlines()
-        for lead in table["lead"].values
-    ]
-    columns = [column.values.reshape(-1, len(keys)) for column in table.values()]
-    flag, label = list(table).index("opportunity"), unit.encode()
-    with files.replacing(path) as scratch, scratch.open("wb") as file:
-        file.write(f"site,sst_month,lead,{','.join(map(str, table))},units\n".encode())
-        for at, number in enumerate(table["sst_month"].values):
-            numbers, month = (
-                np.stack([column[at] for column in columns], -1).round(DECIMALS),
-                str(Month(number)).encode(),
-            )
-            rows = zip(
-                keys,
-                _fields(numbers[:, :flag]),
-                numbers[:, flag].tolist(),
-                _fields(numbers[:, flag + 1 :]),
-                strict=True,
-            )
+    """A month at a time, so that the memory does not grow with the file. Only `observed` can be blank."""
+    leads = table["lead"].values.tolist()
+    keys = [(name, lead) for name in map(_quoted, sites) for lead in leads]
+    forms = {"opportunity": "%d", "observed": "%s"}
+    form = ",".join(forms.get(str(name), NUMBER) for name in table)
+    with files.replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
+        file.write(f"site,sst_month,lead,{','.join(map(str, table))},units\n")
+        for at, month in enumerate(map(str, map(Month, table["sst_month"].values))):
+            columns = {
+                name: one.values[at].ravel().tolist() for name, one in table.data_vars.variables.items()
+            }
+            columns["observed"] = ["" if isnan(value) else NUMBER % value for value in columns["observed"]]
+            rows = zip(keys, columns["mean"], zip(*columns.values(), strict=True), strict=True)
             file.writelines(
-                b"%s,%s,%s,%s,%d,%s,%s\n" % (site, month, lead, before, is_flagged, after, label)
-                for (site, lead), before, is_flagged, after in rows
-                if before != _NO_MEAN_OR_SD
+                f"{site},{month},{lead},{form % row},{unit}\n"
+                for (site, lead), mean, row in rows
+                if not isnan(mean)
             )
 
 
-def _fields(numbers: np.ndarray) -> list[bytes]:
-    """Each row of a table as CSV, with blanks for NaN."""
-    text = orjson.dumps(np.ascontiguousarray(numbers), option=orjson.OPT_SERIALIZE_NUMPY)
-    return text[2:-2].replace(b"null", b"").split(b"],[")
+def _quoted(site: str) -> str:
+    field = io.StringIO()
+    csv.writer(field).writerow([spreadsheet_text(site)])
+    return field.getvalue().removesuffix("\r\n")
