@@ -10,13 +10,12 @@ from tidings import predictands, windows
 from tidings.errors import NotFoundError
 from tidings.forecast import lrp
 from tidings.forecast.recent import months_seen
-from tidings.forecast.sites import Site
 from tidings.geography.places import parse_place
 from tidings.months import Month
 from tidings.publish import exports, outlooks, site_skill
 from tidings.publish import scorecard as scorecards
-from tidings.publish.issue import Issue
-from tidings.service import lookup
+from tidings.reading import forecasts as reading
+from tidings.reading import names
 from tidings.store import queries, recent_files, schema
 from tidings.store.home import Home
 from tidings.store.standing import Kind
@@ -30,6 +29,20 @@ _NUMBERS = [
 
 def _month(text: str | None) -> Month | None:
     return Month.parse(text) if text else None
+
+
+def _choice(
+    month: str | None,
+    predictand: str,
+    revision: int | None = None,
+    model: str | None = None,
+    of_record: bool = False,
+) -> reading.Choice:
+    return reading.Choice(_month(month), predictands.named(predictand).name, revision, model, of_record)
+
+
+def _typed(threshold: float | str | None) -> str | None:
+    return threshold if threshold is None or isinstance(threshold, str) else f"{threshold:f}"
 
 
 def forecasts(
@@ -53,7 +66,7 @@ def forecasts(
     """The rows that `tidings forecasts` prints. A town or country that is not yet a site becomes one."""
     opened = Home(home, create=False)
     where = queries.Filter(
-        sites=lookup.add_sites(
+        sites=reading.add_sites(
             opened, [site] if isinstance(site, str) else site, predictands.named(predictand).name
         ),
         first=_month(first),
@@ -68,16 +81,7 @@ def forecasts(
         predictand=predictands.named(predictand).name,
         window=window,
     )
-    where = lookup.resolved(opened, where)
-    thresholds = (
-        None
-        if value is None
-        else exports.threshold(
-            value if isinstance(value, str) else f"{value:f}", predictands.named(where.predictand)
-        )
-        for value in (above, below)
-    )
-    return _frame(exports.of_forecasts(queries.forecasts(opened.database, where), *thresholds))
+    return _frame(reading.table(opened, names.resolved(opened, where), _typed(above), _typed(below)))
 
 
 def _frame(table: exports.Table) -> pd.DataFrame:
@@ -93,12 +97,14 @@ def place(
     predictand: str = "temperature",
     window: int = 3,
     revision: int | None = None,
+    model: str | None = None,
     of_record: bool = False,
     home: Path | str | None = None,
 ) -> pd.DataFrame:
     """One month's forecasts for any place, stored as a site or not. `site` is a name, or 'NAME=LAT,LON'."""
     length = windows.of_length(window)
-    issue, found = _issue_at(site, month, revision, of_record, predictand, home)
+    choice = _choice(month, predictand, revision, model, of_record)
+    issue, found = reading.issue_at(Home(home, create=False), choice, parse_place(site))
     issue.model.require(length)
     forecasts = outlooks.forecasts_at(issue, [found]).values()
     return _frame(exports.of_forecasts(one for one in forecasts if one.period == length))
@@ -115,33 +121,9 @@ def skill(
 ) -> pd.DataFrame:
     """The rows that `tidings skill` prints."""
     opened, sites = Home(home, create=False), [site] if isinstance(site, str) else site
-    lookup.add_configured_sites(opened)
-    found = lookup.issues_covering(opened, sites, _month(month), predictands.named(predictand).name, model)
+    names.add_configured_sites(opened)
+    found = reading.issues_covering(opened, _choice(month, predictand, model=model), sites)
     return _frame(site_skill.table(found, windows.of_length(window)))
-
-
-def _issue(
-    month: str | None, revision: int | None, of_record: bool, predictand: str, home: Path | str | None
-) -> Issue:
-    opened, name = Home(home, create=False), predictands.named(predictand).name
-    lookup.refuse_stale_default(opened, _month(month), name)
-    found = queries.candidates(opened.database, _month(month), revision, predictand=name, of_record=of_record)
-    return Issue(opened, found[0])
-
-
-def _issue_at(
-    site: str,
-    month: str | None,
-    revision: int | None,
-    of_record: bool,
-    predictand: str,
-    home: Path | str | None,
-) -> tuple[Issue, Site]:
-    opened, name = Home(home, create=False), predictands.named(predictand).name
-    lookup.refuse_stale_default(opened, _month(month), name)
-    return lookup.issue_at(
-        opened, parse_place(site), _month(month), revision, predictand=name, of_record=of_record
-    )
 
 
 def grid(
@@ -150,11 +132,13 @@ def grid(
     predictand: str = "temperature",
     window: int = 3,
     revision: int | None = None,
+    model: str | None = None,
     of_record: bool = False,
     home: Path | str | None = None,
 ) -> xr.Dataset:
     """A month's forecasts for every cell or series, with its SST. By default the newest, as it stands."""
-    return _issue(month, revision, of_record, predictand, home).grid(windows.of_length(window))
+    choice = _choice(month, predictand, revision, model, of_record)
+    return reading.issue(Home(home, create=False), choice).grid(windows.of_length(window))
 
 
 def recent_observations(
@@ -162,13 +146,14 @@ def recent_observations(
     *,
     predictand: str = "temperature",
     revision: int | None = None,
+    model: str | None = None,
     of_record: bool = False,
     home: Path | str | None = None,
 ) -> pd.DataFrame:
     """The monthly observations that a forecast was given, as they stood then: a column for each cell or
     series.
     """
-    issue = _issue(month, revision, of_record, predictand, home)
+    issue = reading.issue(Home(home, create=False), _choice(month, predictand, revision, model, of_record))
     if not issue.revision.recent:
         raise NotFoundError(f"The forecast from {issue.revision.label} used no observations.")
     observed = recent_files.load(issue.home, issue.model, issue.revision.recent)
@@ -187,12 +172,14 @@ def relevance(
     lead: int | None = None,
     rule: lrp.Rule = "z",
     revision: int | None = None,
+    model: str | None = None,
     of_record: bool = False,
     home: Path | str | None = None,
 ) -> xr.DataArray:
     """Each ocean cell's share of a forecast's `ocean` part. `site` is a name, or 'NAME=LAT,LON'."""
     length = windows.of_length(window)
-    issue, found = _issue_at(site, month, revision, of_record, predictand, home)
+    choice = _choice(month, predictand, revision, model, of_record)
+    issue, found = reading.issue_at(Home(home, create=False), choice, parse_place(site))
     return issue.relevance(found, windows.Horizon(length, lead or issue.horizon(length).lead), rule)
 
 
@@ -209,7 +196,7 @@ def scorecard(
     `attrs["withdrawn"]` counts the forecasts that are left out because they were withdrawn.
     """
     opened, sites = Home(home, create=False), [site] if isinstance(site, str) else site
-    where = lookup.resolved(
+    where = names.resolved(
         opened,
         queries.Filter(sites, model=model, predictand=predictands.named(predictand).name, window=window),
     )

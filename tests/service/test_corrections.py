@@ -245,7 +245,14 @@ def test_a_trial_takes_over_nothing(trial, tidings, stored, mail, web, providers
     assert api.scorecard().equals(before[1]) and "world.png" in web("/").text
     assert web("/place?site=Seattle&month=2021-06").status_code == 404
     assert "only a trial" in tidings("send", "--month", "2021-06", fails=True).err
-    assert trial == "product" or len(api.scorecard(model="seattle"))
+    if trial == "model":
+        assert len(api.scorecard(model="seattle"))
+        assert set(api.place("Seattle", "2021-05", model="seattle").state) == {"trial"}
+        assert (
+            tidings("explain", "Seattle", "2021-05", "--model", "seattle").log
+            != tidings("explain", "Seattle", "2021-05").log
+        )
+    assert "only a trial" in tidings("map", "--month", "2021-06", fails=True).err
     providers.last = Month.of(2021, 6)
     poll(Home())
     assert "August–October 2021" in mail.to("all@example.org")[-1]["Subject"]
@@ -361,6 +368,10 @@ def test_whatever_a_person_reads_or_downloads_is_the_current_revision(
         said = tidings("explain", "Quito", "2021-06", "--lead", 3, "--out", tmp_path / "why.nc", *flags).log
         assert float(xr.load_dataarray(tmp_path / "why.nc").sum()) == pytest.approx(expected.ocean, rel=1e-3)
         assert ("Replaced" in said) == bool(options)
+        tidings("map", "--out", tmp_path / "map.nc", *flags)
+        assert xr.load_dataset(tmp_path / "map.nc").revision == expected.revision
+        rows = web(f"/api/place?site=Quito&of_record={bool(options)}").json()
+        assert {row["revision"] for row in rows} == {expected.revision}
 
     query = "site=Quito&from=2021-06&lead=3"
     assert [row["revision"] for row in web(f"/api/forecasts?{query}").json()] == [2]

@@ -92,10 +92,11 @@ def backfill(arguments: argparse.Namespace) -> int:
 
 def verify(arguments: argparse.Namespace) -> None:
     """Score the forecasts whose period has ended."""
-    from tidings.service import lookup, verification
+    from tidings.reading.names import add_configured_sites
+    from tidings.service import verification
 
     home, predictand = options.home(arguments, create=False), arguments.predictand
-    lookup.add_configured_sites(home)
+    add_configured_sites(home)
     print(verification.verify(home, options.observed_source(arguments, home), predictand and predictand.name))
 
 

@@ -29,6 +29,7 @@ def _records(
     home: Home, arguments: argparse.Namespace, until: Month | None, *, with_countries: bool = False
 ) -> tuple[SstRecord, Observed]:
     from tidings import processes
+    from tidings.ingest.screening import warnings_about
     from tidings.service import sources
 
     since, known = arguments.since or sources.FIRST_TRAINING_MONTH, by_name(home.settings.places)
@@ -42,7 +43,7 @@ def _records(
         observed = source.for_training(
             arguments.predictand, since, places, default_place, with_countries=with_countries
         )
-        for warning in observed.until(until or observed.last_month).warnings():
+        for warning in warnings_about(observed.until(until or observed.last_month)):
             log.warning("%s", warning)
         return reading(), replace(observed, terms=arguments.credit or observed.terms)
 
@@ -62,6 +63,7 @@ def _years(text: str) -> range:
 
 def inspect(arguments: argparse.Namespace) -> None:
     """Show what is read from a file of observations, and what looks wrong."""
+    from tidings.ingest.screening import warnings_about
     from tidings.publish import inspection
     from tidings.service.sources import ObservedSource
     from tidings.store.home import Home
@@ -74,7 +76,7 @@ def inspect(arguments: argparse.Namespace) -> None:
     )
     observed = source.for_training(arguments.predictand, arguments.since, arguments.site)
     if arguments.format == "csv":
-        for warning in observed.warnings():
+        for warning in warnings_about(observed):
             log.warning("%s", warning)
     print(inspection.as_csv(observed) if arguments.format == "csv" else inspection.as_text(observed), end="")
 

@@ -14,6 +14,7 @@ from tidings.windows import SEASON, Horizon
 
 if TYPE_CHECKING:
     from tidings.publish.exports import Table
+    from tidings.reading.forecasts import Choice
 
 log = logging.getLogger(__name__)
 _OF_RECORD = "the revision that is scored, in place of the current one"
@@ -59,11 +60,12 @@ def forecasts(arguments: argparse.Namespace) -> None:
 
     A town or country that --site names becomes a stored site. `tidings sites forget` undoes that."""
     from tidings.publish import exports
-    from tidings.service import lookup
+    from tidings.reading import forecasts as reading
+    from tidings.reading import names
     from tidings.store import queries
 
     home, form = options.home(arguments, create=False), _format(arguments)
-    sites = lookup.add_sites(home, arguments.site, arguments.predictand.name)
+    sites = reading.add_sites(home, arguments.site, arguments.predictand.name)
     if not queries.month_span(home.database):
         log.info("Nothing is stored in the home %s yet.", home.path)
     where = queries.Filter(
@@ -72,20 +74,16 @@ def forecasts(arguments: argparse.Namespace) -> None:
         all_revisions=arguments.all, current=arguments.current, of_record=arguments.of_record,
         predictand=arguments.predictand.name, window=arguments.window.months,
     )  # fmt: skip
-    where = lookup.resolved(home, where)
-    predictand, found = predictands.named(where.predictand), queries.forecasts(home.database, where)
-    thresholds = [
-        None if typed is None else exports.threshold(typed, predictand)
-        for typed in (arguments.above, arguments.below)
-    ]
+    where = names.resolved(home, where)
+    predictand = predictands.named(where.predictand)
     if form == "cpt":
         from tidings.publish.cpt import as_cpt
 
         if arguments.above or arguments.below:
             raise InputError("A CPT file holds only tercile probabilities. Leave out --above and --below.")
-        _deliver(as_cpt(home, found), arguments.out)
+        _deliver(as_cpt(home, queries.forecasts(home.database, where)), arguments.out)
         return
-    table = exports.of_forecasts(found, *thresholds)
+    table = reading.table(home, where, arguments.above, arguments.below)
     table = exports.forecasts_in_brief(table, predictand) if form == "table" else table
     _deliver(
         _encoded(table, form, arguments.out, "Forecasts", exports.about_forecasts(predictand)), arguments.out
@@ -97,16 +95,29 @@ def skill(arguments: argparse.Namespace) -> None:
 
     The held-out record is for the time of year of the newest forecast, as in its bulletin."""
     from tidings.publish import site_skill
-    from tidings.service import lookup
+    from tidings.reading import forecasts as reading
+    from tidings.reading import names
 
     home, form = options.home(arguments, create=False), _format(arguments)
-    lookup.add_configured_sites(home)
-    found = lookup.issues_covering(
-        home, arguments.site, arguments.month, arguments.predictand.name, arguments.model
-    )
+    names.add_configured_sites(home)
+    choice = reading.Choice(arguments.month, arguments.predictand.name, model=arguments.model)
+    found = reading.issues_covering(home, choice, arguments.site)
     table = site_skill.table(found, arguments.window)
     table = site_skill.in_brief(table) if form == "table" else table
     _deliver(_encoded(table, form, arguments.out, "Skill", site_skill.ABOUT), arguments.out)
+
+
+def _choice(arguments: argparse.Namespace, *, for_readers: bool = False) -> Choice:
+    from tidings.reading.forecasts import Choice
+
+    return Choice(
+        arguments.month,
+        arguments.predictand.name,
+        arguments.revision,
+        arguments.model,
+        arguments.of_record,
+        for_readers,
+    )
 
 
 def _is_netcdf(out: Path) -> bool:
@@ -121,14 +132,10 @@ def draw_map(arguments: argparse.Namespace) -> None:
     from tidings.geography import countries
     from tidings.publish import frames
     from tidings.publish.overview import Overview
-    from tidings.service import lookup
+    from tidings.reading import forecasts as reading
 
     home, window = options.home(arguments, create=False), arguments.window
-    if not arguments.model:
-        lookup.refuse_stale_default(home, arguments.month, arguments.predictand.name)
-    issue, *_ = lookup.issues_of(
-        home, arguments.month, arguments.revision, predictand=arguments.predictand.name, model=arguments.model
-    )
+    issue = reading.issue(home, _choice(arguments, for_readers=True))
     revision, horizon = issue.revision, Horizon(window, arguments.lead or issue.horizon(window).lead)
     country = countries.named(arguments.country) if arguments.country else None
     if arguments.country and not country:
@@ -153,18 +160,12 @@ def explain(arguments: argparse.Namespace) -> None:
     from tidings.geography.oceans import leading_regions
     from tidings.publish import outlooks
     from tidings.publish.figures import Amounts
-    from tidings.service import lookup
+    from tidings.reading import forecasts as reading
     from tidings.text import file_stem
 
-    home, predictand, window = options.home(arguments, create=False), arguments.predictand, arguments.window
-    issue, site = lookup.issue_at(
-        home,
-        arguments.site,
-        arguments.month,
-        arguments.revision,
-        predictand=predictand.name,
-        of_record=arguments.of_record,
-    )
+    home, window = options.home(arguments, create=False), arguments.window
+    issue, site = reading.issue_at(home, _choice(arguments), arguments.site)
+    predictand = issue.model.card.quantity
     (outlook,) = outlooks.of_sites(issue, [site], issue.horizon(window))
     horizon = Horizon(window, arguments.lead or outlook.featured.horizon.lead)
     name = [file_stem(site.name), str(arguments.month), f"lead{horizon.lead}", arguments.rule]
@@ -203,6 +204,9 @@ def _table_options(parser: argparse.ArgumentParser, *formats: str) -> None:
 def _picture_options(parser: argparse.ArgumentParser, default_lead: str, folder: str) -> None:
     options.predictand(parser)
     options.window(parser)
+    options.model(parser)
+    options.revision(parser, "(default: the current one)")
+    parser.add_argument("--of-record", action="store_true", help=_OF_RECORD)
     parser.add_argument("--lead", type=options.lead, metavar="L", help=f"(default: {default_lead})")
     parser.add_argument(
         "--out", type=Path, metavar="FILE", help=f"a .png or .nc file (default: in {folder}/ in the home)"
@@ -236,8 +240,6 @@ def declare(commands: options.Commands) -> None:
             "--month", type=options.month, metavar="YYYY-MM", help="the SST month (default: the newest)"
         )
     _picture_options(area, "3 for seasons, 1 for months", "maps")
-    options.model(area)
-    options.revision(area, "(default: the current one)")
     area.add_argument("--layer", type=str.lower, choices=("outlook", "signal", "skill"), default="outlook")
     area.add_argument(
         "--country", metavar="NAME", help="show this country, instead of the model's whole area"
@@ -248,6 +250,4 @@ def declare(commands: options.Commands) -> None:
     parser.add_argument("month", type=options.month, metavar="MONTH", help="the SST month, as YYYY-MM")
     _picture_options(parser, "the period that the revision's bulletin maps", "relevance")
     parser.add_argument("--rule", choices=("z", "alpha1beta0"), default="z", help="the LRP rule (default: z)")
-    options.revision(parser, "(default: the current one)")
-    parser.add_argument("--of-record", action="store_true", help=_OF_RECORD)
     parser.add_argument("--format", choices=("png", "nc"), default="png", help="when there is no --out")

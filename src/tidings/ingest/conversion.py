@@ -11,8 +11,7 @@ from tidings.geography.places import Place, cell_position, named_place
 from tidings.ingest import screening
 from tidings.ingest.daily import is_daily, to_months
 from tidings.ingest.readings import Readings, Request, WrongQuantityError, first_days
-from tidings.ingest.records import Observed
-from tidings.ingest.screening import Finding
+from tidings.ingest.records import Finding, Observed
 from tidings.months import Month
 from tidings.predictands import Predictand
 from tidings.units import UNITS, Unit

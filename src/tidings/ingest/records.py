@@ -3,21 +3,17 @@
 import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Protocol, Self
+from typing import NamedTuple, Protocol, Self
 
 import numpy as np
 import xarray as xr
 
 from tidings.errors import TidingsError
 from tidings.geography.domains import Domain
-from tidings.ingest import screening
-from tidings.ingest.screening import Finding
 from tidings.months import Month
 from tidings.predictands import Predictand
 from tidings.units import Unit
 from tidings.windows import Window
-
-MOST_WARNINGS = 30
 
 
 @dataclass(frozen=True)
@@ -59,6 +55,22 @@ class SstRecord:
         return replace(self, months=self.months[kept], values=self.values[kept])
 
 
+class Finding(NamedTuple):
+    """Something that looks wrong.
+
+    One that `is_left_out` is a gap in the series; with no month, the whole series.
+    """
+
+    site: str
+    month: Month | None
+    text: str
+    is_left_out: bool
+
+    def __str__(self) -> str:
+        where = self.site if self.month is None else f"{self.site}, {self.month}"
+        return f"{where}: {self.text}{' It is left out.' if self.is_left_out else ''}"
+
+
 @dataclass(frozen=True)
 class Observed:
     """Monthly series of a predictand: `values` is (month, site) in the predictand's units, with NaN for gaps.
@@ -96,16 +108,6 @@ class Observed:
     def last_month(self) -> Month:
         """The last with a value. Blank months may follow it."""
         return Month(self.months[np.isfinite(self.values).any(1)].max(initial=self.months[0]))
-
-    def warnings(self) -> list[str]:
-        """What looks wrong in these series, with the values that were left out first."""
-        sites, span = set(self.sites), {None, *self.months.tolist()}
-        found = [one for one in self.findings if one.site in sites and one.month in span]
-        found[:0] = screening.steps(self.predictand, self.months, self.values, self.sites)
-        lines = [str(one) for one in sorted(found, key=lambda one: not one.is_left_out)[:MOST_WARNINGS]]
-        if len(found) > len(lines):
-            lines.append(f"… and {len(found) - len(lines):,} more.")
-        return [*self.passed_over, *lines]
 
     def until(self, last: int) -> Self:
         kept = self.months <= last

@@ -2,15 +2,16 @@
 
 import warnings
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from tidings.ingest.records import Finding, Observed
 from tidings.months import Month
 from tidings.predictands import Predictand
 
 FEWEST_YEARS = 5
+MOST_WARNINGS = 30
 # In robust standard deviations from the calendar month's median.
 SUSPECT_SDS, IMPOSSIBLE_SDS = 5.0, 10.0
 STEP_MONTHS, STEP_ERRORS = 48, 6.0
@@ -19,22 +20,6 @@ STEP_MONTHS, STEP_ERRORS = 48, 6.0
 # A gauge analysis is silent where this many months differ from those a year before by less than this share of
 # their usual size, in cube roots. Real cells differ by about 0.1, and the largest countries by over 0.03.
 SILENT_MONTHS, SILENT_CHANGE = 24, 0.015
-
-
-class Finding(NamedTuple):
-    """Something that looks wrong.
-
-    One that `is_left_out` is a gap in the series; with no month, the whole series.
-    """
-
-    site: str
-    month: Month | None
-    text: str
-    is_left_out: bool
-
-    def __str__(self) -> str:
-        where = self.site if self.month is None else f"{self.site}, {self.month}"
-        return f"{where}: {self.text}{' It is left out.' if self.is_left_out else ''}"
 
 
 def _median(values: np.ndarray, axis: int) -> np.ndarray:
@@ -142,3 +127,14 @@ def steps(
         ):
             text = f"the mean steps by {size:+.1f} {predictand.units}, as if the station had moved."
             yield Finding(sites[column], Month(months[row + STEP_MONTHS]), text, False)
+
+
+def warnings_about(observed: Observed) -> list[str]:
+    """What looks wrong in these series, with the values that were left out first."""
+    sites, span = set(observed.sites), {None, *observed.months.tolist()}
+    found = [one for one in observed.findings if one.site in sites and one.month in span]
+    found[:0] = steps(observed.predictand, observed.months, observed.values, observed.sites)
+    lines = [str(one) for one in sorted(found, key=lambda one: not one.is_left_out)[:MOST_WARNINGS]]
+    if len(found) > len(lines):
+        lines.append(f"… and {len(found) - len(lines):,} more.")
+    return [*observed.passed_over, *lines]

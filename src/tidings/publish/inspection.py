@@ -7,6 +7,7 @@ import pandas as pd
 
 from tidings.geography.places import describe_point
 from tidings.ingest.records import Observed
+from tidings.ingest.screening import warnings_about
 from tidings.months import Month
 from tidings.text import aligned, spreadsheet_text
 
@@ -21,7 +22,7 @@ def as_csv(observed: Observed) -> str:
 
 
 def as_text(observed: Observed) -> str:
-    predictand, unit, warnings = observed.predictand, observed.unit, observed.warnings()
+    predictand, unit, warnings = observed.predictand, observed.unit, warnings_about(observed)
     is_anomaly = (observed.offset[0] != 0).all()
     ours = f"{predictand.units} a month" if predictand.is_total else predictand.units
     facts = {

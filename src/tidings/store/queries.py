@@ -262,11 +262,8 @@ def candidates(
     stored = of_month(database, month, number, predictand=predictand)
     if number:
         return stored
-    if (
-        found := standing.for_readers(stored)
-        if for_readers
-        else standing.for_queries(stored, of_record=of_record)
-    ):
+    ordered = standing.for_readers if for_readers else standing.for_queries
+    if found := ordered(stored, of_record=of_record):
         return found
     raise standing.why_not_shown(stored)
 
@@ -280,9 +277,15 @@ def shown(
 ) -> Revision:
     """What a page shows for a month. A trial is shown by its number, or in a home that has nothing else."""
     first = candidates(database, month, number, predictand=predictand, for_readers=True)[0]
-    if not number and first.month not in shown_months(database, predictand):
-        raise standing.why_not_shown(of_month(database, first.month, predictand=predictand))
+    if not number:
+        require_shown(database, first)
     return first
+
+
+def require_shown(database: Database, revision: Revision) -> None:
+    """Says why not, if its month is not among the `shown_months`."""
+    if revision.month not in shown_months(database, revision.predictand):
+        raise standing.why_not_shown(of_month(database, revision.month, predictand=revision.predictand))
 
 
 def known_maps(database: Database) -> dict[str, Month]:

@@ -113,10 +113,10 @@ def all_awaiting_release(revisions: Sequence[Revision]) -> list[Revision]:
     return [one for own in by_predictand(revisions) if (one := awaiting_release(own))]
 
 
-def for_readers(revisions: Sequence[Revision]) -> list[Revision]:
+def for_readers(revisions: Sequence[Revision], *, of_record: bool = False) -> list[Revision]:
     """What a page may show of one month: the current revision first, and trials last."""
     shown = [one for one in revisions if one.state in ("issued", "trial")]
-    return sorted(shown, key=lambda one: (one.trial, -one.number))
+    return sorted(shown, key=lambda one: (one.trial, one.precedence if of_record else -one.number))
 
 
 def for_queries(revisions: Sequence[Revision], *, of_record: bool = False) -> list[Revision]:

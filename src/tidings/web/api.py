@@ -14,7 +14,7 @@ from tidings.forecast import cf, record
 from tidings.forecast.relevance import as_netcdf
 from tidings.predictands import PREDICTANDS, TEMPERATURE
 from tidings.publish import cpt, exports, outlooks, scorecard, site_skill
-from tidings.service import lookup
+from tidings.reading import forecasts as reading
 from tidings.store import queries
 from tidings.store.home import Home
 from tidings.text import file_stem
@@ -47,13 +47,7 @@ def sites(home: OpenHome) -> list[dict[str, str | float | None]]:
 
 
 def _table(home: Home, selection: Selection) -> exports.Table:
-    where = selection.filter(home)
-    predictand = PREDICTANDS[where.predictand]
-    thresholds = (
-        exports.threshold(typed, predictand) if typed else None
-        for typed in (selection.above, selection.below)
-    )
-    return exports.of_forecasts(queries.forecasts(home.database, where), *thresholds)
+    return reading.table(home, selection.filter(home), selection.above, selection.below)
 
 
 def _kind(predictand: str, window: int) -> str:
@@ -104,8 +98,7 @@ def forecasts_cpt(home: OpenHome, selection: SelectionQuery) -> Response:
 @router.get("/place")
 def place(home: OpenHome, view: ViewQuery) -> list[dict[str, Any]]:
     """One month's forecasts for any position on land, or for a site, a town or a country."""
-    lookup.refuse_stale_default(home, view.sst_month, view.predictand)
-    issue, site = view.issue_at_place(home)
+    issue, site = view.issue_at_place(home, or_earlier=False)
     window = view.exact_horizon(issue).window
     return [one._asdict() for one in outlooks.forecasts_at(issue, [site]).values() if one.period == window]
 
@@ -114,10 +107,7 @@ def _skill(home: Home, view: View) -> exports.Table:
     if view.place:
         issue, site = view.issue_at_place(home)
         return site_skill.table([(issue, [site])], WINDOWS[view.window])
-    return site_skill.table(
-        lookup.issues_covering(home, [], view.sst_month, view.predictand, number=view.revision),
-        WINDOWS[view.window],
-    )
+    return site_skill.table(reading.issues_covering(home, view.choice(), []), WINDOWS[view.window])
 
 
 @router.get("/skill")
@@ -146,8 +136,7 @@ def scores(home: OpenHome, selection: SelectionQuery, response: Response) -> lis
 @router.get("/grid.nc", response_class=Response)
 def grid(home: OpenHome, view: ViewQuery) -> Response:
     """One month's forecasts for every cell, with its SST, as CF netCDF."""
-    lookup.refuse_stale_default(home, view.sst_month, view.predictand)
-    issue = view.issue(home)
+    issue = view.issue(home, or_earlier=False)
     revision, content = issue.revision, cf.encode(issue.grid(WINDOWS[view.window]))
     return Response(
         content,
@@ -161,8 +150,7 @@ def grid(home: OpenHome, view: ViewQuery) -> Response:
 @router.get("/relevance.nc", response_class=Response)
 def relevance(home: OpenHome, view: ViewQuery) -> Response:
     """The relevance map of one forecast, as netCDF."""
-    lookup.refuse_stale_default(home, view.sst_month, view.predictand)
-    issue, site = view.issue_at_place(home)
+    issue, site = view.issue_at_place(home, or_earlier=False)
     horizon, revision = view.exact_horizon(issue), issue.revision
     kind = _kind(revision.predictand, horizon.window.months)
     name = f"{file_stem(site.name)}_{revision.month}_{kind}r{revision.number}_lead{horizon.lead}.nc"

@@ -17,7 +17,7 @@ from starlette.middleware.gzip import GZipMiddleware
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 
 from tidings.errors import InputError, NotFoundError, TidingsError
-from tidings.service import lookup
+from tidings.reading.names import add_configured_sites
 from tidings.service import status as health
 from tidings.service.ports import check_port
 from tidings.settings import LOOPBACK
@@ -100,7 +100,7 @@ def create_app(home: Home, *, local_only: bool = True) -> FastAPI:
 def serve(home: Home, host: str, port: int) -> None:
     check_port(host, port, "--port")
     try:
-        lookup.add_configured_sites(home)
+        add_configured_sites(home)
     except InputError as error:
         log.warning("%s", error)
     # A command seldom sweeps up garbage. A server must, since every picture leaves cycles of it.

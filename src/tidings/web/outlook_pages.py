@@ -18,7 +18,7 @@ from tidings.publish.issue import Issue
 from tidings.publish.notices import Notice
 from tidings.publish.outlooks import Outlook
 from tidings.publish.overview import Overview, can_be_mapped
-from tidings.service import lookup
+from tidings.reading.forecasts import newest_withdrawal
 from tidings.store import events, queries, standing
 from tidings.store.home import Home
 from tidings.store.standing import Revision
@@ -68,7 +68,7 @@ def _month_view(issue: Issue, view: View) -> dict[str, Any]:
 
 def _withdrawn_since(home: Home, view: View, shown: Revision) -> list[Notice]:
     """For a page that was asked for the newest month, and shows an earlier one."""
-    withdrawal = None if view.month else lookup.newest_withdrawal(home, view.predictand)
+    withdrawal = None if view.month else newest_withdrawal(home, view.predictand)
     if not withdrawal or withdrawal.month <= shown.month:
         return []
     what = PREDICTANDS[view.predictand].title.lower()

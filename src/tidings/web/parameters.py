@@ -1,6 +1,7 @@
 """What a URL can ask for. A form sends its empty fields too, and those count as not given."""
 
 import re
+from dataclasses import replace
 from typing import Annotated
 
 from fastapi import Depends, Query, Request
@@ -14,7 +15,8 @@ from tidings.geography.places import MAX_NAME, Place, by_name, name_key, parse_p
 from tidings.months import Month
 from tidings.publish.issue import Issue
 from tidings.publish.overview import Layer
-from tidings.service import lookup
+from tidings.reading import forecasts as reading
+from tidings.reading import names
 from tidings.store import queries
 from tidings.store.home import Home
 from tidings.store.standing import Kind
@@ -63,6 +65,7 @@ class View(_Parameters):
     month: YearMonth = None
     revision: Count | None = None
     model: str | None = Field(None, description="In place of revision: a model's id, such as that of a trial")
+    of_record: bool = Field(False, description="The revision that is scored, in place of the current one")
     lead: Lead | None = None
     period: str | None = Field(
         None, description="In place of window and lead: a month as 2022-07, or a season as 2022-07/2022-09"
@@ -91,25 +94,26 @@ class View(_Parameters):
             return Place(surroundings.title(point), point)
         return Place(name) if (name := self.site or self.at) else None
 
-    def issue(self, home: Home) -> Issue:
-        return Issue(
-            home, queries.shown(home.database, self.sst_month, self.revision, predictand=self.predictand)
+    def choice(self, *, or_earlier: bool = True) -> reading.Choice:
+        """A page can say that it shows an earlier month than the newest. A download cannot."""
+        return reading.Choice(
+            self.sst_month,
+            self.predictand,
+            self.revision,
+            of_record=self.of_record,
+            for_readers=True,
+            or_earlier=or_earlier,
         )
 
-    def issue_at_place(self, home: Home) -> tuple[Issue, Site]:
+    def issue(self, home: Home, *, or_earlier: bool = True) -> Issue:
+        return reading.issue(home, self.choice(or_earlier=or_earlier))
+
+    def issue_at_place(self, home: Home, *, or_earlier: bool = True) -> tuple[Issue, Site]:
         place = self.place
         if place and place.country:
             namesake = by_name(queries.places(home.database)).get(name_key(place.name), place)
             place = place if namesake.country else place._replace(name=f"{place.name} (the country)")
-        return lookup.issue_at(
-            home,
-            place,
-            self.sst_month,
-            self.revision,
-            predictand=self.predictand,
-            for_readers=True,
-            look_up=not self.country,
-        )
+        return reading.issue_at(home, self.choice(or_earlier=or_earlier), place, look_up=not self.country)
 
     def asked_horizon(self, month: Month) -> windows.Horizon | None:
         """The horizon that `period` names, counted from this SST month. The model may lack it."""
@@ -177,7 +181,7 @@ class Selection(_Parameters):
             predictand=self.predictand,
             window=self.window,
         )
-        return lookup.resolved(home, where, folders=False)
+        return names.resolved(home, where, folders=False)
 
 
 def _with_a_stored_predictand[Asked: _Parameters](request: Request, home: Home, asked: Asked) -> Asked:
@@ -192,10 +196,7 @@ def _view(request: Request, home: OpenHome, asked: Annotated[View, Query()]) -> 
     view = _with_a_stored_predictand(request, home, asked)
     if not view.model or view.revision:
         return view
-    (issue,) = lookup.issues_of(
-        home, view.sst_month, predictand=view.predictand, model=view.model, folders=False
-    )
-    own = issue.revision
+    (own,) = reading.revisions(home, replace(view.choice(), model=view.model), folders=False)
     return view.model_copy(
         update={"month": str(own.month), "revision": own.number, "predictand": own.predictand}
     )

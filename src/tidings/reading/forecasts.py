@@ -1,0 +1,178 @@
+"""The stored forecasts that answer a request. Light to import, until a forecast file is needed.
+
+A `Choice` picks a revision of one month, for any place. A `Filter` picks the named sites' rows, over any months.
+"""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from tidings.errors import InputError, NotFoundError
+from tidings.geography.places import Place, by_name, name_key
+from tidings.months import Month
+from tidings.predictands import PREDICTANDS, TEMPERATURE
+from tidings.publish import exports
+from tidings.reading import names
+from tidings.store import events, named_sites, queries, registry, standing
+from tidings.store.home import Home
+from tidings.store.standing import Revision
+
+if TYPE_CHECKING:
+    from tidings.forecast.sites import Site
+    from tidings.publish.issue import Issue
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Choice:
+    """By default, the current revision of the newest month, or else the one that is held.
+
+    `revision` picks one by its number, `model` that model's own, and `of_record` the one that is scored.
+    Nothing that is held is `for_readers`. If the newest month was withdrawn, the choice is refused, unless
+    `or_earlier` accepts the month before.
+    """
+
+    month: Month | None = None
+    predictand: str = TEMPERATURE.name
+    revision: int | None = None
+    model: str | None = None
+    of_record: bool = False
+    for_readers: bool = False
+    or_earlier: bool = False
+
+
+def table(home: Home, where: queries.Filter, above: str | None, below: str | None) -> exports.Table:
+    """The rows of a filter whose names are resolved. `above` and `below` are thresholds as they were typed."""
+    predictand = PREDICTANDS[where.predictand]
+    thresholds = [None if typed is None else exports.threshold(typed, predictand) for typed in (above, below)]
+    return exports.of_forecasts(queries.forecasts(home.database, where), *thresholds)
+
+
+def newest_withdrawal(home: Home, predictand: str) -> events.Event | None:
+    """The withdrawal of the predictand's newest published month, if nothing has taken its place."""
+    since = next(iter(queries.shown_months(home.database, predictand)), None)
+    published = {
+        month: own for month, own in events.by_month(home.database, since).items() if predictand in own
+    }
+    last = published[max(published)][predictand][-1] if published else None
+    return last if last and last.kind == "withdrawn" else None
+
+
+def revisions(home: Home, choice: Choice, *, folders: bool = True) -> list[Revision]:
+    """Those that may answer, the best first. `folders` is as in `names.resolved`."""
+    if choice.model:
+        return [_of_model(home, choice, folders=folders)]
+    if not (choice.month or choice.or_earlier) and (withdrawal := newest_withdrawal(home, choice.predictand)):
+        raise NotFoundError(
+            f"The newest {choice.predictand} forecast, from the SST of {withdrawal.month}, was withdrawn: "
+            f"{str(withdrawal.reason).rstrip('.')}. For an earlier one, name its month."
+        )
+    return queries.candidates(
+        home.database,
+        choice.month,
+        choice.revision,
+        predictand=choice.predictand,
+        for_readers=choice.for_readers,
+        of_record=choice.of_record,
+    )
+
+
+def _of_model(home: Home, choice: Choice, *, folders: bool) -> Revision:
+    month = choice.month
+    where = names.resolved(
+        home, queries.Filter(model=choice.model, predictand=choice.predictand), folders=folders
+    )
+    ids = {row.id for row in registry.named(home, str(where.model))}
+    stored = queries.revisions(home.database, month, month, predictand=where.predictand)
+    own = [one for one in stored if one.model in ids and choice.revision in (None, one.number)]
+    if not (shown := standing.for_readers(own, of_record=choice.of_record)):
+        raise NotFoundError(
+            f"The model {choice.model} has no forecast{f' from the SST of {month}' if month else ' yet'}."
+        )
+    return max(shown, key=lambda one: one.month)
+
+
+def _issues(home: Home, choice: Choice) -> list[Issue]:
+    from tidings.publish.issue import Issue
+
+    return [Issue(home, revision) for revision in revisions(home, choice)]
+
+
+def issue(home: Home, choice: Choice) -> Issue:
+    """Readers get a trial only if they ask for it, or in a home that has nothing else."""
+    best = _issues(home, choice)[0]
+    if choice.for_readers and not (choice.revision or choice.model):
+        queries.require_shown(home.database, best.revision)
+    return best
+
+
+def issue_at(home: Home, choice: Choice, place: Place | None, *, look_up: bool = True) -> tuple[Issue, Site]:
+    """The best of a month's revisions that covers the place.
+
+    With `look_up`, a place that has no position may be a site of that name.
+    """
+    from tidings.forecast import sites
+    from tidings.publish.issue import Issue
+
+    issues, predictand = _issues(home, choice), choice.predictand
+    if place is None:
+        raise InputError("Name a town, a country or a site, or give a position such as 47.6,-122.3.")
+    if look_up and place.point is None:
+        place = names.known_place(home, place.name)
+    best = next((one for one in issues if sites.covered(one.model, [place])), None)
+    if best is None and not (choice.month or choice.revision or choice.model):
+        # A trial's own series may have older months only.
+        own = queries.Filter([place.name], predictand=predictand)
+        for row in queries.forecasts(home.database, own, newest_first=True, limit=1):
+            return issue_at(home, replace(choice, month=Month.parse(row.sst_month)), place)
+    if best and choice.for_readers and best.revision.trial and not (choice.revision or choice.model):
+        served = {
+            one.model: one for one in queries.revisions(home.database, predictand=predictand) if not one.trial
+        }
+        if any(sites.covered(Issue(home, one).model, [place]) for one in served.values()):
+            stored = queries.of_month(home.database, best.revision.month, predictand=predictand)
+            if not standing.current(stored):
+                raise standing.why_not_shown(stored)
+            best = issues[0]  # the current revision, which does not cover the place and says so
+    best = best or issues[0]
+    return best, sites.locate(best.model, place)
+
+
+def issues_covering(home: Home, choice: Choice, typed: Sequence[str]) -> list[tuple[Issue, list[Site]]]:
+    """For a track record: the revisions that answer for these sites, or for all, each with its sites."""
+    from tidings.forecast import sites
+
+    places = [names.known_place(home, name) for name in typed] or queries.places(home.database)
+    issues, found = _issues(home, replace(choice, for_readers=True, or_earlier=True)), []
+    for one in issues:
+        if covered := sites.covered(one.model, places):
+            found.append((one, covered))
+            done = {site.name for site in covered}
+            places = [place for place in places if place.name not in done]
+    if typed and places:
+        sites.locate(issues[-1].model, places[0])  # raises, with the cause
+    return found
+
+
+def add_sites(home: Home, typed: Sequence[str], predictand: str) -> list[str]:
+    """Make sites of the configured places, and of the towns and countries named. Returns the stored names."""
+    names.add_configured_sites(home)
+    if not (typed and queries.month_span(home.database)):
+        return list(typed)
+    places = [names.known_place(home, name) for name in typed]
+    stored = by_name(queries.places(home.database))
+    newest = Choice(predictand=predictand, or_earlier=True)
+    for place in places:
+        own = queries.Filter([place.name], predictand=predictand, window=None)
+        if name_key(place.name) not in stored:
+            issue_at(home, newest, place)  # one that has no forecast is refused
+            named_sites.add(home, [place])
+            log.info("%s is now one of the stored sites.", place.name)
+        elif not list(queries.forecasts(home.database, own, limit=1)):
+            try:
+                issue_at(home, newest, place)
+            except InputError as error:
+                log.warning("%s", error)
+    return [place.name for place in places]

@@ -1,0 +1,58 @@
+"""From the names of places and models that people type to what is stored. Light to import."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from tidings.errors import InputError, NotFoundError
+from tidings.forecast.card import SHIPPED, model_folder, read_card
+from tidings.geography import countries, towns
+from tidings.geography.places import Place, named_place
+from tidings.store import named_sites, queries, registry
+from tidings.store.home import Home
+from tidings.windows import of_length
+
+
+def add_configured_sites(home: Home) -> None:
+    """A site that was just added to the settings has its past at once, not from the next run."""
+    if home.settings.sites and queries.month_span(home.database):
+        named_sites.add(home, home.settings.places)
+
+
+def resolved(home: Home, where: queries.Filter, *, folders: bool = True) -> queries.Filter:
+    """The filter with its sites and model as they are stored. In an empty home, any name matches nothing.
+
+    A model brings its own predictand.
+
+    With `folders`, a model may be given by its folder, which is not for a visitor of the web view to do.
+    """
+    if where.first and where.last and where.first > where.last:
+        raise InputError(f"The range from {where.first} to {where.last} runs backwards.")
+    if where.window:
+        of_length(where.window).check_leads(where.leads)
+    known = queries.places(home.database) if where.sites else []
+    if known:
+        where = replace(where, sites=[queries.find_place(known, name).name for name in where.sites])
+    named = registry.named(home, where.model) if where.model else []
+    named = [row for row in named if row.predictand == where.predictand] or named
+    if where.model and not named:
+        if where.model not in SHIPPED and not (folders and Path(where.model).is_dir()):
+            raise NotFoundError(
+                f"There is no model {where.model!r}.", "`tidings models list` shows those there are."
+            )
+        card = read_card(model_folder(where.model))
+        return replace(where, model=card.id, predictand=card.predictand)
+    return replace(where, predictand=named[-1].predictand) if named else where
+
+
+def known_place(home: Home, name: str) -> Place:
+    """A configured or stored site, or else a country or a town."""
+    known = [*home.settings.places, *queries.places(home.database)]
+    try:
+        return queries.find_place(known, name)
+    except NotFoundError:
+        place = named_place(name)
+        if place.country:
+            return place._replace(name=countries.by_code()[place.country].name)
+        if towns.meant_by(place.name) or not queries.closest_site(known, name):
+            return towns.located(place)
+        raise
