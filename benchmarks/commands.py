@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from benchmarks.harness import Inputs, Target, descendants, in_turns, megabytes, python, tidings
 from tests.servers import Providers, free_port
-from tidings.store import runs
+from tidings.store.database import runs
 from tidings.store.home import Home
 
 _IMPORTS = "import xarray, netCDF4, onnxruntime, sqlalchemy, matplotlib.pyplot"

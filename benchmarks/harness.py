@@ -17,7 +17,7 @@ import netCDF4
 import numpy as np
 
 from tidings.geography import grid, land
-from tidings.ingest import plausibility
+from tidings.ingest.sst import plausibility
 
 # A child inherits its parent's peak memory, so a small go-between starts each command and measures it.
 _GO_BETWEEN = """

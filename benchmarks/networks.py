@@ -9,16 +9,16 @@ from captum.attr import LRP
 
 from benchmarks import field_scores
 from benchmarks.harness import Inputs, Target, seconds
-from tidings import units
+from tidings.concepts import units
+from tidings.concepts.months import Month
+from tidings.concepts.predictands import TEMPERATURE, Predictand
+from tidings.concepts.windows import SEASON, Horizon
 from tidings.forecast import lrp
 from tidings.ingest.records import Observed, SstRecord
-from tidings.months import Month
-from tidings.predictands import TEMPERATURE, Predictand
 from tidings.recipes import PAPER
 from tidings.service import sources
 from tidings.store.home import Home
 from tidings.training import fit, paper
-from tidings.windows import SEASON, Horizon
 
 SEEDS = 20
 

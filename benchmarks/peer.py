@@ -8,12 +8,12 @@ import pandas as pd
 from benchmarks.harness import Inputs, Target, header, in_turns, python, row, tidings
 from benchmarks.networks import records
 from benchmarks.skill import PLAN
-from tidings.months import Month
-from tidings.predictands import RAINFALL, TEMPERATURE, Predictand
-from tidings.publish.figures import estimate
+from tidings.concepts.months import Month
+from tidings.concepts.predictands import RAINFALL, TEMPERATURE, Predictand
+from tidings.concepts.windows import SEASON
+from tidings.publish.words.numerals import estimate
 from tidings.skill import seasonal
 from tidings.training import hindcast, references
-from tidings.windows import SEASON
 
 SETTINGS = {"CCA as it comes": (), "CCA tuned": ("--tuned",)}
 

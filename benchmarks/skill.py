@@ -9,15 +9,15 @@ import xarray as xr
 
 from benchmarks.harness import Inputs, header, row
 from benchmarks.networks import records
+from tidings.concepts.months import Month
+from tidings.concepts.windows import SEASON, Horizon
 from tidings.forecast import outlook_network, predict
 from tidings.forecast.distribution import Normal
-from tidings.months import Month
-from tidings.publish.figures import estimate
+from tidings.publish.words.numerals import estimate
 from tidings.recipes import OUTLOOK
 from tidings.skill import seasonal
 from tidings.skill.intervals import block_bootstrap
 from tidings.training import calibration, fit, hindcast, outlook, references
-from tidings.windows import SEASON, Horizon
 
 HORIZON = Horizon(SEASON, 3)
 PLAN = fit.Plan(OUTLOOK, [HORIZON])

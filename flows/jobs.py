@@ -2,10 +2,10 @@
 
 from prefect import flow, get_run_logger
 
-from tidings import predictands
+from tidings.concepts import predictands
+from tidings.concepts.months import Month
 from tidings.errors import TidingsError
 from tidings.flows.steps import as_task
-from tidings.months import Month
 from tidings.service import alerts, jobs, polling, retraining, sources
 from tidings.service import backfill as backfills
 from tidings.service import monthly as steps

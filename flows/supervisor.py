@@ -16,7 +16,7 @@ from tidings.errors import InputError, UnavailableError
 from tidings.processes import end_with_parent
 from tidings.service import jobs
 from tidings.service.ports import check_port
-from tidings.store import runs
+from tidings.store.database import runs
 from tidings.store.home import Home
 from tidings.urls import public_name
 

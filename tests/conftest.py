@@ -18,8 +18,8 @@ import sqlalchemy
 from playwright.sync_api import sync_playwright
 
 from tests import servers, world
-from tidings import months
 from tidings.cli import main
+from tidings.concepts import months
 from tidings.ingest import download
 from tidings.settings import LOOPBACK
 

@@ -9,7 +9,7 @@ from itertools import count
 
 import sqlalchemy
 
-from tidings import months
+from tidings.concepts import months
 from tidings.service import monthly
 from tidings.service.polling import poll
 from tidings.store.home import Home
@@ -17,7 +17,7 @@ from tidings.store.home import Home
 # Each poll is forked from a process that has done the imports, which would otherwise take most of its time.
 _PROCESSES = multiprocessing.get_context("forkserver")
 _PROCESSES.set_forkserver_preload(
-    [__name__, "alembic.command", "dask.array", "psycopg", "tidings.ingest.observed"]
+    [__name__, "alembic.command", "dask.array", "psycopg", "tidings.ingest.observed.reader"]
 )
 
 

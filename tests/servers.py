@@ -18,8 +18,8 @@ from aiosmtpd.controller import Controller
 from aiosmtpd.smtp import AuthResult
 
 from tests import world
+from tidings.concepts.months import Month
 from tidings.ingest.addresses import PSL_FILE_PATH, PSL_SUBSET_PATH
-from tidings.months import Month
 
 PASSWORD = "s3cr3t-mail-word"
 

@@ -12,9 +12,9 @@ import pytest
 
 from tests import servers, world
 from tidings.cli import build_parser
-from tidings.months import Month
+from tidings.concepts.months import Month
 from tidings.settings import Settings, read_settings
-from tidings.store import runs, schema
+from tidings.store.database import runs, schema
 from tidings.store.home import Home
 
 ROOT = Path(__file__).parents[1]

@@ -13,7 +13,7 @@ import pytest
 import requests
 
 from tests import servers, world
-from tidings.months import Month
+from tidings.concepts.months import Month
 
 ROOT = Path(__file__).parents[1]
 pytestmark = pytest.mark.skipif(

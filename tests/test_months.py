@@ -2,8 +2,8 @@ import random
 
 import pytest
 
+from tidings.concepts.months import Month
 from tidings.errors import InputError
-from tidings.months import Month
 
 
 @pytest.mark.parametrize(

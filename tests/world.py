@@ -8,9 +8,9 @@ import pandas as pd
 import scipy.signal
 import xarray as xr
 
+from tidings.concepts.months import Month
 from tidings.geography import grid
 from tidings.geography.land import land_share, ocean
-from tidings.months import Month
 
 COBE2 = "COBE-SST2 Sea Surface Temperature"
 CLIMATE = Path(__file__).with_name("world_climate.nc")

@@ -14,7 +14,7 @@ from tidings.forecast.anomalies import as_maps
 from tidings.geography import grid, oceans
 from tidings.geography.oceans import OPEN_OCEAN, OPEN_OCEAN_WEIGHTS
 from tidings.ingest.netcdf import open_field
-from tidings.ingest.plausibility import REFERENCE
+from tidings.ingest.sst.plausibility import REFERENCE
 from tidings.training.baseline import hinge_trend
 
 PATTERNS = 60

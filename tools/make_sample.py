@@ -7,8 +7,8 @@ import sys
 
 import xarray as xr
 
-from tidings.ingest.products import OFFSET_ERSST, TERMS
-from tidings.ingest.sst import SAMPLE
+from tidings.ingest.sst.products import OFFSET_ERSST, TERMS
+from tidings.ingest.sst.source import SAMPLE
 
 
 def main(record: str) -> None:

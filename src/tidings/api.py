@@ -6,17 +6,20 @@ from pathlib import Path
 import pandas as pd
 import xarray as xr
 
-from tidings import predictands, windows
+from tidings.concepts import predictands, windows
+from tidings.concepts.months import Month
 from tidings.errors import NotFoundError
 from tidings.forecast import lrp
 from tidings.forecast.recent import months_seen
 from tidings.geography.places import parse_place
-from tidings.months import Month
-from tidings.publish import exports, outlooks, site_skill
-from tidings.publish import scorecard as scorecards
+from tidings.publish import outlooks
+from tidings.publish.exports import tables
+from tidings.publish.reports import scorecard as scorecards
+from tidings.publish.reports import site_skill
 from tidings.reading import forecasts as reading
 from tidings.reading import names
-from tidings.store import queries, recent_files, schema
+from tidings.store.database import queries, schema
+from tidings.store.files import recent_files
 from tidings.store.home import Home
 from tidings.store.standing import Kind
 
@@ -84,7 +87,7 @@ def forecasts(
     return _frame(reading.table(opened, names.resolved(opened, where), _typed(above), _typed(below)))
 
 
-def _frame(table: exports.Table) -> pd.DataFrame:
+def _frame(table: tables.Table) -> pd.DataFrame:
     """A column of numbers is of floats even if all of them are unknown."""
     frame = pd.DataFrame(table.rows, columns=table.columns)
     return frame.astype(dict.fromkeys(frame.columns.intersection(_NUMBERS), float))
@@ -107,7 +110,7 @@ def place(
     issue, found = reading.issue_at(Home(home, create=False), choice, parse_place(site))
     issue.model.require(length)
     forecasts = outlooks.forecasts_at(issue, [found]).values()
-    return _frame(exports.of_forecasts(one for one in forecasts if one.period == length))
+    return _frame(tables.of_forecasts(one for one in forecasts if one.period == length))
 
 
 def skill(

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from tidings.concepts.predictands import Predictand
+from tidings.concepts.windows import WINDOWS, Horizon, Window
 from tidings.errors import require_extra
 from tidings.geography.places import Place
-from tidings.predictands import Predictand
-from tidings.windows import WINDOWS, Horizon, Window
 
 
 @dataclass(frozen=True)

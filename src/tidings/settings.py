@@ -17,14 +17,14 @@ from pydantic import (
     model_validator,
 )
 
-from tidings import units
+from tidings.concepts import units
+from tidings.concepts.months import OVERDUE_DAY, Month
+from tidings.concepts.predictands import TEMPERATURE, Predictand, named
 from tidings.errors import InputError
 from tidings.geography import towns
 from tidings.geography.places import Place, clean_name, name_key, named_place, parse_point
 from tidings.geography.site_files import MAX_SITES, read_places
 from tidings.ingest.addresses import LIVE, Addresses
-from tidings.months import OVERDUE_DAY, Month
-from tidings.predictands import TEMPERATURE, Predictand, named
 
 MAX_BYTES, MAX_NOTE = 2**20, 2000
 LOGO_FORMATS, MAX_LOGO_PIXELS = ("PNG", "JPEG", "GIF", "WEBP"), 25_000_000

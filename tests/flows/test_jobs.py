@@ -9,8 +9,8 @@ import xarray as xr
 from tests import servers, world
 from tests.faults import exit_code, start_poll
 from tidings import api
+from tidings.concepts.months import Month
 from tidings.flows import jobs, steps
-from tidings.months import Month
 from tidings.service import polling
 from tidings.service.polling import poll
 from tidings.store.home import Home

@@ -4,8 +4,8 @@ import pytest
 import requests
 
 from tests import servers
-from tidings import months
-from tidings.months import Month
+from tidings.concepts import months
+from tidings.concepts.months import Month
 
 EVERY_MINUTE = '[schedule]\ncron = "* * * * *"\nretrain = false\n[[recipients]]\nemail = "reader@example.org"'
 NEWEST_LOGS = {"sort": "TIMESTAMP_DESC", "limit": 200}

@@ -8,14 +8,14 @@ from captum.attr._utils.lrp_rules import Alpha1_Beta0_Rule
 
 from tests import world
 from tests.models import shipped
+from tidings.concepts.months import Month
+from tidings.concepts.windows import SEASON, Horizon
 from tidings.forecast import relevance
 from tidings.forecast.anomalies import as_maps
 from tidings.forecast.lrp import Layer, propagate
 from tidings.forecast.predict import predict
 from tidings.forecast.recent import Delay
 from tidings.geography.oceans import leading_regions
-from tidings.months import Month
-from tidings.windows import SEASON, Horizon
 
 
 def network(seed, *, biased=True):

@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 import xarray as xr
 
-from tidings import predictands, units
 from tidings.cli import main
+from tidings.concepts import predictands, units
+from tidings.concepts.months import Month
 from tidings.forecast.model import load_model
 from tidings.forecast.month_checks import rejections
-from tidings.ingest.observed import read_observed
+from tidings.ingest.observed.reader import read_observed
 from tidings.ingest.readings import Request
-from tidings.months import Month
 
 SST, GISTEMP = "sst/cobe2_ersst_4deg_1950-2022.nc", "observed/gistemp_2deg_clipped_1950-2020.nc"
 FIRST_UNSEEN, NORMAL_STARTS = Month.of(2005, 1), Month.of(1971, 1)

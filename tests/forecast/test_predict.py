@@ -3,16 +3,16 @@ import pytest
 
 from tests import world
 from tests.models import shipped
+from tidings.concepts.months import Month
+from tidings.concepts.predictands import TEMPERATURE
 from tidings.forecast import anomalies
 from tidings.forecast.card import SHIPPED, model_folder
 from tidings.forecast.predict import predict
 from tidings.forecast.seasonality import Trend, timeline
 from tidings.geography.oceans import OPEN_OCEAN_WEIGHTS
 from tidings.ingest.records import Observed
-from tidings.ingest.sst import SAMPLE, read_record
-from tidings.ingest.sst_files import SstFiles
-from tidings.months import Month
-from tidings.predictands import TEMPERATURE
+from tidings.ingest.sst.files import SstFiles
+from tidings.ingest.sst.source import SAMPLE, read_record
 
 
 @pytest.fixture(scope="module")

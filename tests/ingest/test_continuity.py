@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 import xarray as xr
 
+from tidings.concepts.months import Month
 from tidings.geography import grid, oceans
-from tidings.ingest.continuity import LONGEST_GAP, objection
-from tidings.ingest.plausibility import reference
-from tidings.months import Month
+from tidings.ingest.sst.continuity import LONGEST_GAP, objection
+from tidings.ingest.sst.plausibility import reference
 
 FIRST = Month.of(1950, 1)
 

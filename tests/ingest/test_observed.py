@@ -8,12 +8,12 @@ import pytest
 import xarray as xr
 
 from tests import world
+from tidings.concepts.months import Month
 from tidings.errors import InputError
 from tidings.geography.domains import Stations
 from tidings.geography.places import Place
-from tidings.ingest.observed import read_observed
+from tidings.ingest.observed.reader import read_observed
 from tidings.ingest.readings import Request
-from tidings.months import Month
 
 TABLE = world.series("1990-01", "1994-12", **{"São Paulo": 1.0, "Oslo": 0.0})
 CLEAN = TABLE.to_csv()

@@ -6,13 +6,13 @@ import pytest
 import xarray as xr
 
 from tests import world
+from tidings.concepts.months import Month
 from tidings.errors import InputError
 from tidings.forecast.card import read_card
 from tidings.forecast.model import load_model
 from tidings.ingest.records import SstMonth, fetch_month
-from tidings.ingest.sst import SAMPLE
-from tidings.ingest.sst_files import SstFiles
-from tidings.months import Month
+from tidings.ingest.sst.files import SstFiles
+from tidings.ingest.sst.source import SAMPLE
 
 
 @pytest.fixture

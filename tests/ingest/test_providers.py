@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from tests import world
+from tidings.concepts.months import Month
 from tidings.errors import UnavailableError
 from tidings.ingest import download
 from tidings.ingest.addresses import PSL_FILE_PATH, PSL_SUBSET_PATH
-from tidings.months import Month
-from tidings.store import queries
+from tidings.store.database import queries
 from tidings.store.home import Home
 
 HTML = b"<html><body>Down for maintenance</body></html>"

@@ -5,11 +5,11 @@ import pytest
 import xarray as xr
 
 from tests import world
+from tidings.concepts.months import Month
 from tidings.geography import grid, land
 from tidings.ingest.records import fetch_month
-from tidings.ingest.sst import SAMPLE
-from tidings.ingest.sst_files import SstFiles
-from tidings.months import Month
+from tidings.ingest.sst.files import SstFiles
+from tidings.ingest.sst.source import SAMPLE
 
 JANUARY = Month.of(2021, 1)
 

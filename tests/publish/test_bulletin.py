@@ -9,11 +9,11 @@ import pytest
 from PIL import Image
 
 from tests import world
+from tidings.concepts.predictands import TEMPERATURE
 from tidings.geography import grid
-from tidings.ingest.sst import SAMPLE
-from tidings.predictands import TEMPERATURE
-from tidings.publish import frames, maps, ocean
-from tidings.publish.figures import Amounts
+from tidings.ingest.sst.source import SAMPLE
+from tidings.publish.drawing import frames, maps, ocean
+from tidings.publish.words.numerals import Amounts
 
 SINGAPORE = "Singapore=1.35,103.82"
 

@@ -13,7 +13,7 @@ import xarray as xr
 from compliance_checker.runner import CheckSuite, ComplianceChecker
 
 from tidings import api
-from tidings.forecast.record import DECILES
+from tidings.forecast.site_forecast import DECILES
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from tidings.publish.placement import label_offsets, spread
+from tidings.publish.drawing.placement import label_offsets, spread
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -5,14 +5,16 @@ import re
 import numpy as np
 import pytest
 
+from tidings.concepts.months import Month
 from tidings.forecast import sites
-from tidings.months import Month
-from tidings.publish import figures, keys, outlooks, wording
+from tidings.publish import outlooks
+from tidings.publish.drawing import legends
 from tidings.publish.issue import Issue
 from tidings.publish.overview import Overview
-from tidings.publish.rounding import rounded_to_total
+from tidings.publish.words import numerals, wording
+from tidings.publish.words.rounding import rounded_to_total
 from tidings.skill.track_record import Tally
-from tidings.store import queries
+from tidings.store.database import queries
 from tidings.store.home import Home
 
 
@@ -104,7 +106,7 @@ def test_a_maps_colours_and_caption_agree_with_the_headlines(demo_home):
     headlines = [one for one in forecasts if (one.window, one.lead) == (3, 3)]
     for forecast, colour, arrow in zip(headlines, shading.classes, shading.arrows, strict=True):
         (title, label), headline = swatches[colour], wording.headline(forecast)
-        assert colour != keys.NOTHING and title.partition(",")[0].lower() in headline.lower()
+        assert colour != legends.NOTHING and title.partition(",")[0].lower() in headline.lower()
         assert not label or 0 <= percents(headline)[0] - number(label) < (21 if "+" in label else 10)
         assert arrow == forecast.opportunity * np.sign(forecast.p_warm - 0.5)
     assert "cooler than normal on under 1%" in overview.caption
@@ -120,7 +122,7 @@ def test_the_rainfall_map_hides_a_lean_only_under_a_key_that_says_so(demo_home):
         if record.skilled or forecast.dry_season:
             assert titles[colour].lower() in wording.headline(forecast).lower()
         else:
-            assert shading.colours[colour] == keys.NEUTRAL
+            assert shading.colours[colour] == legends.NEUTRAL
     assert "No clear lean, or no skill" in [ramp.title for ramp in shading.ramps]
 
 
@@ -133,6 +135,6 @@ def test_rounded_parts_add_up():
 
 
 def test_a_thin_record_says_so_and_nothing_is_certain():
-    assert figures.tally(Tally(12, 12, 4)) == "12 of 12 (too few to judge)"
+    assert numerals.tally(Tally(12, 12, 4)) == "12 of 12 (too few to judge)"
     assert wording.beats_a_coin(Tally(53, 64, 30)) and not wording.beats_a_coin(Tally(14, 24, 16))
-    assert (figures.chance(0.9999), figures.chance(0.001)) == ("over 99%", "under 1%")
+    assert (numerals.chance(0.9999), numerals.chance(0.001)) == ("over 99%", "under 1%")

@@ -7,7 +7,7 @@ import sqlalchemy
 from alembic import command
 from alembic.config import Config
 
-from tidings import store
+from tidings.store import database
 
 
 def copy_to_postgresql(file, url):
@@ -20,7 +20,7 @@ def copy_to_postgresql(file, url):
         ) as source,
     ):
         config = Config(attributes={"connection": target})
-        config.set_main_option("script_location", str(Path(store.__file__).with_name("migrations")))
+        config.set_main_option("script_location", str(Path(database.__file__).with_name("migrations")))
         command.upgrade(config, source.exec_driver_sql("SELECT version_num FROM alembic_version").scalar())
         target.exec_driver_sql("SET TIME ZONE 'UTC'")
         tables.reflect(source)
@@ -36,7 +36,7 @@ def copy_to_postgresql(file, url):
 def unpack(home_path):
     """Put a release's frozen home in place. With the URL of a PostgreSQL database, its rows move there."""
 
-    def of_release(release, database="sqlite", *statements):
+    def of_release(release, url="sqlite", *statements):
         shutil.unpack_archive(Path(__file__).with_name(release) / "home.tar.xz", home_path)
         file = home_path / "tidings.db"
         with sqlalchemy.create_engine(
@@ -44,7 +44,7 @@ def unpack(home_path):
         ).begin() as connection:
             for statement in statements:
                 connection.exec_driver_sql(statement)
-        if database.startswith("postgresql"):
-            copy_to_postgresql(file, database)
+        if url.startswith("postgresql"):
+            copy_to_postgresql(file, url)
 
     return of_release

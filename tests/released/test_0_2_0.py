@@ -9,8 +9,8 @@ import pytest
 
 from tests import world
 from tidings import api
-from tidings.months import Month
-from tidings.store import events
+from tidings.concepts.months import Month
+from tidings.store.database import events
 from tidings.store.home import Home
 
 SAID = json.loads((Path(__file__).with_name("0.2.0") / "said.json").read_bytes())

@@ -12,7 +12,7 @@ import xarray as xr
 
 from tests import servers, world
 from tidings import api
-from tidings.months import Month
+from tidings.concepts.months import Month
 from tidings.service.polling import poll
 from tidings.store.home import Home
 

@@ -1,7 +1,7 @@
 import pytest
 
 from tests import servers, world
-from tidings.store import forecast_files
+from tidings.store.files import forecast_files
 
 VALUES = ("site", "sst_month", "lead", "revision", "p_warm", "departure", "sd", "opportunity")
 

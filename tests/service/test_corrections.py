@@ -16,9 +16,9 @@ from fastapi.testclient import TestClient
 
 from tests import world
 from tidings import api
+from tidings.concepts.months import Month
 from tidings.errors import UnavailableError
 from tidings.forecast.card import model_folder
-from tidings.months import Month
 from tidings.service import status
 from tidings.service.polling import poll
 from tidings.store.home import Home

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from tests import world
-from tidings.months import Month
+from tidings.concepts.months import Month
 from tidings.service.polling import poll
 from tidings.store.home import Home
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests import servers, world
-from tidings.publish import chat
+from tidings.delivery import chat
 
 SITES = """
     [[sites]]
@@ -189,7 +189,7 @@ def test_a_hang_up_before_the_content_is_tried_again(issued, tidings, mail):
 
 
 def test_a_mail_server_that_never_greets_is_waited_for_once(issued, tidings, configure, monkeypatch):
-    monkeypatch.setattr("tidings.publish.mail.CONNECT_SECONDS", 0.3)
+    monkeypatch.setattr("tidings.delivery.mail.CONNECT_SECONDS", 0.3)
     with socket.create_server(("127.0.0.1", 0)) as silent:
         port = silent.getsockname()[1]
         configure(SITES, f'[mail]\nhost = "127.0.0.1"\nport = {port}\nsender = "t@example.org"', READERS)

@@ -11,10 +11,10 @@ import pytest
 from tests import servers
 from tests.faults import exit_code, start_poll
 from tidings import api, files
+from tidings.concepts.months import Month
 from tidings.errors import UnavailableError
-from tidings.months import Month
 from tidings.service.polling import poll
-from tidings.store import schema
+from tidings.store.database import schema
 from tidings.store.home import Home
 
 pytestmark = pytest.mark.usefixtures("service")
@@ -132,7 +132,7 @@ def test_damaged_files_mend_themselves(recovers, home_path, providers, today):
 def test_a_frozen_postgresql_is_given_up_on(database, monkeypatch):
     if not database.startswith("postgresql"):
         pytest.skip("is about a database server")
-    monkeypatch.setattr("tidings.store.postgresql.REPLY_SECONDS", 1)
+    monkeypatch.setattr("tidings.store.database.postgresql.REPLY_SECONDS", 1)
     frozen = Home().database
     with (
         pytest.raises(UnavailableError, match="did not answer within 1 seconds"),

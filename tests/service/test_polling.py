@@ -1,8 +1,8 @@
 import pytest
 
 from tests import servers, world
+from tidings.concepts.months import Month
 from tidings.errors import UnavailableError
-from tidings.months import Month
 from tidings.service.polling import poll
 from tidings.store.home import Home
 

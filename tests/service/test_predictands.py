@@ -9,8 +9,8 @@ from fastapi.testclient import TestClient
 from tests import world
 from tidings import api
 from tidings.cli import main
+from tidings.concepts.predictands import PREDICTANDS
 from tidings.errors import UnavailableError
-from tidings.predictands import PREDICTANDS
 from tidings.service.polling import poll
 from tidings.store.home import Home
 from tidings.web.app import create_app

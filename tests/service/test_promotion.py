@@ -7,15 +7,16 @@ import xarray as xr
 
 from tests import world
 from tidings import errors
+from tidings.concepts.months import Month
+from tidings.concepts.predictands import RAINFALL, TEMPERATURE
 from tidings.forecast.card import model_folder, read_card
 from tidings.geography import land
-from tidings.ingest.observed import read_observed
+from tidings.ingest.observed.reader import read_observed
 from tidings.ingest.readings import Request
-from tidings.months import Month
-from tidings.predictands import RAINFALL, TEMPERATURE
 from tidings.service import retraining
 from tidings.service.polling import poll
-from tidings.store import models, registry
+from tidings.store import registry
+from tidings.store.files import models
 from tidings.store.home import Home
 
 PEOPLE = '[[recipients]]\nemail = "reader@example.org"'

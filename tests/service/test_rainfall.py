@@ -14,17 +14,18 @@ from PIL import Image
 
 from tests import world
 from tidings import api
+from tidings.concepts.predictands import RAINFALL
 from tidings.errors import UnavailableError
 from tidings.forecast import cf
 from tidings.forecast.card import read_card
-from tidings.forecast.record import DECILES
+from tidings.forecast.site_forecast import DECILES
 from tidings.geography import outlines
-from tidings.predictands import RAINFALL
-from tidings.publish import frames, keys, maps
-from tidings.publish.pictures import DPI
+from tidings.publish.drawing import frames, legends, maps
+from tidings.publish.drawing.pictures import DPI
 from tidings.service import retraining
 from tidings.service.polling import poll
-from tidings.store import models, registry
+from tidings.store import registry
+from tidings.store.files import models
 from tidings.store.home import Home
 
 RAIN = ("--predictand", "rainfall")
@@ -84,7 +85,7 @@ def test_a_station_model_has_a_map_of_its_country(el_nino, tidings, rain_model):
     picture = Image.open(drawn.out.strip()).convert("RGB")
     x, y = (35.6 - frame.west) / frame.span, (frame.north - 3.12) / (frame.north - frame.south) / frame.aspect
     at_lodwar = picture.getpixel((int(x * picture.width), int(y * picture.width + maps.TITLE_INCHES * DPI)))
-    assert np.allclose(at_lodwar, list(bytes.fromhex(keys.DRY[1:])), atol=10)
+    assert np.allclose(at_lodwar, list(bytes.fromhex(legends.DRY[1:])), atol=10)
 
 
 def test_a_hindcast_can_be_scored_by_itself_and_its_report_is_also_csv(

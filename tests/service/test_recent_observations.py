@@ -9,7 +9,7 @@ import pytest
 from tests import world
 from tidings import api
 from tidings.cli import main
-from tidings.months import Month
+from tidings.concepts.months import Month
 from tidings.service.polling import poll
 from tidings.store.home import Home
 
@@ -91,12 +91,12 @@ def test_each_site_falls_back_by_itself(run, table, observed_to):
 @pytest.mark.parametrize("hidden", [0, 1, 2])
 def test_each_case_is_calibrated(tidings, model, sst_record, hidden):
     """Over the 480 months from 1980, with the last months of observations hidden from each forecast."""
+    from tidings.concepts.months import Month
     from tidings.forecast.anomalies import as_maps
     from tidings.forecast.model import load_model
     from tidings.forecast.predict import predict
-    from tidings.ingest.observed import read_observed
+    from tidings.ingest.observed.reader import read_observed
     from tidings.ingest.readings import Request
-    from tidings.months import Month
 
     trained, observed = (
         load_model(model),

@@ -3,8 +3,8 @@ import pytest
 
 from tests import world
 from tidings import errors
+from tidings.concepts.predictands import TEMPERATURE
 from tidings.forecast.card import read_card
-from tidings.predictands import TEMPERATURE
 from tidings.service import retraining
 from tidings.service.polling import poll
 from tidings.store import registry

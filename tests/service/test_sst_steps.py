@@ -3,7 +3,7 @@
 import pytest
 
 from tests import world
-from tidings.months import Month
+from tidings.concepts.months import Month
 from tidings.service.polling import poll
 from tidings.store.home import Home
 

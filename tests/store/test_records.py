@@ -13,7 +13,7 @@ from alembic.migration import MigrationContext
 
 from tests import world
 from tidings import api
-from tidings.store import queries, schema
+from tidings.store.database import queries, schema
 from tidings.store.home import Home
 
 pytestmark = pytest.mark.usefixtures("database")

@@ -7,9 +7,9 @@ import pytest
 import xarray as xr
 
 from tests import world
+from tidings.concepts.months import Month
 from tidings.forecast import outlook_network
 from tidings.forecast.model import OnnxNetwork, Predictors, load_model
-from tidings.months import Month
 from tidings.recipes import OUTLOOK, PAPER
 from tidings.training import baseline, export, pooling
 from tidings.training.cases import FittedNetwork

@@ -48,7 +48,7 @@ def run(arguments: argparse.Namespace) -> int:
 
     With no option but --home or --month, a live forecast is also sent to the recipients who lack it."""
     from tidings.service import monthly, sources
-    from tidings.store import runs
+    from tidings.store.database import runs
 
     home = options.home(arguments)
     routine = not (
@@ -69,9 +69,9 @@ def run(arguments: argparse.Namespace) -> int:
             if revisions[0].state == "held":
                 alerts.if_not_issued(home)
         if routine and home.settings.recipients and revisions[0].kind == "live":
-            from tidings.service import delivery
+            from tidings.delivery import sending
 
-            delivery.deliver(home)
+            sending.deliver(home)
     return int(some_failed)
 
 

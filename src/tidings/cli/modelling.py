@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tidings.cli import options
+from tidings.concepts.months import Month
+from tidings.concepts.windows import Horizon
 from tidings.errors import require_extra
 from tidings.geography.places import by_name, name_key
-from tidings.months import Month
 from tidings.recipes import OUTLOOK, PAPER, RECIPES
 from tidings.urls import is_url
-from tidings.windows import Horizon
 
 if TYPE_CHECKING:
     from tidings.ingest.records import Observed, SstRecord
@@ -29,7 +29,7 @@ def _records(
     home: Home, arguments: argparse.Namespace, until: Month | None, *, with_countries: bool = False
 ) -> tuple[SstRecord, Observed]:
     from tidings import processes
-    from tidings.ingest.screening import warnings_about
+    from tidings.ingest.observed.checks import warnings_about
     from tidings.service import sources
 
     since, known = arguments.since or sources.FIRST_TRAINING_MONTH, by_name(home.settings.places)
@@ -63,8 +63,8 @@ def _years(text: str) -> range:
 
 def inspect(arguments: argparse.Namespace) -> None:
     """Show what is read from a file of observations, and what looks wrong."""
-    from tidings.ingest.screening import warnings_about
-    from tidings.publish import inspection
+    from tidings.ingest.observed.checks import warnings_about
+    from tidings.publish.reports import inspection
     from tidings.service.sources import ObservedSource
     from tidings.store.home import Home
 
@@ -123,7 +123,7 @@ def hindcast(arguments: argparse.Namespace) -> None:
     hindcast_files.write(forecasts, observed, window, arguments.out)
     print(arguments.out)
     if arguments.report:
-        from tidings.publish import verification_report
+        from tidings.publish.reports import verification_report
         from tidings.training import references
 
         cases = references.as_cases(references.with_outcomes(forecasts, observed, window))
@@ -133,7 +133,7 @@ def hindcast(arguments: argparse.Namespace) -> None:
 def reproduce(arguments: argparse.Namespace) -> None:
     """Repeat the experiment of Barnes et al. 2020 over many seeds."""
     require_extra("train", "The paper's experiment")
-    from tidings.publish import reproduction_report
+    from tidings.publish.reports import reproduction_report
     from tidings.training import reproduce
 
     home = options.home(arguments)

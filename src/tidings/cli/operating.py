@@ -6,8 +6,8 @@ import logging
 from typing import TYPE_CHECKING
 
 from tidings.cli import options
+from tidings.concepts.months import Month
 from tidings.errors import InputError
-from tidings.months import Month
 
 if TYPE_CHECKING:
     from tidings.store.home import Home
@@ -20,22 +20,22 @@ def send(arguments: argparse.Namespace) -> None:
 
     It goes to the recipients who lack it, as does any correction or withdrawal that they are owed. One named
     with --to, or all with --again, get the current revision once more."""
-    from tidings.service import delivery
+    from tidings.delivery import sending
 
     home = options.home(arguments, create=False)
-    to = delivery.named_recipients(home, arguments.to)
+    to = sending.named_recipients(home, arguments.to)
     if arguments.dry_run:
-        print("\n".join(delivery.preview(home, arguments.month, to, again=arguments.again)))
+        print("\n".join(sending.preview(home, arguments.month, to, again=arguments.again)))
     elif not (to or home.settings.recipients):
         raise InputError("There are no recipients. Add [[recipients]] to tidings.toml, or give --to.")
     else:
-        sent = delivery.send(home, arguments.month, to, again=arguments.again)
-        print(delivery.summary(sent) or "Nobody is waiting for a message. To resend, add --to or --again.")
+        sent = sending.send(home, arguments.month, to, again=arguments.again)
+        print(sending.summary(sent) or "Nobody is waiting for a message. To resend, add --to or --again.")
 
 
 def withdraw(arguments: argparse.Namespace) -> None:
     """Take a month's forecast back. It is kept and marked, and is no longer shown, sent or scored."""
-    from tidings.service import bulletins
+    from tidings.publish import bulletin_files
     from tidings.store import corrections
 
     home, predictand = (
@@ -43,14 +43,14 @@ def withdraw(arguments: argparse.Namespace) -> None:
         arguments.predictand and arguments.predictand.name,
     )
     withdrawn = corrections.withdraw(home, arguments.month, arguments.reason, arguments.revision, predictand)
-    bulletins.after_change(home, [arguments.month])
+    bulletin_files.after_change(home, [arguments.month])
     for revision in sorted(withdrawn, key=lambda one: one.number):
         print(f"Withdrew revision {revision.number} of {revision.label}, from {revision.source}.")
     _say_who_is_told(home, arguments.month)
 
 
 def _say_who_is_told(home: Home, month: Month) -> None:
-    from tidings.service import owed
+    from tidings.delivery import owed
 
     if waiting := [due.recipient.label for due in owed.at_present(home) if due.month == month]:
         log.info("Recipients to be told: %d. The next poll does that, or `tidings send` now.", len(waiting))
@@ -60,15 +60,16 @@ def _say_who_is_told(home: Home, month: Month) -> None:
 
 def release(arguments: argparse.Namespace) -> None:
     """Issue a forecast that is held, once you have checked its SST."""
-    from tidings.service import bulletins
-    from tidings.store import corrections, queries, standing
+    from tidings.publish import bulletin_files
+    from tidings.store import corrections, standing
+    from tidings.store.database import queries
 
     home, predictand = (
         options.home(arguments, create=False),
         arguments.predictand and arguments.predictand.name,
     )
     released = corrections.release(home, arguments.month, arguments.revision, predictand)
-    bulletins.after_change(home, [arguments.month])
+    bulletin_files.after_change(home, [arguments.month])
     edition = standing.edition(queries.of_month(home.database, arguments.month, predictand=None))
     current = {one.predictand: one.number for one in edition}
     for revision in released:
@@ -80,7 +81,7 @@ def release(arguments: argparse.Namespace) -> None:
                 f"Revision {later} stays current, so readers do not get this one. To go back, withdraw that."
             )
     if any(current.get(one.predictand) == one.number for one in released):
-        print(bulletins.current(home, arguments.month))
+        print(bulletin_files.current(home, arguments.month))
         _say_who_is_told(home, arguments.month)
 
 

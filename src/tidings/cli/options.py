@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tidings import predictands, units, windows
+from tidings.concepts import predictands, units, windows
+from tidings.concepts.months import Month
 from tidings.errors import InputError
 from tidings.geography.places import parse_place
 from tidings.geography.site_files import read_places
-from tidings.months import Month
 
 if TYPE_CHECKING:
     from tidings.service.sources import ObservedSource

@@ -7,13 +7,13 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tidings import predictands
 from tidings.cli import options
+from tidings.concepts import predictands
+from tidings.concepts.windows import SEASON, Horizon
 from tidings.errors import InputError
-from tidings.windows import SEASON, Horizon
 
 if TYPE_CHECKING:
-    from tidings.publish.exports import Table
+    from tidings.publish.exports.tables import Table
     from tidings.reading.forecasts import Choice
 
 log = logging.getLogger(__name__)
@@ -46,23 +46,23 @@ def _deliver(content: Iterable[str] | bytes, out: Path | None) -> None:
 def _encoded(
     table: Table, form: str, out: Path | None, title: str, about: dict[str, str]
 ) -> Iterable[str] | bytes:
-    from tidings.publish import exports
+    from tidings.publish.exports import tables
 
     if form == "xlsx":
-        return exports.as_workbook(table, title, about)
+        return tables.as_workbook(table, title, about)
     if form == "table":
-        return exports.as_text(table, "No forecasts match.")
-    return exports.as_json(table) if form == "json" else exports.as_csv(table, for_excel=out is not None)
+        return tables.as_text(table, "No forecasts match.")
+    return tables.as_json(table) if form == "json" else tables.as_csv(table, for_excel=out is not None)
 
 
 def forecasts(arguments: argparse.Namespace) -> None:
     """Print or export stored forecasts. Temperatures are °C from the normal, and rainfall is in mm.
 
     A town or country that --site names becomes a stored site. `tidings sites forget` undoes that."""
-    from tidings.publish import exports
+    from tidings.publish.exports import tables
     from tidings.reading import forecasts as reading
     from tidings.reading import names
-    from tidings.store import queries
+    from tidings.store.database import queries
 
     home, form = options.home(arguments, create=False), _format(arguments)
     sites = reading.add_sites(home, arguments.site, arguments.predictand.name)
@@ -77,16 +77,16 @@ def forecasts(arguments: argparse.Namespace) -> None:
     where = names.resolved(home, where)
     predictand = predictands.named(where.predictand)
     if form == "cpt":
-        from tidings.publish.cpt import as_cpt
+        from tidings.publish.exports.cpt import as_cpt
 
         if arguments.above or arguments.below:
             raise InputError("A CPT file holds only tercile probabilities. Leave out --above and --below.")
         _deliver(as_cpt(home, queries.forecasts(home.database, where)), arguments.out)
         return
     table = reading.table(home, where, arguments.above, arguments.below)
-    table = exports.forecasts_in_brief(table, predictand) if form == "table" else table
+    table = tables.forecasts_in_brief(table, predictand) if form == "table" else table
     _deliver(
-        _encoded(table, form, arguments.out, "Forecasts", exports.about_forecasts(predictand)), arguments.out
+        _encoded(table, form, arguments.out, "Forecasts", tables.about_forecasts(predictand)), arguments.out
     )
 
 
@@ -94,7 +94,7 @@ def skill(arguments: argparse.Namespace) -> None:
     """Print or export each site's record: how often its forecasts had the right side of the baseline.
 
     The held-out record is for the time of year of the newest forecast, as in its bulletin."""
-    from tidings.publish import site_skill
+    from tidings.publish.reports import site_skill
     from tidings.reading import forecasts as reading
     from tidings.reading import names
 
@@ -130,7 +130,7 @@ def draw_map(arguments: argparse.Namespace) -> None:
     """Map a stored forecast over its model's area, as PNG. Or write all of it as netCDF."""
     from tidings.forecast import cf
     from tidings.geography import countries
-    from tidings.publish import frames
+    from tidings.publish.drawing import frames
     from tidings.publish.overview import Overview
     from tidings.reading import forecasts as reading
 
@@ -159,7 +159,7 @@ def explain(arguments: argparse.Namespace) -> None:
     from tidings.forecast.relevance import as_netcdf
     from tidings.geography.oceans import leading_regions
     from tidings.publish import outlooks
-    from tidings.publish.figures import Amounts
+    from tidings.publish.words.numerals import Amounts
     from tidings.reading import forecasts as reading
     from tidings.text import file_stem
 

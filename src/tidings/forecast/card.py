@@ -8,10 +8,10 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 
+from tidings.concepts.months import Month
+from tidings.concepts.predictands import PREDICTANDS, RAINFALL, TEMPERATURE, Predictand
 from tidings.errors import ModelError
 from tidings.files import checksum
-from tidings.months import Month
-from tidings.predictands import PREDICTANDS, RAINFALL, TEMPERATURE, Predictand
 from tidings.recipes import RECIPES
 
 FORMAT_VERSION = 2

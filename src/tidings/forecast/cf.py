@@ -9,14 +9,15 @@ import netCDF4
 import numpy as np
 import xarray as xr
 
-from tidings import files, units
+from tidings import files
+from tidings.concepts import units
+from tidings.concepts.months import Month
+from tidings.concepts.predictands import Predictand
+from tidings.concepts.units import Unit
 from tidings.errors import InputError
-from tidings.forecast.record import DECILES
+from tidings.forecast.site_forecast import DECILES
 from tidings.geography import grid
 from tidings.geography.domains import Domain, Grid
-from tidings.months import Month
-from tidings.predictands import Predictand
-from tidings.units import Unit
 
 _CHANCES = {
     "p_warm": "probability of a period above the baseline: warmer, or wetter",

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from tidings.predictands import Predictand
+from tidings.concepts.predictands import Predictand
 
 SMALLEST_SD = 1e-4
 THIRDS = (1 / 3, 2 / 3)

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol
 import numpy as np
 import xarray as xr
 
+from tidings.concepts.windows import WINDOWS, Horizon, Window
 from tidings.errors import InputError
 from tidings.forecast import cf, statistics_file
 from tidings.forecast.card import NETWORK, STATISTICS, Card, check_folder
 from tidings.forecast.recent import Delay, Recent
 from tidings.geography.domains import Domain
-from tidings.windows import WINDOWS, Horizon, Window
 
 if TYPE_CHECKING:
     from onnxruntime import InferenceSession

@@ -10,6 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tidings.concepts.months import Month
+from tidings.concepts.windows import MONTH
 from tidings.forecast import anomalies, recent
 from tidings.forecast.model import Model
 from tidings.forecast.seasonality import Trend, in_months, timeline
@@ -17,8 +19,6 @@ from tidings.geography import grid
 from tidings.geography.domains import Grid
 from tidings.geography.oceans import OPEN_OCEAN
 from tidings.ingest.records import Observed
-from tidings.months import Month
-from tidings.windows import MONTH
 
 # The (lat, lon) SST of those of the months whose map is at hand.
 type Witness = Callable[[Sequence[Month]], Mapping[Month, np.ndarray]]

@@ -10,8 +10,8 @@ from tidings.forecast.distribution import Normal
 from tidings.forecast.model import Model, Predictors
 from tidings.forecast.recent import Recent
 from tidings.forecast.seasonality import Trend, in_months
-from tidings.ingest.products import foreign
 from tidings.ingest.records import Observed
+from tidings.ingest.sst.products import foreign
 
 _GRAIN = ("time", "site", "horizon")
 

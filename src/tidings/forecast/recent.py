@@ -10,9 +10,9 @@ import numpy as np
 import xarray as xr
 from scipy import sparse
 
+from tidings.concepts.windows import MONTH
 from tidings.forecast.seasonality import Trend, gaps_as_zero, in_months, timeline
 from tidings.ingest.records import Observed
-from tidings.windows import MONTH
 
 MEMORY_MONTHS = 60
 TIME_SCALES = (1, 3, 12, 24, 60)

@@ -3,13 +3,13 @@
 import numpy as np
 import xarray as xr
 
+from tidings.concepts.months import Month
+from tidings.concepts.windows import Horizon
 from tidings.forecast import anomalies, cf, lrp
 from tidings.forecast.model import Model
 from tidings.forecast.recent import Delay
 from tidings.geography import grid
-from tidings.months import Month
 from tidings.recipes import RECIPES
-from tidings.windows import Horizon
 
 
 def explain(

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tidings.concepts.predictands import TEMPERATURE
 from tidings.errors import InputError
 from tidings.forecast.model import Model
 from tidings.geography.domains import Domain
 from tidings.geography.places import DEFAULT_PLACE, Place, by_name, name_key
-from tidings.predictands import TEMPERATURE
 
 CELLS_SHOWN = 6
 

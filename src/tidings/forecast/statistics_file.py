@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from tidings.concepts.windows import SEASON
 from tidings.forecast.card import Card
 from tidings.forecast.recent import Delay
 from tidings.geography import grid
 from tidings.geography.domains import Domain, Grid, Stations
-from tidings.windows import SEASON
 
 _BY_WINDOW = ("baseline_level", "baseline_slope", "scale", "normal", "normal_sd", "offset")
 _BY_DELAY = (

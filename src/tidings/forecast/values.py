@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from tidings.concepts.predictands import Predictand
 from tidings.forecast.distribution import THIRDS, Distribution, Normal
-from tidings.forecast.record import DECILES
-from tidings.predictands import Predictand
+from tidings.forecast.site_forecast import DECILES
 
 
 def in_units(forecasts: xr.Dataset, predictand: Predictand) -> xr.Dataset:

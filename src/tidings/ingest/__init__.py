@@ -1,1 +1,1 @@
-"""Sea-surface and land temperatures: fetched, read, checked and put on the grid."""
+"""Fetching and reading input. What SST and observations have in common is here."""

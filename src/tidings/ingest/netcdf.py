@@ -15,12 +15,12 @@ import cftime
 import numpy as np
 import xarray as xr
 
-from tidings import units
+from tidings.concepts import units
+from tidings.concepts.months import Month
 from tidings.errors import InputError
 from tidings.ingest import titles
 from tidings.ingest.integrity import damaged, is_netcdf, open_netcdf, refuse_non_data
 from tidings.ingest.readings import Request
-from tidings.months import Month
 
 MAX_POINTS = 30_000_000  # a global map at 0.05° has 26 million
 _NO_UNIT = ("", "1", "deg", "degree", "degrees")

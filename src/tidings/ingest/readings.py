@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from tidings.concepts.months import Month
+from tidings.concepts.predictands import PREDICTANDS, TEMPERATURE, Predictand
+from tidings.concepts.units import Unit
 from tidings.errors import InputError
 from tidings.geography.domains import Domain
 from tidings.ingest import titles
 from tidings.ingest.titles import OTHER, Title
-from tidings.months import Month
-from tidings.predictands import PREDICTANDS, TEMPERATURE, Predictand
-from tidings.units import Unit
 
 MOST_LISTED = 12
 OWN_SERIES = "own series"

@@ -8,12 +8,12 @@ from typing import NamedTuple, Protocol, Self
 import numpy as np
 import xarray as xr
 
+from tidings.concepts.months import Month
+from tidings.concepts.predictands import Predictand
+from tidings.concepts.units import Unit
+from tidings.concepts.windows import Window
 from tidings.errors import TidingsError
 from tidings.geography.domains import Domain
-from tidings.months import Month
-from tidings.predictands import Predictand
-from tidings.units import Unit
-from tidings.windows import Window
 
 
 @dataclass(frozen=True)

@@ -3,9 +3,9 @@
 import re
 from typing import NamedTuple
 
-from tidings import units
-from tidings.predictands import PREDICTANDS, TEMPERATURE
-from tidings.units import Unit
+from tidings.concepts import units
+from tidings.concepts.predictands import PREDICTANDS, TEMPERATURE
+from tidings.concepts.units import Unit
 
 ROLES = {
     "year": "yyyy year yr jahr año ano année annee",

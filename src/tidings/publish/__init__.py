@@ -1,1 +1,1 @@
-"""Bulletins: their words, pictures, archive and delivery."""
+"""What readers see of a month: each site's outlook, the bulletin, and the archive."""

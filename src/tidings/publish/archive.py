@@ -13,10 +13,12 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from tidings import files
-from tidings.months import Month
-from tidings.publish import notices, pages, stored_pages
+from tidings.concepts.months import Month
+from tidings.publish import pages, stored_pages
 from tidings.publish.stored_pages import StoredPage
-from tidings.store import events, queries, standing
+from tidings.publish.words import notices
+from tidings.store import standing
+from tidings.store.database import events, queries
 from tidings.store.home import Home
 from tidings.store.standing import Revision
 

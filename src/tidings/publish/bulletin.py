@@ -5,30 +5,22 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from tidings.concepts.months import Month
+from tidings.concepts.predictands import PREDICTANDS, TEMPERATURE, Predictand
 from tidings.forecast import anomalies, sites
 from tidings.forecast.sites import Site
 from tidings.geography.places import DEFAULT_PLACE, Place, name_key
-from tidings.ingest.products import JMA_CREDIT, credit
-from tidings.months import Month
-from tidings.predictands import PREDICTANDS, TEMPERATURE, Predictand
-from tidings.publish import (
-    exports,
-    figures,
-    issuer,
-    maps,
-    notices,
-    ocean,
-    outlooks,
-    pages,
-    stored_pages,
-    wording,
-)
-from tidings.publish.figures import Amounts
+from tidings.ingest.sst.products import JMA_CREDIT, credit
+from tidings.publish import outlooks, pages, stored_pages
+from tidings.publish.drawing import logos, maps, ocean
+from tidings.publish.exports import tables
 from tidings.publish.issue import Issue
 from tidings.publish.outlooks import Outlook
 from tidings.publish.overview import Overview, can_be_mapped
-from tidings.store import events, queries
-from tidings.store.events import Event
+from tidings.publish.words import notices, numerals, wording
+from tidings.publish.words.numerals import Amounts
+from tidings.store.database import events, queries
+from tidings.store.database.events import Event
 
 # Up to 6 sites, or 8 outlooks, are shown in full. With more, 3 sites are shown in full, the next 40 get a
 # line each, and the rest only a table.
@@ -54,7 +46,7 @@ class Part:
     @property
     def age(self) -> str:
         issued_at = self.issue.revision.issued_at
-        return figures.age(max(Month.of(issued_at.year, issued_at.month) - self.card.last_month, 0))
+        return numerals.age(max(Month.of(issued_at.year, issued_at.month) - self.card.last_month, 0))
 
 
 class Entry(NamedTuple):
@@ -220,7 +212,7 @@ class Bulletin:
             stamp=stored_pages.stamp(self.home, self.revision.month),
             edition=stored_pages.edition_label(self._revisions),
             withdrawn=stored_pages.withdrawn_label(self._revisions),
-            logo=issuer.logo(self.home),
+            logo=logos.logo(self.home),
             sst_map=(maps.sst_anomaly(shading), shading),
         )
 
@@ -230,4 +222,4 @@ class Bulletin:
     def figures_as_csv(self) -> bytes:
         every = (outlook for entry in self.entries for outlook in entry.outlooks)
         forecasts = (period.forecast for outlook in every for period in outlook.periods.values())
-        return "".join(exports.as_csv(exports.for_readers(forecasts), for_excel=True)).encode()
+        return "".join(tables.as_csv(tables.for_readers(forecasts), for_excel=True)).encode()

@@ -6,19 +6,21 @@ from functools import cached_property
 import numpy as np
 import xarray as xr
 
+from tidings.concepts.months import Month
+from tidings.concepts.windows import Horizon, Window
 from tidings.errors import InputError
 from tidings.forecast import anomalies, cf, lrp, relevance
 from tidings.forecast.model import Model
 from tidings.forecast.recent import Delay
-from tidings.forecast.record import Forecast
+from tidings.forecast.site_forecast import Forecast
 from tidings.forecast.sites import Site
 from tidings.ingest.records import Observed
-from tidings.months import Month
-from tidings.publish import notices
-from tidings.store import forecast_files, models, queries, recent_files, rows, standing
+from tidings.publish.words import notices
+from tidings.store import rows, standing
+from tidings.store.database import queries
+from tidings.store.files import forecast_files, models, recent_files
 from tidings.store.home import Home
 from tidings.store.standing import Revision
-from tidings.windows import Horizon, Window
 
 
 def delay_of(forecast: Forecast) -> Delay:

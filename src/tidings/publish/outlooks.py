@@ -9,21 +9,22 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tidings.concepts.months import Month
+from tidings.concepts.predictands import Predictand
+from tidings.concepts.windows import MONTH, Horizon, Window
 from tidings.errors import TidingsError
 from tidings.forecast import lrp
 from tidings.forecast.distribution import THIRDS, Distribution, Normal
-from tidings.forecast.record import Forecast
+from tidings.forecast.site_forecast import Forecast
 from tidings.forecast.sites import Site, covered
-from tidings.months import Month
-from tidings.predictands import Predictand
-from tidings.publish import maps, ocean, outlook_chart
-from tidings.publish.figures import Amounts
+from tidings.publish.drawing import maps, ocean, outlook_chart
+from tidings.publish.drawing.outlook_chart import Past
 from tidings.publish.issue import Issue, delay_of
-from tidings.publish.outlook_chart import Past
+from tidings.publish.words.numerals import Amounts
 from tidings.skill import track_record
-from tidings.store import queries, standing
-from tidings.store.queries import Filter
-from tidings.windows import MONTH, Horizon, Window
+from tidings.store import standing
+from tidings.store.database import queries
+from tidings.store.database.queries import Filter
 
 RECENT_OUTCOMES, CHARTED_MONTHS = 6, 6
 

@@ -7,15 +7,16 @@ from typing import Literal
 
 import numpy as np
 
+from tidings.concepts.windows import Horizon
 from tidings.errors import NotFoundError
 from tidings.forecast.sites import Site
 from tidings.geography import grid, land
 from tidings.geography.domains import Domain, Grid
-from tidings.publish import figures, keys, maps, wording
-from tidings.publish.frames import Frame
+from tidings.publish.drawing import legends, maps
+from tidings.publish.drawing.frames import Frame
+from tidings.publish.drawing.legends import Shading
 from tidings.publish.issue import Issue
-from tidings.publish.keys import Shading
-from tidings.windows import Horizon
+from tidings.publish.words import numerals, wording
 
 type Layer = Literal["outlook", "signal", "skill"]
 CHANCE_STEPS, SIGNAL_STEPS, SKILL_STEPS = (40, 50, 60, 70, 80), (55, 60, 70, 80, 90), (55, 60, 65, 70, 75)
@@ -62,19 +63,21 @@ class Overview:
 
     def shading(self, layer: Layer = "outlook") -> Shading:
         if layer == "skill":
-            shading = keys.sequential(
+            shading = legends.sequential(
                 self._hit_rates,
                 SKILL_STEPS,
                 title="Past calls that were right, %",
                 neutral="No better than a coin",
             )
-            return shading.with_colour(self._is_dry, keys.DRY, "Dry season")
+            return shading.with_colour(self._is_dry, legends.DRY, "Dry season")
         shading = self._outlook() if layer == "outlook" else self._signal()
         unskilled = ~self._fields["skilled"] & np.isfinite(self._fields["p_warm"])
         meaning = "The ocean says little here at this time of year"
         arrows = np.where(self._fields["opportunity"] > 0, np.sign(self._fields["p_warm"] - 0.5), 0)
         down, up = (f"Opportunity: {call}" for call in self._calls())
-        shading = shading.with_colour(self._is_dry, keys.DRY, "Dry season").with_hatching(unskilled, meaning)
+        shading = shading.with_colour(self._is_dry, legends.DRY, "Dry season").with_hatching(
+            unskilled, meaning
+        )
         return shading.with_arrows(arrows.astype(int), down, up)
 
     def _calls(self) -> tuple[str, str]:
@@ -90,17 +93,17 @@ class Overview:
         signed = np.where(percent > 0, np.nan_to_num(tercile - wording.NEAR) * percent, np.nan)
         less, _, more = (f"{name.capitalize()}, % chance" for name in wording.terciles(self.predictand))
         neutral = "No clear lean" if self.predictand.has_trend else "No clear lean, or no skill"
-        shading = keys.diverging(
+        shading = legends.diverging(
             signed, CHANCE_STEPS, self.predictand.colours, less=less, more=more, neutral=neutral
         )
-        return shading.with_colour(tercile == wording.NEAR, keys.NEAR_NORMAL, "Near normal")
+        return shading.with_colour(tercile == wording.NEAR, legends.NEAR_NORMAL, "Near normal")
 
     def _signal(self) -> Shading:
         p_warm = self._fields["p_warm"]
         signed = np.sign(p_warm - 0.5) * (100 * np.maximum(p_warm, 1 - p_warm)).round()
         less, more = (f"{call.capitalize()}, % chance" for call in self._calls())
         colours = self.predictand.signal_colours
-        return keys.diverging(signed, SIGNAL_STEPS, colours, less=less, more=more, neutral="No signal")
+        return legends.diverging(signed, SIGNAL_STEPS, colours, less=less, more=more, neutral="No signal")
 
     def readouts(self, layer: Layer) -> list[str]:
         """What the layer shows for each series, in a few words."""
@@ -109,7 +112,7 @@ class Overview:
         elif layer == "signal":
             calls = self._calls()
             words = [
-                f"{figures.chance(max(chance, 1 - chance))} chance: {calls[chance > 0.5]}"
+                f"{numerals.chance(max(chance, 1 - chance))} chance: {calls[chance > 0.5]}"
                 for chance in np.nan_to_num(self._fields["p_warm"]).tolist()
             ]
         else:
@@ -139,7 +142,7 @@ class Overview:
             return f"{part:,}" if part else "none"
         if not part:
             return "none"
-        return figures.chance(part / whole) if self._weights[~where].any() else "all"
+        return numerals.chance(part / whole) if self._weights[~where].any() else "all"
 
     @property
     def caption(self) -> str:
@@ -179,7 +182,7 @@ class Overview:
         shading, (tercile, percent) = self.shading(layer), self._leans
         points = [] if self.domain.lists_its_series else self.issue.points(sites)
         if points:
-            shading = replace(shading, marks=[*shading.marks, keys.Mark(keys.STAR, "Your sites")])
+            shading = replace(shading, marks=[*shading.marks, legends.Mark(legends.STAR, "Your sites")])
         numbered = np.flatnonzero(np.isfinite(tercile)).tolist() if layer == "outlook" else []
         title = (
             f"{self.predictand.title} {layer} for {self.issue.period(self.horizon)}\n{self.issue.provenance}"

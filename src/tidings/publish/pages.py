@@ -7,12 +7,13 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoescape
 
+from tidings.concepts.months import Month
+from tidings.concepts.predictands import PREDICTANDS
+from tidings.concepts.windows import SEASON, WINDOWS
 from tidings.geography.places import describe_point
-from tidings.months import Month
-from tidings.predictands import PREDICTANDS
-from tidings.publish import figures, keys, wording
-from tidings.publish.rounding import percentages
-from tidings.windows import SEASON, WINDOWS
+from tidings.publish.drawing import legends
+from tidings.publish.words import numerals, wording
+from tidings.publish.words.rounding import percentages
 
 
 @cache
@@ -25,18 +26,18 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.filters.update(
-        chance=figures.chance,
-        tally=figures.tally,
-        estimate=figures.estimate,
+        chance=numerals.chance,
+        tally=numerals.tally,
+        estimate=numerals.estimate,
         month=Month.parse,
         uncapitalised=lambda text: text[:1].lower() + text[1:],
         thousands="{:,}".format,
     )
     environment.globals.update(
         wording=wording,
-        figures=figures,
+        numerals=numerals,
         percentages=percentages,
-        keys=keys,
+        legends=legends,
         describe_point=describe_point,
         PREDICTANDS=PREDICTANDS,
         SEASON=SEASON,

@@ -6,13 +6,15 @@ from itertools import groupby, islice
 
 import numpy as np
 
+from tidings.concepts.windows import Horizon
 from tidings.errors import TidingsError
-from tidings.forecast.record import Forecast
+from tidings.forecast.site_forecast import Forecast
 from tidings.forecast.sites import covered
 from tidings.geography.places import Place
 from tidings.publish.issue import Issue
-from tidings.store import models, outcomes, queries, standing
-from tidings.windows import Horizon
+from tidings.store import standing
+from tidings.store.database import queries
+from tidings.store.files import models, outcomes
 
 # Each takes a file to read, so the search for verified forecasts goes no further back than this.
 MONTHS_SEARCHED = 36

@@ -10,10 +10,12 @@ from typing import NamedTuple
 
 from markupsafe import escape
 
+from tidings.concepts.months import Month
 from tidings.geography.places import Place
-from tidings.months import Month
-from tidings.publish import notices, pages
-from tidings.store import events, standing
+from tidings.publish import pages
+from tidings.publish.words import notices
+from tidings.store import standing
+from tidings.store.database import events
 from tidings.store.home import Home
 from tidings.store.standing import Revision
 

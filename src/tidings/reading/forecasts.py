@@ -1,6 +1,6 @@
 """The stored forecasts that answer a request. Light to import, until a forecast file is needed.
 
-A `Choice` picks a revision of one month, for any place. A `Filter` picks the named sites' rows, over any months.
+A `Choice` picks a revision of one month, for any place. A `Filter` picks the rows of named sites.
 """
 
 import logging
@@ -8,13 +8,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
+from tidings.concepts.months import Month
+from tidings.concepts.predictands import PREDICTANDS, TEMPERATURE
 from tidings.errors import InputError, NotFoundError
 from tidings.geography.places import Place, by_name, name_key
-from tidings.months import Month
-from tidings.predictands import PREDICTANDS, TEMPERATURE
-from tidings.publish import exports
+from tidings.publish.exports import tables
 from tidings.reading import names
-from tidings.store import events, named_sites, queries, registry, standing
+from tidings.store import named_sites, registry, standing
+from tidings.store.database import events, queries
 from tidings.store.home import Home
 from tidings.store.standing import Revision
 
@@ -43,11 +44,11 @@ class Choice:
     or_earlier: bool = False
 
 
-def table(home: Home, where: queries.Filter, above: str | None, below: str | None) -> exports.Table:
-    """The rows of a filter whose names are resolved. `above` and `below` are thresholds as they were typed."""
+def table(home: Home, where: queries.Filter, above: str | None, below: str | None) -> tables.Table:
+    """The rows of a filter whose names are resolved. `above` and `below` are thresholds, as typed."""
     predictand = PREDICTANDS[where.predictand]
-    thresholds = [None if typed is None else exports.threshold(typed, predictand) for typed in (above, below)]
-    return exports.of_forecasts(queries.forecasts(home.database, where), *thresholds)
+    thresholds = [None if typed is None else tables.threshold(typed, predictand) for typed in (above, below)]
+    return tables.of_forecasts(queries.forecasts(home.database, where), *thresholds)
 
 
 def newest_withdrawal(home: Home, predictand: str) -> events.Event | None:

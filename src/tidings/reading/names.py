@@ -3,13 +3,14 @@
 from dataclasses import replace
 from pathlib import Path
 
+from tidings.concepts.windows import of_length
 from tidings.errors import InputError, NotFoundError
 from tidings.forecast.card import SHIPPED, model_folder, read_card
 from tidings.geography import countries, towns
 from tidings.geography.places import Place, named_place
-from tidings.store import named_sites, queries, registry
+from tidings.store import named_sites, registry
+from tidings.store.database import queries
 from tidings.store.home import Home
-from tidings.windows import of_length
 
 
 def add_configured_sites(home: Home) -> None:

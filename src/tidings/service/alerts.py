@@ -6,13 +6,14 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
-from tidings import files, months
+from tidings import files
+from tidings.concepts import months
+from tidings.concepts.months import Month
+from tidings.delivery import chat, mail
 from tidings.errors import TidingsError, UnconfirmedError
 from tidings.ingest import download
-from tidings.months import Month
-from tidings.publish import chat, mail
 from tidings.service import status
-from tidings.store import rejected_months, runs
+from tidings.store.database import rejected_months, runs
 from tidings.store.home import Home
 
 log = logging.getLogger(__name__)

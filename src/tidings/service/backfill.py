@@ -6,17 +6,19 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from tidings.concepts.months import Month
 from tidings.errors import InputError, TidingsError
 from tidings.ingest.records import Observed, SstMonth, SstSource
-from tidings.months import Month
 from tidings.progress import progress
 from tidings.service import jobs
 from tidings.service.cluster import workers
 from tidings.service.jobs import Job
 from tidings.service.sound_sst import SoundSst
 from tidings.service.sources import ObservedSource
-from tidings.store import events, forecast_files, issued, models, queries, runs
-from tidings.store.forecast_files import MonthForecast
+from tidings.store import issuing
+from tidings.store.database import events, queries, runs
+from tidings.store.files import forecast_files, models
+from tidings.store.files.forecast_files import MonthForecast
 from tidings.store.standing import Revision
 
 BATCH_MONTHS, WORKERS = 12, 2
@@ -70,20 +72,18 @@ def backfill(
         ready = [jobs.register(job) for job in prepared]
         outcome, first = store_months(ready, source, observed, months), ready[0]
         if with_bulletins:
-            from tidings.service import (
-                bulletins,  # drawing is slow to import, and most backfills draw nothing
-            )
+            from tidings.publish import bulletin_files
 
             named = [site.place for site in first.sites] if first.named else []
-            bulletins.write_missing(home, months, named, first.model.card.id if first.trial else None)
+            bulletin_files.write_missing(home, months, named, first.model.card.id if first.trial else None)
         elif any(revision.number > 1 for revision in outcome.stored):
-            from tidings.service import bulletins
+            from tidings.publish import bulletin_files
 
             histories = events.by_month(home.database, months[0], months[-1]).items()
             corrected = [
                 month for month, own in histories if any(one[-1].kind == "corrected" for one in own.values())
             ]
-            bulletins.after_change(home, corrected)
+            bulletin_files.after_change(home, corrected)
         if outcome.failed:
             raise IncompleteError(str(outcome))
         run.notes.append(str(outcome))
@@ -178,7 +178,7 @@ def _store_batch(
     }
     for at, job in enumerate(ready):
         if made := [result[at] for result in batch.values() if isinstance(result, dict) and at in result]:
-            for revision, is_new in issued.store(job.home, job.model, made, job.snapshot, trial=job.trial):
+            for revision, is_new in issuing.store(job.home, job.model, made, job.snapshot, trial=job.trial):
                 if is_new:
                     results[revision.month] = results[revision.month] or revision
     return results.items()

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tidings.concepts.windows import SEASON
 from tidings.forecast import sites
 from tidings.forecast.model import Model
 from tidings.forecast.seasonality import Trend, timeline
 from tidings.geography.places import Place
-from tidings.windows import SEASON
 
 
 class Limits(NamedTuple):

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from tidings import files
 from tidings.errors import InputError
-from tidings.ingest.sst import SAMPLE
-from tidings.ingest.sst_files import SstFiles
+from tidings.ingest.sst.files import SstFiles
+from tidings.ingest.sst.source import SAMPLE
 from tidings.service import backfill, jobs, monthly
 from tidings.service.sources import ObservedSource
 from tidings.store import registry

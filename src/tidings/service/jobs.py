@@ -7,19 +7,21 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tidings import files
+from tidings.concepts.months import Month
+from tidings.concepts.predictands import TEMPERATURE, Predictand
 from tidings.errors import InputError, TidingsError
 from tidings.forecast import recent, sites
 from tidings.forecast.model import Model
 from tidings.geography import towns
 from tidings.geography.places import DEFAULT_PLACE, Place, by_name, name_key
-from tidings.months import Month
-from tidings.predictands import TEMPERATURE, Predictand
 from tidings.service import observations
 from tidings.service.sound_sst import SoundSst
 from tidings.service.sources import ObservedSource
-from tidings.store import models, named_sites, queries, registry
+from tidings.store import named_sites, registry
+from tidings.store.database import queries
+from tidings.store.files import models
+from tidings.store.files.recent_files import Snapshot
 from tidings.store.home import Home
-from tidings.store.recent_files import Snapshot
 
 log = logging.getLogger(__name__)
 

@@ -5,14 +5,16 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Protocol
 
+from tidings.concepts.months import Month
 from tidings.errors import InputError
 from tidings.ingest.records import SstMonth, SstSource, fetch_month
-from tidings.months import Month
-from tidings.service import bulletins, jobs
+from tidings.publish import bulletin_files
+from tidings.service import jobs
 from tidings.service.jobs import Job
 from tidings.service.sound_sst import SoundSst
 from tidings.service.sources import ObservedSource
-from tidings.store import forecast_files, issued
+from tidings.store import issuing
+from tidings.store.files import forecast_files
 from tidings.store.standing import Revision
 
 log = logging.getLogger(__name__)
@@ -36,11 +38,11 @@ def fetch_sst(source: SstSource, month: Month, sound: SoundSst) -> SstMonth:
 
 def store_month(job: Job, sst: SstMonth, step: Step = directly) -> Revision:
     """The job must be registered."""
-    best = step(issued.best_input)(job.home, sst) if sst.fallback else sst
+    best = step(issuing.best_input)(job.home, sst) if sst.fallback else sst
     made = step(forecast_files.forecast_months)(
         job.model, [best], job.snapshot.observed if job.snapshot else None
     )
-    ((revision, is_new),) = step(issued.store)(job.home, job.model, made, job.snapshot, trial=job.trial)
+    ((revision, is_new),) = step(issuing.store)(job.home, job.model, made, job.snapshot, trial=job.trial)
     fate = "is stored" if is_new else "was already stored"
     log.info(
         "%s %s as revision %d (%s, %s).", revision.label, fate, revision.number, revision.kind, revision.state
@@ -68,6 +70,6 @@ def issue_month(
             f"Give corrected SST, or restore it with `tidings release {month} --revision {first.number}`."
         )
     home, named = ready[0].home, [site.place for site in ready[0].sites] if ready[0].named else []
-    bulletin = step(bulletins.write)(home, standing, named)
-    step(bulletins.after_change)(home, [month])
+    bulletin = step(bulletin_files.write)(home, standing, named)
+    step(bulletin_files.after_change)(home, [month])
     return standing, bulletin

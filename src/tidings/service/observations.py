@@ -9,6 +9,8 @@ from typing import NamedTuple
 import numpy as np
 import xarray as xr
 
+from tidings.concepts.months import Month
+from tidings.concepts.windows import SEASON, Window
 from tidings.errors import InputError
 from tidings.forecast import month_checks
 from tidings.forecast.card import Card
@@ -16,11 +18,10 @@ from tidings.forecast.model import Model
 from tidings.forecast.seasonality import Trend, in_months, timeline
 from tidings.ingest import addresses
 from tidings.ingest.records import Observed
-from tidings.months import Month
 from tidings.service.sources import ObservedSource
-from tidings.store import registry, rejected_months
-from tidings.store.rejected_months import Rejected
-from tidings.windows import SEASON, Window
+from tidings.store import registry
+from tidings.store.database import rejected_months
+from tidings.store.database.rejected_months import Rejected
 
 # These limits are in transformed units: °C, or cube roots of mm.
 # A record is refused if its normal differs from the model's by over the first at the median site. A single

@@ -3,15 +3,17 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from tidings import months
+from tidings.concepts import months
+from tidings.concepts.months import Month
+from tidings.delivery import sending
 from tidings.errors import NotPublishedError, TidingsError, UnavailableError
 from tidings.ingest.records import SstSource
-from tidings.months import Month
-from tidings.service import alerts, backfill, bulletins, delivery, jobs, monthly, sources, verification
+from tidings.publish import bulletin_files
+from tidings.service import alerts, backfill, jobs, monthly, sources, verification
 from tidings.service.jobs import Job
 from tidings.service.monthly import Step
 from tidings.service.sound_sst import SoundSst
-from tidings.store import queries, runs
+from tidings.store.database import queries, runs
 from tidings.store.home import Home
 from tidings.store.standing import Revision
 
@@ -61,10 +63,10 @@ class _Poll:
             with self.stage():
                 self.notes.append(step(verification.verify)(home, self.observed))
             with self.stage():
-                step(bulletins.write_missing)(home, self.awaiting_bulletins(stored[-1]))
+                step(bulletin_files.write_missing)(home, self.awaiting_bulletins(stored[-1]))
             with self.stage():
-                if sent := step(delivery.deliver)(home, only_follow_ups=self.is_waiting):
-                    self.notes.append(delivery.summary(sent))
+                if sent := step(sending.deliver)(home, only_follow_ups=self.is_waiting):
+                    self.notes.append(sending.summary(sent))
         alerts.if_not_issued(home)
         alerts.if_observations_refused(home, self.observed.refusals)
         if self.failures:
@@ -115,7 +117,7 @@ class _Poll:
                     self.notes.append(f"{done} {revision.label}.")
                     new.append(revision)
         if new and stored:
-            self.step(bulletins.after_change)(self.home, [month])
+            self.step(bulletin_files.after_change)(self.home, [month])
 
     def waits_for_observations(self, wanted: Sequence[Job], month: Month) -> bool:
         """Whether to put off the forecast because the month's observations are not out, or not sound.

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from tidings.concepts.months import Month
+from tidings.concepts.windows import SEASON
 from tidings.forecast import sites
 from tidings.forecast.card import Card
 from tidings.forecast.model import Model
 from tidings.geography.places import Place
-from tidings.months import Month
 from tidings.service import climates
-from tidings.windows import SEASON
 
 # A source may lose a few of its cells or some of its past between editions.
 FEWEST_SITES_SHARE, FEWEST_CASES_SHARE, LATEST_START_MONTHS = 0.97, 0.9, 24

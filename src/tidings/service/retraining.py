@@ -5,11 +5,12 @@ from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
 
-from tidings import months
+from tidings.concepts import months
+from tidings.concepts.predictands import TEMPERATURE, Predictand
 from tidings.errors import ModelError, has_extra
-from tidings.predictands import TEMPERATURE, Predictand
 from tidings.recipes import RECIPES
-from tidings.store import registry, rejected_months, runs
+from tidings.store import registry
+from tidings.store.database import rejected_months, runs
 from tidings.store.home import Home
 
 # How long the next retraining waits, by the result of the last. A rejected model usually shows a fault in a
@@ -55,7 +56,7 @@ def retrain(home: Home, predictand: Predictand = TEMPERATURE) -> str:
     from tidings.geography.domains import Stations
     from tidings.service import observations, promotion, sources
     from tidings.service.cluster import workers
-    from tidings.store import models
+    from tidings.store.files import models
     from tidings.training.fit import Plan
     from tidings.training.train import train
 

@@ -7,11 +7,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from tidings.concepts.months import Month
 from tidings.errors import InputError
-from tidings.ingest import continuity
 from tidings.ingest.records import SstMonth, SstSource
-from tidings.months import Month
-from tidings.store import forecast_files, queries, standing
+from tidings.ingest.sst import continuity
+from tidings.store import standing
+from tidings.store.database import queries
+from tidings.store.files import forecast_files
 from tidings.store.home import Home
 from tidings.store.standing import Revision
 

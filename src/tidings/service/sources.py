@@ -8,21 +8,23 @@ from pathlib import Path
 
 import numpy as np
 
-from tidings import units
+from tidings.concepts import units
+from tidings.concepts.months import Month
+from tidings.concepts.predictands import TEMPERATURE, Predictand
+from tidings.concepts.units import Unit
 from tidings.errors import InputError, TidingsError, UnavailableError
 from tidings.geography import towns
 from tidings.geography.domains import Domain, Stations
 from tidings.geography.places import Place
-from tidings.ingest import addresses, download, sst
-from tidings.ingest.observed import read_observed
+from tidings.ingest import addresses, download
+from tidings.ingest.observed.reader import read_observed
 from tidings.ingest.readings import Request
 from tidings.ingest.records import Observed, SstRecord
-from tidings.ingest.sst_files import SstFiles
-from tidings.months import Month
-from tidings.predictands import TEMPERATURE, Predictand
-from tidings.store import queries
+from tidings.ingest.sst.files import SstFiles
+from tidings.ingest.sst.providers import Providers
+from tidings.ingest.sst.source import open_source, read_record
+from tidings.store.database import queries
 from tidings.store.home import Home
-from tidings.units import Unit
 from tidings.urls import is_url
 
 log = logging.getLogger(__name__)
@@ -32,16 +34,14 @@ FIRST_TRAINING_MONTH = Month.of(1950, 1)
 MOST_MONTHS_TAKEN_BACK = 2
 
 
-def sst_source(
-    home: Home, source: str | None = None, *, forecasting: bool = True
-) -> SstFiles | sst.Providers:
+def sst_source(home: Home, source: str | None = None, *, forecasting: bool = True) -> SstFiles | Providers:
     settings = home.settings.sources
     known = queries.known_maps(home.database) if forecasting else {}
-    return sst.open_source(source or home.locate(settings.sst), settings.addresses, home.cache, known)
+    return open_source(source or home.locate(settings.sst), settings.addresses, home.cache, known)
 
 
 def sst_record(home: Home, source: str | None, since: Month, until: Month | None = None) -> SstRecord:
-    return sst.read_record(sst_source(home, source, forecasting=False), since, until)
+    return read_record(sst_source(home, source, forecasting=False), since, until)
 
 
 def _check_new_edition(request: Request, new: Path, cached: Path) -> None:

@@ -7,15 +7,17 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Row, func, select
 
-from tidings import months
+from tidings.concepts import months
+from tidings.concepts.months import Month
+from tidings.concepts.windows import SEASON
+from tidings.delivery import owed
 from tidings.errors import TidingsError
 from tidings.forecast import card as cards
-from tidings.months import Month
-from tidings.service import owed, retraining
-from tidings.store import deliveries, events, queries, registry, rejected_months, runs, schema, standing
+from tidings.service import retraining
+from tidings.store import registry, standing
+from tidings.store.database import deliveries, events, queries, rejected_months, runs, schema
 from tidings.store.home import Home
 from tidings.store.standing import Revision
-from tidings.windows import SEASON
 
 OLDEST_MODEL_YEARS = 15
 SILENT_AFTER = timedelta(days=3)
@@ -272,7 +274,7 @@ def _probe_sst(home: Home) -> Iterator[Finding]:
 def _probe_observations(home: Home) -> Iterator[Finding]:
     from tidings.service import observations
     from tidings.service.sources import ObservedSource
-    from tidings.store import models
+    from tidings.store.files import models
 
     source = ObservedSource(home)
     for predictand in registry.predictands_in_service(home):
@@ -285,7 +287,7 @@ def _probe_observations(home: Home) -> Iterator[Finding]:
 
 
 def _probe_mail(home: Home) -> Iterator[Finding]:
-    from tidings.publish import mail
+    from tidings.delivery import mail
 
     if home.settings.mail:
         mail.connect(home).close()

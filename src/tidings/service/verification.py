@@ -6,18 +6,20 @@ from itertools import chain
 
 import numpy as np
 
+from tidings.concepts.months import Month
+from tidings.concepts.windows import WINDOWS, Window
 from tidings.errors import InputError, ModelError, TidingsError
 from tidings.forecast.model import Model
 from tidings.forecast.sites import covered
 from tidings.ingest.readings import WrongQuantityError
-from tidings.months import Month
 from tidings.service import observations
 from tidings.service.sound_sst import SoundSst
 from tidings.service.sources import ObservedSource
-from tidings.store import models, outcomes, queries, registry, standing
+from tidings.store import registry, standing
+from tidings.store.database import queries
+from tidings.store.database.rejected_months import Rejected
+from tidings.store.files import models, outcomes
 from tidings.store.home import Home
-from tidings.store.rejected_months import Rejected
-from tidings.windows import WINDOWS, Window
 
 log = logging.getLogger(__name__)
 

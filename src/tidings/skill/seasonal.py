@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tidings.forecast import record
+from tidings.forecast import site_forecast
 from tidings.forecast.distribution import RANGE_80, THIRDS, Normal
 from tidings.skill.independence import FEWEST_TO_JUDGE, independent_cases
 from tidings.skill.intervals import FEWEST_BLOCKS, Estimate, block_bootstrap, wilson
@@ -81,7 +81,7 @@ def was_warm(cases: Cases) -> np.ndarray:
 
 
 def was_right(cases: Cases) -> np.ndarray:
-    return np.asarray(record.was_right(cases["departure"], cases["trend"], cases["observed"]))
+    return np.asarray(site_forecast.was_right(cases["departure"], cases["trend"], cases["observed"]))
 
 
 class Event(NamedTuple):

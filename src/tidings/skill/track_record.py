@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 import numpy as np
 import xarray as xr
 
+from tidings.concepts.months import Month
+from tidings.concepts.windows import Horizon
 from tidings.forecast.model import Model
 from tidings.forecast.recent import Delay
-from tidings.forecast.record import Forecast
-from tidings.months import Month
+from tidings.forecast.site_forecast import Forecast
 from tidings.recipes import RECIPES
 from tidings.skill.independence import BLOCK_MONTHS, FEWEST_TO_JUDGE, independent_cases
 from tidings.skill.intervals import Estimate, wilson
-from tidings.windows import Horizon
 
 # A site's own flags count as much as the rate that is expected of any flag once there are this many.
 PRIOR_FLAGS = 60

@@ -2,11 +2,12 @@
 
 from sqlalchemy import update
 
-from tidings import months
+from tidings.concepts import months
+from tidings.concepts.months import Month
+from tidings.concepts.predictands import TEMPERATURE
 from tidings.errors import InputError
-from tidings.months import Month
-from tidings.predictands import TEMPERATURE
-from tidings.store import events, queries, schema, standing
+from tidings.store import standing
+from tidings.store.database import events, queries, schema
 from tidings.store.home import Home
 from tidings.store.standing import Revision
 

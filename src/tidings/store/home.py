@@ -11,7 +11,7 @@ from tidings.settings import Settings, read_settings
 from tidings.urls import is_url
 
 if TYPE_CHECKING:
-    from tidings.store.database import Database
+    from tidings.store.database.connection import Database
 
 SAMPLE_MARK = "SAMPLE.txt"
 
@@ -52,7 +52,7 @@ class Home:
 
     @cached_property
     def database(self) -> Database:
-        from tidings.store.database import IN_MEMORY, Database
+        from tidings.store.database.connection import IN_MEMORY, Database
 
         if self._create:
             self.path.mkdir(parents=True, exist_ok=True)

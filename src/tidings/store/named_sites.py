@@ -7,14 +7,14 @@ from itertools import groupby, product
 
 from sqlalchemy import Connection, delete, insert, select, update
 
+from tidings.concepts.predictands import TEMPERATURE
+from tidings.concepts.units import UNITS
+from tidings.concepts.windows import WINDOWS
 from tidings.errors import InputError, ModelError
 from tidings.geography.places import Place, by_name, describe_point, name_key
-from tidings.predictands import TEMPERATURE
 from tidings.progress import progress
-from tidings.store import queries, schema
+from tidings.store.database import queries, schema
 from tidings.store.home import Home
-from tidings.units import UNITS
-from tidings.windows import WINDOWS
 
 log = logging.getLogger(__name__)
 
@@ -68,7 +68,7 @@ def _new(home: Home, places: Sequence[Place]) -> tuple[list[Place], list[str]]:
 def _keeps_its_series(home: Home, old: Place, new: Place) -> bool:
     """Whether each model that has forecasts for the old position uses the same series for the new one."""
     from tidings.forecast.sites import covered
-    from tidings.store import models
+    from tidings.store.files import models
 
     for model_id in {revision.model for revision in queries.revisions(home.database, predictand=None)}:
         with suppress(ModelError):
@@ -81,7 +81,8 @@ def _keeps_its_series(home: Home, old: Place, new: Place) -> bool:
 
 def _add(home: Home, connection: Connection, places: list[Place]) -> None:
     from tidings.forecast.sites import covered
-    from tidings.store import forecast_files, models, outcomes, rows
+    from tidings.store import rows
+    from tidings.store.files import forecast_files, models, outcomes
 
     revisions = sorted(queries.revisions(home.database, predictand=None), key=lambda revision: revision.model)
     known = set(connection.scalars(select(schema.sites.c.name)))

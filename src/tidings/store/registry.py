@@ -6,12 +6,13 @@ from typing import Any
 
 from sqlalchemy import Row, insert, select, update
 
-from tidings import files, months
+from tidings import files
+from tidings.concepts import months
+from tidings.concepts.predictands import PREDICTANDS, TEMPERATURE, Predictand
 from tidings.errors import InputError, ModelError, NotFoundError, TidingsError
 from tidings.forecast import card
-from tidings.predictands import PREDICTANDS, TEMPERATURE, Predictand
+from tidings.store.database.schema import models
 from tidings.store.home import Home
-from tidings.store.schema import models
 
 log = logging.getLogger(__name__)
 

@@ -9,9 +9,10 @@ from sqlalchemy import Connection, insert
 
 from tidings.forecast.model import Model
 from tidings.forecast.recent import Delay
-from tidings.forecast.record import Forecast
+from tidings.forecast.site_forecast import Forecast
 from tidings.forecast.sites import Site
-from tidings.store import forecast_files, schema
+from tidings.store.database import schema
+from tidings.store.files import forecast_files
 from tidings.store.standing import Revision
 
 _FLAGS = ("opportunity", "dry_season")

@@ -15,9 +15,9 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Literal, NamedTuple
 
+from tidings.concepts.months import Month
+from tidings.concepts.predictands import PREDICTANDS, TEMPERATURE
 from tidings.errors import NotFoundError
-from tidings.months import Month
-from tidings.predictands import PREDICTANDS, TEMPERATURE
 
 type State = Literal["issued", "held", "withdrawn", "trial"]
 type Kind = Literal["live", "backfill"]

@@ -3,6 +3,7 @@
 import numpy as np
 import xarray as xr
 
+from tidings.concepts.months import Month
 from tidings.forecast.seasonality import (
     MONTHS_APART,
     SMOOTH,
@@ -17,7 +18,6 @@ from tidings.forecast.seasonality import (
     years_since,
 )
 from tidings.geography.oceans import OPEN_OCEAN, OPEN_OCEAN_WEIGHTS
-from tidings.months import Month
 from tidings.training.pooling import Pooling
 
 HINGE_YEAR = 1975

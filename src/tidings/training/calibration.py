@@ -6,8 +6,8 @@ import numpy as np
 import xarray as xr
 
 from tidings.forecast.predict import guarded_confidence
-from tidings.forecast.record import was_right
 from tidings.forecast.seasonality import NEARBY, SMOOTH, blend_months, in_months, monthly_sums
+from tidings.forecast.site_forecast import was_right
 from tidings.skill.independence import independent_cases_by_month
 from tidings.training.pooling import Pooling
 

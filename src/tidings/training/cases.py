@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 import xarray as xr
 
+from tidings.concepts.predictands import Predictand
+from tidings.concepts.windows import SEASON, Horizon, Window
 from tidings.forecast.model import Predictors
-from tidings.predictands import Predictand
 from tidings.recipes import Recipe
-from tidings.windows import SEASON, Horizon, Window
 
 GAP_MONTHS = 12
 

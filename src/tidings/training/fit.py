@@ -8,6 +8,8 @@ from typing import NamedTuple
 import numpy as np
 import xarray as xr
 
+from tidings.concepts.months import Month
+from tidings.concepts.windows import SEASON, WINDOWS, Horizon
 from tidings.errors import InputError
 from tidings.forecast import anomalies, recent
 from tidings.forecast.card import Card, Data
@@ -16,17 +18,15 @@ from tidings.forecast.model import Model
 from tidings.forecast.recent import Delay, Recent
 from tidings.forecast.seasonality import in_months, monthly_means, monthly_sds, monthly_sums, timeline
 from tidings.geography.domains import Grid
-from tidings.ingest.products import STAND_INS
+from tidings.ingest.observed.checks import SILENT_MONTHS
 from tidings.ingest.records import Observed, SstRecord
-from tidings.ingest.screening import SILENT_MONTHS
-from tidings.months import Month
+from tidings.ingest.sst.products import STAND_INS
 from tidings.recipes import Recipe
 from tidings.training import baseline
 from tidings.training.blending import blend
 from tidings.training.calibration import FlagRule, calibrate
 from tidings.training.cases import Cases, Fit, FittedNetwork
 from tidings.training.pooling import Pooling
-from tidings.windows import SEASON, WINDOWS, Horizon
 
 log = logging.getLogger(__name__)
 

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from tidings.concepts.months import Month
 from tidings.errors import InputError
 from tidings.forecast.anomalies import as_maps
 from tidings.forecast.predict import predict
 from tidings.ingest.records import Observed, SstRecord
-from tidings.months import Month
 from tidings.progress import progress
 from tidings.skill import track_record
 from tidings.training.fit import Plan, fit_model

@@ -10,15 +10,16 @@ from pathlib import Path
 
 import xarray as xr
 
-from tidings import files, units
+from tidings import files
+from tidings.concepts import units
+from tidings.concepts.months import Month
+from tidings.concepts.windows import Window
 from tidings.forecast import cf
 from tidings.forecast.distribution import THIRDS, Distribution, Normal
-from tidings.forecast.record import DECILES
 from tidings.forecast.seasonality import timeline
+from tidings.forecast.site_forecast import DECILES
 from tidings.ingest.records import Observed
-from tidings.months import Month
 from tidings.text import spreadsheet_text
-from tidings.windows import Window
 
 NUMBER = "%.6f"
 _SPREADS = ("sd", "baseline_sd")

@@ -3,11 +3,11 @@
 import numpy as np
 import xarray as xr
 
+from tidings.concepts.windows import Window
 from tidings.forecast.seasonality import in_months, monthly_sds, timeline
 from tidings.ingest.records import Observed
 from tidings.skill import seasonal
 from tidings.training import baseline
-from tidings.windows import Window
 
 RECENT_YEARS = 15
 

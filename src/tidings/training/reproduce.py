@@ -3,16 +3,16 @@
 import numpy as np
 import torch
 
+from tidings.concepts.months import Month
+from tidings.concepts.windows import SEASON, Horizon
 from tidings.errors import InputError
 from tidings.forecast import anomalies, lrp
 from tidings.forecast.seasonality import Trend, timeline
 from tidings.geography import grid
 from tidings.ingest.records import Observed, SstRecord
-from tidings.months import Month
 from tidings.recipes import PAPER
 from tidings.skill.reproduction import Example, Reproduction, Trial, most_confident
 from tidings.training import fit, paper
-from tidings.windows import SEASON, Horizon
 
 LAST_TRAINING_MONTH, LAST_TEST_MONTH = Month.of(2005, 12), Month.of(2019, 12)
 FEWEST_TEST_MONTHS = 36

@@ -8,16 +8,17 @@ from typing import Any
 
 import numpy as np
 
+from tidings.concepts.months import Month
+from tidings.concepts.windows import Horizon
 from tidings.errors import InputError, ModelError
 from tidings.forecast.card import Card
 from tidings.geography.domains import Grid
-from tidings.ingest.records import MOST_WARNINGS, Observed, SstRecord
-from tidings.months import Month
+from tidings.ingest.observed.checks import MOST_WARNINGS
+from tidings.ingest.records import Observed, SstRecord
 from tidings.skill import seasonal
 from tidings.text import file_stem
 from tidings.training import export, hindcast, references
 from tidings.training.fit import Plan, fit_model
-from tidings.windows import Horizon
 
 log = logging.getLogger(__name__)
 HINDCAST_YEARS = 25

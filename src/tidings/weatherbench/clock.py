@@ -8,8 +8,8 @@ from typing import Literal
 import cftime
 import numpy as np
 
+from tidings.concepts.months import Month
 from tidings.errors import InputError
-from tidings.months import Month
 
 HOUR = 60
 DAY = 24 * HOUR

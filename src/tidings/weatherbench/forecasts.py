@@ -10,10 +10,10 @@ from pathlib import Path
 import numpy as np
 import xarray as xr
 
+from tidings.concepts.months import Month
+from tidings.concepts.predictands import PREDICTANDS, TEMPERATURE
 from tidings.errors import InputError
 from tidings.ingest.netcdf import Field
-from tidings.months import Month
-from tidings.predictands import PREDICTANDS, TEMPERATURE
 from tidings.weatherbench import sources
 from tidings.weatherbench.clock import Clock, calendar_of, minutes
 from tidings.weatherbench.series import FOUR_DEGREES, Grid, Series

@@ -9,20 +9,22 @@ from fastapi import APIRouter, Response
 from fastapi.responses import StreamingResponse
 from pydantic import create_model
 
+from tidings.concepts.predictands import PREDICTANDS, TEMPERATURE
+from tidings.concepts.windows import SEASON, WINDOWS
 from tidings.errors import InputError
-from tidings.forecast import cf, record
+from tidings.forecast import cf, site_forecast
 from tidings.forecast.relevance import as_netcdf
-from tidings.predictands import PREDICTANDS, TEMPERATURE
-from tidings.publish import cpt, exports, outlooks, scorecard, site_skill
+from tidings.publish import outlooks
+from tidings.publish.exports import cpt, tables
+from tidings.publish.reports import scorecard, site_skill
 from tidings.reading import forecasts as reading
-from tidings.store import queries
+from tidings.store.database import queries
 from tidings.store.home import Home
 from tidings.text import file_stem
 from tidings.web.parameters import OpenHome, Selection, SelectionQuery, View, ViewQuery
-from tidings.windows import SEASON, WINDOWS
 
 router = APIRouter(prefix="/api")
-_FIELDS: dict[str, Any] = {name: (kind, ...) for name, kind in record.Forecast.__annotations__.items()}
+_FIELDS: dict[str, Any] = {name: (kind, ...) for name, kind in site_forecast.Forecast.__annotations__.items()}
 Forecast = create_model("Forecast", **_FIELDS)
 _WORKBOOK = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 
@@ -46,7 +48,7 @@ def sites(home: OpenHome) -> list[dict[str, str | float | None]]:
     ]
 
 
-def _table(home: Home, selection: Selection) -> exports.Table:
+def _table(home: Home, selection: Selection) -> tables.Table:
     return reading.table(home, selection.filter(home), selection.above, selection.below)
 
 
@@ -65,22 +67,22 @@ def _download(selection: Selection, suffix: str) -> dict[str, str]:
 def forecasts(home: OpenHome, selection: SelectionQuery) -> Response:
     """The named sites' forecasts, as JSON. Temperatures are °C from the normal, and rainfall is in mm."""
     return StreamingResponse(
-        _in_blocks(exports.as_json(_table(home, selection))), media_type="application/json"
+        _in_blocks(tables.as_json(_table(home, selection))), media_type="application/json"
     )
 
 
 @router.get("/forecasts.csv", response_class=Response)
 def forecasts_csv(home: OpenHome, selection: SelectionQuery) -> Response:
     """The same forecasts, as CSV."""
-    lines = exports.as_csv(_table(home, selection), for_excel=True)
+    lines = tables.as_csv(_table(home, selection), for_excel=True)
     return StreamingResponse(_in_blocks(lines), media_type="text/csv", headers=_download(selection, "csv"))
 
 
 @router.get("/forecasts.xlsx", response_class=Response)
 def forecasts_workbook(home: OpenHome, selection: SelectionQuery) -> Response:
     """The same forecasts, as an Excel workbook."""
-    about = exports.about_forecasts(PREDICTANDS[selection.filter(home).predictand])
-    content = exports.as_workbook(_table(home, selection), "Forecasts", about)
+    about = tables.about_forecasts(PREDICTANDS[selection.filter(home).predictand])
+    content = tables.as_workbook(_table(home, selection), "Forecasts", about)
     return Response(content, media_type=_WORKBOOK, headers=_download(selection, "xlsx"))
 
 
@@ -103,7 +105,7 @@ def place(home: OpenHome, view: ViewQuery) -> list[dict[str, Any]]:
     return [one._asdict() for one in outlooks.forecasts_at(issue, [site]).values() if one.period == window]
 
 
-def _skill(home: Home, view: View) -> exports.Table:
+def _skill(home: Home, view: View) -> tables.Table:
     if view.place:
         issue, site = view.issue_at_place(home)
         return site_skill.table([(issue, [site])], WINDOWS[view.window])
@@ -113,13 +115,13 @@ def _skill(home: Home, view: View) -> exports.Table:
 @router.get("/skill")
 def skill(home: OpenHome, view: ViewQuery) -> Response:
     """The held-out and verified record of one place, or of every site."""
-    return Response("".join(exports.as_json(_skill(home, view))), media_type="application/json")
+    return Response("".join(tables.as_json(_skill(home, view))), media_type="application/json")
 
 
 @router.get("/skill.csv", response_class=Response)
 def skill_csv(home: OpenHome, view: ViewQuery) -> Response:
     """The same record, as CSV."""
-    content = "".join(exports.as_csv(_skill(home, view), for_excel=True))
+    content = "".join(tables.as_csv(_skill(home, view), for_excel=True))
     return Response(
         content, media_type="text/csv", headers=_attachment(f"{_kind(view.predictand, view.window)}skill.csv")
     )

@@ -7,18 +7,22 @@ from typing import Any
 from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse
 
+from tidings.concepts.months import Month
+from tidings.concepts.predictands import PREDICTANDS
+from tidings.concepts.windows import WINDOWS
 from tidings.errors import InputError, NotFoundError
-from tidings.forecast.record import Forecast
-from tidings.months import Month
-from tidings.predictands import PREDICTANDS
-from tidings.publish import charts, pages, scorecard, wording
-from tidings.store import queries, registry
-from tidings.store.database import Database
+from tidings.forecast.site_forecast import Forecast
+from tidings.publish import pages
+from tidings.publish.drawing import charts
+from tidings.publish.reports import scorecard
+from tidings.publish.words import wording
+from tidings.store import registry
+from tidings.store.database import queries
+from tidings.store.database.connection import Database
 from tidings.store.home import Home
 from tidings.store.standing import Kind, Revision
 from tidings.web.parameters import OpenHome, Selection, SelectionQuery
 from tidings.web.rendering import page, stored_predictands
-from tidings.windows import WINDOWS
 
 router = APIRouter(include_in_schema=False)
 PAGE_ROWS = 60

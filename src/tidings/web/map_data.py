@@ -13,8 +13,10 @@ from tidings.forecast import sites
 from tidings.geography import countries, land, outlines, surroundings, towns
 from tidings.geography.domains import Grid
 from tidings.geography.places import Place, parse_point
-from tidings.publish import figures, frames, outlooks, wording
+from tidings.publish import outlooks
+from tidings.publish.drawing import frames
 from tidings.publish.overview import Layer, Overview
+from tidings.publish.words import numerals, wording
 from tidings.store.home import Home
 from tidings.web.outlook_pages import home_places
 from tidings.web.parameters import OpenHome, View, ViewQuery
@@ -134,9 +136,9 @@ def _on_the_layer(layer: Layer, period: outlooks.Period, units: str) -> list[str
     if forecast.dry_season or layer == "outlook":
         return []
     if layer == "skill":
-        return [f"Past calls that were right: {figures.tally(record.every)}."]
+        return [f"Past calls that were right: {numerals.tally(record.every)}."]
     return [
-        f"Signal: {wording.call(forecast, units)}, with a chance of {figures.chance(forecast.confidence)}."
+        f"Signal: {wording.call(forecast, units)}, with a chance of {numerals.chance(forecast.confidence)}."
     ]
 
 

@@ -7,19 +7,21 @@ from typing import Any
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 
+from tidings.concepts.predictands import PREDICTANDS
 from tidings.errors import InputError, NotFoundError
 from tidings.forecast import sites
 from tidings.geography import towns
 from tidings.geography.places import Place, by_name, name_key
-from tidings.predictands import PREDICTANDS
-from tidings.publish import notices, outlooks, pages, past_forecasts, stored_pages
+from tidings.publish import outlooks, pages, past_forecasts, stored_pages
 from tidings.publish.bulletin import Bulletin
 from tidings.publish.issue import Issue
-from tidings.publish.notices import Notice
 from tidings.publish.outlooks import Outlook
 from tidings.publish.overview import Overview, can_be_mapped
+from tidings.publish.words import notices
+from tidings.publish.words.notices import Notice
 from tidings.reading.forecasts import newest_withdrawal
-from tidings.store import events, queries, standing
+from tidings.store import standing
+from tidings.store.database import events, queries
 from tidings.store.home import Home
 from tidings.store.standing import Revision
 from tidings.web.parameters import OpenHome, View, ViewQuery, period_of

@@ -7,17 +7,17 @@ from typing import Annotated
 from fastapi import Depends, Query, Request
 from pydantic import AfterValidator, BaseModel, Field, model_validator
 
-from tidings import predictands, windows
+from tidings.concepts import predictands, windows
+from tidings.concepts.months import Month
 from tidings.errors import NotFoundError
 from tidings.forecast.sites import Site
 from tidings.geography import countries, surroundings, towns
 from tidings.geography.places import MAX_NAME, Place, by_name, name_key, parse_point
-from tidings.months import Month
 from tidings.publish.issue import Issue
 from tidings.publish.overview import Layer
 from tidings.reading import forecasts as reading
 from tidings.reading import names
-from tidings.store import queries
+from tidings.store.database import queries
 from tidings.store.home import Home
 from tidings.store.standing import Kind
 from tidings.web.rendering import stored_predictands

@@ -6,11 +6,12 @@ from fastapi import APIRouter, Request, Response
 
 from tidings.errors import NotFoundError
 from tidings.forecast import sites
-from tidings.publish import charts, issuer, outlooks
-from tidings.publish.figures import Amounts
+from tidings.publish import outlooks
+from tidings.publish.drawing import charts, logos
 from tidings.publish.outlooks import Outlook
 from tidings.publish.overview import Overview
-from tidings.store import queries
+from tidings.publish.words.numerals import Amounts
+from tidings.store.database import queries
 from tidings.store.home import Home
 from tidings.web.list_pages import charted_lead
 from tidings.web.outlook_pages import home_places
@@ -26,7 +27,7 @@ def _png(content: bytes) -> Response:
 
 @router.get("/logo.png")
 def logo(home: OpenHome) -> Response:
-    if not (content := issuer.logo(home)):
+    if not (content := logos.logo(home)):
         raise NotFoundError("No logo is set.")
     return _png(content)
 

@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 from fastapi import Request
 from fastapi.responses import HTMLResponse
 
-from tidings.predictands import PREDICTANDS
+from tidings.concepts.predictands import PREDICTANDS
 from tidings.publish import pages
 from tidings.store import registry
 from tidings.store.home import Home

@@ -10,7 +10,7 @@ from tidings.errors import InputError
 from tidings.geography import countries, towns
 from tidings.geography.places import MAX_NAME, Place, parse_point
 from tidings.geography.towns import Town
-from tidings.store import queries
+from tidings.store.database import queries
 from tidings.store.home import Home
 from tidings.text import search_key
 from tidings.web.parameters import OpenHome

@@ -1,0 +1,1 @@
+"""Mail and chat: what each recipient is owed, and sending it."""

@@ -1,0 +1,44 @@
+"""The message that takes an outlook back."""
+
+from collections.abc import Sequence
+
+from tidings.concepts.predictands import PREDICTANDS
+from tidings.publish import archive, pages
+from tidings.publish.issue import Issue
+from tidings.publish.words import notices, wording
+from tidings.store import standing
+from tidings.store.database import queries
+from tidings.store.database.events import Event
+from tidings.store.home import Home
+
+
+class Retraction:
+    """`withdrawals` are of one month."""
+
+    def __init__(self, home: Home, withdrawals: Sequence[Event]) -> None:
+        self._home, self._withdrawals = home, withdrawals
+        self._stored = queries.of_month(home.database, withdrawals[0].month, predictand=None)
+        first = withdrawals[0]
+        self._revision = next(
+            one for one in self._stored if (one.predictand, one.number) == (first.predictand, first.revision)
+        )
+
+    @property
+    def title(self) -> str:
+        issue = Issue(self._home, self._revision)
+        what = _named([one.predictand for one in self._withdrawals])
+        issuer = self._home.settings.issuer.name
+        return f"Withdrawn: the {issuer} {what} outlook for {issue.period(issue.horizon())}"
+
+    def text(self, *, brief: bool = False) -> str:
+        edition = standing.edition(self._stored)
+        return pages.render(
+            "retraction.txt",
+            withdrawals=notices.told(self._withdrawals, self._stored),
+            standing=_named([one.predictand for one in edition]),
+            link=archive.url_of_month(self._home, self._revision.month),
+        )
+
+
+def _named(predictands: Sequence[str]) -> str:
+    return wording.listed([PREDICTANDS[name].title.lower() for name in predictands])

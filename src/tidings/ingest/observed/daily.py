@@ -1,0 +1,31 @@
+"""Daily values to monthly ones, by the completeness rules of WMO-No. 1203 (2017)."""
+
+import pandas as pd
+
+from tidings.concepts.predictands import Predictand
+
+MOST_MISSING_DAYS, MOST_MISSING_IN_A_ROW = 10, 4
+
+
+def is_daily(table: pd.DataFrame) -> bool:
+    return bool(table.index.to_period("M").has_duplicates)
+
+
+def to_months(table: pd.DataFrame, predictand: Predictand) -> pd.DataFrame:
+    """A row for every month of the span. A mean may lack 10 days, or 4 in a row. A total needs every day."""
+    periods = table.index.to_period("M")
+    if not is_daily(table):
+        return table.set_axis(periods).reindex(pd.period_range(periods[0], periods[-1]))
+    days = table.reindex(pd.date_range(periods[0].start_time, periods[-1].end_time.normalize(), unit="s"))
+    by_month, missing = days.index.to_period("M"), days.isna()
+    count = missing.groupby(by_month).sum()
+    if predictand.is_total:
+        return days.groupby(by_month).sum().where(count == 0)
+    ends_a_run = missing.mul(days.index.day > MOST_MISSING_IN_A_ROW, axis=0)
+    for earlier in range(1, MOST_MISSING_IN_A_ROW + 1):
+        ends_a_run &= missing.shift(earlier, fill_value=False)
+    return (
+        days.groupby(by_month)
+        .mean()
+        .where((count <= MOST_MISSING_DAYS) & ~ends_a_run.groupby(by_month).any())
+    )

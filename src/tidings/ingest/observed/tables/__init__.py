@@ -1,0 +1,1 @@
+"""Observations in tables: text files and workbooks, however people lay them out."""

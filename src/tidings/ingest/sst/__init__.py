@@ -1,0 +1,1 @@
+"""Sea-surface temperature: its providers and files, and the checks of each map."""

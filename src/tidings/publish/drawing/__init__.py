@@ -1,0 +1,1 @@
+"""Maps and charts, and their colours."""

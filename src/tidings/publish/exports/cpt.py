@@ -1,0 +1,89 @@
+"""Tercile probabilities as a station file of IRI's Climate Predictability Tool, version 10."""
+
+import math
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from tidings.concepts.months import Month
+from tidings.errors import NotFoundError
+from tidings.forecast.site_forecast import Forecast
+from tidings.forecast.sites import covered
+from tidings.store.database import queries
+from tidings.store.files import models
+from tidings.store.home import Home
+
+MISSING = -1.0
+MAX_NAME = 16
+
+
+def as_cpt(home: Home, forecasts: Iterable[Forecast]) -> Iterator[str]:
+    """A row for each period, with the newest of its forecasts. A dry season is missing.
+
+    The format has no way to mark a forecast that is held or withdrawn, so those are left out.
+    """
+    usable = sorted(
+        (one for one in forecasts if one.state in ("issued", "trial")),
+        key=lambda one: (one.sst_month, one.revision),
+    )
+    if not usable:
+        raise NotFoundError("No issued forecasts match, so there is nothing to write as a CPT file.")
+    newest = {(one.centre, one.site): one for one in usable}
+    by_site = dict(sorted({one.site: one for one in usable}.items()))
+    periods = dict(sorted({one.centre: _period(one) for one in usable}.items()))
+    positions = _positions(home, by_site)
+    header = ["\t".join(["", *_names(list(by_site))])]
+    if positions:
+        for axis, angles in zip("YX", zip(*positions, strict=True), strict=True):
+            header.append("\t".join([f"cpt:{axis}", *(f"{angle:.4f}" for angle in angles)]))
+    lines = ["xmlns:cpt=http://iri.columbia.edu/CPT/v10/", "cpt:ncats=3"]
+    for category in range(3):
+        tags = f"cpt:C={category + 1}, cpt:clim_prob={1 / 3:.12f}"
+        if category == 0:
+            tags = (
+                f"cpt:field={usable[0].quantity.cpt_field}, {tags}, cpt:nrow={len(periods)}, "
+                f"cpt:ncol={len(by_site)}, cpt:row=T, cpt:col={'station' if positions else 'index'}, "
+                f"cpt:units=probability (%), cpt:missing={MISSING}"
+            )
+        lines += [tags, *header]
+        for centre, period in periods.items():
+            found = (newest.get((centre, site)) for site in by_site)
+            chances = (100 * one.chances[category] if one and one.chances else MISSING for one in found)
+            lines.append("\t".join([period, *(f"{chance:.6f}" for chance in chances)]))
+    return (f"{line}\n" for line in lines)
+
+
+def _period(forecast: Forecast) -> str:
+    """'2022-06', '2022-06/08' or '2022-12/2023-02'."""
+    offsets = forecast.period.offsets
+    first, last = (Month.parse(forecast.centre).plus(offset) for offset in (offsets[0], offsets[-1]))
+    if first == last:
+        return str(first)
+    return f"{first}/{last.number:02d}" if first.year == last.year else f"{first}/{last}"
+
+
+def _names(sites: Sequence[str]) -> list[str]:
+    """CPT splits a row at spaces, and keeps 16 characters of a name."""
+    names: dict[str, None] = {}
+    for site in sites:
+        name = stem = (re.sub(r"[^\w.-]+", "_", site).strip("_-") or "site")[:MAX_NAME]
+        count = 1
+        while name in names:
+            count += 1
+            name = f"{stem[: MAX_NAME - len(str(count)) - 1]}_{count}"
+        names[name] = None
+    return list(names)
+
+
+def _positions(home: Home, by_site: dict[str, Forecast]) -> list[tuple[float, float]]:
+    """Each site's own, or else that of its series. Empty unless every site has one."""
+    stored, positions = {place.name: place for place in queries.places(home.database)}, []
+    for name, forecast in by_site.items():
+        point = stored[name].point
+        if point is None:
+            model = models.with_id(home, forecast.model)
+            for site in covered(model, [stored[name]]):
+                point = model.domain.lat[site.position], (model.domain.lon[site.position] + 180) % 360 - 180
+        if point is None or math.isnan(point[0]):
+            return []
+        positions.append(point)
+    return positions

@@ -1,0 +1,1 @@
+"""Reports on skill, and on files of observations."""

@@ -1,0 +1,79 @@
+"""The track record of the named sites, scored as a hindcast is."""
+
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tidings.concepts.months import Month
+from tidings.concepts.predictands import PREDICTANDS
+from tidings.forecast import values
+from tidings.skill import seasonal
+from tidings.skill.intervals import Estimate
+from tidings.store.database import queries
+from tidings.store.database.connection import Database
+
+COLUMNS = ("kind", "forecast", "score", "value", "low", "high", "count")
+_NUMBERS = ("departure", "sd", "opportunity", "observed", "trend", "trend_sd", "normal_sd", "normal_value")
+
+
+class Scorecard(NamedTuple):
+    forecasts: int
+    flagged: int
+    years: int
+    skill: dict[str, dict[str, Estimate]]
+    flags: dict[str, Estimate]
+    calibration: dict[str, Estimate]
+    reliability: list[seasonal.Bin]
+
+
+def of_cases(cases: seasonal.Cases) -> Scorecard:
+    rivals = {"Tidings": cases} | seasonal.references(cases)
+    return Scorecard(
+        forecasts=len(cases["sd"]),
+        flagged=int(cases["opportunity"].sum()),
+        years=seasonal.years_spanned(cases),
+        skill={name: seasonal.skill_scores(forecasts) for name, forecasts in rivals.items()},
+        flags=seasonal.flag_scores(cases),
+        calibration=seasonal.calibration_scores(cases),
+        reliability=seasonal.reliability(cases),
+    )
+
+
+def by_kind(database: Database, where: queries.Filter) -> dict[str, Scorecard]:
+    """Live apart from backfill; every site weighs the same."""
+    rows = queries.columns(database, queries.track_record(database, where), ("kind", "sst_month", *_NUMBERS))
+    month_of = cache(Month.parse)
+    numbers = ((kind == "live", month_of(month), *rest) for kind, month, *rest in rows)
+    live, months, *columns = np.fromiter(numbers, (float, 2 + len(_NUMBERS))).T
+    cases = values.transformed(dict(zip(_NUMBERS, columns, strict=True)), PREDICTANDS[where.predictand]) | {
+        "sst_month": months.astype(int),
+        "weight": np.ones(len(live)),
+    }
+    members = {"live": live > 0, "backfill": live == 0}
+    return {kind: of_cases(seasonal.select(cases, own)) for kind, own in members.items() if own.any()}
+
+
+def as_rows(cards: dict[str, Scorecard]) -> list[dict[str, Any]]:
+    rows = []
+    for kind, card in cards.items():
+        counts = {
+            "flagged_hit_rate": card.flagged,
+            "always_warm_when_flagged": card.flagged,
+            "unflagged_hit_rate": card.forecasts - card.flagged,
+        }
+        for forecast, scores in (
+            card.skill | {"Tidings": card.skill["Tidings"] | card.flags | card.calibration}
+        ).items():
+            for name, score in scores.items():
+                figures = [number if np.isfinite(number) else None for number in score]
+                rows.append(
+                    dict(
+                        zip(
+                            COLUMNS,
+                            (kind, forecast, name, *figures, counts.get(name, card.forecasts)),
+                            strict=True,
+                        )
+                    )
+                )
+    return rows

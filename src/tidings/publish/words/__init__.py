@@ -1,0 +1,1 @@
+"""What is said of a forecast, and how its numbers are written."""

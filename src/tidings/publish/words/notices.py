@@ -1,0 +1,136 @@
+"""What readers are told when a forecast is withdrawn, replaced, or not an ordinary one."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from tidings.concepts.predictands import PREDICTANDS
+from tidings.publish.words import wording
+from tidings.store import standing
+from tidings.store.database.events import Event
+from tidings.store.standing import Revision
+
+
+class Notice(NamedTuple):
+    title: str
+    text: str
+
+
+def _gathered(
+    revisions: Sequence[Revision], notices_of: Callable[[Revision], Iterator[Notice]]
+) -> list[Notice]:
+    """For the revisions that one page shows. A notice that holds for only some of them names those."""
+    holds_for: dict[Notice, list[str]] = {}
+    for revision in revisions:
+        for notice in notices_of(revision):
+            holds_for.setdefault(notice, []).append(PREDICTANDS[revision.predictand].title)
+    return [
+        notice
+        if len(titles) == len(revisions)
+        else notice._replace(title=f"{wording.listed(titles)}: {notice.title}")
+        for notice, titles in holds_for.items()
+    ]
+
+
+def of_standing(revisions: Sequence[Revision], stored: Sequence[Revision]) -> list[Notice]:
+    """For those that no longer stand, among the `stored` revisions of their month."""
+    edition = standing.edition(stored)
+
+    def notices_of(revision: Revision) -> Iterator[Notice]:
+        if revision.state == "withdrawn":
+            yield Notice("Withdrawn. Do not use this outlook.", f"The reason: {_sentence(revision.reason)}")
+        elif revision.state == "issued" and revision not in edition:
+            yield Notice("Replaced.", "A later revision has taken the place of this outlook.")
+
+    return _gathered(revisions, notices_of)
+
+
+def about(revisions: Sequence[Revision], *, is_sample: bool) -> list[Notice]:
+    """What is unusual in how they were made."""
+    return _gathered(revisions, lambda revision: _about_one(revision, is_sample=is_sample))
+
+
+def _about_one(revision: Revision, *, is_sample: bool) -> Iterator[Notice]:
+    if revision.state == "held":
+        yield Notice("Held, and not published.", f"That is because {revision.reason}.")
+    elif revision.trial:
+        yield Notice("A trial.", "It is not from the model and ocean data that are in service.")
+    if is_sample:
+        yield Notice("This is a sample.", "It is made from bundled data, and is not a current forecast.")
+    elif revision.in_training:
+        why = (
+            "The model was trained on this month, so it has seen the answer. It never counts in the "
+            "track record."
+        )
+        yield Notice("Not a true forecast.", why)
+    elif revision.kind == "backfill":
+        yield Notice(
+            "A backfill.", f"It was made on {revision.issued_at:%Y-%m-%d}, after newer ocean data was due."
+        )
+    if revision.withheld:
+        yield Notice("Treat this month’s outlook with extra care.", f"That is because {revision.withheld}.")
+
+
+def _sentence(reason: str | None) -> str:
+    return f"{str(reason).rstrip('.')}."
+
+
+def _quantities(events: Sequence[Event]) -> str:
+    return wording.listed([PREDICTANDS[event.predictand].title.lower() for event in events])
+
+
+def told(events: Sequence[Event], stored: Sequence[Revision]) -> list[str]:
+    """A month's events in words, among its `stored` revisions. Those that read alike are told as one."""
+    alike: dict[str, list[Event]] = {}
+    for event in events:
+        if event.kind != "issued":
+            alike.setdefault(_words(event, "", stored), []).append(event)
+    return [_words(same[0], _quantities(same), stored) for same in alike.values()]
+
+
+def _words(event: Event, what: str, stored: Sequence[Revision]) -> str:
+    numbered = {one.number: one for one in stored if one.predictand == event.predictand}
+    own, day = numbered[event.revision], f"{event.at:%Y-%m-%d}"
+    if event.kind == "added":
+        return f"The {what} outlook was added on {day}."
+    if event.kind == "withdrawn":
+        return (
+            f"Please do not use the {what} outlook from the ocean of {event.month.name}. "
+            f"It was withdrawn on {day}: {_sentence(event.reason)}"
+        )
+    if event.kind == "restored":
+        instead = f", in place of revision {event.replaces}" if event.replaces else ""
+        return (
+            f"The {what} outlook of {own.issued_at:%Y-%m-%d} stands again{instead}. "
+            f"Its withdrawal was undone on {day}."
+        )
+    earlier = numbered[event.replaces or 0]
+    if event.reason:
+        why = f"That was withdrawn: {_sentence(event.reason)}"
+    elif event.change is not None:
+        cause = "The ocean data was revised" + ("" if earlier.model == own.model else " and the model is new")
+        why = f"{cause}, which moved the chances by up to {100 * event.change:.0f} points."
+    else:
+        why = (
+            "It is from the same ocean data."
+            if earlier.model == own.model
+            else "Another model has gone into service."
+        )
+    opening = (
+        f"This is a correction of the {what} outlook. It"
+        if event.kind == "corrected"
+        else f"This {what} outlook"
+    )
+    return f"{opening} replaces revision {earlier.number}, of {earlier.issued_at:%Y-%m-%d}. {why}"
+
+
+def label(events: Sequence[Event]) -> str:
+    """What a title begins with: 'Correction: '. Where the events differ, a correction matters most."""
+    kinds = {event.kind for event in events}
+    if "corrected" in kinds:
+        return "Correction: "
+    if "restored" in kinds:
+        return "Restored: "
+    for kind in ("withdrawn", "added"):
+        if kind in kinds:
+            return f"{_quantities([one for one in events if one.kind == kind]).capitalize()} {kind}: "
+    return ""

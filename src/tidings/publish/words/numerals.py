@@ -1,0 +1,136 @@
+"""Numbers as readers see them. Those that stand side by side are rounded so that they add up."""
+
+from math import isnan
+from typing import NamedTuple
+
+from tidings.concepts.predictands import Predictand
+from tidings.concepts.units import UNITS, Unit
+from tidings.forecast.site_forecast import Forecast
+from tidings.publish.words.rounding import rounded_to_total
+from tidings.skill.intervals import Estimate
+from tidings.skill.track_record import Tally
+
+# By a predictand's units and the setting `units`: the unit shown, its symbol, and its decimals.
+_SHOWN = {
+    ("°C", "C"): ("C", "°C", 1),
+    ("°C", "F"): ("F", "°F", 1),
+    ("mm", "C"): ("mm", "mm", 0),
+    ("mm", "F"): ("in", "in", 2),
+}
+
+
+def percent(whole: int) -> str:
+    """No season is certain, whatever the rounding."""
+    return {0: "under 1%", 100: "over 99%"}.get(whole, f"{whole}%")
+
+
+def chance(probability: float) -> str:
+    return percent(round(100 * probability))
+
+
+class Parts(NamedTuple):
+    """The parts of a departure as they are printed, in the predictand's units."""
+
+    trend: float
+    ocean: float
+    land: float
+
+
+class Amounts(NamedTuple):
+    """Writes a predictand's values in the reader's units."""
+
+    predictand: Predictand
+    unit: Unit
+    symbol: str
+    digits: int
+
+    @classmethod
+    def of(cls, predictand: Predictand, units: str) -> Amounts:
+        name, symbol, digits = _SHOWN[predictand.units, units]
+        return cls(predictand, UNITS[name], symbol, digits)
+
+    @classmethod
+    def of_forecast(cls, forecast: Forecast, units: str) -> Amounts:
+        """With one more decimal where rounding would hide the signal of an opportunity."""
+        usual = cls.of(forecast.quantity, units)
+        parts = usual.parts(forecast)
+        is_hidden = usual.steps(forecast.q50) == usual.steps(forecast.baseline)
+        is_hidden |= (parts.ocean + parts.land) * (forecast.ocean + forecast.land) <= 0
+        return usual._replace(digits=usual.digits + 1) if forecast.opportunity and is_hidden else usual
+
+    @property
+    def _step(self) -> float:
+        """What one in the last printed place is worth."""
+        return 10.0**-self.digits / self.unit.factor
+
+    def steps(self, value: float) -> int:
+        return round(value / self._step)
+
+    def rounded(self, value: float) -> float:
+        return self.steps(value) * self._step
+
+    def plain(self, value: float) -> str:
+        return f"{self.steps(value) / 10**self.digits:,.{self.digits}f}".replace("-", "−")
+
+    def signed(self, change: float) -> str:
+        return f"+{self.plain(change)}" if self.steps(change) > 0 else self.plain(change)
+
+    def number(self, value: float) -> str:
+        """A value on the scale of the deciles: a total, or else a departure from the normal."""
+        return self.plain(value) if self.predictand.is_total else self.signed(value)
+
+    def _with_symbol(self, number: str) -> str:
+        return f"{number}\N{NO-BREAK SPACE}{self.symbol}"
+
+    def value(self, value: float) -> str:
+        return self._with_symbol(self.number(value))
+
+    def change(self, change: float) -> str:
+        return self._with_symbol(self.signed(change))
+
+    def size(self, change: float) -> str:
+        return self._with_symbol(self.plain(abs(change)))
+
+    def temperature(self, celsius: float) -> str:
+        return self._with_symbol(self.plain(self.unit.from_base(celsius) / self.unit.factor))
+
+    def interval(self, forecast: Forecast) -> str:
+        return f"{self.number(forecast.q10)} to {self.number(forecast.q90)}"
+
+    def parts(self, forecast: Forecast) -> Parts:
+        """They add up to the printed median less the printed normal."""
+        trend = self.steps(forecast.baseline) - self.steps(forecast.normal_value)
+        signal = self.steps(forecast.q50) - self.steps(forecast.baseline)
+        ocean, land = rounded_to_total([forecast.ocean / self._step, forecast.land / self._step], signal)
+        return Parts(*(steps * self._step for steps in (trend, ocean, land)))
+
+
+def count(tally: Tally) -> str:
+    return f"{tally.hits:,} of {tally.total:,}"
+
+
+def tally(tally: Tally) -> str:
+    """'92 of 102 (81–95%)'.
+
+    The range is the 90% interval of the hit rate, as the table's caption must say.
+    """
+    if not tally.total:
+        return "none so far"
+    if not (rate := tally.rate):
+        return f"{count(tally)} (too few to judge)"
+    return f"{count(tally)} ({100 * rate.low:.0f}–{rate.high:.0%})"
+
+
+def estimate(score: Estimate, form: str = ".3f") -> str:
+    """'0.068 (0.051 to 0.084)'."""
+    value, low, high = (format(number, f"z{form}").replace("-", "−") for number in score)
+    if isnan(score.value):
+        return "–"
+    return f"{value} (too few to judge)" if isnan(score.low) else f"{value} ({low} to {high})"
+
+
+def age(months: int) -> str:
+    years, rest = divmod(months, 12)
+    counts = ((years, "year"), (rest, "month"))
+    parts = [f"{number} {unit}{'' if number == 1 else 's'}" for number, unit in counts if number]
+    return " and ".join(parts) or "under a month"

@@ -1,0 +1,231 @@
+"""The tables, as docs/database.md describes them. A change here needs a migration."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+from sqlalchemy import (
+    Boolean,
+    Column,
+    DateTime,
+    Dialect,
+    Double,
+    ForeignKey,
+    ForeignKeyConstraint,
+    Index,
+    Integer,
+    MetaData,
+    String,
+    Table,
+    Text,
+    TypeDecorator,
+    UniqueConstraint,
+)  # fmt: skip
+
+from tidings.forecast.site_forecast import DECILES
+
+HEAD = "0004"
+CHANCES = ("p_warm", "p_below", "p_near", "p_above")
+EDGES = (*DECILES, "lower_tercile", "upper_tercile", "normal_value")
+MEASURES = (
+    "departure",
+    "sd",
+    "trend",
+    "ocean",
+    "trend_sd",
+    "normal_sd",
+)
+
+
+class Moment(TypeDecorator[datetime]):
+    """A time in UTC. SQLite drops the zone, and PostgreSQL answers in the session's."""
+
+    impl = DateTime(timezone=True)
+    cache_ok = True
+
+    def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and (value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC))
+
+
+def _required(name: str, *details: Any) -> Column[Any]:
+    return Column(name, *details, nullable=False)
+
+
+def _key(name: str, *details: Any) -> Column[Any]:
+    return Column(name, *details, primary_key=True)
+
+
+YEAR_MONTH = String(7)
+metadata = MetaData()
+
+sst_months = Table(
+    "sst_months",
+    metadata,
+    _key("id", Integer),
+    _required("month", YEAR_MONTH),
+    _required("digest", String(64)),
+    _required("source", Text),
+    _required("products", Text),
+    _required("fallback", Boolean),
+    UniqueConstraint("month", "digest"),
+)
+models = Table(
+    "models",
+    metadata,
+    _key("id", Text),
+    _required("name", Text),
+    _required("recipe", Text),
+    _required("trained_until", YEAR_MONTH),
+    _required("normal", Text),
+    _required("starter", Boolean),
+    _required("added_at", Moment),
+    _required("in_service", Boolean),
+    _required("predictand", Text),
+)
+revisions = Table(
+    "revisions",
+    metadata,
+    _key("sst_month", YEAR_MONTH),
+    _key("predictand", Text),
+    _key("revision", Integer),
+    _required("sst_id", Integer, ForeignKey("sst_months.id")),
+    _required("model", Text, ForeignKey("models.id")),
+    _required("kind", String(8)),
+    _required("in_training", Boolean),
+    _required("trial", Boolean),
+    _required("precedence", Integer),
+    Column("withheld", Text),
+    _required("issued_at", Moment),
+    _required("grid", Text),
+    _required("state", Text),
+    Column("recent", Text),
+    Column("reason", Text),
+    Column("changed_at", Moment),
+)
+sites = Table(
+    "sites",
+    metadata,
+    _key("name", Text),
+    Column("lat", Double),
+    Column("lon", Double),
+    Column("country", Text),
+)
+normals = Table(
+    "normals",
+    metadata,
+    _key("site", Text, ForeignKey("sites.name")),
+    _key("window", Integer),
+    _key("centre", String(2)),
+    _required("temperature", Double),
+)
+forecasts = Table(
+    "forecasts",
+    metadata,
+    _key("predictand", Text),
+    _key("window", Integer),
+    _key("sst_month", YEAR_MONTH),
+    _key("site", Text, ForeignKey("sites.name")),
+    _key("lead", Integer),
+    _key("revision", Integer),
+    _required("season", Text),
+    _required("centre", YEAR_MONTH),
+    _required("cell", Text),
+    _required("opportunity", Boolean),
+    *(Column(name, Double) for name in CHANCES),
+    *(_required(name, Double) for name in MEASURES),
+    Column("temperature", Double),
+    _required("land", Double),
+    Column("observed_to", YEAR_MONTH),
+    *(_required(name, Double) for name in EDGES),
+    Column("percent_of_normal", Double),
+    _required("dry_season", Boolean),
+    _required("units", Text),
+    ForeignKeyConstraint(["sst_month", "predictand", "revision"], revisions.primary_key.columns.values()),
+    Index("forecasts_by_site", "site", "predictand", "window", "sst_month", "lead", "revision"),
+)
+observations = Table(
+    "observations",
+    metadata,
+    _key("model", Text, ForeignKey("models.id")),
+    _key("site", Text, ForeignKey("sites.name")),
+    _key("window", Integer),
+    _key("centre", YEAR_MONTH),
+    _required("observed", Double),
+    _required("source", Text),
+    _required("updated_at", Moment),
+)
+runs = Table(
+    "runs",
+    metadata,
+    _key("id", Integer),
+    _required("job", Text),
+    _required("subject", Text),
+    _required("started_at", Moment),
+    Column("finished_at", Moment),
+    _required("outcome", Text),
+    _required("detail", Text),
+    Column("result", Text),
+)
+events = Table(
+    "events",
+    metadata,
+    _key("id", Integer),
+    _required("sst_month", YEAR_MONTH),
+    _required("predictand", Text),
+    _required("kind", Text),
+    _required("revision", Integer),
+    _required("at", Moment),
+    Column("replaces", Integer),
+    Column("reason", Text),
+    Column("change", Double),
+    Index("events_by_month", "sst_month"),
+)
+rejected_months = Table(
+    "rejected_months",
+    metadata,
+    _key("predictand", Text),
+    _key("month", YEAR_MONTH),
+    _required("product", Text),
+    _required("fault", Text),
+    _required("cause", Text),
+)
+deliveries = Table(
+    "deliveries",
+    metadata,
+    _key("sst_month", YEAR_MONTH),
+    _key("predictand", Text),
+    _key("recipient", Text),
+    _required("revision", Integer),
+    _required("state", Text),
+    _required("attempts", Integer),
+    _required("detail", Text),
+    _required("updated_at", Moment),
+)
+
+# A view that the migrations define: a forecast with its revision and its outcome. `forecast_view` is the
+# part of it that holds three-month mean temperature.
+all_forecasts_view = Table(
+    "all_forecasts_view",
+    MetaData(),
+    *(Column(name, Text) for name in ("site", "sst_month")),
+    Column("lead", Integer),
+    Column("season", Text),
+    Column("opportunity", Boolean),
+    *(Column(name, Double) for name in (*CHANCES, *MEASURES, "temperature", "observed")),
+    *(Column(name, Text) for name in ("model", "kind")),
+    Column("revision", Integer),
+    Column("issued_at", Moment),
+    Column("in_training", Boolean),
+    *(Column(name, Text) for name in ("withheld", "normal", "centre", "cell")),
+    *(Column(name, Boolean) for name in ("of_record", "of_record_in_model")),
+    *(Column(name, Text) for name in ("state", "reason")),
+    Column("is_current", Boolean),
+    Column("predictand", Text),
+    Column("window", Integer),
+    Column("land", Double),
+    Column("observed_to", Text),
+    *(Column(name, Boolean) for name in ("listed", "listed_in_model")),
+    *(Column(name, Double) for name in (*EDGES, "percent_of_normal")),
+    Column("dry_season", Boolean),
+    Column("units", Text),
+    *(Column(name, Boolean) for name in ("shown", "shown_in_model")),
+)

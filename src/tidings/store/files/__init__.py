@@ -1,0 +1,1 @@
+"""A home's netCDF files and models."""

@@ -1,0 +1,91 @@
+"""What happened: a file of observed periods for each model and window, and rows for the named sites."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import xarray as xr
+from sqlalchemy import Connection, bindparam, delete, insert, select
+
+from tidings import files
+from tidings.concepts import months
+from tidings.concepts.months import Month
+from tidings.concepts.windows import SEASON, Window
+from tidings.errors import InputError
+from tidings.forecast import cf
+from tidings.forecast.model import Model
+from tidings.forecast.sites import Site
+from tidings.store.database.schema import observations
+from tidings.store.home import Home
+
+# Smaller changes than this are rounding, not revision.
+REVISED_BY = 5e-5
+
+
+def _path(home: Home, model: Model, window: Window) -> Path:
+    suffix = "" if window == SEASON else f"_{window.noun}s"
+    return home.path / "observed" / f"{model.card.id}{suffix}.nc"
+
+
+def load(home: Home, model: Model, window: Window) -> tuple[xr.DataArray, str]:
+    """(time, site) outcomes on the scale of the deciles, by the month at their centre, and their source."""
+    stored = cf.load(_path(home, model, window))
+    values = cf.at_sites(stored, "observed", model.domain)
+    return xr.DataArray(
+        values, {"time": cf.months_of(stored["time"].values)}, ("time", "site")
+    ), stored.attrs["observed_source"]
+
+
+def save(
+    home: Home, model: Model, window: Window, outcomes: xr.DataArray, trusted: np.ndarray, source: str
+) -> None:
+    """Store the outcomes of the `trusted` sites, gaps included.
+
+    Old values stay for other periods and sites.
+    """
+    merged = xr.full_like(outcomes, np.nan)
+    with suppress(InputError):  # absent or damaged: the file is made afresh
+        merged = load(home, model, window)[0].combine_first(merged)
+    merged.loc[{"time": outcomes["time"], "site": trusted}] = outcomes.values[:, trusted]
+    dataset = cf.as_cf(
+        merged.rename(time="centre").to_dataset(name="observed"),
+        model.domain,
+        model.card.quantity,
+        title=f"Observed {window.noun}s, by the month at their centre",
+        normal=model.card.normal,
+        observed_source=source,
+    )
+    files.write(_path(home, model, window), cf.encode(dataset))
+
+
+def fill(
+    home: Home, connection: Connection, model: Model, window: Window, at: Sequence[Site]
+) -> tuple[int, int]:
+    """Bring these sites' rows into line with the file. Returns how many were added, and how many revised."""
+    try:
+        outcomes, source = load(home, model, window)
+    except InputError:  # absent or damaged until the next verification
+        return 0, 0
+    table, centres = observations.c, [str(Month(centre)) for centre in outcomes["time"].values]
+    own = {"model": model.card.id, "window": window.months}
+    held = connection.execute(select(table.site, table.centre, table.observed).filter_by(**own))
+    known = {(site, centre): observed for site, centre, observed in held}
+    shared = own | {"source": source, "updated_at": months.now()}
+    changed: list[dict[str, Any]] = []
+    for site in at:
+        now, before = (
+            outcomes.values[:, site.position],
+            [known.get((site.name, centre), np.nan) for centre in centres],
+        )
+        for step in np.flatnonzero(~np.isclose(before, now, 0, REVISED_BY, equal_nan=True)):
+            changed.append(
+                shared | {"site": site.name, "centre": centres[step], "observed": round(float(now[step]), 6)}
+            )
+    if revised := [row for row in changed if (row["site"], row["centre"]) in known]:
+        same_row = (table[name] == bindparam(name) for name in ("model", "site", "window", "centre"))
+        connection.execute(delete(observations).where(*same_row), revised)
+    if present := [row for row in changed if np.isfinite(row["observed"])]:
+        connection.execute(insert(observations), present)
+    return len(changed) - len(revised), len(revised)
