@@ -54,13 +54,18 @@ def _sst_weather():
     return scipy.signal.lfilter([1], [1, -0.85], shocks, axis=0)
 
 
-def sst_anomaly(month, el_nino=None):
-    weather = _sst_weather()[month - FIRST].repeat(5, 0).repeat(6, 1)
-    return (nino(month) if el_nino is None else el_nino) * EL_NINO + weather
+def sst_anomaly(month, el_nino=None, *, white_noise=False):
+    """With `white_noise`, each month's weather is new. The service would hold such maps."""
+    weather = (
+        np.random.default_rng(month).normal(0, 0.25, (9, 15))
+        if white_noise
+        else _sst_weather()[month - FIRST]
+    )
+    return (nino(month) if el_nino is None else el_nino) * EL_NINO + weather.repeat(5, 0).repeat(6, 1)
 
 
-def sst_map(month, *, el_nino=None, warming=0.0):
-    return usual("sst", month) + sst_anomaly(month, el_nino) + warming
+def sst_map(month, *, el_nino=None, warming=0.0, white_noise=False):
+    return usual("sst", month) + sst_anomaly(month, el_nino, white_noise=white_noise) + warming
 
 
 def sst_dataset(months, *, fine=False, product=COBE2, **options):

@@ -12,6 +12,14 @@ from tests import world
 from tidings.training import paper
 
 
+@pytest.fixture(scope="module")
+def white_sst(tmp_path_factory):
+    """Weather that lasts resembles El Niño by chance, which blurs an exact answer."""
+    return world.write_sst(
+        tmp_path_factory.mktemp("white") / "sst.nc", "1960-01", "2020-12", white_noise=True
+    )
+
+
 @pytest.fixture
 def hindcast(tidings, sst_record, tmp_path):
     def run(table, *options, sst=sst_record, span=("2000-01", "2014-12")):
@@ -79,8 +87,8 @@ def test_on_stations_with_a_memory_it_keeps_up_with_persistence(hindcast, tmp_pa
     assert ours > persistence > 0.03
 
 
-def test_flags_go_where_the_skill_is(hindcast):
-    flagged = hindcast(world.series(), "--lead", "3").groupby("site").opportunity.mean()
+def test_flags_go_where_the_skill_is(hindcast, white_sst):
+    flagged = hindcast(world.series(), "--lead", "3", sst=white_sst).groupby("site").opportunity.mean()
     assert flagged["Warm Bay"] > 0.3 and flagged["Cool Cove"] > 0.3
     assert flagged["Nowhere"] == 0
 
@@ -92,8 +100,11 @@ def test_the_result_is_on_the_scale_of_the_file(hindcast):
     np.testing.assert_allclose(fahrenheit["sd"], celsius["sd"] * 1.8, rtol=1e-3)
 
 
-def test_a_lead_does_not_depend_on_the_others_asked_for(hindcast):
-    every, one = hindcast(world.series()), hindcast(world.series(), "--lead", "5")
+def test_a_lead_does_not_depend_on_the_others_asked_for(hindcast, white_sst):
+    every, one = (
+        hindcast(world.series(), sst=white_sst),
+        hindcast(world.series(), "--lead", "5", sst=white_sst),
+    )
     np.testing.assert_allclose(every[every.lead == 5]["mean"], one["mean"], atol=0.02)
 
 
