@@ -57,7 +57,7 @@ def _in_a_home(inputs: Inputs, years: int) -> Iterator[tuple[str, Cost]]:
         inputs.sources(inputs.gistemp),
     )
     yield "Backfill flow", _flow(fresh, f"backfill{span}")
-    tidings(fresh, "backfill", "2020-01", "2020-11")
+    tidings(fresh, "backfill", "2020-01", "2022-11")  # the poll is left the last month of the SST
     yield "Monthly flow", _flow(fresh, "monthly()")
 
 
