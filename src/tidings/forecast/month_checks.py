@@ -162,27 +162,27 @@ def _objections_of_the_sea(
     def are_enough(sites: np.ndarray) -> bool:
         return np.unique(cells[sites]).size >= FEWEST_CELLS
 
+    def judge(month: Month, own: np.ndarray, sea: np.ndarray, sd: np.ndarray) -> Rejection | None:
+        coast = is_coastal & np.isfinite(own + sea)
+        z = (np.stack([own, sea]) / sd).clip(-LARGEST_ANOMALY, LARGEST_ANOMALY)
+        if are_enough(at_sea := coast & domain.is_sea):
+            if (correlation := np.corrcoef(z[:, at_sea])[0, 1]) < LEAST_CORRELATION:
+                return Rejection(month, Fault.UNLIKE_THE_SEA, correlation)
+            if not 1 / LARGEST_FACTOR < (factor := z[0, at_sea].std() / z[1, at_sea].std()) < LARGEST_FACTOR:
+                return Rejection(month, Fault.OUT_OF_SCALE_WITH_THE_SEA, factor)
+            if abs(gap := np.median((own - sea)[coast])) > LARGEST_GAP:
+                return Rejection(month, Fault.OFF_THE_SEA, gap)
+        if are_enough(on_land := coast & ~domain.is_sea):
+            if (correlation := np.corrcoef(z[:, on_land])[0, 1]) < LEAST_CORRELATION_OF_LAND:
+                return Rejection(month, Fault.UNLIKE_THE_SEA, correlation)
+            if abs(gap := np.median((own - sea)[on_land])) > LARGEST_GAP_OF_LAND:
+                return Rejection(month, Fault.OFF_THE_SEA, gap)
+        return None
+
     if not (are_enough(is_coastal) and (maps := witness([Month(month) for month in months]))):
         return
     sst = anomalies.as_maps(np.stack(list(maps.values())), np.array(list(maps)))
     for month, ocean in zip(maps, anomalies.anomalies(model.statistics, sst).values, strict=True):
         row = month - months[0]
-        own, sea = departures[row], ocean[cells]
-        coast = is_coastal & np.isfinite(own + sea)
-        at_sea, on_land = coast & domain.is_sea, coast & ~domain.is_sea
-        z = (np.stack([own, sea]) / scale[row]).clip(-LARGEST_ANOMALY, LARGEST_ANOMALY)
-        faults: list[tuple[Fault, float]] = []
-        if are_enough(at_sea):
-            if (correlation := np.corrcoef(z[:, at_sea])[0, 1]) < LEAST_CORRELATION:
-                faults.append((Fault.UNLIKE_THE_SEA, correlation))
-            if not 1 / LARGEST_FACTOR < (factor := z[0, at_sea].std() / z[1, at_sea].std()) < LARGEST_FACTOR:
-                faults.append((Fault.OUT_OF_SCALE_WITH_THE_SEA, factor))
-            if abs(gap := np.median((own - sea)[coast])) > LARGEST_GAP:
-                faults.append((Fault.OFF_THE_SEA, gap))
-        if are_enough(on_land):
-            if (correlation := np.corrcoef(z[:, on_land])[0, 1]) < LEAST_CORRELATION_OF_LAND:
-                faults.append((Fault.UNLIKE_THE_SEA, correlation))
-            if abs(gap := np.median((own - sea)[on_land])) > LARGEST_GAP_OF_LAND:
-                faults.append((Fault.OFF_THE_SEA, gap))
-        for fault, size in faults[:1]:
-            yield Rejection(month, fault, float(size))
+        if rejection := judge(month, departures[row], ocean[cells], scale[row]):
+            yield rejection

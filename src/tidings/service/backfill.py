@@ -71,6 +71,7 @@ def backfill(
     with runs.recorded(home, "backfill", f"{months[0]} {months[-1]}") as run:
         ready = [jobs.register(job) for job in prepared]
         outcome, first = store_months(ready, source, observed, months), ready[0]
+        # Drawing is slow to import, and most backfills draw nothing.
         if with_bulletins:
             from tidings.publish import bulletin_files
 
