@@ -11,14 +11,16 @@ from benchmarks import field_scores
 from benchmarks.harness import Inputs, Target, seconds
 from tidings.concepts import units
 from tidings.concepts.months import Month
+from tidings.concepts.periods import SEASON, Horizon
 from tidings.concepts.predictands import TEMPERATURE, Predictand
-from tidings.concepts.windows import SEASON, Horizon
 from tidings.forecast import lrp
+from tidings.ingest.readings import Request
 from tidings.ingest.records import Observed, SstRecord
 from tidings.recipes import PAPER
 from tidings.service import sources
 from tidings.store.home import Home
 from tidings.training import fit, paper
+from tidings.training.plans import Plan
 
 SEEDS = 20
 
@@ -28,8 +30,8 @@ def records(
 ) -> tuple[SstRecord, Observed]:
     home = Home(inputs.scratch / "reader")
     source = sources.ObservedSource(home, str(observed), units.named(predictand.units))
-    return sources.sst_record(home, str(inputs.spliced), sources.FIRST_TRAINING_MONTH), source.for_training(
-        predictand
+    return sources.sst_record(home, str(inputs.spliced), sources.FIRST_TRAINING_MONTH), source.read(
+        Request(sources.FIRST_TRAINING_MONTH, predictand)
     )
 
 
@@ -53,8 +55,8 @@ def _plain_loop(maps: torch.Tensor, warm: torch.Tensor, seed: int) -> torch.nn.S
 
 def papers_network(inputs: Inputs) -> Iterator[Target]:
     sst, observed = records(inputs, inputs.pnw)
-    horizon = Horizon(SEASON, 3)
-    cases = fit.prepare(sst.until(Month.of(2019, 12)), observed, fit.Plan(PAPER, [horizon])).cases
+    horizon = Horizon(SEASON.months, 3)
+    cases = fit.prepare(sst.until(Month.of(2019, 12)), observed, Plan(PAPER, {SEASON: [3]})).cases
     target = cases.target(horizon).values
     known = np.isfinite(target[:, 0])
     maps, targets = (

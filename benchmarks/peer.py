@@ -10,7 +10,6 @@ from benchmarks.networks import records
 from benchmarks.skill import PLAN
 from tidings.concepts.months import Month
 from tidings.concepts.predictands import RAINFALL, TEMPERATURE, Predictand
-from tidings.concepts.windows import SEASON
 from tidings.publish.words.numerals import estimate
 from tidings.skill import seasonal
 from tidings.training import hindcast, references
@@ -79,8 +78,8 @@ def skill(inputs: Inputs) -> Iterator[str]:
     yield header("Lead 3", "Forecasts", "Tidings", *SETTINGS)
     for path, predictand in _cases(inputs):
         sst, observed = records(inputs, path, predictand)
-        forecasts = hindcast.hindcast(sst, observed, Month.of(1995, 1), Month.of(2019, 12), PLAN)
-        ours = references.as_cases(references.with_outcomes(forecasts, observed, SEASON))
+        forecasts = hindcast.as_if_live(sst, observed, Month.of(1995, 1), Month.of(2019, 12), PLAN)
+        ours = references.as_cases(forecasts, observed)
         keys = [
             (observed.sites[at], str(Month(month)))
             for at, month in zip(ours["position"], ours["sst_month"], strict=True)

@@ -10,7 +10,7 @@ import xarray as xr
 from benchmarks.harness import Inputs, header, row
 from benchmarks.networks import records
 from tidings.concepts.months import Month
-from tidings.concepts.windows import SEASON, Horizon
+from tidings.concepts.periods import SEASON, Horizon
 from tidings.forecast import outlook_network, predict
 from tidings.forecast.distribution import Normal
 from tidings.publish.words.numerals import estimate
@@ -18,9 +18,10 @@ from tidings.recipes import OUTLOOK
 from tidings.skill import seasonal
 from tidings.skill.intervals import block_bootstrap
 from tidings.training import calibration, fit, hindcast, outlook, references
+from tidings.training.plans import Plan
 
-HORIZON = Horizon(SEASON, 3)
-PLAN = fit.Plan(OUTLOOK, [HORIZON])
+HORIZON = Horizon(SEASON.months, 3)
+PLAN = Plan(OUTLOOK, {SEASON: [HORIZON.lead]})
 
 
 def _unguarded(signal: xr.DataArray) -> xr.DataArray:
@@ -33,7 +34,7 @@ def ageing(inputs: Inputs) -> Iterator[str]:
 
     def cases() -> seasonal.Cases:
         runs = [
-            hindcast.hindcast(
+            hindcast.as_if_live(
                 sst,
                 observed,
                 Month.of(year, 1),
@@ -43,8 +44,7 @@ def ageing(inputs: Inputs) -> Iterator[str]:
             )
             for year in (1990, 1995, 2000, 2005)
         ]
-        parts = [references.as_cases(references.with_outcomes(run, observed, SEASON)) for run in runs]
-        return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+        return seasonal.joined([references.as_cases(run, observed) for run in runs])
 
     guarded = cases()
     with (

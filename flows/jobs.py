@@ -28,6 +28,9 @@ def monthly(month: str | None = None) -> str:
         if failures:
             raise failures[0]
         return str(bulletin)
+    for predictand in retraining.due(home):
+        if retraining.lacks_additions(home, predictand):  # first, so that this month's bulletin has them
+            retrain(predictand.name, return_state=True)
     try:
         outcome = polling.poll(home, as_task)
     except TidingsError:  # not `finally`: a service that is being stopped starts nothing new

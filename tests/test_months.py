@@ -3,6 +3,7 @@ import random
 import pytest
 
 from tidings.concepts.months import Month
+from tidings.concepts.periods import Period
 from tidings.errors import InputError
 
 
@@ -28,6 +29,6 @@ def test_text_round_trips():
 
 def test_seasons():
     december = Month.of(1997, 12)
-    assert december.plus(3).season == "February–April 1998"
-    assert december.season == "November 1997–January 1998"
-    assert december.plus(1).short_season == "Dec 1997–Feb 1998"
+    assert Period.centred(december + 3, 3).name == "February–April 1998"
+    assert Period.centred(december, 3).name == "November 1997–January 1998"
+    assert Period(december, 3).short_name == "Dec 1997–Feb 1998"

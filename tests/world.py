@@ -1,5 +1,6 @@
 """An invented, seeded world with a known answer: El Niño warms the land three months later."""
 
+import json
 from functools import cache
 from pathlib import Path
 
@@ -118,6 +119,16 @@ def national_grid(first, last, lat=(-4.75, 5), lon=(34.25, 41), step=0.5, variab
         {variable: (("time", "lat", "lon"), values, {"units": "degC"})},
         {"time": times, "lat": lat, "lon": lon},
     )
+
+
+def write_regions(path, shapes, field="name"):
+    """GeoJSON, from shapely's shapes by name, or from a list of such pairs."""
+    features = [
+        {"type": "Feature", "properties": {field: name}, "geometry": shape.__geo_interface__}
+        for name, shape in (shapes.items() if isinstance(shapes, dict) else shapes)
+    ]
+    path.write_text(json.dumps({"type": "FeatureCollection", "features": features}))
+    return path
 
 
 def gistemp(first, last, *, shift=0.0):

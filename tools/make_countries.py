@@ -1,9 +1,9 @@
-"""Make the names, outlines and areas of the countries that tidings.geography ships.
+"""Make the names and outlines of the countries that tidings.geography ships.
 
 Usage: make_countries.py countries-10m.json
 
-The file is Natural Earth's 1:10m countries as TopoJSON, from the npm package world-atlas 2.0.2. Needs shapely
-and pycountry.
+The file is Natural Earth's 1:10m countries as TopoJSON, from the npm package world-atlas 2.0.2. Needs
+pycountry.
 """
 
 import csv
@@ -17,7 +17,6 @@ import pycountry
 import shapely
 
 from tidings import geography
-from tidings.geography.land import FINE_LAT, FINE_LON, FINE_STEP
 from tidings.geography.outlines import POINTS_A_DEGREE
 
 TOLERANCES = {"fine": 0.01, "coarse": 0.15}
@@ -98,26 +97,6 @@ def names(code: str) -> list[str]:
     ]
 
 
-def shares(shape: shapely.Geometry) -> tuple[np.ndarray, np.ndarray]:
-    """The quarter-degree cells that a country touches, and its share of each in 255ths."""
-    west, south, east, north = shape.bounds
-    lon, half = (FINE_LON + 180) % 360 - 180, FINE_STEP / 2
-    rows, columns = np.nonzero(
-        np.outer(
-            abs(FINE_LAT - np.clip(FINE_LAT, south, north)) <= half,
-            abs(lon - np.clip(lon, west, east)) <= half,
-        )
-    )
-    boxes = shapely.box(
-        lon[columns] - half, FINE_LAT[rows] - half, lon[columns] + half, FINE_LAT[rows] + half
-    )
-    shapely.prepare(shape)
-    share = shapely.contains(shape, boxes).astype(float)
-    for at in np.flatnonzero(shapely.intersects(shape, boxes) & (share == 0)):
-        share[at] = shapely.clip_by_rect(shape, *boxes[at].bounds).area / FINE_STEP**2
-    return (rows * FINE_LON.size + columns)[share > 0], np.ceil(255 * share[share > 0].clip(0, 1))
-
-
 def main(path: str) -> None:
     folder, countries = Path(geography.__file__).parent, areas(json.loads(Path(path).read_bytes()))
     with (folder / "countries.csv").open("w", encoding="utf-8") as file:
@@ -127,13 +106,8 @@ def main(path: str) -> None:
             point = max(shapely.get_parts(shape), key=lambda part: part.area).representative_point()
             writer.writerow([code, round(point.y, 2), round(point.x, 2), "|".join(names(code))])
 
-    cells, parts = zip(*map(shares, countries.values()), strict=True)
     # Differences between neighbours compress far better than the numbers do.
-    arrays = {
-        "cell_steps": np.diff(np.concatenate(cells), prepend=0).astype(np.int32),
-        "cell_shares": np.concatenate(parts).astype(np.uint8),
-        "cell_counts": np.array([one.size for one in cells], np.int32),
-    }
+    arrays = {}
     for detail, tolerance in TOLERANCES.items():
         rings = [
             (at, np.array(ring.coords))

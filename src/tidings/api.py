@@ -6,13 +6,12 @@ from pathlib import Path
 import pandas as pd
 import xarray as xr
 
-from tidings.concepts import predictands, windows
+from tidings.concepts import periods, predictands
 from tidings.concepts.months import Month
 from tidings.errors import NotFoundError
 from tidings.forecast import lrp
 from tidings.forecast.recent import months_seen
 from tidings.geography.places import parse_place
-from tidings.publish import outlooks
 from tidings.publish.exports import tables
 from tidings.publish.reports import scorecard as scorecards
 from tidings.publish.reports import site_skill
@@ -52,7 +51,8 @@ def forecasts(
     site: str | Sequence[str] = (),
     *,
     predictand: str = "temperature",
-    window: int = 3,
+    window: int | None = None,
+    season: str | None = None,
     first: str | None = None,
     last: str | None = None,
     lead: int | Sequence[int] = (),
@@ -82,7 +82,7 @@ def forecasts(
         current=current,
         of_record=of_record,
         predictand=predictands.named(predictand).name,
-        window=window,
+        window=periods.chosen(window, season),
     )
     return _frame(reading.table(opened, names.resolved(opened, where), _typed(above), _typed(below)))
 
@@ -98,19 +98,17 @@ def place(
     month: str | None = None,
     *,
     predictand: str = "temperature",
-    window: int = 3,
+    window: int | None = None,
+    season: str | None = None,
     revision: int | None = None,
     model: str | None = None,
     of_record: bool = False,
     home: Path | str | None = None,
 ) -> pd.DataFrame:
     """One month's forecasts for any place, stored as a site or not. `site` is a name, or 'NAME=LAT,LON'."""
-    length = windows.of_length(window)
     choice = _choice(month, predictand, revision, model, of_record)
     issue, found = reading.issue_at(Home(home, create=False), choice, parse_place(site))
-    issue.model.require(length)
-    forecasts = outlooks.forecasts_at(issue, [found]).values()
-    return _frame(tables.of_forecasts(one for one in forecasts if one.period == length))
+    return _frame(reading.at_place(issue, found, periods.chosen(window, season)))
 
 
 def skill(
@@ -118,22 +116,27 @@ def skill(
     month: str | None = None,
     *,
     predictand: str = "temperature",
-    window: int = 3,
+    window: int | None = None,
+    season: str | None = None,
     model: str | None = None,
+    by_season: bool = False,
     home: Path | str | None = None,
 ) -> pd.DataFrame:
-    """The rows that `tidings skill` prints."""
+    """The rows that `tidings skill` exports."""
     opened, sites = Home(home, create=False), [site] if isinstance(site, str) else site
     names.add_configured_sites(opened)
     found = reading.issues_covering(opened, _choice(month, predictand, model=model), sites)
-    return _frame(site_skill.table(found, windows.of_length(window)))
+    return _frame(
+        (site_skill.by_season if by_season else site_skill.table)(found, periods.chosen(window, season))
+    )
 
 
 def grid(
     month: str | None = None,
     *,
     predictand: str = "temperature",
-    window: int = 3,
+    window: int | None = None,
+    season: str | None = None,
     revision: int | None = None,
     model: str | None = None,
     of_record: bool = False,
@@ -141,7 +144,7 @@ def grid(
 ) -> xr.Dataset:
     """A month's forecasts for every cell or series, with its SST. By default the newest, as it stands."""
     choice = _choice(month, predictand, revision, model, of_record)
-    return reading.issue(Home(home, create=False), choice).grid(windows.of_length(window))
+    return reading.issue(Home(home, create=False), choice).grid(periods.chosen(window, season))
 
 
 def recent_observations(
@@ -171,7 +174,8 @@ def relevance(
     month: str | None = None,
     *,
     predictand: str = "temperature",
-    window: int = 3,
+    window: int | None = None,
+    season: str | None = None,
     lead: int | None = None,
     rule: lrp.Rule = "z",
     revision: int | None = None,
@@ -180,17 +184,17 @@ def relevance(
     home: Path | str | None = None,
 ) -> xr.DataArray:
     """Each ocean cell's share of a forecast's `ocean` part. `site` is a name, or 'NAME=LAT,LON'."""
-    length = windows.of_length(window)
     choice = _choice(month, predictand, revision, model, of_record)
     issue, found = reading.issue_at(Home(home, create=False), choice, parse_place(site))
-    return issue.relevance(found, windows.Horizon(length, lead or issue.horizon(length).lead), rule)
+    return issue.relevance(found, issue.exact_horizon(periods.chosen(window, season), lead), rule)
 
 
 def scorecard(
     site: str | Sequence[str] = (),
     *,
     predictand: str = "temperature",
-    window: int = 3,
+    window: int | None = None,
+    season: str | None = None,
     model: str | None = None,
     home: Path | str | None = None,
 ) -> pd.DataFrame:
@@ -201,7 +205,12 @@ def scorecard(
     opened, sites = Home(home, create=False), [site] if isinstance(site, str) else site
     where = names.resolved(
         opened,
-        queries.Filter(sites, model=model, predictand=predictands.named(predictand).name, window=window),
+        queries.Filter(
+            sites,
+            model=model,
+            predictand=predictands.named(predictand).name,
+            window=periods.chosen(window, season),
+        ),
     )
     rows = scorecards.as_rows(scorecards.by_kind(opened.database, where))
     table = pd.DataFrame(rows, columns=scorecards.COLUMNS).set_index(["kind", "forecast", "score"])

@@ -45,7 +45,7 @@ class MissingExtraError(TidingsError):
     """The work needs an optional part of the installation."""
 
 
-_EXTRAS = {"train": ("torch",), "dask": ("distributed",), "postgres": ("psycopg",)}
+_EXTRAS = {"train": ("torch",), "dask": ("distributed",), "postgres": ("psycopg",), "regions": ("pyogrio",)}
 
 
 def has_extra(extra: str) -> bool:

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from tidings.concepts.periods import RUNNING, Window
 from tidings.concepts.predictands import Predictand
-from tidings.concepts.windows import WINDOWS, Horizon, Window
 from tidings.errors import require_extra
 from tidings.geography.places import Place
 
@@ -45,12 +45,10 @@ class Recipe:
         window.check_leads(asked)
         return sorted(set(asked or (window.leads if self.every_horizon else [window.headline_lead])))
 
-    def horizons(self, window: Window, asked: Sequence[int] = ()) -> list[Horizon]:
-        """What a model forecasts, given the leads asked for in one window."""
-        windows = WINDOWS.values() if self.every_horizon else [window]
-        return [
-            Horizon(one, lead) for one in windows for lead in self.leads(one, asked if one == window else ())
-        ]
+    def periods(self, chosen: Sequence[Window], asked: Sequence[int] = ()) -> dict[Window, list[int]]:
+        """The leads of each window that a model forecasts, given those asked for in the chosen windows."""
+        windows = [*RUNNING, *chosen] if self.every_horizon else chosen
+        return {window: self.leads(window, asked if window in chosen else ()) for window in windows}
 
 
 OUTLOOK = Recipe(

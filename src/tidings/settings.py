@@ -13,11 +13,12 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    PlainValidator,
     ValidationError,
     model_validator,
 )
 
-from tidings.concepts import units
+from tidings.concepts import periods, units
 from tidings.concepts.months import OVERDUE_DAY, Month
 from tidings.concepts.predictands import TEMPERATURE, Predictand, named
 from tidings.errors import InputError
@@ -26,7 +27,7 @@ from tidings.geography.places import Place, clean_name, name_key, named_place, p
 from tidings.geography.site_files import MAX_SITES, read_places
 from tidings.ingest.addresses import LIVE, Addresses
 
-MAX_BYTES, MAX_NOTE = 2**20, 2000
+MAX_BYTES, MAX_NOTE, MAX_SEASONS = 2**20, 2000, 24
 LOGO_FORMATS, MAX_LOGO_PIXELS = ("PNG", "JPEG", "GIF", "WEBP"), 25_000_000
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
@@ -56,6 +57,11 @@ def _variable_name(typed: str) -> str:
     return typed.lstrip("$")
 
 
+def _unit_label(typed: str) -> str:
+    units.named(typed)
+    return typed
+
+
 def _one_or_many(typed: Any) -> Any:
     return typed if isinstance(typed, list | tuple) else [typed]
 
@@ -65,6 +71,9 @@ Email = Annotated[str, AfterValidator(_address)]
 Name = Annotated[str, AfterValidator(clean_name)]
 PredictandName = Annotated[str, AfterValidator(lambda typed: named(typed).name)]
 YearMonth = Annotated[str, AfterValidator(lambda typed: str(Month.parse(typed)))]
+Season = Annotated[
+    periods.Window, PlainValidator(lambda typed: periods.season(str(typed)), json_schema_input_type=str)
+]
 Port = Annotated[int, Field(ge=1, le=65535)]
 
 
@@ -122,9 +131,16 @@ class Site(Section):
         return self
 
 
+class Group(Section):
+    """`weights` are by the name of a site, town, country, region or series."""
+
+    name: Name
+    weights: Annotated[dict[Name, Annotated[float, Field(gt=0)]], Field(min_length=1, max_length=MAX_SITES)]
+
+
 class Observations(Section):
     observed: str | None = None
-    observed_units: Annotated[str, AfterValidator(lambda typed: units.named(typed).name)] | None = None
+    observed_units: Annotated[str, AfterValidator(_unit_label)] | None = None
     observed_variable: str | None = None
 
 
@@ -225,6 +241,10 @@ class Settings(Section):
     dask: str | None = None
     sites: Annotated[tuple[Site, ...], BeforeValidator(_one_or_many), Field(max_length=MAX_SITES)] = ()
     sites_file: str | None = None
+    seasons: Annotated[tuple[Season, ...], BeforeValidator(_one_or_many), Field(max_length=MAX_SEASONS)] = ()
+    regions: str | None = None
+    name_field: str = "name"
+    groups: Annotated[tuple[Group, ...], BeforeValidator(_one_or_many), Field(max_length=MAX_SITES)] = ()
     sources: Sources = Field(default_factory=Sources.model_construct)
     predictands: dict[PredictandName, PredictandSettings] = {}
     schedule: Schedule = Field(default_factory=Schedule.model_construct)
@@ -251,13 +271,13 @@ class Settings(Section):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        names = [name_key(site.name) for site in self.sites]
+        names = [name_key(site.name) for site in self.sites] + [name_key(group.name) for group in self.groups]
         for kind, labels in (("site", names), ("recipient", [one.label for one in self.recipients])):
             if len(set(labels)) < len(labels):
                 raise ValueError(f"the {kind} {max(labels, key=labels.count)!r} is listed twice")
         for recipient in self.recipients:
             for name in recipient.sites:
-                if names and name_key(name) not in names:
+                if self.sites and not self.regions and name_key(name) not in names:
                     raise ValueError(f"{recipient.label} asks for {name!r}, which is not among the [[sites]]")
         if not self.mail and any(one and one.email for one in (*self.recipients, self.operator)):
             raise ValueError("email addresses need a [mail] section, with host and sender")
@@ -305,6 +325,8 @@ def read_settings(path: Path) -> Settings:
         settings = Settings.model_validate(_with_listed_sites(typed, path.parent))
         if logo := settings.issuer.logo:
             _check_logo(path.parent / Path(logo).expanduser(), logo)
+        if settings.regions and not (path.parent / Path(settings.regions).expanduser()).is_file():
+            raise InputError(f"regions: there is no file {settings.regions!r}.")
         return settings
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None

@@ -9,7 +9,7 @@ from captum.attr._utils.lrp_rules import Alpha1_Beta0_Rule
 from tests import world
 from tests.models import shipped
 from tidings.concepts.months import Month
-from tidings.concepts.windows import SEASON, Horizon
+from tidings.concepts.periods import SEASON, Horizon
 from tidings.forecast import relevance
 from tidings.forecast.anomalies import as_maps
 from tidings.forecast.lrp import Layer, propagate
@@ -90,9 +90,11 @@ def test_a_shipped_models_map_adds_up_to_what_onnxruntime_forecast(name, rule):
     model, random = shipped(name), np.random.default_rng(0)
     for month in world.span("2021-01", "2021-06"):
         sst = world.sst_map(month)
-        site, position = random.integers(len(model.sites)), random.integers(len(model.horizons))
+        site, position = random.integers(len(model.sites)), random.integers(len(model.statistics.horizons))
         ocean = predict(model, as_maps(sst, np.array([month])), [()]).ocean[0, site, position]
-        found = relevance.explain(model, sst, month, site, model.horizons[position], Delay.ABSENT, rule)
+        found = relevance.explain(
+            model, sst, month, site, model.statistics.horizons[position], Delay.ABSENT, rule
+        )
         assert float(found.sum()) + found.bias == pytest.approx(float(ocean), abs=1e-4)
 
 
@@ -106,7 +108,7 @@ def test_relevance_finds_a_planted_cause(own_model):
             world.sst_map(month, el_nino=2.5),
             month,
             site,
-            Horizon(SEASON, 3),
+            Horizon(SEASON.months, 3),
             Delay.ABSENT,
         )
         name, share = leading_regions(found.values)[0]

@@ -8,7 +8,7 @@ from tidings.concepts.predictands import TEMPERATURE
 from tidings.forecast import anomalies
 from tidings.forecast.card import SHIPPED, model_folder
 from tidings.forecast.predict import predict
-from tidings.forecast.seasonality import Trend, timeline
+from tidings.forecast.seasonality import timeline
 from tidings.geography.oceans import OPEN_OCEAN_WEIGHTS
 from tidings.ingest.records import Observed
 from tidings.ingest.sst.files import SstFiles
@@ -31,20 +31,16 @@ def usual_land(last, extra=0.0, since=0):
     from `since`.
     """
     model, months = shipped(), np.arange(Month.of(2015, 1), last + 1)
-    monthly = model.statistics.sel(window=1)
+    monthly = model.statistics.climates[1]
     weather = np.random.default_rng(0).normal(0, 0.01, (months.size, len(model.sites)))
-    values = (
-        Trend.stored(monthly, "baseline").at(timeline(months)).values
-        + weather
-        + extra * (months >= since)[:, None]
-    )
+    values = monthly.baseline.at(timeline(months)).values + weather + extra * (months >= since)[:, None]
     return Observed(
         TEMPERATURE, months, values, model.domain, np.zeros((12, len(model.sites))), "C", "", "", ""
     )
 
 
 def usual_ocean(months):
-    return Trend.stored(shipped().statistics, "sst").at(timeline(months)).values
+    return shipped().statistics.ocean.trend.at(timeline(months)).values
 
 
 @pytest.mark.parametrize("shape", ["uniform", "like the trend"])
@@ -52,12 +48,12 @@ def usual_ocean(months):
 @pytest.mark.parametrize("on_land_too", [False, True])
 def test_extra_warming_alone_is_never_an_opportunity(shape, kelvins, on_land_too):
     statistics, months = shipped().statistics, np.array(world.span("2027-01", "2027-12"))
-    slope = statistics.sst_slope.values
+    slope = statistics.ocean.trend.slope.values
     pattern = 1 if shape == "uniform" else slope / np.nansum(slope * OPEN_OCEAN_WEIGHTS)
     observed = usual_land(months[-1], kelvins) if on_land_too else None
     found = forecast(usual_ocean(months) + kelvins * pattern, months, observed=observed)
-    assert (found.withheld == "").all()
-    assert (found.p_warm > statistics.threshold.max("delay")).mean() > 0.02, (
+    assert not any(found.withheld.values)
+    assert (found.p_warm > statistics.calibration.threshold.max("delay")).mean() > 0.02, (
         "without the guard, these would be flagged"
     )
     assert not found.opportunity.any()
@@ -94,7 +90,7 @@ def test_warming_a_real_ocean_does_not_raise_the_share_of_flags(sample):
 def test_the_flag_is_withheld(sample, warming, products, reason):
     found = forecast(sample.values + warming, sample.months, products)
     assert not found.opportunity.any()
-    assert all(reason in text for text in found.withheld.values)
+    assert all(reason in str(message) for message in found.withheld.values)
 
 
 def test_a_month_scores_the_same_alone_as_in_a_batch(sample):
@@ -118,7 +114,7 @@ def test_nino34_follows_noaas_index(data):
         SstFiles(data / "sst/cobe2_ersst_4deg_1950-2022.nc"), Month.of(1991, 1), Month.of(2020, 12)
     )
     ours = [
-        anomalies.nino34(anomalies.from_normal(shipped().statistics, *case))
+        anomalies.nino34(anomalies.from_normal(shipped().statistics.ocean, *case))
         for case in zip(record.values, record.months, strict=True)
     ]
     oni = np.loadtxt(data / "samples/oni.ascii.txt", skiprows=1, usecols=3)[12 * 41 : 12 * 71]

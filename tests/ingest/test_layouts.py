@@ -192,11 +192,6 @@ def test_the_completeness_rules_for_days(series, missing, has_mean):
     assert totals.fillna(0).tolist() == [31 * 21, 0 if missing else 29 * 21, 31 * 21]
 
 
-def test_seasons_in_a_cpt_file_are_refused(inspect):
-    table = known(4)[::12]
-    assert "holds seasons" in inspect(cpt(table.set_axis(table.index + "/03"), "C"), fails=True).err
-
-
 def test_rainfall_is_never_read_as_temperature(inspect):
     rain = (known(5).abs() * 3).add_suffix(" precipitation (mm)").to_csv()
     assert "--predictand rainfall" in inspect(rain, fails=True).err

@@ -154,7 +154,7 @@ def test_a_damaged_month_does_not_widen_a_models_range(tidings, own_model, sst_r
     files = ["--sst", tmp_path / "sst.nc", "--observed", own_model.parent / "series.csv"]
     log = tidings("train", *files, "--until", "2010-12", "--lead", 3, "--out", tmp_path / "mine").log
     assert "Left out" in log and "1990-05" in log and read_card(tmp_path / "mine").trained_until == "2010-12"
-    ranges = [load_model(folder).statistics.sst_extent for folder in (tmp_path / "mine", own_model)]
+    ranges = [load_model(folder).statistics.ocean.extent for folder in (tmp_path / "mine", own_model)]
     np.testing.assert_allclose(*ranges, atol=0.02)
 
 

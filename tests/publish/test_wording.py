@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from tidings.concepts.months import Month
+from tidings.concepts.predictors import LAND
 from tidings.forecast import sites
 from tidings.publish import outlooks
 from tidings.publish.drawing import legends
@@ -29,7 +30,7 @@ def percents(text):
 def every_period(home, month, predictand):
     issue = Issue(home, queries.shown(home.database, Month.parse(month), predictand=predictand))
     domain = issue.model.domain
-    everywhere = [sites.Site(domain.place_of(at), at, "") for at in range(len(domain))]
+    everywhere = [sites.Site(domain.place_of(at), at, domain.area(at), "") for at in range(len(domain))]
     found = outlooks.of_sites(issue, everywhere, with_past=False)
     return [period for outlook in found for period in outlook.periods.values()]
 
@@ -41,10 +42,10 @@ def check_headline(forecast, units):
         assert headline.startswith("No clear lean")
         return
     (percent,) = percents(headline)
-    named = [name in headline for name in wording.terciles(forecast.quantity)].index(True)
+    named = [name in headline for name in wording.terciles(forecast.predictand)].index(True)
     assert percent == chances[named] == max(chances)
     assert headline.startswith("Very likely" if percent >= 80 else "Likely" if percent >= 60 else "Leaning")
-    assert not all(side in wording.outlook(forecast, units) for side in forecast.quantity.sides)
+    assert not all(side in wording.outlook(forecast, units) for side in forecast.predictand.sides)
 
 
 def check_parts_and_verdict(forecast, record, units):
@@ -66,7 +67,7 @@ def check_parts_and_verdict(forecast, record, units):
         assert not (record.every.rate and record.every.rate.low > 0.5)
     if "rests mostly on long-term warming" in verdict.reason:
         assert terms[0] > max(map(abs, terms[1:])) and "warmer than normal" in wording.headline(forecast)
-    if forecast.quantity.is_total:
+    if forecast.predictand.is_total:
         assert "−" not in wording.expected(forecast, units)
 
 
@@ -90,7 +91,7 @@ def test_a_real_el_nino_with_recent_observations(tidings, data):
     observed = data / "observed/gistemp_2deg_clipped_1950-2020.nc"
     tidings("run", "--sst", data / "sst/cobe2", "--month", "1997-12", "--observed", observed)
     periods = every_period(Home(), "1997-12", "temperature")
-    assert sum(period.forecast.land != 0 for period in periods) > 10_000
+    assert sum(period.forecast.parts[LAND].amount != 0 for period in periods) > 10_000
     check(periods, "C")
 
 
@@ -103,7 +104,7 @@ def test_a_maps_colours_and_caption_agree_with_the_headlines(demo_home):
         [one.forecast for one in every_period(home, "2022-04", "temperature")],
     )
     swatches = [(ramp.title, label) for ramp in shading.ramps for label in ramp.labels]
-    headlines = [one for one in forecasts if (one.window, one.lead) == (3, 3)]
+    headlines = [one for one in forecasts if one.horizon == (3, 3)]
     for forecast, colour, arrow in zip(headlines, shading.classes, shading.arrows, strict=True):
         (title, label), headline = swatches[colour], wording.headline(forecast)
         assert colour != legends.NOTHING and title.partition(",")[0].lower() in headline.lower()

@@ -45,8 +45,8 @@ def serving(configure, mail, sst_record, today, tmp_path):
 def countries(codes=("KEN", "IDN", "BRA", "FRA", "AUS", "PER"), first="1975-01"):
     """Invented totals, about as large as the starter's."""
     starter, months = models.in_folder(model_folder("rainfall")), world.span(first, "2023-12")
-    seasons = starter.statistics.sel(window=3).isel(site=[starter.domain.countries[code] for code in codes])
-    roots, sd = (seasons[name].mean("month").values for name in ("normal", "scale"))
+    seasons, sites = starter.statistics.climates[3], [starter.domain.countries[code] for code in codes]
+    roots, sd = (table.mean("month").values[sites] for table in (seasons.normal, seasons.scale))
     totals = world.rain(months, np.ones(len(codes)), roots**3 / 3, spread=sd / roots).round(1)
     return pd.DataFrame(totals, pd.Index([str(month) for month in months], name="month"), codes)
 

@@ -16,7 +16,7 @@ def test_ended_seasons_are_scored_and_revised(tidings, stored, sst_record, tmp_p
     assert "6 new, 0 revised" in tidings("verify", "--observed", tmp_path / "land.nc").out
     assert all((row["observed"] is not None) == (row["centre"] <= "2021-07") for row in stored())
     first = stored("--lead", 3)[0]
-    normal = shipped().statistics.normal.sel(window=3).isel(site=shipped().sites.index("48N_122W"), month=3)
+    normal = shipped().statistics.climates[3].normal.isel(site=shipped().sites.index("48N_122W"), month=3)
     season = land.tempanomaly.sel(lat=48, lon=-122, time=slice("2021-03", "2021-05")).mean()
     assert first["observed"] == pytest.approx(float(season - normal), abs=0.006)
 

@@ -156,7 +156,8 @@ def test_the_report_and_the_grid(tidings, sst_record, tmp_path):
         "Dec–Feb",
     ):
         assert part in page
-    assert page.count("<img") == 1 + 2 * 4 + 2 + 4  # accuracy; two for each event; maps by lead and season
+    # Accuracy; two for each event; gain by lead; and for four seasons, the gain and three more scores.
+    assert page.count("<img") == 1 + 2 * 4 + 2 + 4 * 4 and "as if live" in page
 
 
 # Each is 0.003 below what 0.2.0 scores on the same files.

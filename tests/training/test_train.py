@@ -9,7 +9,7 @@ import xarray as xr
 from tests import world
 from tidings.concepts.months import Month
 from tidings.forecast import outlook_network
-from tidings.forecast.model import OnnxNetwork, Predictors, load_model
+from tidings.forecast.model import Inputs, OnnxNetwork, load_model
 from tidings.recipes import OUTLOOK, PAPER
 from tidings.training import baseline, export, pooling
 from tidings.training.cases import FittedNetwork
@@ -27,7 +27,12 @@ def train(tidings, sst_record, tmp_path):
 
 def test_the_card(own_model):
     card = json.loads((own_model / "card.json").read_text())
-    assert sorted(path.name for path in own_model.iterdir()) == ["card.json", "network.onnx", "statistics.nc"]
+    assert sorted(path.name for path in own_model.iterdir()) == [
+        "card.json",
+        "network.onnx",
+        "skill.nc",
+        "statistics.nc",
+    ]
     assert (card["trained_until"], card["normal"], card["starter"]) == ("2010-12", "1981–2010", False)
     gain, low, high = card["hindcast"]["ocean_gain"]
     assert 0.1 < low < gain < high
@@ -85,7 +90,7 @@ def test_the_graphs_agree_with_numpy(tmp_path, cases, sites, horizons, patterns,
             for kind, rows in (("weights", inputs), ("bias", 1))
         },
     }
-    predictors = Predictors(
+    predictors = Inputs(
         anomaly=random.normal(size=(cases, 4050)).astype("f4"),
         month=np.eye(12, dtype="f4")[random.integers(12, size=cases)],
         recent=random.normal(size=(cases, sites, 9)).astype("f4"),

@@ -110,7 +110,7 @@ def test_paging_shows_each_forecast_once(client):
         ("/forecasts?page=0", 400, "'page'"),
         ("/forecasts?model=/etc", 404, "no model"),
         ("/forecasts?site=%00", 400, "printable"),
-        ("/?period=2024-02/2024-03", 400, "no window of 2"),
+        ("/?period=2024-02/2024-09", 400, "one to six months"),
         ("/place?at=-80,10", 400, "south of 60°S"),
         ("/place?town=7", 404, "no town"),
         ("/nowhere", 404, "no page"),

@@ -50,7 +50,7 @@ def run(arguments: argparse.Namespace) -> int:
     from tidings.service import monthly, sources
     from tidings.store.database import runs
 
-    home = options.home(arguments)
+    home = options.home_in_service(arguments)
     routine = not (
         arguments.sst or arguments.model or arguments.site or arguments.predictand or arguments.observed
     )
@@ -79,7 +79,7 @@ def backfill(arguments: argparse.Namespace) -> int:
     """Forecast from a range of months. It resumes, and sends nothing."""
     from tidings.service import backfill, sources
 
-    home, months = options.home(arguments), backfill.month_range(arguments.first, arguments.last)
+    home, months = options.home_in_service(arguments), backfill.month_range(arguments.first, arguments.last)
     prepared, some_failed = _jobs(home, arguments)
     source, observed = sources.sst_source(home, arguments.sst), _observed_source(home, arguments)
     try:
@@ -95,7 +95,7 @@ def verify(arguments: argparse.Namespace) -> None:
     from tidings.reading.names import add_configured_sites
     from tidings.service import verification
 
-    home, predictand = options.home(arguments, create=False), arguments.predictand
+    home, predictand = options.home_in_service(arguments, create=False), arguments.predictand
     add_configured_sites(home)
     print(verification.verify(home, options.observed_source(arguments, home), predictand and predictand.name))
 

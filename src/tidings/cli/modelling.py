@@ -11,41 +11,79 @@ from typing import TYPE_CHECKING
 
 from tidings.cli import options
 from tidings.concepts.months import Month
-from tidings.concepts.windows import Horizon
-from tidings.errors import require_extra
+from tidings.concepts.periods import SEASON, Window
+from tidings.errors import InputError, require_extra
 from tidings.geography.places import by_name, name_key
 from tidings.recipes import OUTLOOK, PAPER, RECIPES
 from tidings.urls import is_url
 
 if TYPE_CHECKING:
     from tidings.ingest.records import Observed, SstRecord
+    from tidings.store.additions import Additions
     from tidings.store.home import Home
 
 log = logging.getLogger(__name__)
 _WORKERS_IMPORT = ("tidings.service.sources", "tidings.training.hindcast", "tidings.training.outlook")
 
 
+def _additions(home: Home, arguments: argparse.Namespace) -> Additions:
+    """Those of the settings. --regions takes the place of their regions, and --site leaves them out."""
+    from tidings.store.additions import Additions
+
+    additions = Additions.of_settings(home)
+    regions = arguments.regions or (None if arguments.site else additions.regions)
+    if arguments.name_field and not regions:
+        raise InputError(
+            "--name-field says which property names the regions. Give their file with --regions."
+        )
+    is_configured = regions == additions.regions
+    name_field = arguments.name_field or (additions.name_field if is_configured else "name")
+    return replace(additions, regions=regions, name_field=name_field, only_regions=bool(arguments.regions))
+
+
 def _records(
-    home: Home, arguments: argparse.Namespace, until: Month | None, *, with_countries: bool = False
+    home: Home,
+    arguments: argparse.Namespace,
+    until: Month | None,
+    additions: Additions,
+    *,
+    with_countries: bool = False,
 ) -> tuple[SstRecord, Observed]:
     from tidings import processes
     from tidings.ingest.observed.checks import warnings_about
-    from tidings.service import sources
+    from tidings.ingest.readings import Request
+    from tidings.service import sources, training_records
 
     since, known = arguments.since or sources.FIRST_TRAINING_MONTH, by_name(home.settings.places)
     places = [place if place.point else known.get(name_key(place.name), place) for place in arguments.site]
-    source = options.observed_source(arguments, home)
     with processes.pool(2) as pool:
         read_sst = partial(_sst_record, home.path, arguments.sst, since, until)
         # SST that must be downloaded waits until the observations are known to be usable.
         reading = pool.submit(read_sst).result if arguments.sst and not is_url(arguments.sst) else read_sst
-        default_place = RECIPES[arguments.recipe].default_place
-        observed = source.for_training(
-            arguments.predictand, since, places, default_place, with_countries=with_countries
+        request = Request(
+            since,
+            arguments.predictand,
+            with_countries=with_countries,
+            regions=additions.read_regions(),
+            only_regions=additions.only_regions,
+            seasons=arguments.seasons or additions.seasons,
         )
+        source, default_place = (
+            options.observed_source(arguments, home),
+            RECIPES[arguments.recipe].default_place,
+        )
+        observed = training_records.read(source, request, places, default_place, additions.groups)
         for warning in warnings_about(observed.until(until or observed.last_month)):
             log.warning("%s", warning)
         return reading(), replace(observed, terms=arguments.credit or observed.terms)
+
+
+def _windows(arguments: argparse.Namespace) -> list[Window]:
+    """Those that the options name, if any. Their leads are checked before anything is read."""
+    windows = list(dict.fromkeys(arguments.seasons or filter(None, [arguments.window])))
+    for window in windows:
+        window.check_leads(arguments.lead)
+    return windows
 
 
 def _sst_record(home: Path, source: str | None, since: Month, until: Month | None) -> SstRecord:
@@ -64,7 +102,9 @@ def _years(text: str) -> range:
 def inspect(arguments: argparse.Namespace) -> None:
     """Show what is read from a file of observations, and what looks wrong."""
     from tidings.ingest.observed.checks import warnings_about
+    from tidings.ingest.readings import Request
     from tidings.publish.reports import inspection
+    from tidings.service import training_records
     from tidings.service.sources import ObservedSource
     from tidings.store.home import Home
 
@@ -74,7 +114,9 @@ def inspect(arguments: argparse.Namespace) -> None:
         arguments.units,
         arguments.variable,
     )
-    observed = source.for_training(arguments.predictand, arguments.since, arguments.site)
+    observed = training_records.read(
+        source, Request(arguments.since, arguments.predictand, seasons=arguments.seasons), arguments.site
+    )
     if arguments.format == "csv":
         for warning in warnings_about(observed):
             log.warning("%s", warning)
@@ -85,59 +127,60 @@ def train(arguments: argparse.Namespace) -> None:
     """Make a model from SST and observations.
 
     With no --sst or --observed it fetches the full live records."""
+    from tidings.service import training_records
     from tidings.service.cluster import workers
-    from tidings.training import fit, train
+    from tidings.training import train
+    from tidings.training.plans import Plan
 
     train.check_destination(arguments.out)
-    home, recipe = options.home(arguments), RECIPES[arguments.recipe]
+    home, recipe, windows = options.home(arguments), RECIPES[arguments.recipe], _windows(arguments)
     recipe.require_trainer()
-    plan = fit.Plan(
-        recipe, recipe.horizons(arguments.window, arguments.lead), arguments.normal, arguments.seed
-    )
-    records = _records(home, arguments, arguments.until, with_countries=True)
+    additions = _additions(home, arguments)
+    sst, observed = _records(home, arguments, arguments.until, additions, with_countries=True)
+    leads = training_records.leads(observed, recipe, windows, arguments.lead, additions)
+    plan = Plan(recipe, leads, arguments.normal, arguments.seed, asked=tuple(additions.titles))
     with workers(home, recipe.refit_workers) as mapper:
-        card = train.train(*records, arguments.out, plan, mapper=mapper)
+        card = train.train(sst, observed, arguments.out, plan, mapper=mapper)
     log.info("Trained %s on %s to %s. %s", card.id, card.trained_from, card.trained_until, card.skill)
     print(arguments.out)
 
 
 def hindcast(arguments: argparse.Namespace) -> None:
-    """Forecast the past as if live, refitting every five years."""
+    """Forecast the past as if live, refitting every five years; or by cross-validation."""
     from tidings.service.cluster import workers
-    from tidings.training import fit, hindcast, hindcast_files
+    from tidings.training import coverage, hindcast, hindcast_files
+    from tidings.training.plans import Plan
 
-    home, recipe, window = options.home(arguments), RECIPES[arguments.recipe], arguments.window
+    home, recipe, windows = options.home(arguments), RECIPES[arguments.recipe], _windows(arguments)
     recipe.require_trainer()
-    plan = fit.Plan(recipe, [Horizon(window, lead) for lead in recipe.leads(window, arguments.lead)])
-    sst, observed = _records(home, arguments, None)
+    sst, observed = _records(home, arguments, None, _additions(home, arguments))
+    windows = coverage.chosen_windows(observed, windows or [SEASON])
+    plan = Plan(recipe, {window: recipe.leads(window, arguments.lead) for window in windows})
+    job = sst, observed, arguments.first, arguments.last, plan
     with workers(home, recipe.refit_workers) as mapper:
-        forecasts = hindcast.hindcast(
-            sst,
-            observed,
-            arguments.first,
-            arguments.last,
-            plan,
-            refit_years=arguments.refit_years,
-            mapper=mapper,
-        )
-    hindcast_files.write(forecasts, observed, window, arguments.out)
+        if arguments.cross_validate:
+            hindcasts = hindcast.cross_validated(*job, mapper=mapper)
+        else:
+            hindcasts = hindcast.as_if_live(*job, refit_years=arguments.refit_years, mapper=mapper)
+    hindcast_files.write(hindcasts, observed, arguments.out)
     print(arguments.out)
     if arguments.report:
         from tidings.publish.reports import verification_report
-        from tidings.training import references
 
-        cases = references.as_cases(references.with_outcomes(forecasts, observed, window))
-        print(verification_report.write(cases, arguments.recipe, window, sst, observed, arguments.report))
+        print(verification_report.write(hindcasts, arguments.recipe, sst, observed, arguments.report))
 
 
 def reproduce(arguments: argparse.Namespace) -> None:
     """Repeat the experiment of Barnes et al. 2020 over many seeds."""
     require_extra("train", "The paper's experiment")
     from tidings.publish.reports import reproduction_report
+    from tidings.store.additions import Additions
     from tidings.training import reproduce
 
     home = options.home(arguments)
-    result = reproduce.reproduce(*_records(home, arguments, reproduce.LAST_TEST_MONTH), seeds=arguments.seeds)
+    result = reproduce.reproduce(
+        *_records(home, arguments, reproduce.LAST_TEST_MONTH, Additions()), seeds=arguments.seeds
+    )
     page = reproduction_report.write(result, arguments.out or home.path / "reproduction")
     print(json.dumps(result.as_json(), indent=2) if arguments.json else reproduction_report.as_text(result))
     log.info("Figures: %s", page)
@@ -188,8 +231,17 @@ def _record_options(parser: argparse.ArgumentParser) -> None:
 def _recipe_options(parser: argparse.ArgumentParser) -> None:
     _record_options(parser)
     parser.add_argument("--recipe", type=str.lower, choices=RECIPES, default=OUTLOOK.name)
-    options.window(parser)
-    options.leads(parser, "(default: all of --window's; one for the paper's recipe)")
+    parser.add_argument(
+        "--regions",
+        type=Path,
+        metavar="FILE",
+        help="forecast these outlines: GeoJSON, a shapefile or a GeoPackage",
+    )
+    parser.add_argument(
+        "--name-field", metavar="NAME", help="the property that names the regions (default: name)"
+    )
+    options.window(parser, many_seasons=True)
+    options.leads(parser, "(default: all; one for the paper's recipe)")
 
 
 def declare(commands: options.Commands) -> None:
@@ -211,6 +263,15 @@ def declare(commands: options.Commands) -> None:
     )
     options.predictand(parser)
     options.observed_details(parser)
+    parser.add_argument(
+        "--season",
+        dest="seasons",
+        type=options.season,
+        action="append",
+        default=[],
+        metavar="MONTHS",
+        help="what a value covers, for a netCDF file of seasons that does not say",
+    )
     options.sites(parser, "only this series of a table, or the 4° box centred here on a grid")
 
     parser = options.command(commands, "train", train, _WORKERS_IMPORT)
@@ -233,8 +294,14 @@ def declare(commands: options.Commands) -> None:
     options.span(parser, required=True)
     parser.add_argument("--out", type=Path, required=True, metavar="FILE", help="a .csv or .nc file")
     parser.add_argument("--report", type=Path, metavar="DIR", help="also write a verification report here")
-    parser.add_argument(
+    kind = parser.add_mutually_exclusive_group()
+    kind.add_argument(
         "--refit-years", type=options.whole(1, 100), default=5, metavar="N", help="(default: 5)"
+    )
+    kind.add_argument(
+        "--cross-validate",
+        action="store_true",
+        help="leave out three years at a time, in place of refitting as if live",
     )
     _recipe_options(parser)
 
@@ -245,4 +312,4 @@ def declare(commands: options.Commands) -> None:
         "--out", type=Path, metavar="DIR", help="for the figures (default: reproduction/ in the home)"
     )
     parser.add_argument("--json", action="store_true")
-    parser.set_defaults(recipe=PAPER.name)
+    parser.set_defaults(recipe=PAPER.name, seasons=[])

@@ -1,11 +1,12 @@
 """What the commands have in common."""
 
 import argparse
+import logging
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from tidings.concepts import predictands, units, windows
+from tidings.concepts import periods, predictands, units
 from tidings.concepts.months import Month
 from tidings.errors import InputError
 from tidings.geography.places import parse_place
@@ -67,6 +68,16 @@ def home(arguments: argparse.Namespace, *, create: bool = True) -> Home:
     return opened
 
 
+def home_in_service(arguments: argparse.Namespace, *, create: bool = True) -> Home:
+    """As `home`, for a command that uses the models in service. It says what they lack."""
+    from tidings.store import additions
+
+    opened = home(arguments, create=create)
+    for text in additions.advice(opened):
+        logging.getLogger(__name__).warning("%s", text)
+    return opened
+
+
 def _typed[T](parse: Callable[[str], T]) -> Callable[[str], T]:
     def convert(text: str) -> T:
         try:
@@ -77,7 +88,7 @@ def _typed[T](parse: Callable[[str], T]) -> Callable[[str], T]:
     return convert
 
 
-month, place = _typed(Month.parse), _typed(parse_place)
+month, place, season = _typed(Month.parse), _typed(parse_place), _typed(periods.season)
 
 
 def whole(low: int, high: int) -> Callable[[str], int]:
@@ -89,7 +100,7 @@ def whole(low: int, high: int) -> Callable[[str], int]:
     return convert
 
 
-lead = whole(1, windows.LONGEST_LEAD)
+lead = whole(1, periods.LONGEST_LEAD)
 
 
 def _lead_list(text: str) -> list[int]:
@@ -153,13 +164,27 @@ def predictand(
     )
 
 
-def window(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
+def window(parser: argparse.ArgumentParser, *, many_seasons: bool = False) -> None:
+    """Both options set `window`. With `many_seasons`, --season adds to `seasons` instead."""
+    either = parser.add_mutually_exclusive_group()
+    either.add_argument(
         "--window",
-        type=_typed(lambda text: windows.of_length(whole(1, 12)(text))),
-        default=windows.SEASON,
+        type=_typed(lambda text: periods.running(whole(1, 12)(text))),
         metavar="3|1",
-        help="3 for seasons (the default), or 1 for single months",
+        help="3 for running seasons (the default), or 1 for single months",
+    )
+    text = "a named season of one to six months, such as Jun-Sep or JJAS"
+    many: dict[str, Any] = {
+        "dest": "seasons",
+        "action": "append",
+        "default": [],
+        "help": f"{text}. Repeatable",
+    }
+    either.add_argument(
+        "--season",
+        type=season,
+        metavar="MONTHS",
+        **(many if many_seasons else {"dest": "window", "help": text}),
     )
 
 

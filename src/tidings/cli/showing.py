@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from tidings.cli import options
 from tidings.concepts import predictands
-from tidings.concepts.windows import SEASON, Horizon
+from tidings.concepts.periods import MONTH, SEASON, Window
 from tidings.errors import InputError
 
 if TYPE_CHECKING:
@@ -64,7 +64,7 @@ def forecasts(arguments: argparse.Namespace) -> None:
     from tidings.reading import names
     from tidings.store.database import queries
 
-    home, form = options.home(arguments, create=False), _format(arguments)
+    home, form = options.home_in_service(arguments, create=False), _format(arguments)
     sites = reading.add_sites(home, arguments.site, arguments.predictand.name)
     if not queries.month_span(home.database):
         log.info("Nothing is stored in the home %s yet.", home.path)
@@ -72,7 +72,7 @@ def forecasts(arguments: argparse.Namespace) -> None:
         sites=sites, first=arguments.first, last=arguments.last, leads=arguments.lead,
         opportunities=arguments.opportunities, kind=arguments.kind, model=arguments.model,
         all_revisions=arguments.all, current=arguments.current, of_record=arguments.of_record,
-        predictand=arguments.predictand.name, window=arguments.window.months,
+        predictand=arguments.predictand.name, window=arguments.window,
     )  # fmt: skip
     where = names.resolved(home, where)
     predictand = predictands.named(where.predictand)
@@ -91,20 +91,44 @@ def forecasts(arguments: argparse.Namespace) -> None:
 
 
 def skill(arguments: argparse.Namespace) -> None:
-    """Print or export each site's record: how often its forecasts had the right side of the baseline.
+    """Print or export each site's record and scores, or map the scores.
 
-    The held-out record is for the time of year of the newest forecast, as in its bulletin."""
-    from tidings.publish.reports import site_skill
+    The record is how often its forecasts had the right side of the baseline: in held-out years, at the time
+    of year of the newest forecast, and as verified since. The scores are RPSS, ROC area and correlation, by
+    season.
+    A file holds the record, or with --by-season the scores. With --out FILE.png, one score is mapped."""
+    from tidings.publish.exports import tables
+    from tidings.publish.reports import season_scores, site_skill
     from tidings.reading import forecasts as reading
     from tidings.reading import names
+    from tidings.skill.by_site import SCORES
 
-    home, form = options.home(arguments, create=False), _format(arguments)
+    home, out = options.home_in_service(arguments, create=False), arguments.out
+    choice = reading.Choice(
+        arguments.month, arguments.predictand.name, model=arguments.model, for_readers=True, or_earlier=True
+    )
+    if out and out.suffix.lower() == ".png":
+        (score,) = (one for one in SCORES if one.name == arguments.score)
+        _deliver(site_skill.draw(reading.issue(home, choice), arguments.window, score), out)
+        return
+    form = _format(arguments)
     names.add_configured_sites(home)
-    choice = reading.Choice(arguments.month, arguments.predictand.name, model=arguments.model)
     found = reading.issues_covering(home, choice, arguments.site)
-    table = site_skill.table(found, arguments.window)
-    table = site_skill.in_brief(table) if form == "table" else table
-    _deliver(_encoded(table, form, arguments.out, "Skill", site_skill.ABOUT), arguments.out)
+    if form != "table":
+        read, about = (
+            (site_skill.by_season, season_scores.ABOUT)
+            if arguments.by_season
+            else (site_skill.table, site_skill.ABOUT)
+        )
+        _deliver(_encoded(read(found, arguments.window), form, out, "Skill", about), out)
+        return
+    scores = season_scores.in_brief(site_skill.by_season(found, arguments.window))
+    lines = list(tables.as_text(scores, "There are no scores by season."))
+    lines += [f"{season_scores.KEY_IN_BRIEF}\n"] if scores.rows else []
+    if not arguments.by_season:
+        record = site_skill.in_brief(site_skill.table(found, arguments.window))
+        lines = [*tables.as_text(record, "No forecasts match."), "\n", *lines]
+    _deliver(lines, out)
 
 
 def _choice(arguments: argparse.Namespace, *, for_readers: bool = False) -> Choice:
@@ -118,6 +142,10 @@ def _choice(arguments: argparse.Namespace, *, for_readers: bool = False) -> Choi
         arguments.of_record,
         for_readers,
     )
+
+
+def _in_a_name(window: Window) -> str:
+    return {SEASON: "season", MONTH: "month"}.get(window, window.key)
 
 
 def _is_netcdf(out: Path) -> bool:
@@ -134,13 +162,16 @@ def draw_map(arguments: argparse.Namespace) -> None:
     from tidings.publish.overview import Overview
     from tidings.reading import forecasts as reading
 
-    home, window = options.home(arguments, create=False), arguments.window
+    home, window = options.home_in_service(arguments, create=False), arguments.window
     issue = reading.issue(home, _choice(arguments, for_readers=True))
-    revision, horizon = issue.revision, Horizon(window, arguments.lead or issue.horizon(window).lead)
+    revision, horizon = issue.revision, issue.exact_horizon(window, arguments.lead)
+    window = window or issue.window_of(horizon)
     country = countries.named(arguments.country) if arguments.country else None
     if arguments.country and not country:
         raise InputError(f"There is no country {arguments.country!r}.")
-    name = f"{revision.month}_{revision.predictand}_r{revision.number}_{window.noun}_lead{horizon.lead}"
+    name = (
+        f"{revision.month}_{revision.predictand}_r{revision.number}_{_in_a_name(window)}_lead{horizon.lead}"
+    )
     name += f"_{arguments.layer}_{country.code}.png" if country else f"_{arguments.layer}.png"
     out = arguments.out or home.path / "maps" / name
     if _is_netcdf(out):
@@ -163,14 +194,17 @@ def explain(arguments: argparse.Namespace) -> None:
     from tidings.reading import forecasts as reading
     from tidings.text import file_stem
 
-    home, window = options.home(arguments, create=False), arguments.window
+    home, window = options.home_in_service(arguments, create=False), arguments.window
     issue, site = reading.issue_at(home, _choice(arguments), arguments.site)
     predictand = issue.model.card.quantity
-    (outlook,) = outlooks.of_sites(issue, [site], issue.horizon(window))
-    horizon = Horizon(window, arguments.lead or outlook.featured.horizon.lead)
+    horizon = issue.exact_horizon(window, arguments.lead)
+    (outlook,) = outlooks.of_sites(issue, [site], horizon, with_past=False)
+    if not arguments.lead and (not window or window.includes(outlook.featured.forecast.period)):
+        horizon = outlook.featured.horizon
+    window = window or issue.window_of(horizon)
     name = [file_stem(site.name), str(arguments.month), f"lead{horizon.lead}", arguments.rule]
     if (predictand, window) != (predictands.TEMPERATURE, SEASON):
-        name += [predictand.name, window.noun]
+        name += [predictand.name, _in_a_name(window)]
     out = arguments.out or home.path / "relevance" / f"{'_'.join(name)}.{arguments.format}"
     is_netcdf, relevance = _is_netcdf(out), issue.relevance(site, horizon, arguments.rule)
     for notice in issue.standing:
@@ -181,7 +215,7 @@ def explain(arguments: argparse.Namespace) -> None:
     amounts = Amounts.of(predictand, home.settings.units)
     amounts = amounts._replace(digits=amounts.digits + 1)
     leading = "; ".join(f"{source} {amounts.change(share)}" for source, share in shares) or "no signal"
-    log.info("%s, %s: %s. Relevance is not causation.", site.name, issue.period(horizon), leading)
+    log.info("%s, %s: %s. Relevance is not causation.", site.name, issue.period(horizon).name, leading)
     _deliver(
         as_netcdf(relevance) if is_netcdf else outlook.relevance_map(horizon, arguments.rule, alone=True), out
     )
@@ -235,6 +269,16 @@ def declare(commands: options.Commands) -> None:
 
     record, area = options.command(commands, "skill", skill), options.command(commands, "map", draw_map)
     _table_options(record, "table", "csv", "json", "xlsx")
+    record.add_argument(
+        "--by-season", action="store_true", help="only the table of scores, by site and season"
+    )
+    record.add_argument(
+        "--score",
+        type=str.lower,
+        choices=("rpss", "roc_area", "correlation"),
+        default="rpss",
+        help="for a map (default: rpss)",
+    )
     for parser in (record, area):
         parser.add_argument(
             "--month", type=options.month, metavar="YYYY-MM", help="the SST month (default: the newest)"

@@ -1,4 +1,4 @@
-"""Calendar months, seasons, and the dates by which a month's data is expected."""
+"""Calendar months, and the dates by which a month's data is expected."""
 
 import re
 from datetime import UTC, datetime
@@ -57,21 +57,6 @@ class Month(int):
     @property
     def name(self) -> str:
         return f"{NAMES[self % 12]} {self.year}"
-
-    @property
-    def season(self) -> str:
-        """The three months centred on this one: 'February–April 1998', 'December 1997–February 1998'."""
-        first, last = self.plus(-1), self.plus(1)
-        return f"{NAMES[first % 12] if first.year == last.year else first.name}–{last.name}"
-
-    @property
-    def short_season(self) -> str:
-        return re.sub(r"([A-Z][a-z]{2})[a-z]*", r"\1", self.season)
-
-    @property
-    def season_name(self) -> str:
-        """'Feb–Apr', of any year."""
-        return f"{NAMES[(self - 1) % 12][:3]}–{NAMES[(self + 1) % 12][:3]}"
 
     @property
     def due(self) -> datetime:

@@ -1,7 +1,7 @@
 """What can be forecast. A predictand is one entry in the table here. Light to import."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -46,8 +46,7 @@ class Predictand:
     diverging colour maps from less to more, for the outlook and for the signal.
 
     The network forecasts the `root`th root of the value. A total is given as itself, and anything else as
-    its departure from the normal. A period is dry if its normal is under `dry_below`, by its length in
-    months.
+    its departure from the normal. A period is dry if its normal is under `dry_below` a month.
     """
 
     name: str
@@ -63,7 +62,7 @@ class Predictand:
     is_total: bool = False
     root: int = 1
     has_trend: bool = True
-    dry_below: Mapping[int, float] = field(default_factory=dict, hash=False)
+    dry_below: float = -math.inf
     tuning: Tuning = field(default_factory=Tuning)
 
     @property
@@ -89,7 +88,7 @@ class Predictand:
 
     def is_dry(self, normal: Any, months: int) -> Any:
         """`normal` is transformed."""
-        return self.untransform(normal) < self.dry_below.get(months, -math.inf)
+        return self.untransform(normal) < self.dry_below * months
 
 
 def _at_least_zero[Values: Any](values: Values) -> Values:
@@ -137,7 +136,7 @@ RAINFALL = Predictand(
     is_total=True,
     root=3,
     has_trend=False,
-    dry_below={3: 30.0, 1: 10.0},
+    dry_below=10.0,
     tuning=Tuning(tropical_share=0.8, seasonal_shares=(0.3, 0.45, 0.25), slope_prior=10, flag_hit_rate=0.80),
 )
 PREDICTANDS = {

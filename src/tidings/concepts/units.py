@@ -4,13 +4,18 @@ Light to import.
 """
 
 import re
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 from tidings.errors import InputError
 
 
-class Unit(NamedTuple):
-    """A reading is `zero` + `factor` × the value in `base` units. A rate is per day, and not per month."""
+@dataclass(frozen=True, order=True)
+class Unit:
+    """A reading is `zero` + `factor` × the value in `base` units. A rate is per day, and not per month.
+
+    A total that `is_per_month` is the same unit for a month. For a season, it is the mean of its months.
+    """
 
     name: str
     base: str
@@ -18,6 +23,7 @@ class Unit(NamedTuple):
     factor: float = 1.0
     zero: float = 0.0
     is_rate: bool = False
+    is_per_month: bool = field(default=False, compare=False)
 
     def to_base[Values: Any](self, readings: Values) -> Values:
         return (readings - self.zero) / self.factor
@@ -32,7 +38,7 @@ class Unit(NamedTuple):
 
     @property
     def for_differences(self) -> Unit:
-        return self._replace(zero=0.0)
+        return replace(self, zero=0.0)
 
 
 _DEGREES = r"(?:°|º|&#176;|deg(?:rees?)?[._]?)\s*"
@@ -86,7 +92,8 @@ def meant_by(label: str) -> Unit | None:
     """The unit that a label stands for, such as 'degC', 'F', or 'mm/day'."""
     word = label.strip(" ()[]")
     by_name = {name.lower(): unit for name, unit in UNITS.items()}
-    return by_name.get(word.lower()) or (mentioned(word)[0] if _ANY.fullmatch(word) else None)
+    unit = by_name.get(word.lower()) or (mentioned(word)[0] if _ANY.fullmatch(word) else None)
+    return unit and replace(unit, is_per_month=bool(re.search(r"mon(th)?$", word, re.I)))
 
 
 def choices(base: str) -> str:

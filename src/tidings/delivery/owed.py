@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from tidings.concepts.months import Month
-from tidings.concepts.windows import LONGEST_LEAD
+from tidings.concepts.periods import LONGEST_LEAD
 from tidings.settings import Recipient
 from tidings.store import standing
 from tidings.store.database import deliveries, events, queries
@@ -50,7 +50,7 @@ def _missed(
         return last._replace(kind="issued")
     for had in revisions:
         if (had.predictand, had.number, had.state) == (last.predictand, delivery.revision, "withdrawn"):
-            return history[-1]._replace(kind="corrected", replaces=had.number, reason=had.reason)
+            return history[-1]._replace(kind="corrected", replaces=had.number, reason=str(had.reason))
     return last if delivery.state == "retracted" or delivery.revision < last.revision else None
 
 

@@ -28,7 +28,7 @@ class Retraction:
         issue = Issue(self._home, self._revision)
         what = _named([one.predictand for one in self._withdrawals])
         issuer = self._home.settings.issuer.name
-        return f"Withdrawn: the {issuer} {what} outlook for {issue.period(issue.horizon())}"
+        return f"Withdrawn: the {issuer} {what} outlook for {issue.period(issue.horizon()).name}"
 
     def text(self, *, brief: bool = False) -> str:
         edition = standing.edition(self._stored)

@@ -3,7 +3,8 @@
 import numpy as np
 import xarray as xr
 
-from tidings.forecast.seasonality import Trend, gaps_as_zero, in_months
+from tidings.forecast.seasonality import gaps_as_zero, in_months
+from tidings.forecast.statistics import Ocean
 from tidings.geography import grid
 from tidings.geography.oceans import OPEN_OCEAN, OPEN_OCEAN_WEIGHTS
 
@@ -15,31 +16,30 @@ def as_maps(values: np.ndarray, months: np.ndarray) -> xr.DataArray:
     return xr.DataArray(values.reshape(len(months), -1), {"time": months}, ("time", "cell"))
 
 
-def anomalies(statistics: xr.Dataset, sst: xr.DataArray) -> xr.DataArray:
+def anomalies(ocean: Ocean, sst: xr.DataArray) -> xr.DataArray:
     """NaN for land and gaps."""
-    return sst - Trend.stored(statistics, "sst").at(sst["time"])
+    return sst - ocean.trend.at(sst["time"])
 
 
-def predictor(statistics: xr.Dataset, sst: xr.DataArray) -> xr.DataArray:
-    """What the network sees: the anomalies, or relative SST for a model that stores `sst_mean`.
+def predictor(ocean: Ocean, sst: xr.DataArray) -> xr.DataArray:
+    """What the network sees: the anomalies, or relative SST for a model that has the ocean's `mean`.
 
     Relative SST keeps its trend, and loses the open ocean's mean. Rain follows where the sea is warmer than
     elsewhere, and has no trend of its own to carry slow changes in that.
     """
-    if "sst_mean" not in statistics:
-        return anomalies(statistics, sst)
-    maps = sst - in_months(statistics["sst_mean"], sst["time"])
+    if ocean.mean is None:
+        return anomalies(ocean, sst)
+    maps = sst - in_months(ocean.mean, sst["time"])
     return maps - (gaps_as_zero(maps.values) @ OPEN_OCEAN_WEIGHTS)[:, None]
 
 
-def without_warming(statistics: xr.Dataset, maps: xr.DataArray) -> xr.DataArray:
+def without_warming(ocean: Ocean, maps: xr.DataArray) -> xr.DataArray:
     """The maps less whatever looks like more, or less, warming than the trend expects.
 
     x′ = x − Σₖ (dₖ · x) pₖ, where the detector dₖ measures the pattern pₖ. The result is the same after
     adding any uniform warming, or any multiple of the pattern of the trend.
     """
-    detectors, patterns = (statistics[f"warming_{part}"].values for part in ("detector", "pattern"))
-    return maps - gaps_as_zero(maps.values) @ detectors.T @ patterns
+    return maps - gaps_as_zero(maps.values) @ ocean.warming_detector.values.T @ ocean.warming_pattern.values
 
 
 def extent(maps: xr.DataArray) -> xr.DataArray:
@@ -61,11 +61,11 @@ def is_outside(extents: xr.DataArray, largest: xr.DataArray) -> np.ndarray:
     return np.asarray((extents.values > [mean + MEAN_MARGIN, SPREAD_FACTOR * spread]).any(-1))
 
 
-def from_normal(statistics: xr.Dataset, sst: np.ndarray, month: int) -> np.ndarray:
+def from_normal(ocean: Ocean, sst: np.ndarray, month: int) -> np.ndarray:
     """One (lat, lon) map's departure from the normal, with the trend left in: what people call the
     anomaly.
     """
-    return sst - statistics["sst_normal"].values[month % 12].reshape(grid.SHAPE)
+    return sst - ocean.normal.values[month % 12].reshape(grid.SHAPE)
 
 
 def nino34(anomaly: np.ndarray) -> float:

@@ -8,14 +8,17 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 
+from tidings.concepts import periods
 from tidings.concepts.months import Month
 from tidings.concepts.predictands import PREDICTANDS, RAINFALL, TEMPERATURE, Predictand
 from tidings.errors import ModelError
 from tidings.files import checksum
 from tidings.recipes import RECIPES
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 CARD, NETWORK, STATISTICS = "card.json", "network.onnx", "statistics.nc"
+# The scores of its hindcast, by site and season. They are no part of a forecast, or of its id.
+SKILL = "skill.nc"
 SHIPPED = ("global", "rainfall", "seattle")
 DEFAULTS = {TEMPERATURE.name: "global", RAINFALL.name: "rainfall"}
 # The default models of earlier releases, which a home may still have in service.
@@ -33,7 +36,11 @@ class Data(BaseModel):
 class Card(BaseModel):
     """`starter` marks a model whose data is partly stand-in. `left_out` gives the reason for each series.
 
-    `sst_normal` gives the years of the ocean's normal, where they are not those of `normal`.
+    `sst_normal` gives the years of the ocean's normal, where they are not those of `normal`. `leads` are by
+    the key of each window that it forecasts. Before format 3 they are absent, and all its windows run.
+    The regions that are `smaller_than_a_cell` of the observations take the values of the cell that they lie
+    in. `asked` names the seasons, regions and groups that it was to have, whether or not its record allowed
+    them.
     """
 
     model_config = ConfigDict(frozen=True, defer_build=True)
@@ -44,6 +51,7 @@ class Card(BaseModel):
     recipe: str
     architecture: str
     seed: int
+    leads: dict[str, tuple[int, ...]] = {}
     sst: Data
     observed: Data
     gridded: bool
@@ -54,18 +62,39 @@ class Card(BaseModel):
     normal_is_chosen: bool = False
     sst_normal: str | None = None
     left_out: dict[str, str] = {}
+    smaller_than_a_cell: tuple[str, ...] = ()
+    asked: tuple[str, ...] = ()
     hindcast: dict[str, Any] = {}
     checksums: dict[str, str] = {}
 
     @property
     def id(self) -> str:
-        """The name and a digest of the weights, so that a retrained model is never taken for the old one."""
-        digest = hashlib.sha256(json.dumps(self.checksums, sort_keys=True).encode()).hexdigest()
+        """The name, and a digest of the weights and periods: a retrained model is never taken for the old."""
+        digest = hashlib.sha256(json.dumps(self.checksums | self.leads, sort_keys=True).encode()).hexdigest()
         return f"{self.name}-{digest[:8]}"
 
     @property
     def quantity(self) -> Predictand:
         return PREDICTANDS[self.predictand]
+
+    @property
+    def windows(self) -> dict[periods.Window, tuple[int, ...]]:
+        return {periods.window(key): leads for key, leads in self.leads.items()}
+
+    @property
+    def runs_all_year(self) -> bool:
+        return not self.leads or not all(window.is_named for window in self.windows)
+
+    def has(self, season: periods.Window) -> bool:
+        """Whether it forecasts a named season, by name or among the running seasons."""
+        is_running = season.months == periods.SEASON.months and periods.SEASON in (
+            self.windows or periods.RUNNING
+        )
+        return is_running or season in self.windows
+
+    def forecasts_from(self, sst_month: int) -> bool:
+        """A model of named seasons alone has nothing to say for part of the year."""
+        return not self.leads or any(window.horizons(own, sst_month) for window, own in self.windows.items())
 
     @property
     def last_month(self) -> Month:
@@ -123,3 +152,10 @@ def check_folder(folder: Path) -> Card:
         if not (folder / name).is_file() or checksum(folder / name) != card.checksums.get(name):
             raise ModelError(f"{folder / name} is missing or damaged. Restore the model, or train it again.")
     return card
+
+
+def how_to_add(card: Card, option: str = "") -> str:
+    """The commands that put a model with another season, region or group in this one's place."""
+    predictand = "" if card.quantity == TEMPERATURE else f"--predictand {card.predictand}"
+    train = " ".join(filter(None, ["tidings train", predictand, option, "--out NEW"]))
+    return f"To add what it lacks, run `{train}` and then `tidings models use NEW`."

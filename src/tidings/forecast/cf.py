@@ -1,11 +1,9 @@
 """Forecasts and observations as CF netCDF: maps for a gridded model, and series for the others."""
 
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Hashable
 from pathlib import Path
 from typing import Any
 
-import netCDF4
 import numpy as np
 import xarray as xr
 
@@ -18,6 +16,7 @@ from tidings.errors import InputError
 from tidings.forecast.site_forecast import DECILES
 from tidings.geography import grid
 from tidings.geography.domains import Domain, Grid
+from tidings.ingest.netcdf import DECODERS
 
 _CHANCES = {
     "p_warm": "probability of a period above the baseline: warmer, or wetter",
@@ -58,11 +57,12 @@ _OTHERS = {
 }
 ISSUED = "forecast_reference_time"
 _TIMES = {"sst_month": ISSUED, "centre": "time"}
-_DAYS = {"units": "days since 1970-01-01", "calendar": "standard"}
+FEWEST_COMPRESSED = 5000
+_COMPRESSED = {"zlib": True, "complevel": 1, "shuffle": False}
 _LEAD = {"long_name": "months from the SST month to the centre of the period", "units": "months"}
 _VALID_TIME = {"standard_name": "time", "long_name": "first day of the month at the centre of the period"}
 ATTRIBUTES = {"Conventions": "CF-1.8", "source": "Tidings", "history": "Made by Tidings"}
-# Beside a grid's maps, the same variable for its countries has this before its name.
+# Beside a grid's maps, the same variable for its countries, regions and groups has this before its name.
 COUNTRY = "country_"
 
 
@@ -78,7 +78,7 @@ def months_of(times: np.ndarray) -> np.ndarray:
     return times.astype("datetime64[M]").astype(int) + Month.of(1970, 1)
 
 
-def _described(name: str, predictand: Predictand, unit: Unit | None) -> dict[str, str]:
+def described(name: str, predictand: Predictand, unit: Unit | None = None) -> dict[str, str]:
     if name in _OTHERS:
         long_name, label = _OTHERS[name]
     elif unit or name in _ON_THE_RECORDS_SCALE:
@@ -102,9 +102,11 @@ OCEAN_AXES = {"lat": grid.COORDINATES["lat"], "lon": ("lon", grid.LON, longitude
 def _places(domain: Domain) -> dict[str, Any]:
     if isinstance(domain, Grid):
         lat, lon = domain.axes
-        names = [domain.names[at] for at in domain.countries.values()]
+        names = [domain.names[at] for at in np.flatnonzero(domain.is_area)]
         axes = {"lat": ("lat", lat, grid.COORDINATES["lat"][2]), "lon": ("lon", lon, longitudes(lon))}
-        return axes | ({"country_name": ("country", names, {"long_name": "country"})} if names else {})
+        return axes | (
+            {"country_name": ("country", names, {"long_name": "country, region or group"})} if names else {}
+        )
     positions = {
         "site_lat": (domain.lat, "degrees_north"),
         "site_lon": ((domain.lon + 180) % 360 - 180, "degrees_east"),
@@ -136,13 +138,13 @@ def as_cf(
     for name, values in by_site.data_vars.variables.items():
         values = values.transpose(..., "site")
         leading = [_TIMES.get(str(dim), dim) for dim in values.dims[:-1]]
-        data, described = values.values.astype(np.float32), _described(str(name), quantity, unit)
+        data, about = values.values.astype(np.float32), described(str(name), quantity, unit)
         if not isinstance(domain, Grid):
-            variables[name] = ([*leading, "site"], data, described)
+            variables[name] = ([*leading, "site"], data, about)
             continue
-        variables[name] = ([*leading, "lat", "lon"], domain.to_map(data), described)
-        if domain.countries:
-            variables[f"{COUNTRY}{name}"] = ([*leading, "country"], data[..., domain.is_country], described)
+        variables[name] = ([*leading, "lat", "lon"], domain.to_map(data), about)
+        if domain.areas:
+            variables[f"{COUNTRY}{name}"] = ([*leading, "country"], data[..., domain.is_area], about)
 
     coordinates = _places(domain)
     for ours, standard in _TIMES.items():
@@ -182,74 +184,39 @@ def at_sites(stored: xr.Dataset, name: str, domain: Domain) -> np.ndarray:
     values = stored.variables[name].values
     if not isinstance(domain, Grid):
         return values
-    countries = [stored.variables[COUNTRY + name].values] if domain.countries else []
+    countries = [stored.variables[COUNTRY + name].values] if domain.areas else []
     return np.concatenate([domain.from_map(values), *countries], -1)
 
 
-def encode(dataset: xr.Dataset, plain: Collection[str] = ()) -> bytes:
+def encode(dataset: xr.Dataset, *, is_classic: bool = False) -> bytes:
     """Made in memory, so that a full disk is an ordinary write error and not one inside the library.
 
-    Large variables are compressed, but for those in `plain`. All are defined before any is written, which
-    xarray's own writer does not do: the library rewrites its index at every switch, and takes twice as long.
+    The classic format has no compression, and is written and read about five times as fast.
     """
+
+    def encoding(name: Hashable, variable: xr.Variable) -> dict[str, Any]:
+        if variable.dtype.kind == "M":
+            return {"units": "days since 1970-01-01", "calendar": "standard", "dtype": "int32"}
+        if variable.dtype.kind in "OU":  # as rows of characters, which every CF tool reads
+            return {"dtype": "S1", "char_dim_name": f"{name}_length"}
+        if name in dataset.coords:
+            return {"_FillValue": None}
+        return variable.encoding | ({} if is_classic or variable.size < FEWEST_COMPRESSED else _COMPRESSED)
+
+    encodings = {name: encoding(name, variable) for name, variable in dataset.variables.items()}
     with files.NETCDF_LOCK:
-        file = netCDF4.Dataset("memory", "w", memory=1)
-        file.setncatts(dataset.attrs)
-        for dimension, size in dataset.sizes.items():
-            file.createDimension(str(dimension), size)
-        for stored, values in [
-            _define(file, dataset, str(name), name in plain) for name in dataset.variables
-        ]:
-            stored[...] = values
-        return bytes(file.close())
+        return bytes(dataset.to_netcdf(engine="scipy" if is_classic else "netcdf4", encoding=encodings))
 
 
-def _define(file: netCDF4.Dataset, dataset: xr.Dataset, name: str, is_plain: bool) -> tuple[Any, np.ndarray]:
-    variable, is_data = dataset.variables[name], name not in dataset.coords
-    values, attributes, dims = variable.values, dict(variable.attrs), tuple(map(str, variable.dims))
-    if values.dtype.kind == "M":
-        values, attributes = values.astype("datetime64[D]").astype(np.int32), attributes | _DAYS
-    elif values.dtype.kind == "b":
-        values, attributes = values.astype(np.int8), attributes | {"dtype": "bool"}
-    elif values.dtype.kind in "OU":  # as rows of characters, which every CF tool reads
-        values = np.char.encode(values.astype(str), "utf-8")
-        length = file.createDimension(f"{name}_length", values.itemsize)
-        values, dims = values.view("S1").reshape(*values.shape, -1), (*dims, length.name)
-        attributes["_Encoding"] = "utf-8"
-    if is_data and not is_plain:
-        labels = (str(one) for one in dataset.coords if one not in dataset.dims)
-        if own := [label for label in labels if set(dataset.variables[label].dims) <= set(dims)]:
-            attributes["coordinates"] = " ".join(own)
-    is_compressed = is_data and not is_plain and values.size > 5000
-    fill = np.nan if is_data and values.dtype.kind == "f" else None
-    stored = file.createVariable(
-        name, values.dtype, dims, zlib=is_compressed, complevel=1, shuffle=False, fill_value=fill
-    )
-    stored.setncatts(attributes)
-    stored.set_auto_maskandscale(False)
-    stored.set_auto_chartostring(False)
-    if is_compressed:  # without a cache it compresses as it writes, when other threads can run
-        stored.set_var_chunk_cache(size=1)
-    return stored, values
-
-
-@contextmanager
-def _reading(path: Path) -> Iterator[None]:
+def load(path: Path, *, decode: bool = True) -> xr.Dataset:
+    """Without `decode`, times stay numbers and text stays characters, which takes half the time."""
+    options: dict[str, Any] = dict.fromkeys(() if decode else (*DECODERS, "create_default_indexes"), False)
     try:
+        with path.open("rb") as file:
+            # The netCDF library would read zeros where a classic file is cut short. scipy refuses it.
+            is_classic = file.read(3) == b"CDF"
+        engine = xr.backends.ScipyBackendEntrypoint if is_classic else xr.backends.NetCDF4BackendEntrypoint
         with files.NETCDF_LOCK:
-            yield
-    except (OSError, RuntimeError, ValueError) as error:
+            return xr.load_dataset(path, engine=engine, **options)
+    except (OSError, RuntimeError, ValueError, TypeError, LookupError) as error:
         raise InputError(f"{path} is missing or damaged. Restore it from a backup.") from error
-
-
-def load(path: Path) -> xr.Dataset:
-    with _reading(path):
-        return xr.load_dataset(path, engine=xr.backends.NetCDF4BackendEntrypoint)
-
-
-def load_numbers(path: Path, only: str | None = None) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
-    """The variables of floats and the file's attributes, in a fifth of the time that `load` takes."""
-    with _reading(path), netCDF4.Dataset(path) as file:
-        file.set_auto_maskandscale(False)
-        wanted = {name: one for name, one in file.variables.items() if only in (None, name)}
-        return {name: one[...] for name, one in wanted.items() if one.dtype == np.float32}, vars(file)

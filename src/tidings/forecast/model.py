@@ -3,24 +3,28 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import numpy as np
 import xarray as xr
 
-from tidings.concepts.windows import WINDOWS, Horizon, Window
+from tidings.concepts.months import NAMES, Month
+from tidings.concepts.periods import Horizon, Window
+from tidings.concepts.predictors import Delay
 from tidings.errors import InputError
 from tidings.forecast import cf, statistics_file
-from tidings.forecast.card import NETWORK, STATISTICS, Card, check_folder
-from tidings.forecast.recent import Delay, Recent
+from tidings.forecast.card import NETWORK, STATISTICS, Card, check_folder, how_to_add
+from tidings.forecast.recent import Recent
+from tidings.forecast.statistics import Climate, Statistics
 from tidings.geography.domains import Domain
 
 if TYPE_CHECKING:
     from onnxruntime import InferenceSession
 
 
-class Predictors(NamedTuple):
+class Inputs(NamedTuple):
     """The named inputs of a network, one case a row. A network may leave some unread.
 
     `anomaly` is (case, cell), of the SST month. `month` is that calendar month, one-hot. `recent` is (case,
@@ -33,7 +37,7 @@ class Predictors(NamedTuple):
     delay: np.ndarray
 
     @classmethod
-    def of(cls, maps: xr.DataArray, recent: Recent, view: int = 0) -> Predictors:
+    def of(cls, maps: xr.DataArray, recent: Recent, view: int = 0) -> Inputs:
         """Land and gaps count as no anomaly."""
         return cls(
             np.nan_to_num(maps.values).astype(np.float32),
@@ -47,16 +51,14 @@ class Network(Protocol):
     @property
     def weights(self) -> Mapping[str, np.ndarray]: ...
 
-    def __call__(self, predictors: Predictors) -> Sequence[np.ndarray]:
+    def __call__(self, predictors: Inputs) -> Sequence[np.ndarray]:
         """The ocean's score as (case, site, horizon), and then the land's part if the network has one."""
 
 
 @dataclass(frozen=True)
 class Model:
-    """docs/architecture.md lists the variables of `statistics`."""
-
     card: Card
-    statistics: xr.Dataset
+    statistics: Statistics
     domain: Domain
     network: Network
 
@@ -65,43 +67,59 @@ class Model:
         return self.domain.names
 
     @cached_property
-    def horizons(self) -> list[Horizon]:
-        pairs = zip(
-            *(self.statistics[f"horizon_{part}"].values.tolist() for part in ("window", "lead")), strict=True
-        )
-        return [Horizon(WINDOWS[months], lead) for months, lead in pairs]
+    def windows(self) -> dict[Window, tuple[int, ...]]:
+        """The leads of each window that it forecasts. The running ones come first."""
+        by_length = groupby(self.statistics.horizons, lambda horizon: horizon.months)
+        return self.card.windows or {
+            Window(months): tuple(horizon.lead for horizon in horizons) for months, horizons in by_length
+        }
 
     @property
-    def windows(self) -> list[Window]:
-        return list(dict.fromkeys(horizon.window for horizon in self.horizons))
+    def main_window(self) -> Window:
+        return next(iter(self.windows))
 
-    def leads(self, window: Window) -> list[int]:
-        return [horizon.lead for horizon in self.horizons if horizon.window == window]
+    @property
+    def main_climate(self) -> tuple[int, Climate]:
+        """With its periods' length: that of the running seasons, unless the model's record had none."""
+        return next(iter(self.statistics.climates.items()))
 
-    def require(self, window: Window, lead: int | None = None) -> None:
-        """Refuse a window, or a lead in it, that the model does not forecast."""
+    @cached_property
+    def centres(self) -> dict[int, list[int]]:
+        """The calendar months at the centre of its periods, by their length."""
+        return {
+            months: sorted({centre for own in self.windows if own.months == months for centre in own.centres})
+            for months in dict.fromkeys(window.months for window in self.windows)
+        }
+
+    def leads(self, window: Window) -> tuple[int, ...]:
+        """A named season of one or three months is also among the running ones."""
+        return self.windows.get(window) or self.windows.get(Window(window.months), ())
+
+    def horizons_from(self, sst_month: Month, window: Window | None = None) -> list[Horizon]:
+        """What it forecasts from this month, in one window or in all."""
+        windows = [window] if window else self.windows
+        return list(dict.fromkeys(one for own in windows for one in own.horizons(self.leads(own), sst_month)))
+
+    def require(self, window: Window, lead: int | None = None, sst_month: Month | None = None) -> None:
+        """Refuse a window that the model does not forecast: at all, at this lead, or from this month."""
         if not (leads := self.leads(window)):
-            raise InputError(f"The model {self.card.id} does not forecast {window.noun}s.")
+            advice = [how_to_add(self.card, f"--season {window.key}")] if window.is_named else []
+            raise InputError(f"The model {self.card.id} does not forecast {window.name}.", *advice)
         if lead is not None and lead not in leads:
             raise InputError(f"This model has no lead {lead}: it has {', '.join(map(str, leads))}.")
+        if sst_month is not None and not window.horizons([lead] if lead else leads, sst_month):
+            usable = [NAMES[(window.centres[0] - one) % 12] for one in ([lead] if lead else leads[::-1])]
+            raise InputError(
+                f"{window.name} is forecast{f' at lead {lead}' if lead else ''} from the SST of "
+                f"{', '.join(usable)}, and not from that of {sst_month.name}."
+            )
 
     def position_of(self, horizon: Horizon) -> int:
-        self.require(*horizon)
-        return self.horizons.index(horizon)
+        return self.statistics.horizons.index(horizon)
 
     @property
     def uses_recent(self) -> bool:
-        return self.least_delay < Delay.ABSENT
-
-    @cached_property
-    def least_delay(self) -> Delay:
-        return Delay(int(self.statistics["delay"][0]))
-
-    def for_cases(self, table: xr.DataArray, time: xr.DataArray, delay: xr.DataArray) -> xr.DataArray:
-        """The entries of a calibration table for these SST months, and for each site's (time, site) delay."""
-        sites = xr.Variable("site", np.arange(len(self.sites)))
-        chosen = {"delay": delay.variable - int(self.least_delay), "month": time.variable % 12, "site": sites}
-        return xr.DataArray(table.variable.isel(chosen, missing_dims="ignore"))
+        return self.statistics.calibration.least_delay < Delay.ABSENT
 
 
 class OnnxNetwork:
@@ -127,7 +145,7 @@ class OnnxNetwork:
         tensors = onnx.load_from_string(self._graph).graph.initializer
         return {tensor.name: onnx.numpy_helper.to_array(tensor) for tensor in tensors}
 
-    def __call__(self, predictors: Predictors) -> Sequence[np.ndarray]:
+    def __call__(self, predictors: Inputs) -> Sequence[np.ndarray]:
         inputs = {taken.name: getattr(predictors, taken.name) for taken in self._session.get_inputs()}
         return list(self._session.run(None, inputs))
 

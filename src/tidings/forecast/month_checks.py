@@ -11,10 +11,10 @@ from typing import NamedTuple
 import numpy as np
 
 from tidings.concepts.months import Month
-from tidings.concepts.windows import MONTH
+from tidings.concepts.periods import MONTH
 from tidings.forecast import anomalies, recent
 from tidings.forecast.model import Model
-from tidings.forecast.seasonality import Trend, in_months, timeline
+from tidings.forecast.seasonality import in_months, timeline
 from tidings.geography import grid
 from tidings.geography.domains import Grid
 from tidings.geography.oceans import OPEN_OCEAN
@@ -101,18 +101,18 @@ class _Limit(NamedTuple):
 
 def rejections(model: Model, observed: Observed, first: Month, witness: Witness) -> list[Rejection]:
     """The months from `first` on that cannot be right. `observed` must be on the model's domain."""
-    if MONTH.months not in model.statistics["window"]:  # format 1 knows only seasons
+    if MONTH.months not in model.statistics.climates:  # it is of format 1, or of a record of seasons
         return []
     domain, months = model.domain, observed.months
-    monthly = model.statistics.sel(window=MONTH.months, drop=True)
+    monthly = model.statistics.climates[MONTH.months]
     time = timeline(months)
-    scale = in_months(monthly["scale"], time).values
-    departures = (observed.periods(MONTH, time) - Trend.stored(monthly, "baseline").at(time)).values
+    scale = in_months(monthly.scale, time).values
+    departures = (observed.periods(MONTH.months, time) - monthly.baseline.at(time)).values
     is_copy, is_wild = recent.unsound_months(observed, departures / scale, months)
 
-    # One storm in a dry season is any number of sds out, and a grid's countries only repeat its cells.
-    is_dry = observed.predictand.is_dry(in_months(monthly["normal"], time).values, MONTH.months)
-    is_repeat = domain.is_country & isinstance(domain, Grid)
+    # One storm in a dry season is any number of sds out, and a grid's areas only repeat its cells.
+    is_dry = observed.predictand.is_dry(in_months(monthly.normal, time).values, MONTH.months)
+    is_repeat = domain.is_area & isinstance(domain, Grid)
     z = np.ma.masked_invalid(np.where(is_dry | is_repeat, np.nan, departures / scale))
     z = z.clip(-LARGEST_ANOMALY, LARGEST_ANOMALY)
     level = np.ma.median(z, 1).filled(np.nan)
@@ -157,7 +157,7 @@ def _objections_of_the_sea(
     """`departures` from the baseline, and their sd, are (month, site)."""
     domain = model.domain
     cells = grid.cells_at(np.nan_to_num(domain.lat, nan=-90), np.nan_to_num(domain.lon))
-    is_coastal = OPEN_OCEAN[cells] & ~domain.is_country & model.card.quantity.has_trend
+    is_coastal = OPEN_OCEAN[cells] & ~domain.is_area & model.card.quantity.has_trend
 
     def are_enough(sites: np.ndarray) -> bool:
         return np.unique(cells[sites]).size >= FEWEST_CELLS
@@ -182,7 +182,7 @@ def _objections_of_the_sea(
     if not (are_enough(is_coastal) and (maps := witness([Month(month) for month in months]))):
         return
     sst = anomalies.as_maps(np.stack(list(maps.values())), np.array(list(maps)))
-    for month, ocean in zip(maps, anomalies.anomalies(model.statistics, sst).values, strict=True):
+    for month, ocean in zip(maps, anomalies.anomalies(model.statistics.ocean, sst).values, strict=True):
         row = month - months[0]
         if rejection := judge(month, departures[row], ocean[cells], scale[row]):
             yield rejection

@@ -1,15 +1,21 @@
 """From the predictors to forecasts: the one path of every recipe, live or in a hindcast."""
 
 from collections.abc import Sequence
+from functools import reduce
+from itertools import groupby
+from operator import add
 
 import numpy as np
 import xarray as xr
 
+from tidings.concepts.messages import Code, Message
+from tidings.concepts.periods import MONTH
+from tidings.concepts.predictors import LAND, OCEAN
 from tidings.forecast import anomalies, recent
 from tidings.forecast.distribution import Normal
-from tidings.forecast.model import Model, Predictors
+from tidings.forecast.model import Inputs, Model
 from tidings.forecast.recent import Recent
-from tidings.forecast.seasonality import Trend, in_months
+from tidings.forecast.seasonality import in_months
 from tidings.ingest.records import Observed
 from tidings.ingest.sst.products import foreign
 
@@ -28,19 +34,21 @@ def guarded_confidence(signal: xr.DataArray) -> xr.DataArray:
     return confidence
 
 
-def withheld(model: Model, is_outside: bool, products: Sequence[str]) -> str:
-    """Why a map may raise no flag; empty if it may."""
+def withheld(model: Model, is_outside: bool, products: Sequence[str]) -> Message | None:
+    """Why a map may raise no flag, if it may not."""
     if other := foreign(products, model.card.sst.products):
-        return f"the input is {other}, which this model was not trained on"
-    return "the ocean is far outside the range that this model was trained on" if is_outside else ""
+        return Message.of(Code.FOREIGN_PRODUCT, product=other)
+    return Message(Code.OUTSIDE_TRAINING) if is_outside else None
 
 
 def recent_predictors(model: Model, observed: Observed | None, months: np.ndarray) -> Recent:
     """`observed` must be on the model's domain."""
-    if observed is None or not model.uses_recent:
+    statistics = model.statistics
+    if observed is None or statistics.neighbours is None:
         return recent.absent(months, len(model.sites))
-    z = recent.standardised(model.statistics, observed, recent.months_seen(months.min(), months.max()))
-    return recent.predictors(model.statistics, z, months)
+    seen = recent.months_seen(months.min(), months.max())
+    z = recent.standardised(statistics.climates[MONTH.months], observed, seen)
+    return recent.predictors(statistics.neighbours, z, months)
 
 
 def predict(
@@ -48,48 +56,48 @@ def predict(
 ) -> xr.Dataset:
     """Forecasts over (time, site, horizon), from (time, cell) SST and the products that each map comes from.
 
-    departure = trend + ocean + land, from the normal. With σ the sd about the baseline, ocean = σ ×
+    departure = trend + each predictor's part, from the normal. With σ the sd about the baseline, ocean = σ ×
     calibration slope × the network's score, and land = σ × the network's land part. `mean` is on the observed
     record's scale. All are transformed values. A dry season has no chances and no flag.
+
+    Every horizon is worked out for every month. `Model.horizons_from` gives those that count.
     """
-    statistics, time = model.statistics, sst["time"]
+    ocean, calibration, time = model.statistics.ocean, model.statistics.calibration, sst["time"]
     latest = recent_predictors(model, observed, time.values)
-    maps = anomalies.predictor(statistics, sst)
-    views = (maps, anomalies.without_warming(statistics, maps))
-    outputs = [model.network(Predictors.of(one, latest, view)) for view, one in enumerate(views)]
+    maps = anomalies.predictor(ocean, sst)
+    views = (maps, anomalies.without_warming(ocean, maps))
+    outputs = [model.network(Inputs.of(one, latest, view)) for view, one in enumerate(views)]
     score, *land_parts = (
         xr.DataArray(np.stack(output), dims=("view", *_GRAIN)) for output in zip(*outputs, strict=True)
     )
 
-    def calibration(name: str) -> xr.DataArray:
-        return model.for_cases(statistics[name], time, latest.delay)
+    def calibrated(table: xr.DataArray) -> xr.DataArray:
+        return calibration.for_cases(table, time, latest.delay)
 
     climate = _climate(model, time)
     scale = climate["scale"]
-    ocean = score * calibration("calibration_slope") * scale
-    land = land_parts[0] * scale if land_parts else xr.zeros_like(ocean)
-    sd = calibration("spread") * scale
-    is_outside = anomalies.is_outside(
-        anomalies.extent(anomalies.anomalies(statistics, sst)), statistics["sst_extent"]
-    )
-    reasons = xr.DataArray(
-        [withheld(model, *case) for case in zip(is_outside, products, strict=True)], dims="time"
-    )
-    is_sure = guarded_confidence((ocean + land) / sd) > calibration("threshold")
+    parts = {
+        OCEAN: score * calibrated(calibration.slope) * scale,
+        LAND: land_parts[0] * scale if land_parts else xr.zeros_like(score),
+    }
+    signal: xr.DataArray = reduce(add, parts.values())
+    sd = calibrated(calibration.spread) * scale
+    is_outside = anomalies.is_outside(anomalies.extent(anomalies.anomalies(ocean, sst)), ocean.extent)
+    reasons = [withheld(model, *case) for case in zip(is_outside, products, strict=True)]
+    may_flag = xr.DataArray([not reason for reason in reasons], dims="time")
+    is_sure = guarded_confidence(signal / sd) > calibrated(calibration.threshold)
 
-    ocean, land = ocean.isel(view=0), land.isel(view=0)
     trend = climate["baseline"] - climate["normal"]
-    forecast = Normal(trend + ocean + land, sd)
+    forecast = Normal(trend + signal.isel(view=0), sd)
     p_below, p_near, p_above = forecast.terciles(Normal(0, climate["normal_sd"]))
     chances = {"p_warm": forecast.above(trend), "p_below": p_below, "p_near": p_near, "p_above": p_above}
     fields = {
         **{name: chance.where(~climate["is_dry"]) for name, chance in chances.items()},
-        "opportunity": is_sure & calibration("skilled") & (reasons == ""),
+        "opportunity": is_sure & calibrated(calibration.skilled) & may_flag,
         "departure": forecast.mean,
         "sd": sd,
         "trend": trend,
-        "ocean": ocean,
-        "land": land,
+        **{predictor.name: part.isel(view=0) for predictor, part in parts.items()},
         "trend_sd": scale,
         "normal_sd": climate["normal_sd"],
         "mean": climate["normal"] + forecast.mean,
@@ -98,23 +106,25 @@ def predict(
     return xr.Dataset(
         {name: values.variable.transpose(*_GRAIN) for name, values in fields.items()}
         | {"delay": latest.delay.variable},
-        {
-            "time": time.values,
-            "withheld": reasons.variable,
-            "window": statistics["horizon_window"].variable,
-            "lead": statistics["horizon_lead"].variable,
-        },
+        {"time": time.values, "withheld": ("time", np.fromiter(reasons, object))},
     )
 
 
 def _climate(model: Model, time: xr.DataArray) -> dict[str, xr.DataArray]:
     """What is known of each forecast's period without any predictor, over (time, site, horizon)."""
     parts: dict[str, list[xr.Variable]] = {}
-    for window in model.windows:
-        own = model.statistics.sel(window=window.months, drop=True)
-        centres = time + xr.DataArray(model.leads(window), dims="horizon")
-        found = {name: in_months(own[name], centres) for name in ("scale", "normal", "normal_sd", "offset")}
-        found["is_dry"] = model.card.quantity.is_dry(found["normal"], window.months)
-        for name, values in (found | {"baseline": Trend.stored(own, "baseline").at(centres)}).items():
+    for months, horizons in groupby(model.statistics.horizons, lambda horizon: horizon.months):
+        climate = model.statistics.climates[months]
+        centres = time + xr.DataArray([horizon.lead for horizon in horizons], dims="horizon")
+        normal = in_months(climate.normal, centres)
+        tables = {
+            "baseline": climate.baseline.at(centres),
+            "scale": in_months(climate.scale, centres),
+            "normal": normal,
+            "normal_sd": in_months(climate.normal_sd, centres),
+            "offset": in_months(climate.offset, centres),
+            "is_dry": model.card.quantity.is_dry(normal, months),
+        }
+        for name, values in tables.items():
             parts.setdefault(name, []).append(values.variable.transpose(*_GRAIN))
     return {name: xr.DataArray(xr.Variable.concat(values, "horizon")) for name, values in parts.items()}

@@ -3,15 +3,16 @@
 A forecast from the SST of a month sees the observations of that month and the 59 before it.
 """
 
-from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
 import xarray as xr
 from scipy import sparse
 
-from tidings.concepts.windows import MONTH
-from tidings.forecast.seasonality import Trend, gaps_as_zero, in_months, timeline
+from tidings.concepts.periods import MONTH
+from tidings.concepts.predictors import Delay
+from tidings.forecast.seasonality import gaps_as_zero, in_months, timeline
+from tidings.forecast.statistics import Climate, Neighbours
 from tidings.ingest.records import Observed
 
 MEMORY_MONTHS = 60
@@ -26,14 +27,6 @@ FEWEST_OF_LAST_YEAR = 6
 # With at least this many sites, a whole month can be judged. It is a fill value if all are equal, a copy if
 # all repeat the previous month, and in other units if most are far out.
 FEWEST_TO_JUDGE_A_MONTH = 5
-
-
-class Delay(IntEnum):
-    """How far a site's usable observations stop short of the SST month. Each case is calibrated by itself."""
-
-    UP_TO_DATE = 0
-    ONE_MONTH = 1
-    ABSENT = 2
 
 
 class Recent(NamedTuple):
@@ -51,14 +44,13 @@ def months_seen(first: int, last: int) -> np.ndarray:
     return np.arange(first - MEMORY_MONTHS + 1, last + 1)
 
 
-def standardised(statistics: xr.Dataset, observed: Observed, months: np.ndarray) -> xr.DataArray:
+def standardised(monthly: Climate, observed: Observed, months: np.ndarray) -> xr.DataArray:
     """z = (value − baseline) / sd, for consecutive months. A value that cannot be right becomes a gap.
 
     Each month is judged by itself and the one before, so a later value never changes an earlier one.
     """
-    monthly, time = statistics.sel(window=MONTH.months, drop=True), timeline(months)
-    departures = observed.periods(MONTH, time) - Trend.stored(monthly, "baseline").at(time)
-    z = departures / in_months(monthly["scale"], time)
+    time = timeline(months)
+    z = (observed.periods(MONTH.months, time) - monthly.baseline.at(time)) / in_months(monthly.scale, time)
     is_copy, is_wild = unsound_months(observed, z.values, months)
     plausible = (abs(z) <= IMPLAUSIBLE_ANOMALY) & ~(is_copy | is_wild)[:, None]
     return z.where(plausible).clip(-LARGEST_ANOMALY, LARGEST_ANOMALY)
@@ -109,7 +101,7 @@ def delays(z: xr.DataArray, months: np.ndarray, *, late: bool = False) -> np.nda
     )
 
 
-def predictors(statistics: xr.Dataset, z: xr.DataArray, months: np.ndarray, *, late: bool = False) -> Recent:
+def predictors(neighbours: Neighbours, z: xr.DataArray, months: np.ndarray, *, late: bool = False) -> Recent:
     """The network's input for these SST months, from `standardised` values that begin a memory before them.
 
     With `late`, each month's own observations are hidden from it. Warming is removed by taking each site's
@@ -119,16 +111,16 @@ def predictors(statistics: xr.Dataset, z: xr.DataArray, months: np.ndarray, *, l
     # (site, scale, time), so that training finds each site's series in one piece
     own = np.ascontiguousarray(_exponential_means(z.values, without_last=late)[rows].T)
     own *= (delay != Delay.ABSENT).T[:, None]
-    sites, count = statistics["neighbour"].shape
+    sites, count = neighbours.positions.shape
     pooling = sparse.csr_array(
         (
-            statistics["neighbour_weight"].values.ravel(),
-            statistics["neighbour"].values.ravel(),
+            neighbours.weights.values.ravel(),
+            neighbours.positions.values.ravel(),
             count * np.arange(sites + 1),
         ),
         (sites, sites),
     )
-    area = statistics["site_area"].values.astype(np.float32)
+    area = neighbours.area.values.astype(np.float32)
     means = {
         "own": own,
         "neighbours": (pooling @ own.reshape(sites, -1)).reshape(own.shape),

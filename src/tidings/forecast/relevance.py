@@ -4,10 +4,10 @@ import numpy as np
 import xarray as xr
 
 from tidings.concepts.months import Month
-from tidings.concepts.windows import Horizon
+from tidings.concepts.periods import Horizon
+from tidings.concepts.predictors import Delay
 from tidings.forecast import anomalies, cf, lrp
 from tidings.forecast.model import Model
-from tidings.forecast.recent import Delay
 from tidings.geography import grid
 from tidings.recipes import RECIPES
 
@@ -28,12 +28,14 @@ def explain(
     predictand's units.
     """
     statistics, position = model.statistics, model.position_of(horizon)
-    maps = anomalies.predictor(statistics, anomalies.as_maps(sst, np.array([month]))).values
+    maps = anomalies.predictor(statistics.ocean, anomalies.as_maps(sst, np.array([month]))).values
     layers = RECIPES[model.card.recipe].module("network").path(model.network.weights, site, position, month)
     found = lrp.propagate(layers, np.nan_to_num(maps), rule=rule)
-    own = statistics[["calibration_slope", "scale"]].sel(delay=int(delay), window=horizon.window.months)
-    own = own.isel(site=site, horizon=position, month=month.plus(horizon.lead) % 12)
-    factor = slope * float(own["calibration_slope"] * own["scale"])
+    calibration, period = statistics.calibration, horizon.period(month)
+    factor = slope * calibration.entry(
+        calibration.slope, delay=delay, month=month, site=site, horizon=position
+    )
+    factor *= float(statistics.climates[period.months].scale.values[period.centre % 12, site])
     return xr.DataArray(
         np.where(np.isnan(maps), np.nan, found.inputs * factor).reshape(grid.SHAPE),
         cf.OCEAN_AXES,
@@ -46,7 +48,7 @@ def explain(
             "ocean_signal": float(found.output[0] * factor),
             "bias": float(found.biases[0] * factor),
             "sst_month": str(month),
-            "season": horizon.window.name(month.plus(horizon.lead)),
+            "season": period.name,
             "model": model.card.id,
         },
     )

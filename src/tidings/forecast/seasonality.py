@@ -79,11 +79,3 @@ class Trend(NamedTuple):
         slope = in_months(self.slope, months) if "month" in self.slope.dims else self.slope
         level, years = in_months(self.level, months), years_since(self.start, months)
         return xr.DataArray(level.variable + years.variable * slope.variable, level.coords)
-
-    @classmethod
-    def stored(cls, statistics: xr.Dataset, prefix: str) -> Trend:
-        return cls(
-            statistics[f"{prefix}_level"],
-            statistics[f"{prefix}_slope"],
-            float(statistics.attrs["trend_start"]),
-        )

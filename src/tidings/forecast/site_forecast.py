@@ -1,14 +1,13 @@
-"""A forecast, as it goes from the store to a page or an export. Light to import."""
+"""One site's forecast for one period, as pages and messages speak of it. Light to import."""
 
-from datetime import datetime
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 from tidings.concepts.months import Month
-from tidings.concepts.predictands import PREDICTANDS, Predictand
-from tidings.concepts.windows import WINDOWS, Window
-
-if TYPE_CHECKING:
-    from tidings.forecast.distribution import Distribution
+from tidings.concepts.periods import Horizon, Period
+from tidings.concepts.predictands import Predictand
+from tidings.concepts.predictors import LAND, Delay, Part, Predictor
 
 DECILES = {f"q{percent}": percent / 100 for percent in range(10, 100, 10)}
 
@@ -18,95 +17,80 @@ def was_right(departure: Any, trend: Any, observed: Any) -> Any:
     return (departure > trend) == (observed > trend)
 
 
-class Forecast(NamedTuple):
-    """One site and period of one revision. docs/database.md describes the fields, which are the export's
-    columns.
-    """
+class Usual(NamedTuple):
+    """The median of the normal, and the edges of its middle third."""
 
-    site: str
-    sst_month: str
-    lead: int
-    season: str
-    opportunity: bool
-    p_warm: float | None
-    p_below: float | None
-    p_near: float | None
-    p_above: float | None
-    departure: float
-    sd: float
-    trend: float
-    ocean: float
-    trend_sd: float
-    normal_sd: float
-    temperature: float | None
-    observed: float | None
+    value: float
+    lower_tercile: float
+    upper_tercile: float
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Origin:
+    """The revision that a forecast is from. docs/database.md describes these fields."""
+
     model: str
-    kind: str
+    normal: str
     revision: int
-    issued_at: datetime
+    kind: str
     in_training: bool
     withheld: str | None
-    normal: str
-    centre: str
-    cell: str
-    of_record: bool
     state: str
     reason: str | None
     is_current: bool
-    predictand: str
-    window: int
-    land: float
-    observed_to: str | None
-    q10: float
-    q20: float
-    q30: float
-    q40: float
-    q50: float
-    q60: float
-    q70: float
-    q80: float
-    q90: float
-    lower_tercile: float
-    upper_tercile: float
-    normal_value: float
+    of_record: bool
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Forecast:
+    """Its values are totals, or else departures from the normal: the scale of the deciles.
+
+    `low` and `high` bound the 80% range. `departure` is the median less the usual value, and is the trend
+    plus the predictors' `parts`. A dry season has no `chances` of the terciles, and no `p_warm`.
+    """
+
+    site: str
+    predictand: Predictand
+    sst_month: Month
+    period: Period
+    origin: Origin
+    median: float
+    low: float
+    high: float
+    usual: Usual
+    departure: float
+    trend: float
+    parts: Mapping[Predictor, Part]
+    chances: tuple[float, float, float] | None
+    p_warm: float | None
+    opportunity: bool
+    temperature: float | None
     percent_of_normal: float | None
-    dry_season: bool
-    units: str
+    observed: float | None
 
     @property
-    def quantity(self) -> Predictand:
-        return PREDICTANDS[self.predictand]
+    def horizon(self) -> Horizon:
+        return Horizon.of(self.period, self.sst_month)
 
     @property
-    def period(self) -> Window:
-        return WINDOWS[self.window]
+    def lead(self) -> int:
+        return self.horizon.lead
 
     @property
-    def short_season(self) -> str:
-        return self.period.short_name(Month.parse(self.centre))
+    def dry_season(self) -> bool:
+        return self.chances is None
 
     @property
-    def time_of_year(self) -> str:
-        return self.period.time_of_year(Month.parse(self.centre))
+    def observed_to(self) -> Month | None:
+        return self.parts[LAND].runs_to
 
     @property
-    def distribution(self) -> Distribution:
-        """On the scale of the deciles."""
-        from tidings.forecast.distribution import Distribution
-
-        return Distribution(self.normal_value + self.departure, self.sd, self.quantity)
-
-    @property
-    def chances(self) -> tuple[float, float, float] | None:
-        """Of the lower, middle and upper tercile. A dry season has none."""
-        if self.p_below is None or self.p_near is None or self.p_above is None:
-            return None
-        return self.p_below, self.p_near, self.p_above
+    def delay(self) -> Delay:
+        return Delay.of(self.observed_to, self.sst_month)
 
     @property
     def baseline(self) -> float:
-        """On the scale of the deciles."""
-        return self.normal_value + self.trend
+        return self.usual.value + self.trend
 
     @property
     def signal_is_up(self) -> bool:
@@ -120,4 +104,4 @@ class Forecast(NamedTuple):
 
     @property
     def was_right(self) -> bool:
-        return bool(was_right(self.departure, self.trend, (self.observed or 0) - self.normal_value))
+        return bool(was_right(self.departure, self.trend, (self.observed or 0) - self.usual.value))

@@ -8,6 +8,7 @@ import numpy as np
 from tidings.concepts.predictands import TEMPERATURE
 from tidings.errors import InputError
 from tidings.forecast.model import Model
+from tidings.geography.areas import Area
 from tidings.geography.domains import Domain
 from tidings.geography.places import DEFAULT_PLACE, Place, by_name, name_key
 
@@ -15,10 +16,11 @@ CELLS_SHOWN = 6
 
 
 class Site(NamedTuple):
-    """A place, the position of its series in a model, and that series in words."""
+    """A place, the position of its series in a model, and that series as an area and in words."""
 
     place: Place
     position: int
+    area: Area
     cell: str
 
     @property
@@ -30,7 +32,7 @@ def locate(model: Model, place: Place) -> Site:
     position = model.domain.locate(place, model.card.name)
     if not model.domain.is_country[position]:  # a series called Georgia is not the country
         place = place._replace(country=None)
-    return Site(place, position, model.domain.describe(position, place))
+    return Site(place, position, model.domain.area(position), model.domain.describe(position, place))
 
 
 def covered(model: Model, places: Sequence[Place]) -> list[Site]:
@@ -44,6 +46,20 @@ def covered(model: Model, places: Sequence[Place]) -> list[Site]:
     return sites
 
 
+def with_users_areas(model: Model, sites: Sequence[Site]) -> list[Site]:
+    """The sites, and then the model's regions and groups."""
+    by_key = {name_key(site.name): site for site in sites}
+    for position in np.flatnonzero(model.domain.is_users).tolist():
+        place = model.domain.place_of(position)
+        if name_key(place.name) not in by_key:
+            by_key[name_key(place.name)] = locate(model, place)
+        elif by_key[name_key(place.name)].position != position:
+            raise InputError(
+                f"The site {place.name} has the name of a region that lies elsewhere. Rename it."
+            )
+    return list(by_key.values())
+
+
 def choose(model: Model, named: Sequence[Place], configured: Sequence[Place]) -> list[Site]:
     """A bulletin's sites: those named for the run; else the configured ones, after a model's own series."""
     if named:
@@ -53,7 +69,9 @@ def choose(model: Model, named: Sequence[Place], configured: Sequence[Place]) ->
         # The main model must serve every configured site. That of another predictand serves those that it
         # can.
         found = covered(model, configured) if model.card.quantity != TEMPERATURE else []
-        return found or [locate(model, place) for place in configured]
+        return with_users_areas(model, found or [locate(model, place) for place in configured])
+    if domain.is_users.any() and not domain.lists_its_series:
+        return with_users_areas(model, [])
     if not domain.lists_its_series:
         spread_out = range(0, len(domain), -(-len(domain) // CELLS_SHOWN))
         return covered(model, [DEFAULT_PLACE]) or [locate(model, domain.place_of(at)) for at in spread_out]

@@ -7,41 +7,38 @@ import numpy as np
 import xarray as xr
 
 from tidings.concepts.predictands import Predictand
+from tidings.concepts.predictors import PREDICTORS
 from tidings.forecast.distribution import THIRDS, Distribution, Normal
 from tidings.forecast.site_forecast import DECILES
 
 
 def in_units(forecasts: xr.Dataset, predictand: Predictand) -> xr.Dataset:
-    """The result of `predict`, untransformed. `departure` is then the median's, and still trend + ocean +
-    land.
+    """The result of `predict`, untransformed. `departure` is then the median's, and still the parts' sum.
 
-    The ocean and the land keep their shares of the signal, which is cut short where the median would be
-    negative.
+    The predictors keep their shares of the signal, which is cut short where the median would be negative.
     """
     if predictand.root == 1:
         return forecasts
     normal = forecasts["mean"] - forecasts["departure"]
-    baseline, signal = normal + forecasts["trend"], forecasts["ocean"] + forecasts["land"]
+    baseline = normal + forecasts["trend"]
+    signal = sum(forecasts[predictor.name] for predictor in PREDICTORS)
     forecast = Distribution.of(Normal(forecasts["mean"], forecasts["sd"]), predictand)
     kept = (-baseline / signal).where(forecasts["mean"] < 0, 1)
     slope = kept * predictand.slope(baseline, forecasts["mean"].clip(0))
     return forecasts.drop_vars("temperature", errors="ignore").assign(
         departure=forecast.median - predictand.untransform(normal),
         trend=predictand.untransform(baseline) - predictand.untransform(normal),
-        ocean=slope * forecasts["ocean"],
-        land=slope * forecasts["land"],
         sd=forecast.sd,
         mean=forecast.mean,
+        **{predictor.name: slope * forecasts[predictor.name] for predictor in PREDICTORS},
     )
 
 
-def derived(fields: Mapping[str, Any], climate: Mapping[str, Any], predictand: Predictand) -> dict[str, Any]:
-    """What follows from a stored forecast, and from its model's transformed `normal`, `normal_sd`
-    and `scale`.
-    """
-    origin = climate["normal"] if predictand.is_total else np.zeros_like(climate["normal"])
-    normal = Distribution.of(Normal(origin, climate["normal_sd"]), predictand)
-    baseline = Normal(predictand.transform(normal.median + fields["trend"]), climate["scale"])
+def derived(fields: Mapping[str, Any], climate: Normal, scale: Any, predictand: Predictand) -> dict[str, Any]:
+    """What follows from a stored forecast, and from its model's transformed normal and `scale`."""
+    origin = climate.mean if predictand.is_total else np.zeros_like(climate.mean)
+    normal = Distribution.of(Normal(origin, climate.sd), predictand)
+    baseline = Normal(predictand.transform(normal.median + fields["trend"]), scale)
     forecast = Distribution(normal.median + fields["departure"], fields["sd"], predictand)
     is_dry = np.isnan(fields["p_warm"])
     whole = np.where(is_dry | (normal.median == 0), np.nan, normal.median)

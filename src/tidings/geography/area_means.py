@@ -1,19 +1,20 @@
-"""Maps of observations, averaged over each box or country of a domain."""
+"""Maps of observations, averaged over each box, country or region of a domain."""
 
 from itertools import product
 
 import numpy as np
 from scipy import sparse
 
-from tidings.geography import grid, land, outlines
+from tidings.geography import cell_shares, grid, land
+from tidings.geography.areas import Area
 from tidings.geography.domains import Domain
 
 # A point of an observed grid holds air temperature if it is at least this much land. GISTEMP has SST
 # elsewhere.
 MOSTLY_LAND = 0.5
-# A grid gives a country's mean only if it spans this share of the country, and has values for this share.
-COUNTRY_SPANNED, COUNTRY_COVERED = 0.9, 0.5
-# A grid of land alone may mask a point with less land than this as sea. Such a gap counts against no country.
+# A grid gives a region's mean only if it spans this share of the region, and has values for this share.
+LEAST_SPANNED, LEAST_COVERED = 0.9, 0.5
+# A grid of land alone may mask a point with less land than this as sea. Such a gap counts against no region.
 PLAINLY_LAND = 0.75
 # An island that is masked whole takes the points next to it, if the grid's step is no more than this.
 COARSEST_STEP_BORROWED = 3.0
@@ -23,7 +24,7 @@ class AreaMeans:
     """For maps on the regular grid of `lat` and `lon`.
 
     If the domain is `land_only`, a series is the mean over its points that are mostly land. One that has no
-    such point is marked in `is_sea`, and is the mean over all its points.
+    such point is marked in `is_sea`, and is the mean over all its points. A country is one more region here.
     """
 
     def __init__(self, domain: Domain, lat: np.ndarray, lon: np.ndarray) -> None:
@@ -35,9 +36,9 @@ class AreaMeans:
             self.is_sea = (on_land.sum(1) == 0) & (self._weights.sum(1) > 0)
             self._weights = (on_land + self._weights * self.is_sea[:, None]).tocsr()
         self._whole_area = self._weights.sum(1)
-        self._countries = np.flatnonzero(domain.is_country)
-        if self._countries.size:
-            own = self._weights[self._countries]
+        self._outlined = np.flatnonzero(domain.is_country | domain.is_region)
+        if self._outlined.size:
+            own = self._weights[self._outlined]
             self._inland = (own * (land.share_of_cells(lat, lon).ravel() >= PLAINLY_LAND)).tocsr()
             self._around = _around(own, lat, lon)
 
@@ -51,14 +52,14 @@ class AreaMeans:
         totals, areas = (self._weights @ values).T, (self._weights @ is_present).T
         with np.errstate(invalid="ignore"):
             means, cover = totals / areas, areas / self._whole_area
-            if (countries := self._countries).size:
-                present, lacking = areas[:, countries], (self._inland @ ~is_present).T
+            if (outlined := self._outlined).size:
+                present, lacking = areas[:, outlined], (self._inland @ ~is_present).T
                 is_masked_as_sea = (present == 0) & (lacking == 0)
                 borrowed = (self._around @ is_present).T
-                own = np.where(present >= COUNTRY_COVERED * (present + lacking), means[:, countries], np.nan)
-                means[:, countries] = np.where(is_masked_as_sea, (self._around @ values).T / borrowed, own)
-                cover[:, countries] = np.where(
-                    is_masked_as_sea, borrowed / self._around.sum(1), cover[:, countries]
+                own = np.where(present >= LEAST_COVERED * (present + lacking), means[:, outlined], np.nan)
+                means[:, outlined] = np.where(is_masked_as_sea, (self._around @ values).T / borrowed, own)
+                cover[:, outlined] = np.where(
+                    is_masked_as_sea, borrowed / self._around.sum(1), cover[:, outlined]
                 )
         return means, cover
 
@@ -82,13 +83,12 @@ def _around(areas: sparse.csr_array, lat: np.ndarray, lon: np.ndarray) -> sparse
 
 def _shared_areas(domain: Domain, lat: np.ndarray, lon: np.ndarray) -> sparse.csr_array:
     """(series, point of a map). A series that the maps cannot give has a row of zeros."""
-    boxes = np.flatnonzero(~domain.is_country)
+    boxes, outlined = np.flatnonzero(~domain.is_area), np.flatnonzero(domain.is_area)
     parts = [_box_areas(domain.only(boxes), lat, lon)] if boxes.size else []
-    if domain.countries:
-        shares = outlines.area_shares(list(domain.countries), lat, lon)
-        parts.append(shares * (shares.sum(1) >= COUNTRY_SPANNED)[:, None])
-    series_of_row = np.concatenate([boxes, list(domain.countries.values())])
-    return sparse.vstack(parts, "csr")[series_of_row.argsort()]
+    if outlined.size:
+        shares = cell_shares.shares([domain.area(at).outline() for at in outlined], lat, lon)
+        parts.append(shares * (shares.sum(1) >= LEAST_SPANNED)[:, None])
+    return sparse.vstack(parts, "csr")[np.concatenate([boxes, outlined]).argsort()]
 
 
 def _box_areas(boxes: Domain, lat: np.ndarray, lon: np.ndarray) -> sparse.csr_array:
@@ -105,3 +105,8 @@ def _box_areas(boxes: Domain, lat: np.ndarray, lon: np.ndarray) -> sparse.csr_ar
         (rows.data[pair] * columns.data, (rows.row[pair], rows.col[pair] * lon.size + columns.col)),
         shape=(len(boxes), lat.size * lon.size),
     )
+
+
+def is_smaller_than_a_cell(region: Area, lat: np.ndarray, lon: np.ndarray) -> bool:
+    (height, width), (middle, _) = grid.steps(lat, lon), region.point or (0, 0)
+    return bool(cell_shares.size(region.rings) < width * np.deg2rad(height) * np.cos(np.deg2rad(middle)))

@@ -1,4 +1,4 @@
-"""Where a model forecasts: the cells of a grid or a set of stations, and whole countries beside either.
+"""Where a model forecasts: the cells of a grid or a set of stations, and whole areas beside either.
 
 A domain finds the series that stands for a place, and lays values out for a map. It is separate from the 4°
 grid of the SST, even where the two coincide.
@@ -8,12 +8,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Self
+from typing import Self, SupportsIndex
 
 import numpy as np
 
 from tidings.errors import InputError
 from tidings.geography import countries, grid, land, outlines, towns
+from tidings.geography.areas import Area, Kind
 from tidings.geography.places import Place, describe_point, name_key
 
 # A station stands for a place up to the diagonal of half a 4° cell away, which is also what that grid allows.
@@ -29,7 +30,7 @@ class Domain(ABC):
 
     `steps` is the size in degrees of the box that a series averages, if it comes from a grid. With
     `land_only` the average is over the points that are mostly land; `is_sea` marks the boxes that have none.
-    `country_codes` holds, by name, the series that are means over whole countries.
+    `areas` holds, by the name of their series, the countries, regions and groups.
     """
 
     names: tuple[str, ...]
@@ -38,7 +39,7 @@ class Domain(ABC):
     is_sea: np.ndarray
     steps: tuple[float, float] = (grid.STEP, grid.STEP)
     land_only: bool = False
-    country_codes: Mapping[str, str] = field(default_factory=dict)
+    areas: Mapping[str, Area] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.names)
@@ -46,7 +47,33 @@ class Domain(ABC):
     def only(self, positions: np.ndarray) -> Self:
         names = tuple(self.names[at] for at in positions)
         return replace(
-            self, names=names, lat=self.lat[positions], lon=self.lon[positions], is_sea=self.is_sea[positions]
+            self,
+            names=names,
+            lat=self.lat[positions],
+            lon=self.lon[positions],
+            is_sea=self.is_sea[positions],
+            areas={name: self.areas[name] for name in names if name in self.areas},
+        )
+
+    def kept_beside(self, areas: Sequence[Area]) -> np.ndarray:
+        """The positions of the series that `with_areas` keeps."""
+        taken = {name_key(area.name) for area in areas}
+        names = (self.areas[name].id if self.is_country[at] else name for at, name in enumerate(self.names))
+        return np.flatnonzero([name_key(name) not in taken for name in names])
+
+    def with_areas(self, areas: Sequence[Area]) -> Self:
+        """Its series, and then these. Each replaces its namesake, but a country takes its code instead."""
+        kept, taken = self.only(self.kept_beside(areas)), {name_key(area.name) for area in areas}
+        renamed = {name: kept.areas[name].id if name_key(name) in taken else name for name in kept.names}
+        lat, lon = np.reshape([area.point or (np.nan, np.nan) for area in areas], (-1, 2)).T
+        return replace(
+            kept,
+            names=(*renamed.values(), *(area.name for area in areas)),
+            lat=np.append(kept.lat, lat),
+            lon=np.append(kept.lon, lon % 360),
+            is_sea=np.append(kept.is_sea, np.zeros(len(areas), bool)),
+            areas={renamed[name]: area for name, area in kept.areas.items()}
+            | {one.name: one for one in areas},
         )
 
     @cached_property
@@ -58,14 +85,45 @@ class Domain(ABC):
     def position_of(self, name: str) -> int | None:
         return self._by_name.get(name, self._by_name.get(name_key(name)))
 
+    def are(self, *kinds: Kind) -> np.ndarray:
+        """Whether each series is a country, region or group of one of these kinds."""
+        return np.array([name in self.areas and self.areas[name].kind in kinds for name in self.names], bool)
+
+    @cached_property
+    def is_area(self) -> np.ndarray:
+        return self.are(*Kind)
+
     @cached_property
     def is_country(self) -> np.ndarray:
-        return np.array([name in self.country_codes for name in self.names], bool)
+        return self.are(Kind.COUNTRY)
+
+    @cached_property
+    def is_region(self) -> np.ndarray:
+        return self.are(Kind.REGION)
+
+    @cached_property
+    def is_users(self) -> np.ndarray:
+        """The regions and groups, which a user has asked for by name."""
+        return self.are(Kind.REGION, Kind.GROUP)
 
     @cached_property
     def countries(self) -> dict[str, int]:
         """The position of each country's series, by its code."""
-        return {self.country_codes[self.names[at]]: int(at) for at in np.flatnonzero(self.is_country)}
+        return {self.area(at).id: at for at in np.flatnonzero(self.is_country).tolist()}
+
+    def area(self, position: SupportsIndex) -> Area:
+        name = self.names[position]
+        return self.areas.get(name) or self._point_area(name)
+
+    def rings(self, chosen: np.ndarray, detail: outlines.Detail = "fine") -> outlines.Rings:
+        """Those of the chosen series, owned by their positions."""
+        return outlines.Rings.of(
+            {at: self.area(at).outline(detail) for at in np.flatnonzero(chosen).tolist()}
+        )
+
+    @cached_property
+    def region_outlines(self) -> outlines.Rings:
+        return self.rings(self.is_region)
 
     @property
     def lists_its_series(self) -> bool:
@@ -74,54 +132,71 @@ class Domain(ABC):
 
     def place_of(self, position: int) -> Place:
         """A country has its own name, whatever code or spelling its series has."""
-        name = self.names[position]
-        code = self.country_codes.get(name)
-        return Place(countries.by_code()[code].name if code else name, None, code)
+        area = self.area(position)
+        return Place(area.name, None, area.id if area.kind == Kind.COUNTRY else None)
 
     def find(self, place: Place) -> int | None:
-        """The series that has the place's name, or else is its country."""
+        """The place's country, if it is one. Or else the series that has its name."""
         named = self.position_of(place.name)
-        if named is None or self.is_country[named]:
+        if named is None or self.is_country[named] or place.country in self.countries:
             return self.countries.get(str(place.country))
         return named
 
-    def _country_around(self, place: Place) -> int | None:
-        """A town's own country counts first, because the outlines are too coarse for one on a border."""
-        if not (place.point and self.countries):
+    def _is_near(self, position: int, point: tuple[float, float] | None) -> bool:
+        """Whether a series may stand for a place of its name. One that has no position does."""
+        if not (point and grid.kilometres(*point, self.lat[position], self.lon[position]) > REACH_KM):
+            return True
+        return bool(self.is_country[position] or self.region_outlines.owner_at(*point) == position)
+
+    def _area_around(self, place: Place) -> int | None:
+        """Its region, or else its country.
+
+        A town's own country counts first, because the outlines are too coarse for one on a border.
+        """
+        if not place.point:
             return None
+        region: int | None = self.region_outlines.owner_at(*place.point)
+        if region is not None or not self.countries:
+            return region
         town = towns.at(*place.point)
         own = self.countries.get(town.country) if town else None
         return self.countries.get(str(outlines.country_at(*place.point))) if own is None else own
 
     @property
     def area_weights(self) -> np.ndarray:
-        """A country has no one latitude, so each weighs the same."""
-        return np.where(self.is_country, 1.0, grid.area_weights(self.lat))
+        """A whole area has no one latitude, so each weighs the same."""
+        return np.where(self.is_area, 1.0, grid.area_weights(self.lat))
 
     def distances(self, point: tuple[float, float]) -> np.ndarray:
-        """NaN for a country, or a series with no position."""
-        return np.where(self.is_country, np.nan, grid.kilometres(*point, self.lat, self.lon))
+        """NaN for a whole area, or a series with no position."""
+        return np.where(self.is_area, np.nan, grid.kilometres(*point, self.lat, self.lon))
 
     @abstractmethod
     def locate(self, place: Place, model: str) -> int:
         """The position of the series that stands for a place. `model` names the owner, for an error."""
 
     @abstractmethod
-    def _noun(self, position: int) -> str: ...
-
-    def country_name(self, position: int) -> str:
-        return countries.by_code()[self.country_codes[self.names[position]]].in_a_sentence
+    def _point_area(self, name: str) -> Area: ...
 
     def describe(self, position: int, place: Place) -> str:
         """The series in words, as a bulletin gives it."""
-        if self.is_country[position]:
-            words = f"{self.country_name(position)} as a whole"
+        area = self.area(position)
+        if area.kind == Kind.GROUP:
+            return f"the group {area.name}, a weighted mean of its sites"
+        if area.kind in (Kind.COUNTRY, Kind.REGION):
+            words = f"{area.in_a_sentence} as a whole"
             words += ", not this place alone" if place.point and place.name not in words else ""
         elif np.isnan(self.lat[position]):
-            return f"the series {self.names[position]}"
+            return f"the series {area.name}"
         else:
+            size = " × ".join(dict.fromkeys(f"{step:.3g}°" for step in self.steps))
+            nouns = {
+                Kind.CELL: f"{size} cell around",
+                Kind.BOX: "area around",
+                Kind.SERIES: f"series {area.name}, at",
+            }
             centre = describe_point(float(self.lat[position]), float(self.lon[position]))
-            words = f"the {self._noun(position)} {centre}"
+            words = f"the {nouns[area.kind]} {centre}"
         if place.point and (distance := self.distances(place.point)[position]) >= 5:
             words += f", centred {5 * round(distance / 5)} km away"
         if self.is_sea[position]:
@@ -140,9 +215,9 @@ class Stations(Domain):
 
     @classmethod
     def at(cls, places: Sequence[Place], *, are_boxes: bool = False, land_only: bool = False) -> Self:
-        codes = {place.name: place.country for place in places if place.country}
-        points = [countries.by_code()[one.country].point if one.country else one.point for one in places]
-        lat, lon = np.array([point or (np.nan, np.nan) for point in points], float).T
+        areas = {place.name: Area.country(place.country) for place in places if place.country}
+        points = [areas.get(place.name, place).point or (np.nan, np.nan) for place in places]
+        lat, lon = np.reshape(points, (-1, 2)).astype(float).T
         names = tuple(place.name for place in places)
         return cls(
             names,
@@ -151,24 +226,24 @@ class Stations(Domain):
             np.zeros(len(places), bool),
             land_only=land_only,
             are_boxes=are_boxes,
-            country_codes=codes,
+            areas=areas,
         )
 
     @property
     def lists_its_series(self) -> bool:
         return len(self.countries) <= MOST_COUNTRIES_LISTED
 
-    def _noun(self, position: int) -> str:
-        return "area around" if self.are_boxes else f"series {self.names[position]}, at"
+    def _point_area(self, name: str) -> Area:
+        return Area(Kind.BOX if self.are_boxes else Kind.SERIES, name, name)
 
     def locate(self, place: Place, model: str) -> int:
         distances = self.distances(place.point or (np.nan, np.nan))
         named = self.find(place)
-        if named is not None and not distances[named] > REACH_KM:
+        if named is not None and self._is_near(named, place.point):
             return named
         if (distances <= REACH_KM).any():
             return int(np.nanargmin(distances))
-        if (around := self._country_around(place)) is not None:
+        if (around := self._area_around(place)) is not None:
             return around
         if not self.lists_its_series:
             towns.located(place)  # says why, if it has no position and no one town has the name
@@ -202,24 +277,19 @@ class Grid(Domain):
         return replace(plain, land_only=True, is_world=True)
 
     def with_countries(self) -> Self:
-        """The cells, and then every country."""
-        added = Stations.at([Place(one.name, None, one.code) for one in countries.by_code().values()])
-        joined = {
-            part: np.append(getattr(self, part), getattr(added, part)) for part in ("lat", "lon", "is_sea")
-        }
-        return replace(self, names=self.names + added.names, country_codes=added.country_codes, **joined)  # type: ignore[arg-type]
+        return self.with_areas(list(map(Area.country, countries.by_code())))
 
     @property
     def area_weights(self) -> np.ndarray:
-        """The cells already count the countries' land."""
-        return np.where(self.is_country, 1e-6, grid.area_weights(self.lat))
+        """The cells already count the land of the whole areas."""
+        return np.where(self.is_area, 1e-6, grid.area_weights(self.lat))
 
     @cached_property
     def axes(self) -> tuple[np.ndarray, np.ndarray]:
         """Ascending latitudes and longitudes that hold every cell. The longitudes may run past 180°."""
         if self.is_world:
             return grid.LAT, grid.LON
-        lat, lon = self.lat[~self.is_country], self.lon[~self.is_country]
+        lat, lon = self.lat[~self.is_area], self.lon[~self.is_area]
         starts = lat.min(), (grid.westmost(lon) + 180) % 360 - 180
         spans = np.ptp(lat), ((lon - starts[1] + 1e-3) % 360).max()
         lat, lon = (
@@ -239,8 +309,8 @@ class Grid(Domain):
 
     @cached_property
     def _cells(self) -> np.ndarray:
-        """The countries follow the cells, and have no place on the map."""
-        return self._flat_index(self.lat[~self.is_country], self.lon[~self.is_country])
+        """The whole areas follow the cells, and have no place among them."""
+        return self._flat_index(self.lat[~self.is_area], self.lon[~self.is_area])
 
     def to_map(self, values: np.ndarray) -> np.ndarray:
         """(…, series) to (…, lat, lon), with NaN elsewhere."""
@@ -253,18 +323,20 @@ class Grid(Domain):
         """(…, lat, lon) to (…, cell)."""
         return maps.reshape(*maps.shape[:-2], -1)[..., self._cells]
 
-    def _noun(self, position: int) -> str:
-        sizes = dict.fromkeys(f"{step:.3g}°" for step in self.steps)
-        return f"{' × '.join(sizes)} cell around"
+    def _point_area(self, name: str) -> Area:
+        return Area(Kind.CELL, f"{name} {self.steps}", name)
 
     def locate(self, place: Place, model: str) -> int:
         """The place's own cell. On a mainland coast whose cell is sea or empty, the nearest cell of land.
 
-        Where there is none, its country.
+        Where there is none, its region or country. A place that has the name of its region is that region.
         """
+        named = self.find(place)
+        if named is not None and (
+            not place.point or (self.is_users[named] and self._is_near(named, place.point))
+        ):
+            return named
         if place.point is None:
-            if (named := self.find(place)) is not None:
-                return named
             if place.country:
                 raise InputError(
                     f"The model {model} has no forecast for {place.name} as a whole. Choose a place in it."
@@ -278,12 +350,12 @@ class Grid(Domain):
         if own.size and not self.is_sea[own[0]]:
             return int(own[0])
         if (self.land_only or not self.is_world) and land.is_mainland(*place.point):
-            distances = np.where(self.is_sea | self.is_country, np.inf, self.distances(place.point))
+            distances = np.where(self.is_sea | self.is_area, np.inf, self.distances(place.point))
             if distances.min() <= KM_A_DEGREE * max(self.steps):
                 return int(distances.argmin())
         if own.size:
             return int(own[0])
-        if (around := self._country_around(place)) is not None:
+        if (around := self._area_around(place)) is not None:
             return around
         where = " at ".join(dict.fromkeys([place.name, describe_point(*place.point)]))
         raise InputError(f"There is no forecast for {where}: {self._why_not(place.point, model)}.")

@@ -1,6 +1,6 @@
-"""The countries' outlines: to draw them, to find the one at a point, and to average maps over them."""
+"""The outlines of countries and regions: to draw them, and to find the one at a point."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -8,7 +8,6 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from tidings.geography import countries, grid
-from tidings.geography.land import FINE_LAT, FINE_LON, FINE_STEP
 
 POINTS_A_DEGREE = 200
 # A harbour town can lie just outside a simplified coast.
@@ -17,67 +16,67 @@ type Detail = Literal["fine", "coarse"]
 
 
 class Rings(NamedTuple):
-    """Closed lines of (point, [lon, lat]), from 180°W to 180°E. A hole runs the other way round from a coast.
+    """Closed lines of (point, [lon, lat]), from 180°W to 180°E.
 
-    Each has its country's code, and its box as west, south, east and north.
+    A coast runs anticlockwise, and a hole clockwise. Each has its owner, and its box as west, south, east and
+    north.
     """
 
     lines: list[np.ndarray]
-    codes: np.ndarray
+    owners: np.ndarray
     boxes: np.ndarray
 
+    @classmethod
+    def of(cls, outlines: Mapping[Any, Sequence[np.ndarray]]) -> Rings:
+        lines = [line for outline in outlines.values() for line in outline]
+        owners = np.array([owner for owner, outline in outlines.items() for _ in outline])
+        if not lines:
+            return cls([], np.empty(0, int), np.empty((0, 4)))
+        points, starts = np.concatenate(lines), np.cumsum([0, *map(len, lines[:-1])])
+        return cls(
+            lines, owners, np.hstack([end.reduceat(points, starts) for end in (np.minimum, np.maximum)])
+        )
 
-def _stored(*names: str) -> list[np.ndarray]:
+    def owner_at(self, lat: float, lon: float) -> Any:
+        """That of the outline that holds a point, or else of the one whose coast is close by; or None."""
+        point = np.array([(lon + 180) % 360 - 180, lat])
+        near = np.flatnonzero(((self.boxes[:, :2] - 1 <= point) & (point <= self.boxes[:, 2:] + 1)).all(1))
+        for owner in dict.fromkeys(self.owners[near].tolist()):
+            if contains([self.lines[at] for at in near if self.owners[at] == owner], point[None]).all():
+                return owner
+        coasts = [(grid.kilometres(lat, lon, *self.lines[at].T[::-1]).min(), at) for at in near]
+        return self.owners[min(coasts)[1]].item() if coasts and min(coasts)[0] <= COAST_KM else None
+
+
+def contains(outline: Sequence[np.ndarray], points: np.ndarray) -> np.ndarray:
+    """Whether each of (point, [lon, lat]) is inside. A second ring around it is a hole in the first."""
+    from matplotlib.path import Path as Line
+
+    return np.sum([Line(line).contains_points(points) for line in outline], 0) % 2 == 1
+
+
+@cache
+def _by_country(detail: Detail) -> dict[str, list[np.ndarray]]:
     with np.load(Path(__file__).with_name("countries.npz")) as file:
-        return [file[name] for name in names]
+        steps, counts, owners = (file[f"{detail}_{part}"] for part in ("steps", "counts", "countries"))
+    by_country: dict[str, list[np.ndarray]] = {code: [] for code in countries.by_code()}
+    codes, points = list(by_country), steps.cumsum(1).T / POINTS_A_DEGREE
+    for line, owner in zip(np.split(points, counts.cumsum()[:-1]), owners.tolist(), strict=True):
+        by_country[codes[owner]].append(line)
+    return by_country
+
+
+def of_country(code: str, detail: Detail = "fine") -> list[np.ndarray]:
+    return _by_country(detail)[code]
 
 
 @cache
 def rings(detail: Detail) -> Rings:
-    steps, counts, owners = _stored(f"{detail}_steps", f"{detail}_counts", f"{detail}_countries")
-    points, starts = steps.cumsum(1).T / POINTS_A_DEGREE, counts.cumsum() - counts
-    boxes = np.hstack([np.minimum.reduceat(points, starts), np.maximum.reduceat(points, starts)])
-    return Rings(np.split(points, starts[1:]), np.array(list(countries.by_code()))[owners], boxes)
+    """Those of all countries, by their codes."""
+    return Rings.of(_by_country(detail))
 
 
 @lru_cache(maxsize=2000)
 def country_at(lat: float, lon: float) -> str | None:
-    """The code of the country that holds a point, or else of the one whose coast is close by."""
-    from matplotlib.path import Path as Outline
-
-    (lines, codes, boxes), point = rings("fine"), np.array([(lon + 180) % 360 - 180, lat])
-    near = np.flatnonzero(((boxes[:, :2] - 1 <= point) & (point <= boxes[:, 2:] + 1)).all(1))
-    around = [str(codes[at]) for at in near if Outline(lines[at]).contains_point((point[0], point[1]))]
-    if inside := [code for code in around if around.count(code) % 2]:  # a second ring is a hole in the first
-        return inside[0]
-    coasts = [(grid.kilometres(lat, lon, *lines[at].T[::-1]).min(), str(codes[at])) for at in near]
-    return min(coasts)[1] if coasts and min(coasts)[0] <= COAST_KM else None
-
-
-@cache
-def _fine_cells() -> dict[str, tuple[np.ndarray, np.ndarray, np.ndarray]]:
-    """The rows and columns of the quarter-degree cells in each country, and its share of each."""
-    steps, shares, counts = _stored("cell_steps", "cell_shares", "cell_counts")
-    parts = (
-        np.split(values, counts.cumsum()[:-1])
-        for values in (*np.divmod(steps.cumsum(), FINE_LON.size), shares / 255)
-    )
-    return dict(zip(countries.by_code(), zip(*parts, strict=True), strict=True))
-
-
-def area_shares(codes: Sequence[str], lat: np.ndarray, lon: np.ndarray) -> Any:
-    """The share of each country's area in each cell of a regular grid, as a sparse (country, cell) array."""
-    from scipy import sparse
-
-    overlap = grid.AreaMean(FINE_LAT, FINE_LON, lat, lon % 360, grid.steps(lat, lon))
-    rows, columns = sparse.csr_array(overlap.rows), sparse.csr_array(overlap.columns.T)
-    row_area = grid.AreaMean(FINE_LAT, FINE_LON).rows.sum(0) * FINE_STEP
-    cells = [
-        (share / (share @ row_area[row]), at * FINE_LAT.size + row, column)
-        for at, (row, column, share) in enumerate(_fine_cells()[code] for code in codes)
-    ]
-    # The countries' maps are stacked one below another, so that two products regrid them all.
-    shares, *positions = map(np.concatenate, zip(*cells, strict=True))
-    stacked = sparse.csr_array((shares, positions), (len(codes) * FINE_LAT.size, FINE_LON.size))
-    regridded = sparse.kron(sparse.eye_array(len(codes)), rows, "csr") @ (stacked @ columns)
-    return regridded.reshape(len(codes), -1).tocsr()
+    code: str | None = rings("fine").owner_at(lat, lon)
+    return code

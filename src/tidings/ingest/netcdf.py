@@ -17,12 +17,15 @@ import xarray as xr
 
 from tidings.concepts import units
 from tidings.concepts.months import Month
+from tidings.concepts.periods import LENGTHS, Period
 from tidings.errors import InputError
 from tidings.ingest import titles
 from tidings.ingest.integrity import damaged, is_netcdf, open_netcdf, refuse_non_data
 from tidings.ingest.readings import Request
 
 MAX_POINTS = 30_000_000  # a global map at 0.05° has 26 million
+DAYS_A_MONTH = 30.4
+DECODERS = ("mask_and_scale", "decode_times", "decode_timedelta", "concat_characters", "decode_coords")
 _NO_UNIT = ("", "1", "deg", "degree", "degrees")
 _AXES = {
     "lat": {"lat", "lats", "latitude", "y", "degrees_north", "degree_north", "degrees_n"},
@@ -39,10 +42,7 @@ def open_dataset(path: Path, name: str) -> Iterator[xr.Dataset]:
         raise InputError(f"{name} is not a netCDF file.")
     with open_netcdf(path, name) as file:
         # xr.open_dataset would first look through every installed package for readers.
-        undecoded: dict[str, Any] = dict.fromkeys(
-            ("mask_and_scale", "decode_times", "decode_timedelta", "concat_characters", "decode_coords"),
-            False,
-        )
+        undecoded: dict[str, Any] = dict.fromkeys(DECODERS, False)
         raw = xr.backends.StoreBackendEntrypoint().open_dataset(
             xr.backends.NetCDF4DataStore(file), **undecoded
         )
@@ -173,22 +173,51 @@ def dates_of(dataset: xr.Dataset, time: xr.DataArray, name: str) -> np.ndarray:
     return dates
 
 
+def periods_of(dataset: xr.Dataset, time: xr.DataArray, name: str) -> list[Period] | None:
+    """The whole months that each step covers, if the file says.
+
+    It may do so by CF's bounds, by PyCPT's `Ti` and `Tf`, or by the `pointwidth` of IRI's Data Library.
+    """
+    bounds = time.attrs.get("bounds")
+    if bounds in dataset.variables and (abs(edges := dataset[bounds].values) < 1e19).all():
+        starts, ends = _dates(edges.reshape(-1, 2), time.attrs, name).T
+    elif {"Ti", "Tf"} <= dataset.variables.keys():
+        starts, ends = (_dates(dataset[edge].values, dataset[edge].attrs, name) for edge in ("Ti", "Tf"))
+    elif "pointwidth" in time.attrs:
+        half = float(time.attrs["pointwidth"]) / 2
+        starts, ends = (_dates(time.values + step, time.attrs, name) for step in (-half, half))
+    else:
+        return None
+    lengths = [round((end - start).days / DAYS_A_MONTH) for start, end in zip(starts, ends, strict=True)]
+    if not all(lengths):
+        return None
+    if max(lengths) not in LENGTHS:
+        raise InputError(f"{name} has steps of {max(lengths)} months. Give months, or seasons of up to six.")
+    inside = (start + timedelta(days=5) for start in starts)  # a bound may be the end of the month before
+    return [
+        Period(Month.of(day.year, day.month), months) for day, months in zip(inside, lengths, strict=True)
+    ]
+
+
 @contextmanager
 def open_field(path: Path, variables: Sequence[str] | Request, name: str = "") -> Iterator[Field]:
     """Open the map that a request asks for; or the first of `variables`, or else the file's only map."""
     name = name or path.name
     with open_dataset(path, name) as dataset:
-        if not (maps := _maps_in(dataset)):
-            raise InputError(f"{name} has no variable on a regular latitude-longitude grid.")
-        timed = {key: found for key, found in maps.items() if "time" in axes_of(dataset, found.dims)} or maps
-        if isinstance(variables, Request):
-            variable, title = choose(timed, variables, name)
-            yield Field(dataset, variable, name, title.unit)
-            return
-        wanted = [maps[key] for word in variables for key in maps if key.lower() == word.lower()]
-        if not wanted and len(timed) > 1:
-            raise InputError(f"{name} holds {', '.join(timed)}, and none is called {variables[0]!r}.")
-        yield Field(dataset, next(iter(wanted or timed.values())), name)
+        yield field_in(dataset, variables, name)
+
+
+def field_in(dataset: xr.Dataset, variables: Sequence[str] | Request, name: str) -> Field:
+    if not (maps := _maps_in(dataset)):
+        raise InputError(f"{name} has no variable on a regular latitude-longitude grid.")
+    timed = {key: found for key, found in maps.items() if "time" in axes_of(dataset, found.dims)} or maps
+    if isinstance(variables, Request):
+        variable, title = choose(timed, variables, name)
+        return Field(dataset, variable, name, title.unit)
+    wanted = [maps[key] for word in variables for key in maps if key.lower() == word.lower()]
+    if not wanted and len(timed) > 1:
+        raise InputError(f"{name} holds {', '.join(timed)}, and none is called {variables[0]!r}.")
+    return Field(dataset, next(iter(wanted or timed.values())), name)
 
 
 class Field:
@@ -290,6 +319,10 @@ class Field:
         if len(set(months)) < len(months):
             raise InputError(f"{self.name} has several maps for one month. Give monthly means.")
         return months
+
+    @cached_property
+    def periods(self) -> list[Period] | None:
+        return periods_of(self.dataset, self._time, self.name)
 
     @property
     def _time(self) -> xr.DataArray:

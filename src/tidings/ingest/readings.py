@@ -9,9 +9,11 @@ import numpy as np
 import pandas as pd
 
 from tidings.concepts.months import Month
+from tidings.concepts.periods import Window
 from tidings.concepts.predictands import PREDICTANDS, TEMPERATURE, Predictand
 from tidings.concepts.units import Unit
 from tidings.errors import InputError
+from tidings.geography.areas import Area
 from tidings.geography.domains import Domain
 from tidings.ingest import titles
 from tidings.ingest.titles import OTHER, Title
@@ -30,8 +32,10 @@ class Readings:
     """`table` has a column for each site, in the file's `unit`, by day or by the first day of each month.
 
     `description` is the file's own words about its values. `normals` (12, site) turns anomalies into
-    temperatures. `domain` is given by a grid; other sites may have `positions`. `passed_over` says why any
+    temperatures. `domain` is given by a grid; other sites may have `positions`. `remarks` says why any
     sheet was not read.
+
+    A season of `period_months` is dated by its centre. That length is None if the file has only time stamps.
     """
 
     table: pd.DataFrame
@@ -45,7 +49,9 @@ class Readings:
     title: str = ""
     terms: str = ""
     is_stand_in: bool = False
-    passed_over: tuple[str, ...] = ()
+    remarks: tuple[str, ...] = ()
+    period_months: int | None = 1
+    smaller_than_a_cell: tuple[str, ...] = ()
 
 
 def first_days(months: Sequence[int] | np.ndarray) -> pd.DatetimeIndex:
@@ -61,6 +67,9 @@ class Request:
     A grid is averaged over `domain`, if one is given. Otherwise it gives its cells, and `with_countries` the
     countries that it covers. `product` is what the file's address shows it to be, and `gauge_counts` a file
     with the number of gauges behind each of its cells.
+
+    The `regions` are added to the series, or with `only_regions` take their place. `seasons` are those that
+    are wanted, which say what the yearly steps of a file are if the file itself does not.
     """
 
     first: Month
@@ -71,6 +80,9 @@ class Request:
     with_countries: bool = False
     product: str | None = None
     gauge_counts: Path | None = None
+    regions: Sequence[Area] = ()
+    only_regions: bool = False
+    seasons: Sequence[Window] = ()
 
     def choose(self, offered: Sequence[Title], name: str, *, one: bool) -> list[Title]:
         """The columns or variables that hold the predictand.

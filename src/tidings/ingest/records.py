@@ -1,17 +1,18 @@
 """What ingest hands on: checked SST on the 4° grid, and observed series."""
 
 import hashlib
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Protocol, Self
 
 import numpy as np
 import xarray as xr
 
+from tidings.concepts.messages import Message
 from tidings.concepts.months import Month
+from tidings.concepts.periods import offsets
 from tidings.concepts.predictands import Predictand
 from tidings.concepts.units import Unit
-from tidings.concepts.windows import Window
 from tidings.errors import TidingsError
 from tidings.geography.domains import Domain
 
@@ -30,7 +31,7 @@ class SstMonth:
     products: tuple[str, ...]
     source: str
     fallback: bool = False
-    objection: str | None = None
+    objection: Message | None = None
 
     @property
     def digest(self) -> str:
@@ -53,6 +54,10 @@ class SstRecord:
     def until(self, last: int) -> Self:
         kept = self.months <= last
         return replace(self, months=self.months[kept], values=self.values[kept])
+
+    def without(self, months: Iterable[int]) -> Self:
+        kept = ~np.isin(self.months, list(months))
+        return self if kept.all() else replace(self, months=self.months[kept], values=self.values[kept])
 
 
 class Finding(NamedTuple):
@@ -79,7 +84,10 @@ class Observed:
     the quantity itself; 0 for absolute values, NaN for anomalies from an unknown level. `unit` is that of
     the file. `product` names the analysis, so that a model is verified against the one that it was trained
     on. `title` and `terms` are as in SstRecord. A record `is_stand_in` if it is a poorer copy of its product.
-    `findings` are what looked wrong in the file, and `passed_over` why any of its sheets was not read.
+    `findings` are what looked wrong in the file, and `remarks` what was passed over or is in doubt.
+
+    A record of seasons has `period_months` over 1. Each season's mean month then stands at its centre.
+    `left_out` says why any region or group that was asked for is absent.
     """
 
     predictand: Predictand
@@ -94,7 +102,10 @@ class Observed:
     is_stand_in: bool = False
     layout: str = ""
     findings: tuple[Finding, ...] = ()
-    passed_over: tuple[str, ...] = ()
+    remarks: tuple[str, ...] = ()
+    period_months: int = 1
+    left_out: Mapping[str, str] = field(default_factory=dict)
+    smaller_than_a_cell: tuple[str, ...] = ()
 
     @property
     def sites(self) -> tuple[str, ...]:
@@ -102,15 +113,18 @@ class Observed:
 
     @property
     def first_month(self) -> Month:
-        return Month(self.months[np.isfinite(self.values).any(1)].min(initial=self.months[-1]))
+        centre = self.months[np.isfinite(self.values).any(1)].min(initial=self.months[-1])
+        return Month(centre + offsets(self.period_months)[0])
 
     @property
     def last_month(self) -> Month:
         """The last with a value. Blank months may follow it."""
-        return Month(self.months[np.isfinite(self.values).any(1)].max(initial=self.months[0]))
+        centre = self.months[np.isfinite(self.values).any(1)].max(initial=self.months[0])
+        return Month(centre + offsets(self.period_months)[-1])
 
     def until(self, last: int) -> Self:
-        kept = self.months <= last
+        """What had ended by this month."""
+        kept = self.months + offsets(self.period_months)[-1] <= last
         return replace(self, months=self.months[kept], values=self.values[kept])
 
     def without(self, months: Iterable[int]) -> Self:
@@ -140,11 +154,16 @@ class Observed:
         rows: np.ndarray = months - first + 1
         return padded[rows.clip(0, len(padded) - 1)]
 
-    def periods(self, window: Window, centres: xr.DataArray) -> xr.DataArray:
-        """The periods centred on these months, transformed as the network sees them; NaN if a month is
-        missing.
+    def periods(self, months: int, centres: xr.DataArray) -> xr.DataArray:
+        """The periods of this length, transformed as the network sees them; NaN if a month is missing.
+
+        A record of seasons has no periods of any other length.
         """
-        combined = self.predictand.combine([self.at(centres.values + offset) for offset in window.offsets])
+        if self.period_months == 1:
+            parts = [self.at(centres.values + offset) for offset in offsets(months)]
+        else:
+            parts = [self.at(centres.values) * (1 if months == self.period_months else np.nan)] * months
+        combined = self.predictand.combine(parts)
         return xr.DataArray(self.predictand.transform(combined), centres.coords, (*centres.dims, "site"))
 
 

@@ -3,8 +3,6 @@
 With them, the folder of bulletins is a site that any web server can host.
 """
 
-import html
-import re
 import uuid
 from collections.abc import Sequence
 from datetime import datetime
@@ -101,7 +99,6 @@ def _entry(written: Sequence[StoredPage], stored: Sequence[Revision], histories:
     ]
     newest = max(news, key=lambda one: one.id, default=None)
     is_withdrawn = shown.revisions[0].state == "withdrawn"
-    title = re.search(r"<title>.*?(outlook for [^<]*)</title>", shown.head)
     return Entry(
         shown=shown,
         others=[
@@ -113,9 +110,7 @@ def _entry(written: Sequence[StoredPage], stored: Sequence[Revision], histories:
         label="Withdrawn: "
         if is_withdrawn
         else notices.label([one for one in news if newest and one.kind == newest.kind]),
-        title=html.unescape(title[1]).replace("outlook", "Outlook", 1)
-        if title
-        else f"Outlook from {month.name}",
+        title=shown.heading or f"Outlook from {month.name}",
         news=notices.told(news, stored),
         summary="" if is_withdrawn else shown.meta("description"),
         updated=max(history[-1].at for history in histories.values()),

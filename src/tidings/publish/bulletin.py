@@ -34,14 +34,15 @@ class Part:
     def __init__(self, issue: Issue, shown: Sequence[Site]) -> None:
         self.issue, self.sites = issue, shown
         self.card, self.headline = issue.model.card, issue.horizon()
-        self.period = issue.period(self.headline)
+        self.period = issue.period(self.headline).name
         self.outlooks = outlooks.of_sites(issue, shown)
 
     @cached_property
-    def overview(self) -> Overview | None:
-        """A model of one series has no area to map."""
-        domain = self.issue.model.domain
-        return Overview(self.issue, self.headline) if len(domain) > 1 and can_be_mapped(domain) else None
+    def overviews(self) -> list[Overview]:
+        """Of the headline and the named seasons. A model of one series has no area to map."""
+        domain, horizons = self.issue.model.domain, dict.fromkeys([self.headline, *self.issue.named_seasons])
+        is_mapped = len(domain) > 1 and can_be_mapped(domain)
+        return [Overview(self.issue, horizon) for horizon in horizons if is_mapped]
 
     @property
     def age(self) -> str:
@@ -72,7 +73,7 @@ def parts_for(issues: Sequence[Issue], named: Sequence[Place] = ()) -> list[Part
             return sites.covered(issue.model, named)
         if issue.model.domain.lists_its_series or not (configured or stations is not None):
             return sites.choose(issue.model, (), configured)
-        return sites.covered(issue.model, configured or stations or ())
+        return sites.with_users_areas(issue.model, sites.covered(issue.model, configured or stations or ()))
 
     parts = [Part(issue, found) for issue in issues if (found := shown(issue))]
     return parts or [Part(issues[0], sites.choose(issues[0].model, named, ()))]
@@ -137,16 +138,19 @@ class Bulletin:
 
     @property
     def title(self) -> str:
+        label = "Withdrawn: " if self.revision.state == "withdrawn" else notices.label(self.news)
+        sample = "Sample: " if self.home.is_sample else ""
+        return f"{sample}{label}{self.home.settings.issuer.name} outlook for {self._subject}"
+
+    @property
+    def _subject(self) -> str:
         """An opportunity is named with its own direction and period, which may not be the headline's."""
-        title = f"{self.home.settings.issuer.name} outlook for {self.parts[0].period}"
-        title = ("Withdrawn: " if self.revision.state == "withdrawn" else notices.label(self.news)) + title
-        if self.home.is_sample:
-            title = f"Sample: {title}"
+        title = self.parts[0].period
         if len(names := {name_key(outlook.site.name) for outlook in self._flagged}) != 1:
             return f"{title}: opportunities at {len(names)} sites" if names else title
         forecast = self._flagged[0].featured.forecast
-        what = "" if forecast.quantity == TEMPERATURE else f"{forecast.quantity.title.lower()} "
-        claim = f"{what}{wording.call(forecast, self.units)} for {forecast.time_of_year}"
+        what = "" if forecast.predictand == TEMPERATURE else f"{forecast.predictand.title.lower()} "
+        claim = f"{what}{wording.call(forecast, self.units)} for {forecast.period.time_of_year}"
         return f"{title}: an opportunity at {forecast.site}, {claim}"
 
     @property
@@ -209,6 +213,7 @@ class Bulletin:
             is_mail=attach is not None,
             source_of=attach or pages.inline,
             summary=self._summary,
+            subject=self._subject,
             stamp=stored_pages.stamp(self.home, self.revision.month),
             edition=stored_pages.edition_label(self._revisions),
             withdrawn=stored_pages.withdrawn_label(self._revisions),
@@ -220,6 +225,15 @@ class Bulletin:
         return pages.render("bulletin.txt", **self._context, brief=brief)
 
     def figures_as_csv(self) -> bytes:
-        every = (outlook for entry in self.entries for outlook in entry.outlooks)
-        forecasts = (period.forecast for outlook in every for period in outlook.periods.values())
-        return "".join(tables.as_csv(tables.for_readers(forecasts), for_excel=True)).encode()
+        rows = {
+            (row.predictand, *key): row
+            for part in self.parts
+            for key, row in outlooks.rows_at(part.issue, part.sites).items()
+        }
+        in_order = (
+            rows[outlook.predictand.name, outlook.site.name, horizon]
+            for entry in self.entries
+            for outlook in entry.outlooks
+            for horizon in outlook.periods
+        )
+        return "".join(tables.as_csv(tables.for_readers(in_order), for_excel=True)).encode()

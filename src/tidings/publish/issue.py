@@ -6,27 +6,21 @@ from functools import cached_property
 import numpy as np
 import xarray as xr
 
-from tidings.concepts.months import Month
-from tidings.concepts.windows import Horizon, Window
+from tidings.concepts.periods import Horizon, Period, Window
+from tidings.concepts.predictors import LAND
 from tidings.errors import InputError
 from tidings.forecast import anomalies, cf, lrp, relevance
 from tidings.forecast.model import Model
-from tidings.forecast.recent import Delay
 from tidings.forecast.site_forecast import Forecast
 from tidings.forecast.sites import Site
 from tidings.ingest.records import Observed
 from tidings.publish.words import notices
 from tidings.store import rows, standing
 from tidings.store.database import queries
+from tidings.store.database.forecast_row import ForecastRow
 from tidings.store.files import forecast_files, models, recent_files
 from tidings.store.home import Home
 from tidings.store.standing import Revision
-
-
-def delay_of(forecast: Forecast) -> Delay:
-    if forecast.observed_to is None:
-        return Delay.ABSENT
-    return Delay(Month.parse(forecast.sst_month) - Month.parse(forecast.observed_to))
 
 
 class Issue:
@@ -48,33 +42,72 @@ class Issue:
         """What a reader must be told if it has been withdrawn or replaced."""
         return notices.of_standing([self.revision], self._rivals)
 
-    def fields(self, window: Window) -> xr.Dataset:
-        """One window's forecasts over (lead, site), with whether the model has shown skill for each."""
+    @cached_property
+    def horizons(self) -> list[Horizon]:
+        return self.model.horizons_from(self.revision.month)
+
+    @cached_property
+    def named_seasons(self) -> list[Horizon]:
+        """Those of the model or the settings that it forecasts, the soonest first."""
+        seasons = [*(window for window in self.model.windows if window.is_named), *self.home.settings.seasons]
+        in_reach = {
+            one for season in seasons for one in self.model.horizons_from(self.revision.month, season)
+        }
+        return sorted(in_reach, key=self.period)
+
+    def window_of(self, horizon: Horizon) -> Window:
+        running = Window(horizon.months)
+        return running if horizon.lead in self.model.leads(running) else self.period(horizon).season
+
+    def horizon(self, window: Window | None = None, lead: int | None = None) -> Horizon:
+        """The one that it has which comes closest to that asked for. By default the headline's."""
+        month = self.revision.month
+        if not (window and self.model.horizons_from(month, window)):
+            first = self.horizons[0]
+            window = self.window_of(self.named_seasons[0] if self.window_of(first).is_named else first)
+        leads = [horizon.lead for horizon in self.model.horizons_from(month, window)]
+        return Horizon(window.months, window.nearest_lead(leads, lead))
+
+    def exact_horizon(self, window: Window | None, lead: int | None = None) -> Horizon:
+        """As `horizon`, but no other stands in for one that it lacks."""
+        self.model.require(window := window or self.window_of(self.horizon()), lead, self.revision.month)
+        return self.horizon(window, lead)
+
+    def horizons_in(self, window: Window | None) -> list[Horizon]:
+        """By default, in the headline's window. One that it lacks is refused."""
+        return self.model.horizons_from(self.revision.month, window or self.window_of(self.horizon())) or [
+            self.exact_horizon(window)
+        ]
+
+    def period(self, horizon: Horizon) -> Period:
+        return horizon.period(self.revision.month)
+
+    def fields(self, horizons: Sequence[Horizon]) -> xr.Dataset:
+        """Forecasts of one length over (lead, site), with whether the model has shown skill for each."""
         model, month = self.model, self.revision.month
-        model.require(window)
-        leads = model.leads(window)
-        horizons = [model.position_of(Horizon(window, lead)) for lead in leads]
-        found = forecast_files.fields(model, month, window, self._contents)
+        found = forecast_files.fields(model, month, self._contents, horizons)
         fields = xr.Dataset(
-            {name: (("lead", "site"), one) for name, one in found.items()},
-            {"lead": leads, "sst_month": month},
+            {name: (("lead", "site"), field) for name, field in found.items()},
+            {"lead": [horizon.lead for horizon in horizons], "sst_month": month},
         )
-        delay = fields["delay"].isel(lead=0, drop=True).astype(int)
-        skilled = model.for_cases(
-            model.statistics["skilled"].isel(horizon=horizons), fields["sst_month"], delay
-        )
+        calibration, delay = model.statistics.calibration, fields["delay"].isel(lead=0, drop=True).astype(int)
+        skilled = calibration.skilled.isel(horizon=list(map(model.position_of, horizons)))
+        skilled = calibration.for_cases(skilled, fields["sst_month"], delay)
         unknown = [name for name in ("temperature", "percent_of_normal") if fields[name].isnull().all()]
         return fields.drop_vars(unknown).assign(
             delay=delay, skilled=skilled.rename(horizon="lead").transpose("lead", "site")
         )
 
-    def grid(self, window: Window) -> xr.Dataset:
+    def grid(self, window: Window | None) -> xr.Dataset:
         """One window's forecasts and the SST, as CF. A grid's countries are left to `forecasts`."""
-        model = self.model
-        attributes = self._contents.attributes | {"revision": self.revision.number, "window": window.months}
+        model, horizons = self.model, self.horizons_in(window)
+        attributes = self._contents.attributes | {
+            "revision": self.revision.number,
+            "window": horizons[0].months,
+        }
         for notice in self.standing:
             attributes["warning"] = " ".join(notice)
-        described = cf.as_cf(self.fields(window), model.domain, model.card.quantity).drop_dims(
+        described = cf.as_cf(self.fields(horizons), model.domain, model.card.quantity).drop_dims(
             "country", errors="ignore"
         )
         return cf.with_sst(cf.with_usual_longitudes(described), self.sst, model.domain).assign_attrs(
@@ -87,13 +120,13 @@ class Issue:
 
     @cached_property
     def sst_from_normal(self) -> np.ndarray:
-        return anomalies.from_normal(self.model.statistics, self.sst, self.revision.month)
+        return anomalies.from_normal(self.model.statistics.ocean, self.sst, self.revision.month)
 
     @cached_property
     def sst_as_seen(self) -> np.ndarray:
         """What the network is given."""
         maps = anomalies.as_maps(self.sst, np.array([self.revision.month]))
-        return anomalies.predictor(self.model.statistics, maps).values
+        return anomalies.predictor(self.model.statistics.ocean, maps).values
 
     @cached_property
     def recent(self) -> Observed | None:
@@ -107,11 +140,6 @@ class Issue:
         except InputError:
             return None
 
-    def horizon(self, window: Window | None = None, lead: int | None = None) -> Horizon:
-        """The one that the model has which comes closest to that asked for. By default the headline's."""
-        window = window if window in self.model.windows else self.model.windows[0]
-        return Horizon(window, window.nearest_lead(self.model.leads(window), lead))
-
     @property
     def provenance(self) -> str:
         """For a picture that stands alone: where it is from, and anything that a reader must be warned of."""
@@ -119,10 +147,7 @@ class Issue:
         warnings = [*self.standing, *notices.about([revision], is_sample=self.home.is_sample)]
         return " ".join([f"From the ocean of {revision.month.name}.", *(one.title for one in warnings)])
 
-    def period(self, horizon: Horizon) -> str:
-        return horizon.window.name(self.revision.month.plus(horizon.lead))
-
-    def forecasts(self, sites: Sequence[Site]) -> dict[tuple[str, Horizon], Forecast]:
+    def rows(self, sites: Sequence[Site]) -> dict[tuple[str, Horizon], ForecastRow]:
         """From the forecast file, so that any place has them, named or not."""
         revision = self.revision
         is_issued = revision.state == "issued"
@@ -131,19 +156,24 @@ class Issue:
             "of_record": is_issued and standing.for_queries(self._rivals, of_record=True)[:1] == [revision],
         }
         found = rows.at_sites(self.model, revision, self._contents, sites, **place)
-        return {(one.site, Horizon(one.period, one.lead)): one for one in found}
+        return {(row.site, Horizon(row.window, row.lead)): row for row in found}
+
+    def forecasts(self, sites: Sequence[Site]) -> dict[tuple[str, Horizon], Forecast]:
+        return {key: row.as_forecast() for key, row in self.rows(sites).items()}
 
     def relevance(self, site: Site, horizon: Horizon, rule: lrp.Rule = "z") -> xr.DataArray:
         """The map adds up to the ocean's part. The attribute `land` is the rest of the signal."""
-        self.model.require(*horizon)
         forecast = self.forecasts([site])[site.name, horizon]
-        quantity = forecast.quantity
-        slope = quantity.slope(quantity.transform(forecast.baseline), quantity.transform(forecast.q50))
+        quantity = forecast.predictand
+        slope = quantity.slope(quantity.transform(forecast.baseline), quantity.transform(forecast.median))
         found = relevance.explain(
-            self.model, self.sst, self.revision.month, site.position, horizon, delay_of(forecast), rule, slope
+            self.model, self.sst, self.revision.month, site.position, horizon, forecast.delay, rule, slope
         )
         return found.assign_attrs(
-            site=site.name, land=forecast.land, predictand=forecast.predictand, revision=forecast.revision
+            site=site.name,
+            land=forecast.parts[LAND].amount,
+            predictand=quantity.name,
+            revision=self.revision.number,
         )
 
     def points(self, sites: Sequence[Site]) -> list[tuple[float, float]]:

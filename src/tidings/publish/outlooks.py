@@ -10,26 +10,28 @@ from typing import NamedTuple
 import numpy as np
 
 from tidings.concepts.months import Month
+from tidings.concepts.periods import MONTH, Horizon, Window
 from tidings.concepts.predictands import Predictand
-from tidings.concepts.windows import MONTH, Horizon, Window
 from tidings.errors import TidingsError
 from tidings.forecast import lrp
 from tidings.forecast.distribution import THIRDS, Distribution, Normal
-from tidings.forecast.site_forecast import Forecast
+from tidings.forecast.site_forecast import Forecast, Usual
 from tidings.forecast.sites import Site, covered
+from tidings.geography.areas import Area, Kind
 from tidings.publish.drawing import maps, ocean, outlook_chart
 from tidings.publish.drawing.outlook_chart import Past
-from tidings.publish.issue import Issue, delay_of
+from tidings.publish.issue import Issue
 from tidings.publish.words.numerals import Amounts
 from tidings.skill import track_record
 from tidings.store import standing
 from tidings.store.database import queries
+from tidings.store.database.forecast_row import ForecastRow
 from tidings.store.database.queries import Filter
 
 RECENT_OUTCOMES, CHARTED_MONTHS = 6, 6
 
 
-class Period(NamedTuple):
+class PeriodOutlook(NamedTuple):
     """A forecast, last month's for the same period, and the model's track record for it."""
 
     forecast: Forecast
@@ -38,22 +40,24 @@ class Period(NamedTuple):
 
     @property
     def horizon(self) -> Horizon:
-        return Horizon(self.forecast.period, self.forecast.lead)
+        return self.forecast.horizon
 
 
 @dataclass(frozen=True)
 class Outlook:
     """One site's forecasts for one predictand and SST month, with its verified past.
 
-    `outcomes` and `running` are for the window of the `headline`.
+    `outcomes` and `running` are for the window of the `headline`. If the `area_is_new`, last month's
+    forecasts were for another.
     """
 
     issue: Issue
     site: Site
-    periods: dict[Horizon, Period]
-    headline: Period
+    periods: dict[Horizon, PeriodOutlook]
+    headline: PeriodOutlook
     outcomes: list[Forecast]
     running: dict[str, tuple[track_record.Tally, track_record.Tally]]
+    area_is_new: bool
 
     @property
     def predictand(self) -> Predictand:
@@ -62,29 +66,40 @@ class Outlook:
     @property
     def title(self) -> str:
         """'Rainfall', or 'Rainfall in Peru as a whole' if that is all that the model has for a town."""
-        domain, position = self.issue.model.domain, self.site.position
-        if self.site.place.point and domain.is_country[position]:
-            return f"{self.predictand.title} in {domain.country_name(position)} as a whole"
+        area = self.site.area
+        is_its_namesake = area.kind == Kind.REGION and area.name == self.site.name
+        if self.site.place.point and area.kind in (Kind.COUNTRY, Kind.REGION) and not is_its_namesake:
+            return f"{self.predictand.title} in {area.in_a_sentence} as a whole"
         return self.predictand.title
 
     @property
-    def by_window(self) -> dict[Window, list[Period]]:
-        windows = dict.fromkeys(horizon.window for horizon in self.periods)
-        return {
-            window: [one for one in self.periods.values() if one.horizon.window == window]
-            for window in windows
-        }
+    def named(self) -> list[PeriodOutlook]:
+        """The named seasons, apart from the headline."""
+        return [self.periods[one] for one in self.issue.named_seasons if one != self.headline.horizon]
 
     @cached_property
-    def flagged(self) -> list[Period]:
-        return [one for one in self.by_window[self.headline.horizon.window] if one.forecast.opportunity]
+    def flagged(self) -> list[PeriodOutlook]:
+        """Of the headline's window, and then of the named seasons."""
+        horizons = self.issue.horizons_in(self.issue.window_of(self.headline.horizon))
+        periods = (self.periods[one] for one in dict.fromkeys([*horizons, *self.issue.named_seasons]))
+        return [period for period in periods if period.forecast.opportunity]
 
     @property
-    def featured(self) -> Period:
+    def featured(self) -> PeriodOutlook:
         """The period whose relevance a bulletin maps: the headline, unless only others are flagged."""
         return self.headline if self.headline.forecast.opportunity or not self.flagged else self.flagged[0]
 
-    def waters(self, period: Period) -> list[str]:
+    @property
+    def told(self) -> list[PeriodOutlook]:
+        """The periods that get a paragraph each."""
+        return list({one.horizon: one for one in (self.headline, self.featured, *self.named)}.values())
+
+    @property
+    def also_flagged(self) -> list[PeriodOutlook]:
+        told = {period.horizon for period in self.told}
+        return [period for period in self.flagged if period.horizon not in told]
+
+    def waters(self, period: PeriodOutlook) -> list[str]:
         relevance = self.issue.relevance(self.site, period.horizon).values
         return ocean.waters_behind(relevance, self.issue.sst_from_normal, self.issue.sst_as_seen)
 
@@ -93,7 +108,7 @@ class Outlook:
         less, more = (f"Pushed {side}" for side in self.predictand.sides)
         relevance = self.issue.relevance(self.site, horizon, rule).values
         shading = ocean.relevance_shading(relevance, self.predictand.signal_colours, less, more)
-        title = f"The ocean behind the {self.predictand.name} outlook for {self.issue.period(horizon)}"
+        title = f"The ocean behind the {self.predictand.name} outlook for {self.issue.period(horizon).name}"
         return maps.relevance(
             shading, self.issue.points([self.site]), f"{title}\n{self.issue.provenance}" if alone else ""
         )
@@ -105,21 +120,30 @@ class Outlook:
         if self.issue.recent is None or MONTH not in model.windows:
             return []
         months = np.arange(month - CHARTED_MONTHS + 1, month + 1)
-        climate = model.statistics[["normal", "normal_sd"]].sel(window=MONTH.months)
-        centre, sd = (table.values[months % 12, self.site.position] for table in climate.values())
+        climate = model.statistics.climates[MONTH.months]
+        centre, sd = (
+            table.values[months % 12, self.site.position] for table in (climate.normal, climate.normal_sd)
+        )
         normal, origin = Distribution.of(Normal(centre, sd), predictand), 0 if predictand.is_total else centre
         observed = self.issue.recent.at(months)[:, self.site.position]
-        rows = np.array([observed, *map(normal.quantile, THIRDS)]) - origin
-        past = [Past(Month(one), *row) for one, row in zip(months, rows.T.tolist(), strict=True)]
+        rows = np.array([observed, normal.median, *map(normal.quantile, THIRDS)]) - origin
+        past = [
+            Past(Month(one), value, Usual(*usual))
+            for one, (value, *usual) in zip(months, rows.T.tolist(), strict=True)
+        ]
         return past if np.isfinite(observed).any() else []
 
     def chart(self, units: str) -> bytes:
-        forecasts = [period.forecast for period in self.periods.values()]
+        """Named seasons are charted only by a model that has no running ones."""
+        running = [one for one in self.periods if not self.issue.window_of(one).is_named]
+        forecasts = [self.periods[horizon].forecast for horizon in running or self.periods]
         return outlook_chart.draw(forecasts, self.past, Amounts.of(self.predictand, units))
 
 
-def _last_months(issue: Issue, sites: Sequence[Site]) -> dict[tuple[str, Horizon], Forecast]:
-    """What readers were shown a month ago. A trial is compared with its own model."""
+def _last_months(
+    issue: Issue, sites: Sequence[Site]
+) -> tuple[dict[tuple[str, Horizon], Forecast], dict[str, Area]]:
+    """What readers were shown a month ago, and for which areas. A trial is compared with its own model."""
     database, revision = issue.home.database, issue.revision
     month = revision.month.plus(-1)
     with suppress(TidingsError):  # last month may be absent or damaged, and this one does not wait for it
@@ -128,8 +152,9 @@ def _last_months(issue: Issue, sites: Sequence[Site]) -> dict[tuple[str, Horizon
         previous = Issue(
             issue.home, own[0] if own else queries.shown(database, month, predictand=revision.predictand)
         )
-        return previous.forecasts(covered(previous.model, [site.place for site in sites]))
-    return {}
+        then = covered(previous.model, [site.place for site in sites])
+        return previous.forecasts(then), {site.name: site.area for site in then}
+    return {}, {}
 
 
 def _stored_names(issue: Issue, sites: Sequence[Site]) -> list[str]:
@@ -146,9 +171,9 @@ def _stored_names(issue: Issue, sites: Sequence[Site]) -> list[str]:
     return [site.name for site in sites if is_stored(site)]
 
 
-def forecasts_at(issue: Issue, sites: Sequence[Site]) -> dict[tuple[str, Horizon], Forecast]:
-    """A stored site's are its rows, which also hold its actual temperature and what was observed."""
-    revision, forecasts = issue.revision, issue.forecasts(sites)
+def rows_at(issue: Issue, sites: Sequence[Site]) -> dict[tuple[str, Horizon], ForecastRow]:
+    """A stored site's are from the database, which also has its actual temperature and what was observed."""
+    revision, rows = issue.revision, issue.rows(sites)
     if names := _stored_names(issue, sites):
         own = Filter(
             names,
@@ -158,52 +183,48 @@ def forecasts_at(issue: Issue, sites: Sequence[Site]) -> dict[tuple[str, Horizon
             predictand=revision.predictand,
             window=None,
         )
-        for stored in queries.forecasts(issue.home.database, own):
-            key = stored.site, Horizon(stored.period, stored.lead)
-            forecasts[key] = stored._replace(cell=forecasts[key].cell)
-    return forecasts
+        for stored in queries.rows(issue.home.database, own):
+            key = stored.site, Horizon(stored.window, stored.lead)
+            rows[key] = stored._replace(cell=rows[key].cell)
+    return rows
+
+
+def _verified(issue: Issue, sites: Sequence[Site], window: Window) -> dict[str, list[Forecast]]:
+    """By site. It stops at the periods that had ended by the SST month, as it did on the day."""
+    database, revision, verified = issue.home.database, issue.revision, defaultdict(list)
+    if names := _stored_names(issue, sites):
+        model = revision.model if revision.trial else None
+        own = Filter(names, last=revision.month, model=model, predictand=revision.predictand, window=window)
+        for forecast in queries.forecasts(database, queries.track_record(database, own)):
+            if forecast.period.last <= revision.month:
+                verified[forecast.site].append(forecast)
+    return verified
 
 
 def of_sites(
     issue: Issue, sites: Sequence[Site], headline: Horizon | None = None, *, with_past: bool = True
 ) -> list[Outlook]:
-    """The running record stops at the periods that had ended by the SST month, as it did on the day.
+    """Without `with_past`, the running record and last month's forecasts are left out."""
+    revision, headline = issue.revision, headline or issue.horizon()
+    rows = rows_at(issue, sites)
+    before, areas = _last_months(issue, sites) if with_past and revision.state != "withdrawn" else ({}, {})
+    verified = _verified(issue, sites if with_past else [], issue.window_of(headline))
 
-    Without `with_past` it is left out, and so are last month's forecasts.
-    """
-    database, revision, model = issue.home.database, issue.revision, issue.model
-    month, headline = revision.month, headline or issue.horizon()
-    forecasts, before = forecasts_at(issue, sites), _last_months(issue, sites) if with_past else {}
-    if revision.state == "withdrawn":  # it is no opportunity to anyone, nor news since last month
-        forecasts, before = {key: one._replace(opportunity=False) for key, one in forecasts.items()}, {}
-    names = _stored_names(issue, sites) if with_past else []
-    named = Filter(sites=names, predictand=revision.predictand, window=None, last=month)
-    verified = defaultdict(list)
-    scored = replace(named, window=headline.window.months, model=revision.model if revision.trial else None)
-    last_centre = str(month.plus(-(headline.window.months // 2)))
-    for forecast in queries.forecasts(database, queries.track_record(database, scored)) if names else ():
-        if forecast.centre <= last_centre:
-            verified[forecast.site].append(forecast)
+    def of_period(site: Site, horizon: Horizon) -> PeriodOutlook:
+        forecast = rows[site.name, horizon].as_forecast()
+        if revision.state == "withdrawn":  # it is no opportunity to anyone
+            forecast = replace(forecast, opportunity=False)
+        return PeriodOutlook(
+            forecast,
+            before.get((site.name, horizon._replace(lead=horizon.lead + 1))),
+            track_record.held_out(issue.model, site.position, horizon, revision.month, forecast.delay),
+        )
 
     def outlook(site: Site) -> Outlook:
-        periods = {
-            horizon: Period(
-                forecasts[site.name, horizon],
-                before.get((site.name, horizon._replace(lead=horizon.lead + 1))),
-                track_record.held_out(
-                    model, site.position, horizon, month, delay_of(forecasts[site.name, horizon])
-                ),
-            )
-            for horizon in model.horizons
-        }
+        periods = {horizon: of_period(site, horizon) for horizon in issue.horizons}
         outcomes = [one for one in verified[site.name] if one.lead == headline.lead][-RECENT_OUTCOMES:][::-1]
-        return Outlook(
-            issue,
-            site,
-            periods,
-            periods[headline],
-            outcomes,
-            track_record.running_record(verified[site.name]),
-        )
+        running = track_record.running_record(verified[site.name])
+        area_is_new = areas.get(site.name, site.area) != site.area
+        return Outlook(issue, site, periods, periods[headline], outcomes, running, area_is_new)
 
     return [outlook(site) for site in sites]

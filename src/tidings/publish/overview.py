@@ -6,8 +6,9 @@ from functools import cached_property
 from typing import Literal
 
 import numpy as np
+import xarray as xr
 
-from tidings.concepts.windows import Horizon
+from tidings.concepts.periods import Horizon
 from tidings.errors import NotFoundError
 from tidings.forecast.sites import Site
 from tidings.geography import grid, land
@@ -26,17 +27,21 @@ def can_be_mapped(domain: Domain) -> bool:
     return bool(np.isfinite(domain.lat).any())
 
 
+def require_map(issue: Issue) -> None:
+    if not can_be_mapped(issue.model.domain):
+        raise NotFoundError(
+            f"The series of the model {issue.revision.model} have no positions, so it has no map.",
+            "Train it again with their outlines as --regions, with --sites, or with LAT and LON rows in "
+            "their file.",
+        )
+
+
 class Overview:
     def __init__(self, issue: Issue, horizon: Horizon) -> None:
-        if not can_be_mapped(issue.model.domain):
-            raise NotFoundError(
-                f"The series of the model {issue.revision.model} have no positions, so it has no map.",
-                "Give their file LAT and LON rows, or give --sites, and train it again.",
-            )
-        self.issue, self.horizon = issue, horizon
+        require_map(issue)
+        self.issue, self.horizon, self.period = issue, horizon, issue.period(horizon)
         self.domain, self.predictand = issue.model.domain, issue.model.card.quantity
-        issue.model.require(*horizon)
-        at_lead = issue.fields(horizon.window).sel(lead=horizon.lead)
+        at_lead = issue.fields([horizon]).isel(lead=0)
         self._fields = {str(name): field.values for name, field in at_lead.data_vars.variables.items()}
         self._is_dry = self._fields["dry_season"] & np.isfinite(self._fields["sd"])
 
@@ -54,11 +59,12 @@ class Overview:
     @cached_property
     def _hit_rates(self) -> np.ndarray:
         model = self.issue.model
-        record = model.statistics[["record_hits", "record_cases"]].isel(
-            horizon=model.position_of(self.horizon), month=self.issue.revision.month % 12
+        calibration, month = model.statistics.calibration, xr.DataArray(self.issue.revision.month)
+        delay = xr.DataArray(self._fields["delay"], dims="site")
+        hits, cases = (
+            calibration.for_cases(table.isel(horizon=model.position_of(self.horizon)), month, delay).values
+            for table in (calibration.hits, calibration.cases)
         )
-        at = self._fields["delay"] - model.least_delay, np.arange(len(self.domain))
-        hits, cases = (table.transpose("delay", "site").values[at] for table in record.values())
         return np.where(cases > 0, (100 * hits.astype(float) / np.maximum(cases, 1)).round(), np.nan)
 
     def shading(self, layer: Layer = "outlook") -> Shading:
@@ -128,17 +134,28 @@ class Overview:
 
     @cached_property
     def _weights(self) -> np.ndarray:
-        """Of what the map shows: the land in each cell, or else one for each station or country."""
+        """Of what the map shows: the land in each cell, or else one for each region, station or country."""
         domain, is_shown = self.domain, np.isfinite(self._fields["sd"]) & np.isfinite(self.domain.lat)
+        if domain.is_region.any():
+            return domain.is_region.astype(int)
         if not isinstance(domain, Grid):
             return is_shown.astype(int)
         shares = land.land_share() if domain.is_world else land.share_of_cells(*domain.axes)
         areas = domain.from_map(shares.clip(1e-6) * grid.area_weights(domain.axes[0])[:, None])
-        return np.pad(areas, (0, len(domain.countries))) * is_shown
+        return np.pad(areas, (0, len(domain.areas))) * is_shown
+
+    @property
+    def _counted(self) -> str:
+        """What the caption counts, if it does not give shares of the land."""
+        if self.domain.is_region.any():
+            return "regions"
+        if isinstance(self.domain, Grid):
+            return ""
+        return "sites" if self.domain.lists_its_series else "countries"
 
     def _share(self, where: np.ndarray) -> str:
         part, whole = self._weights[where].sum(), self._weights.sum()
-        if not isinstance(self.domain, Grid):
+        if self._counted:
             return f"{part:,}" if part else "none"
         if not part:
             return "none"
@@ -148,13 +165,13 @@ class Overview:
     def caption(self) -> str:
         tercile, (less, _, more) = self._leans[0], wording.terciles(self.predictand)
         flagged = self._fields["opportunity"] > 0
-        if isinstance(self.domain, Grid):
+        if not self._counted:
             at, whole = "on", "the land shown"
             opportunities = f"Opportunities cover {self._share(flagged)} of it."
         else:
             at, whole = (
                 "for",
-                f"the {self._weights.sum():,} {'sites' if self.domain.lists_its_series else 'countries'}",
+                f"the {self._weights.sum():,} {self._counted}",
             )
             opportunities = f"There is an opportunity for {self._share(flagged)} of them."
         return (
@@ -180,12 +197,16 @@ class Overview:
     ) -> tuple[bytes, Shading]:
         """The picture and its key. One that stands `alone` has its title and key in it."""
         shading, (tercile, percent) = self.shading(layer), self._leans
-        points = [] if self.domain.lists_its_series else self.issue.points(sites)
+        points = (
+            []
+            if self.domain.lists_its_series
+            else self.issue.points([site for site in sites if not self.domain.is_users[site.position]])
+        )
         if points:
             shading = replace(shading, marks=[*shading.marks, legends.Mark(legends.STAR, "Your sites")])
         numbered = np.flatnonzero(np.isfinite(tercile)).tolist() if layer == "outlook" else []
         title = (
-            f"{self.predictand.title} {layer} for {self.issue.period(self.horizon)}\n{self.issue.provenance}"
+            f"{self.predictand.title} {layer} for {self.period.name}\n{self.issue.provenance}"
             if alone
             else ""
         )

@@ -9,7 +9,6 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoes
 
 from tidings.concepts.months import Month
 from tidings.concepts.predictands import PREDICTANDS
-from tidings.concepts.windows import SEASON, WINDOWS
 from tidings.geography.places import describe_point
 from tidings.publish.drawing import legends
 from tidings.publish.words import numerals, wording
@@ -31,6 +30,7 @@ def _environment() -> Environment:
         estimate=numerals.estimate,
         month=Month.parse,
         uncapitalised=lambda text: text[:1].lower() + text[1:],
+        decimals=lambda score: f"{score:z.2f}".replace("-", "−"),
         thousands="{:,}".format,
     )
     environment.globals.update(
@@ -40,8 +40,6 @@ def _environment() -> Environment:
         legends=legends,
         describe_point=describe_point,
         PREDICTANDS=PREDICTANDS,
-        SEASON=SEASON,
-        WINDOWS=WINDOWS,
     )
     return environment
 

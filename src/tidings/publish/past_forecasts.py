@@ -1,12 +1,13 @@
 """The verified forecasts of a place that is not a named site, read from the forecast files."""
 
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache
 from itertools import groupby, islice
 
 import numpy as np
 
-from tidings.concepts.windows import Horizon
+from tidings.concepts.periods import Horizon
 from tidings.errors import TidingsError
 from tidings.forecast.site_forecast import Forecast
 from tidings.forecast.sites import covered
@@ -22,15 +23,17 @@ MONTHS_SEARCHED = 36
 
 def verified(issue: Issue, place: Place, horizon: Horizon, count: int) -> list[Forecast]:
     """Up to `count` forecasts of record whose periods had ended by the issue's SST month, newest first."""
-    home, shown, (window, lead) = issue.home, issue.revision, horizon
-    last = shown.month.plus(-lead - window.months // 2)
+    home, shown, (months, lead) = issue.home, issue.revision, horizon
+    last = shown.month.plus(shown.month - issue.period(horizon).last)
+    window = issue.window_of(horizon)
     stored = queries.revisions(home.database, last.plus(-MONTHS_SEARCHED), last, predictand=shown.predictand)
+    stored = [one for one in stored if window.includes(horizon.period(one.month))]
     own = [one for one in stored if (one.model == shown.model if shown.trial else one.state == "issued")]
     of_record = (
         standing.for_queries(list(group), of_record=True)[:1]
         for _, group in groupby(own[::-1], lambda one: one.month)
     )
-    observed_by = cache(lambda model_id: outcomes.load(home, models.with_id(home, model_id), window)[0])
+    observed_by = cache(lambda model_id: outcomes.load(home, models.with_id(home, model_id), months)[0])
 
     def with_outcome(revision: standing.Revision) -> Forecast | None:
         with suppress(TidingsError, KeyError):  # not yet verified, or a file is lost
@@ -39,7 +42,7 @@ def verified(issue: Issue, place: Place, horizon: Horizon, count: int) -> list[F
             for site in covered(earlier.model, [place]):
                 forecast = earlier.forecasts([site])[site.name, horizon]
                 if np.isfinite(series[site.position]) and not forecast.dry_season:
-                    return forecast._replace(observed=float(series[site.position]))
+                    return replace(forecast, observed=float(series[site.position]))
         return None
 
     found = (with_outcome(one) for first in of_record for one in first if not one.in_training)

@@ -43,6 +43,12 @@ class StoredPage(NamedTuple):
         return html.unescape(found[1]) if found else ""
 
     @property
+    def heading(self) -> str:
+        """One that was written before 0.3.0 gives only its <h1>, which names no opportunity."""
+        element = re.search(r"<h1>([^<]*)</h1>", self.head)
+        return self.meta("tidings-heading") or (html.unescape(element[1]) if element else "")
+
+    @property
     def links(self) -> str:
         found = _LINKS.search(self.head)
         return found[0] if found else ""
@@ -54,10 +60,8 @@ class StoredPage(NamedTuple):
         )
 
     def follows_settings(self, home: Home) -> bool:
-        """One of 0.1.0 has no stamp, and only units."""
-        if stored := self.meta("tidings-settings"):
-            return stored == stamp(home, self.revisions[0].month)
-        return f"°{home.settings.units}" in self.text()
+        """One of 0.1.0 has no stamp, and stays as it was written."""
+        return self.meta("tidings-settings") in ("", stamp(home, self.revisions[0].month))
 
     def text(self) -> str:
         return self.path.read_text(encoding="utf-8")
@@ -72,7 +76,13 @@ class StoredPage(NamedTuple):
 def stamp(home: Home, month: Month) -> str:
     """A digest of the settings that change how a month's bulletin reads."""
     issuer = home.settings.issuer
-    settings = home.settings.units, issuer.name, issuer.logo, issuer.notes.get(str(month))
+    settings = (
+        home.settings.units,
+        issuer.name,
+        issuer.logo,
+        issuer.notes.get(str(month)),
+        *home.settings.seasons,
+    )
     return hashlib.sha256(repr(settings).encode()).hexdigest()[:12]
 
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from tidings.concepts.months import Month
+from tidings.concepts.periods import Window
 from tidings.concepts.predictands import PREDICTANDS, TEMPERATURE
 from tidings.errors import InputError, NotFoundError
 from tidings.geography.places import Place, by_name, name_key
@@ -48,7 +49,7 @@ def table(home: Home, where: queries.Filter, above: str | None, below: str | Non
     """The rows of a filter whose names are resolved. `above` and `below` are thresholds, as typed."""
     predictand = PREDICTANDS[where.predictand]
     thresholds = [None if typed is None else tables.threshold(typed, predictand) for typed in (above, below)]
-    return tables.of_forecasts(queries.forecasts(home.database, where), *thresholds)
+    return tables.of_forecasts(queries.rows(home.database, where), *thresholds)
 
 
 def newest_withdrawal(home: Home, predictand: str) -> events.Event | None:
@@ -125,9 +126,9 @@ def issue_at(home: Home, choice: Choice, place: Place | None, *, look_up: bool =
     best = next((one for one in issues if sites.covered(one.model, [place])), None)
     if best is None and not (choice.month or choice.revision or choice.model):
         # A trial's own series may have older months only.
-        own = queries.Filter([place.name], predictand=predictand)
+        own = queries.Filter([place.name], predictand=predictand, window=None)
         for row in queries.forecasts(home.database, own, newest_first=True, limit=1):
-            return issue_at(home, replace(choice, month=Month.parse(row.sst_month)), place)
+            return issue_at(home, replace(choice, month=row.sst_month), place)
     if best and choice.for_readers and best.revision.trial and not (choice.revision or choice.model):
         served = {
             one.model: one for one in queries.revisions(home.database, predictand=predictand) if not one.trial
@@ -139,6 +140,14 @@ def issue_at(home: Home, choice: Choice, place: Place | None, *, look_up: bool =
             best = issues[0]  # the current revision, which does not cover the place and says so
     best = best or issues[0]
     return best, sites.locate(best.model, place)
+
+
+def at_place(issue: Issue, site: Site, window: Window | None) -> tables.Table:
+    """The rows of one window, for any place."""
+    from tidings.publish import outlooks
+
+    rows = outlooks.rows_at(issue, [site])
+    return tables.of_forecasts([rows[site.name, horizon] for horizon in issue.horizons_in(window)])
 
 
 def issues_covering(home: Home, choice: Choice, typed: Sequence[str]) -> list[tuple[Issue, list[Site]]]:

@@ -1,11 +1,13 @@
 """From the names of places and models that people type to what is stored. Light to import."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
-from tidings.concepts.windows import of_length
+from tidings.concepts.periods import SEASON
+from tidings.concepts.predictands import PREDICTANDS
 from tidings.errors import InputError, NotFoundError
-from tidings.forecast.card import SHIPPED, model_folder, read_card
+from tidings.forecast.card import SHIPPED, how_to_add, model_folder, read_card
 from tidings.geography import countries, towns
 from tidings.geography.places import Place, named_place
 from tidings.store import named_sites, registry
@@ -22,17 +24,29 @@ def add_configured_sites(home: Home) -> None:
 def resolved(home: Home, where: queries.Filter, *, folders: bool = True) -> queries.Filter:
     """The filter with its sites and model as they are stored. In an empty home, any name matches nothing.
 
-    A model brings its own predictand.
+    A model brings its own predictand. With no window, it is the running seasons, if there are any.
 
     With `folders`, a model may be given by its folder, which is not for a visitor of the web view to do.
     """
     if where.first and where.last and where.first > where.last:
         raise InputError(f"The range from {where.first} to {where.last} runs backwards.")
-    if where.window:
-        of_length(where.window).check_leads(where.leads)
     known = queries.places(home.database) if where.sites else []
     if known:
         where = replace(where, sites=[queries.find_place(known, name).name for name in where.sites])
+    where = _with_model(home, where, folders=folders)
+    stored = partial(queries.stored_window, home.database, where)
+    window = where.window or stored(SEASON) or stored(None) or SEASON
+    window.check_leads(where.leads)
+    if window.is_named and not stored(window):
+        own = [home.models / row.id for row in registry.named(home, where.model or "")]
+        card = read_card(own[-1] if own else registry.in_service(home, PREDICTANDS[where.predictand]))
+        if not card.has(window):
+            cause = f"The model {card.id} does not forecast {window.name}."
+            raise NotFoundError(cause, how_to_add(card, f"--season {window.key}"))
+    return replace(where, window=window)
+
+
+def _with_model(home: Home, where: queries.Filter, *, folders: bool) -> queries.Filter:
     named = registry.named(home, where.model) if where.model else []
     named = [row for row in named if row.predictand == where.predictand] or named
     if where.model and not named:
@@ -47,7 +61,11 @@ def resolved(home: Home, where: queries.Filter, *, folders: bool = True) -> quer
 
 def known_place(home: Home, name: str) -> Place:
     """A configured or stored site, or else a country or a town."""
-    known = [*home.settings.places, *queries.places(home.database)]
+    known = [
+        *home.settings.places,
+        *(Place(group.name) for group in home.settings.groups),
+        *queries.places(home.database),
+    ]
     try:
         return queries.find_place(known, name)
     except NotFoundError:

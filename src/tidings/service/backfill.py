@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from tidings.concepts.months import Month
 from tidings.errors import InputError, TidingsError
+from tidings.forecast.card import Card
 from tidings.ingest.records import Observed, SstMonth, SstSource
 from tidings.progress import progress
 from tidings.service import jobs
@@ -34,6 +35,7 @@ class IncompleteError(TidingsError):
 class Outcome:
     stored: list[Revision] = field(default_factory=list)
     skipped: list[Month] = field(default_factory=list)
+    out_of_season: list[Month] = field(default_factory=list)
     failed: dict[Month, TidingsError] = field(default_factory=dict)
 
     def __str__(self) -> str:
@@ -44,6 +46,8 @@ class Outcome:
         if "trial" in states:
             counts += f", of which {states.count('trial')} are trials"
         counts += f"; {len(self.skipped)} were already there"
+        if self.out_of_season:
+            counts += f"; {len(self.out_of_season)} lead to none of the model's seasons"
         failures = "".join(f"\n  {month}: {error}" for month, error in self.failed.items())
         return f"{counts}; {len(self.failed)} could not be done:{failures}" if failures else f"{counts}."
 
@@ -95,7 +99,7 @@ class _Task(NamedTuple):
     """One job's share of the work. `done` holds the digest of each map that it need not forecast from."""
 
     folder: Path
-    model_id: str
+    card: Card
     observed: Observed | None
     done: dict[Month, str]
 
@@ -115,9 +119,13 @@ def _forecast_batch(
     good = [sst for sst in read.values() if isinstance(sst, SstMonth)]
     made: dict[Month, dict[int, MonthForecast]] = {sst.month: {} for sst in good}
     for position, task in enumerate(tasks):
-        if new := [sst for sst in good if sst.digest != task.done.get(sst.month)]:
+        if new := [
+            sst
+            for sst in good
+            if sst.digest != task.done.get(sst.month) and task.card.forecasts_from(sst.month)
+        ]:
             for one in forecast_files.forecast_months(
-                models.load(task.folder, task.model_id), new, task.observed
+                models.load(task.folder, task.card.id), new, task.observed
             ):
                 made[one.sst.month][position] = one
     return {month: made[month] if isinstance(sst, SstMonth) else sst for month, sst in read.items()}
@@ -137,9 +145,7 @@ def _task(job: Job) -> _Task:
         and one.state != "withdrawn"
         and forecast_files.exists(job.home, one)
     }
-    return _Task(
-        job.folder.absolute(), job.model.card.id, job.snapshot.observed if job.snapshot else None, done
-    )
+    return _Task(job.folder.absolute(), job.model.card, job.snapshot.observed if job.snapshot else None, done)
 
 
 def store_months(
@@ -165,8 +171,10 @@ def store_months(
                 outcome.failed[month] = result
             elif result:
                 outcome.stored.append(result)
-            else:
+            elif any(job.model.card.forecasts_from(month) for job in ready):
                 outcome.skipped.append(month)
+            else:
+                outcome.out_of_season.append(month)
     return outcome
 
 

@@ -6,10 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tidings.concepts.windows import SEASON
 from tidings.forecast import sites
 from tidings.forecast.model import Model
-from tidings.forecast.seasonality import Trend, timeline
+from tidings.forecast.seasonality import timeline
 from tidings.geography.places import Place
 
 
@@ -39,17 +38,20 @@ def difference(current: Model, new: Model, in_use: Sequence[sites.Site], *, is_s
     """How the new model's normals or spreads are unlike those of the one in service, if they are."""
     predictand = current.card.quantity
     limits = TOTALS_OF_ANOTHER_RECORD if is_stand_in else TOTALS if predictand.is_total else TEMPERATURES
-    pairs = _same_areas(current, new)
+    pairs = _same_names(current, new)
+    pairs = [pair for pair in pairs if not _is_redrawn(current, new, *pair)] or pairs
     if not pairs and predictand.is_total:
         pairs, limits = _areas_within(current, new), TOTALS_OF_ANOTHER_AREA
     if not pairs:
         return "it has no place in common with the model in service"
     in_current, in_new = np.array(pairs).T
     year = current.card.normal_years[len(current.card.normal_years) // 2]
-    (old_level, old_spread), (level, spread) = (
-        _climate(current, year, in_current),
-        _climate(new, year, in_new),
-    )
+    length, climate = current.main_climate
+    if length not in new.statistics.climates:
+        return "it has no season in common with the model in service"
+    centres = 12 * year + np.flatnonzero(climate.normal.notnull().values.any(1))
+    old_level, old_spread = _climate(current, length, centres, in_current)
+    level, spread = _climate(new, length, centres, in_new)
     level, spread = level - old_level, spread - old_spread
     is_in_use = np.isin(in_current, [site.position for site in in_use])
 
@@ -77,10 +79,14 @@ def difference(current: Model, new: Model, in_use: Sequence[sites.Site], *, is_s
     return None
 
 
-def _same_areas(current: Model, new: Model) -> list[tuple[int, int]]:
-    """The positions in each model of the cells, series and countries that both have."""
+def _same_names(current: Model, new: Model) -> list[tuple[int, int]]:
+    """The positions in each model of the series that both have."""
     found = ((at, new.domain.find(current.domain.place_of(at))) for at in range(len(current.domain)))
     return [(at, other) for at, other in found if other is not None]
+
+
+def _is_redrawn(current: Model, new: Model, at: int, other: int) -> bool:
+    return bool(current.domain.is_users[at]) and current.domain.area(at) != new.domain.area(other)
 
 
 def _areas_within(current: Model, new: Model) -> list[tuple[int, int]]:
@@ -93,10 +99,12 @@ def _areas_within(current: Model, new: Model) -> list[tuple[int, int]]:
     return [(site.position, int(site.name)) for site in sites.covered(current, places)]
 
 
-def _climate(model: Model, year: int, positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each site's level in that year, and the logarithm of its spread. A total's level is a logarithm too."""
-    predictand, seasons = model.card.quantity, model.statistics.sel(window=SEASON.months, drop=True)
-    baseline = Trend.stored(seasons, "baseline").at(timeline(12 * year + np.arange(12)))
+def _climate(
+    model: Model, length: int, centres: np.ndarray, positions: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each site's level in these periods, and the logarithm of its spread. A total's level is one too."""
+    predictand, climate = model.card.quantity, model.statistics.climates[length]
+    baseline = climate.baseline.at(timeline(centres))
     level = predictand.untransform(baseline).mean("time").values[positions]
-    spread = np.log(seasons["scale"].mean("month").values[positions])
+    spread = np.log(climate.scale.values[centres % 12].mean(0)[positions])
     return (np.log1p(level) if predictand.is_total else level), spread

@@ -76,7 +76,8 @@ def _job(
 
 def _placed(model: Model, place: Place, known: Mapping[str, Place]) -> Place:
     """A name alone is first one of the model's series, then a known site, and then a country or a town."""
-    if place.point or (model.domain.lists_its_series and model.domain.find(place) is not None):
+    found = model.domain.find(place)
+    if place.point or (found is not None and (model.domain.lists_its_series or model.domain.is_users[found])):
         return place
     return known.get(name_key(place.name)) or towns.located_if_clear(place)
 
@@ -130,7 +131,7 @@ def register(job: Job) -> Job:
     also = (
         sites.choose(model, (), configured)
         if model.domain.lists_its_series
-        else sites.covered(model, configured)
+        else sites.with_users_areas(model, sites.covered(model, configured))
     )
     stored = named_sites.add(home, [site.place for site in (*job.sites, *also)])
     registry.register(home, job.folder)

@@ -58,7 +58,9 @@ def issue_month(
     prepared: Sequence[Job], source: SstSource, observed: ObservedSource, month: Month, step: Step = directly
 ) -> tuple[list[Revision], Path]:
     """Fetch and check, forecast and flag, store, and write one bulletin for all the jobs."""
-    sound = SoundSst(prepared[0].home)
+    if not (in_season := [job for job in prepared if job.model.card.forecasts_from(month)]):
+        prepared[0].model.require(prepared[0].model.main_window, sst_month=month)
+    prepared, sound = in_season, SoundSst(prepared[0].home)
     sst = step(fetch_sst)(source, month, sound)
     with_observations = step(jobs.with_observations)(prepared, observed, month, month, sound)
     ready = [step(jobs.register)(job) for job in with_observations]

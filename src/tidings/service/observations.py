@@ -10,13 +10,13 @@ import numpy as np
 import xarray as xr
 
 from tidings.concepts.months import Month
-from tidings.concepts.windows import SEASON, Window
 from tidings.errors import InputError
 from tidings.forecast import month_checks
 from tidings.forecast.card import Card
 from tidings.forecast.model import Model
-from tidings.forecast.seasonality import Trend, in_months, timeline
+from tidings.forecast.seasonality import in_months, timeline
 from tidings.ingest import addresses
+from tidings.ingest.readings import Request
 from tidings.ingest.records import Observed
 from tidings.service.sources import ObservedSource
 from tidings.store import registry
@@ -71,27 +71,35 @@ def has_source(model: Model, source: ObservedSource) -> bool:
     return _is_from_its_provider(card) and source.may_read_provider(card.quantity)
 
 
-def departures(model: Model, observed: Observed, window: Window, centres: np.ndarray) -> xr.DataArray:
+def request_for(model: Model, first: Month) -> Request:
+    seasons = [window for window in model.windows if window.is_named]
+    return Request(first, model.card.quantity, domain=model.domain, seasons=seasons)
+
+
+def departures(model: Model, observed: Observed, length: int, centres: np.ndarray) -> xr.DataArray:
     """(time, site) transformed departures from the model's normal."""
     time = timeline(centres)
-    return observed.periods(window, time) - in_months(
-        model.statistics["normal"].sel(window=window.months, drop=True), time
-    )
+    return observed.periods(length, time) - in_months(model.statistics.climates[length].normal, time)
 
 
-def outcomes(model: Model, observed: Observed, window: Window, centres: np.ndarray) -> xr.DataArray:
+def outcomes(model: Model, observed: Observed, length: int, centres: np.ndarray) -> xr.DataArray:
     """(time, site) values on the scale of a forecast's deciles."""
     if not observed.predictand.is_total:
-        return departures(model, observed, window, centres)
-    return observed.predictand.untransform(observed.periods(window, timeline(centres)))
+        return departures(model, observed, length, centres)
+    return observed.predictand.untransform(observed.periods(length, timeline(centres)))
 
 
 def of_model(model: Model, source: ObservedSource, first: Month, witness: month_checks.Witness) -> Checked:
     """From the month `first` on, and over the model's normal period."""
     card = model.card
-    found = source.read(card.quantity, min(first, Month.of(card.normal_years.start - 1, 12)), model.domain)
+    found = source.read(request_for(model, min(first, Month.of(card.normal_years.start - 1, 10))))
     if found.product not in _products(card):
         raise InputError(f"The model {card.id} is verified against {card.observed.title}, not {found.title}.")
+    if found.period_months > 1 and set(model.centres) != {found.period_months}:
+        raise InputError(
+            f"{found.title} holds seasons of {found.period_months} months, which cannot verify the model "
+            f"{card.id}. Give monthly observations."
+        )
     is_there = np.array([found.domain.position_of(site) is not None for site in model.sites])
     if not is_there.any():
         raise InputError(
@@ -108,9 +116,10 @@ def of_model(model: Model, source: ObservedSource, first: Month, witness: month_
     if 2 * len(gaps) > np.isfinite(observed.values[observed.months >= first]).any(1).sum() > 12:
         raise InputError(f"Most months of {found.title} are unlike {advice} {rejected[-1]}")
     observed = observed.without(gaps)
-    in_normal = departures(
-        model, observed, SEASON, 12 * card.normal_years.start + np.arange(12 * len(card.normal_years))
-    )
+    length, climate = model.main_climate
+    centres = np.arange(12 * card.normal_years.start, 12 * card.normal_years.stop)
+    is_learned = climate.normal.notnull().values.any(1)
+    in_normal = departures(model, observed, length, centres[is_learned[centres % 12]])
     is_whole = in_normal.count("time") >= 0.9 * in_normal.sizes["time"]
     shift = abs(in_normal.sum("time") / in_normal.count("time").clip(1)).where(is_whole)
     if is_whole.any() and shift.median() > NORMAL_TOLERANCE:
@@ -170,11 +179,11 @@ def _rejected(
 def _implausible_by(model: Model, observed: Observed, first: Month) -> np.ndarray:
     """For each site, how far out its seasons are from the month `first` on; 0 where they are plausible."""
     time = timeline(np.arange(first, max(observed.months[-1], first + 1)))
-    seasonal = model.statistics.sel(window=SEASON.months, drop=True)
-    errors = observed.periods(SEASON, time) - Trend.stored(seasonal, "baseline").at(time)
+    length, climate = model.main_climate
+    errors = observed.periods(length, time) - climate.baseline.at(time)
     # One storm in a dry season is any number of sds out, and says nothing about the record's units.
-    errors = errors.where(~model.card.quantity.is_dry(in_months(seasonal["normal"], time), SEASON.months))
-    scale, count = in_months(seasonal["scale"], time), errors.count("time")
+    errors = errors.where(~model.card.quantity.is_dry(in_months(climate.normal, time), length))
+    scale, count = in_months(climate.scale, time), errors.count("time")
     wild = abs(errors).where(abs(errors) > PLAUSIBLE_DEGREES + PLAUSIBLE_SDS * scale, 0).max("time")
     is_lasting = (count >= LASTING_MONTHS) & (abs((errors / scale).sum("time")) > LASTING_SDS * count)
     return np.maximum(wild.values, abs(errors.sum("time") / count.clip(1)).where(is_lasting, 0).values)

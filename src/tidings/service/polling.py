@@ -90,6 +90,8 @@ class _Poll:
                 self.issue(ready, source, month, may_wait=month not in before and month == newest)
 
     def issue(self, ready: Sequence[Job], source: SstSource, month: Month, *, may_wait: bool = False) -> None:
+        if not (ready := [job for job in ready if job.model.card.forecasts_from(month)]):
+            return
         sound = SoundSst(self.home)
         sst = self.step(monthly.fetch_sst)(source, month, sound)
         stored = queries.revisions(self.home.database, month, month, predictand=None)
@@ -145,7 +147,9 @@ class _Poll:
         stored = queries.revisions(self.home.database, predictand=job.predictand)
         done = {one.month for one in stored if one.model == job.model.card.id and not one.trial}
         wanted = [
-            month for month in job.model.card.last_month.plus(1).through(newest - 1) if month not in done
+            month
+            for month in job.model.card.last_month.plus(1).through(newest - 1)
+            if month not in done and job.model.card.forecasts_from(month)
         ]
         if not wanted:
             return

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from tidings.concepts.months import Month
-from tidings.concepts.windows import SEASON
+from tidings.concepts.periods import SEASON
 from tidings.forecast import sites
 from tidings.forecast.card import Card
 from tidings.forecast.model import Model
@@ -18,6 +18,8 @@ FEWEST_SITES_SHARE, FEWEST_CASES_SHARE, LATEST_START_MONTHS = 0.97, 0.9, 24
 WORST_CALIBRATION = 0.05
 COVER_80_TOLERANCE = 0.08
 MOST_NAMED = 12
+# A model that is trained for an addition leaves out the newest month, so as to forecast from it.
+MONTHS_SPARED = 1
 
 
 def rejection_reason(current: Model, new: Model, places: Sequence[Place], *, is_stand_in: bool) -> str | None:
@@ -27,6 +29,7 @@ def rejection_reason(current: Model, new: Model, places: Sequence[Place], *, is_
     A model that `is_stand_in` was made from another record, so its cells and its gain are no yardstick.
     """
     in_use = sites.covered(current, places) if is_stand_in else sites.choose(current, (), places)
+    in_use = [site for site in in_use if _must_stay(current)[site.position]]
     kept = {site.name for site in sites.covered(new, [site.place for site in in_use])}
     if lost := [site.name for site in in_use if site.name not in kept]:
         return f"it does not cover the same places, and has no forecast for {_some(lost)}"
@@ -41,10 +44,16 @@ def rejection_reason(current: Model, new: Model, places: Sequence[Place], *, is_
     )
 
 
+def _must_stay(current: Model) -> np.ndarray:
+    """Groups come and go with the settings. So do regions, unless they are all that the model has."""
+    domain = current.domain
+    return domain.is_region if domain.is_users.all() else ~domain.is_users
+
+
 def lost_countries(current: Model, new: Model) -> str:
     """A sentence about the countries that only the model in service has, if there are any."""
     lost = [
-        current.domain.country_name(at)
+        current.domain.area(at).in_a_sentence
         for code, at in current.domain.countries.items()
         if code not in new.domain.countries
     ]
@@ -61,15 +70,17 @@ def _some(names: Sequence[str]) -> str:
 
 
 def _narrower(current: Model, new: Model) -> str | None:
-    if new.card.last_month < current.card.last_month:
+    if new.card.last_month < current.card.last_month - (MONTHS_SPARED if new.card.asked else 0):
         return f"its records end earlier, in {new.card.trained_until}"
     if new.card.gridded != current.card.gridded:
         return "it does not cover the same places"
-    shared, in_current, in_new = np.intersect1d(current.sites, new.sites, return_indices=True)
-    if shared.size < FEWEST_SITES_SHARE * len(current.sites):
-        return f"it covers only {shared.size:,} of the {len(current.sites):,} cells"
+    _, in_current, in_new = np.intersect1d(current.sites, new.sites, return_indices=True)
+    if (kept := _must_stay(current)[in_current].sum()) < FEWEST_SITES_SHARE * (
+        needed := _must_stay(current).sum()
+    ):
+        return f"it covers only {kept:,} of the {needed:,} cells"
     before, after = (
-        int(model.statistics["record_cases"].isel(site=at, horizon=0, delay=-1).sum())
+        int(model.statistics.calibration.cases.isel(site=at, horizon=0, delay=-1).sum())
         for model, at in ((current, in_current), (new, in_new))
     )
     later_by = Month.parse(new.card.trained_from) - Month.parse(current.card.trained_from)

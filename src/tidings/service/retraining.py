@@ -1,16 +1,17 @@
 """A new model each year, which goes into service unless it falls short of the one there. Light to import."""
 
 import tempfile
-from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
 
 from tidings.concepts import months
 from tidings.concepts.predictands import TEMPERATURE, Predictand
-from tidings.errors import ModelError, has_extra
+from tidings.errors import ModelError, TidingsError, has_extra
+from tidings.forecast.card import read_card
 from tidings.recipes import RECIPES
 from tidings.store import registry
-from tidings.store.database import rejected_months, runs
+from tidings.store.additions import Additions
+from tidings.store.database import runs
 from tidings.store.home import Home
 
 # How long the next retraining waits, by the result of the last. A rejected model usually shows a fault in a
@@ -40,10 +41,27 @@ def _job(predictand: Predictand) -> str:
     return "retrain" if predictand == TEMPERATURE else f"retrain {predictand.name}"
 
 
+def lacks_additions(home: Home, predictand: Predictand) -> bool:
+    """Whether the settings name a season, region or group that the model in service lacks."""
+    wanted = Additions.of_settings(home)
+    try:
+        return bool(wanted.titles and wanted.lacking_in(read_card(registry.in_service(home, predictand))))
+    except TidingsError:
+        return False
+
+
+def _subject(home: Home) -> str:
+    return " ".join(Additions.of_settings(home).titles)
+
+
 def due(home: Home) -> list[Predictand]:
+    """A model that lacks an addition waits only after an attempt at the same additions has failed."""
+
     def is_too_soon(predictand: Predictand) -> bool:
-        earlier = runs.of_job(home.database, _job(predictand))
-        return any(months.now() - run.started_at < WAITS[run.result] for run in earlier if run.result)
+        earlier = [run for run in runs.of_job(home.database, _job(predictand)) if run.result]
+        if lacks_additions(home, predictand):
+            earlier = [run for run in earlier if run.result != "promoted" and run.subject == _subject(home)]
+        return any(months.now() - run.started_at < WAITS[run.result] for run in earlier)
 
     in_service = registry.predictands_in_service(home)
     return [one for one in in_service if not (skip_reason(home, one) or is_too_soon(one))]
@@ -53,19 +71,17 @@ def retrain(home: Home, predictand: Predictand = TEMPERATURE) -> str:
     """Fit the recipe of the model in service to the current records. A rejected model is an error."""
     if reason := skip_reason(home, predictand):
         return f"Retraining is skipped: {reason}."
-    from tidings.geography.domains import Stations
-    from tidings.service import observations, promotion, sources
+    from tidings.service import observations, promotion, sources, succession
     from tidings.service.cluster import workers
     from tidings.store.files import models
-    from tidings.training.fit import Plan
     from tidings.training.train import train
 
-    with home.lock("training"), runs.recorded(home, _job(predictand)) as run:
+    with home.lock("training"), runs.recorded(home, _job(predictand), _subject(home)) as run:
         current, source = (
             models.in_folder(registry.in_service(home, predictand)),
             sources.ObservedSource(home),
         )
-        card, recipe = current.card, RECIPES[current.card.recipe]
+        card = current.card
         # The starter is replaced if its observations are named, or if the home fetches from providers
         # already.
         own = home.settings.sources
@@ -75,26 +91,16 @@ def retrain(home: Home, predictand: Predictand = TEMPERATURE) -> str:
             run.result = "kept"
             run.notes.append(f"Kept {card.id}: tidings.toml does not name its observations.")
             return run.notes[0]
-        since = months.Month.parse(card.trained_from)
-        keeps_sites = isinstance(current.domain, Stations) and not is_stand_in
-        boxes = replace(current.domain, land_only=True) if keeps_sites else None
-        observed = source.read(predictand, since, boxes, with_countries=True)
-        rejected = rejected_months.listed(home.database)
-        observed = observed.without(
-            one.month
-            for one in rejected
-            if (one.predictand, one.product) == (predictand.name, observed.product)
-        )
-        if not (observed.terms or is_stand_in):
-            observed = replace(observed, terms=card.observed.terms)
-        # A model of format 1 has only seasons. Its successor gains the other window.
-        horizons = recipe.horizons(current.windows[0], current.leads(current.windows[0]))
-        horizons = [one for one in horizons if one in current.horizons or one.window not in current.windows]
-        plan = Plan(recipe, horizons, card.normal_years if card.normal_is_chosen else None)
+        since, additions = months.Month.parse(card.trained_from), Additions.of_settings(home)
+        observed = succession.observations(current, source, additions, is_stand_in=is_stand_in)
+        plan = succession.plan(current, observed, additions)
+        sst = sources.sst_record(home, None, since)
+        if additions.lacking_in(card):  # the newest month is then still a true forecast, and is made again
+            sst = sst.until(sst.months[-1] - promotion.MONTHS_SPARED)
         # One refit at a time: nobody waits for a retraining, and two would double its memory.
         with tempfile.TemporaryDirectory() as scratch, workers(home) as mapper:
             folder = Path(scratch) / card.name
-            new = train(sources.sst_record(home, None, since), observed, folder, plan, mapper=mapper)
+            new = train(sst, observed, folder, plan, mapper=mapper)
             trained = models.in_folder(folder)
             reason = promotion.rejection_reason(
                 current, trained, home.settings.places, is_stand_in=is_stand_in

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from tidings.concepts.messages import Message
 from tidings.concepts.months import Month
 from tidings.errors import InputError
 from tidings.ingest.records import SstMonth, SstSource
@@ -46,7 +47,7 @@ class SoundSst:
             self._vetted[sst.month] = sst.values
         return replace(sst, objection=objection)
 
-    def _objection(self, sst: SstMonth) -> str | None:
+    def _objection(self, sst: SstMonth) -> Message | None:
         """Against the map that it revises, or else the last sound one: a held or withdrawn month is a gap."""
         for earlier in reversed(sst.month.plus(-continuity.LONGEST_GAP).through(sst.month)):
             if (values := self._sound(earlier)) is not None:

@@ -6,16 +6,11 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
-import numpy as np
-
 from tidings.concepts import units
 from tidings.concepts.months import Month
-from tidings.concepts.predictands import TEMPERATURE, Predictand
+from tidings.concepts.predictands import Predictand
 from tidings.concepts.units import Unit
 from tidings.errors import InputError, TidingsError, UnavailableError
-from tidings.geography import towns
-from tidings.geography.domains import Domain, Stations
-from tidings.geography.places import Place
 from tidings.ingest import addresses, download
 from tidings.ingest.observed.reader import read_observed
 from tidings.ingest.readings import Request
@@ -79,14 +74,9 @@ class ObservedSource:
     def may_read_provider(self, predictand: Predictand) -> bool:
         return self.may_fetch or any(self._cached(addresses.OBSERVED[predictand.name]))
 
-    def read(
-        self,
-        predictand: Predictand,
-        first: Month = FIRST_TRAINING_MONTH,
-        domain: Domain | None = None,
-        *,
-        with_countries: bool = False,
-    ) -> Observed:
+    def read(self, request: Request) -> Observed:
+        """The request gains what the command or the settings say of the file."""
+        predictand = request.predictand
         settings, own = self.home.settings.observations_of(predictand), self.address(predictand)
         routes = (own,) if own else addresses.OBSERVED.get(predictand.name)
         if routes is None:
@@ -97,8 +87,7 @@ class ObservedSource:
         if not self.named:
             unit = unit or (units.named(settings.observed_units) if settings.observed_units else None)
             variable = variable or settings.observed_variable
-        product = addresses.product_at(routes[0])
-        request = Request(first, predictand, unit, variable, domain, with_countries, product)
+        request = replace(request, unit=unit, variable=variable, product=addresses.product_at(routes[0]))
         fetch = self.may_fetch or bool(own)
         path = self._fetched_once(routes, fetch, partial(_check_new_edition, request))
         return read_observed(path, replace(request, gauge_counts=self._gauge_counts(routes, fetch)))
@@ -144,46 +133,3 @@ class ObservedSource:
             self.warnings.append(f"{failure} The cached copy of the observations is used.")
             log.warning("%s", self.warnings[-1])
         return max(cached, key=lambda copy: copy.stat().st_mtime)
-
-    def for_training(
-        self,
-        predictand: Predictand = TEMPERATURE,
-        since: Month = FIRST_TRAINING_MONTH,
-        places: Sequence[Place] = (),
-        default_place: Place | None = None,
-        *,
-        with_countries: bool = False,
-    ) -> Observed:
-        """All the series, or those of `places`: from a grid the 4° box around each or its whole country, and
-        from a table by name.
-
-        `default_place` stands in for them on a grid.
-        """
-        wanted = map(towns.located_if_clear, places or filter(None, [default_place]))
-        placed = [place for place in wanted if place.point or place.country]
-        boxes = Stations.at(placed, are_boxes=True, land_only=True) if placed else None
-        observed = self.read(predictand, since, boxes, with_countries=with_countries)
-        if not places:
-            return observed
-        positions = [observed.domain.find(place) for place in places]
-        for place, position in zip(places, positions, strict=True):
-            if position is None:
-                raise InputError(
-                    f"{observed.title} has no series called {place.name!r}; it has "
-                    f"{', '.join(observed.sites[:5])} "
-                    f"and so on. For a place on a grid, give its position: --site '{place.name}=LAT,LON'."
-                )
-        chosen = observed.only(np.array(positions))
-        if (
-            isinstance(chosen.domain, Stations)
-            and any(place.point for place in places)
-            and not chosen.domain.are_boxes
-        ):
-            known = zip(places, chosen.sites, chosen.domain.lat, chosen.domain.lon, strict=True)
-            return replace(
-                chosen,
-                domain=Stations.at(
-                    [Place(name, place.point or (lat, lon)) for place, name, lat, lon in known]
-                ),
-            )
-        return chosen

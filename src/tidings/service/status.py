@@ -1,6 +1,7 @@
 """The health of a home. Light to import, until it probes."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from datetime import timedelta
 from itertools import groupby
 from typing import Any, NamedTuple
@@ -9,12 +10,12 @@ from sqlalchemy import Row, func, select
 
 from tidings.concepts import months
 from tidings.concepts.months import Month
-from tidings.concepts.windows import SEASON
+from tidings.concepts.periods import SEASON
 from tidings.delivery import owed
 from tidings.errors import TidingsError
 from tidings.forecast import card as cards
 from tidings.service import retraining
-from tidings.store import registry, standing
+from tidings.store import additions, registry, standing
 from tidings.store.database import deliveries, events, queries, rejected_months, runs, schema
 from tidings.store.home import Home
 from tidings.store.standing import Revision
@@ -38,11 +39,22 @@ def _newest(home: Home) -> list[Revision]:
     return [one for one in stored if one.month == stored[-1].month]
 
 
+def _cards_in_service(home: Home) -> list[cards.Card]:
+    """One that cannot be read is a finding of its own."""
+    found = []
+    for predictand in registry.predictands_in_service(home):
+        with suppress(TidingsError):
+            found.append(cards.read_card(registry.in_service(home, predictand, checked=False)))
+    return found
+
+
 def overdue(home: Home) -> str | None:
     """Says so if the month after the newest one should have been out by now."""
     if not (newest := _newest(home)):
         return None
-    awaited = newest[0].month.plus(1)
+    in_service = _cards_in_service(home)
+    later = newest[0].month.plus(1).through(newest[0].month + 12)
+    awaited = next((one for one in later if any(card.forecasts_from(one) for card in in_service)), later[0])
     deadline = awaited.plus(1).day(home.settings.schedule.overdue_day)
     if months.now() < deadline:
         return None
@@ -98,12 +110,15 @@ def _observations(home: Home) -> Iterator[Finding]:
         .group_by(predictand)
     )
     if last_centres := dict(map(tuple, home.database.rows(query))):
-        for one in registry.predictands_in_service(home):
-            if one.name in last_centres:
-                yield _reach("Observations", one.name, Month.parse(last_centres[one.name]).plus(1))
+        for card in _cards_in_service(home):
+            if card.predictand in last_centres and card.runs_all_year:
+                yield _reach(
+                    "Observations", card.predictand, Month.parse(last_centres[card.predictand]).plus(1)
+                )
         return
     span = queries.month_span(home.database)
-    if span and "poll" in runs.latest(home.database) and _is_stale(span[0].plus(3)):
+    runs_all_year = any(card.runs_all_year for card in _cards_in_service(home))
+    if span and runs_all_year and "poll" in runs.latest(home.database) and _is_stale(span[0].plus(3)):
         yield Finding(
             "Observations", "No season is verified, though some have long ended. Check the source.", True
         )
@@ -145,6 +160,8 @@ def _model(home: Home) -> Iterator[Finding]:
         if years > OLDEST_MODEL_YEARS:
             text += " That is older than any that was tested: train a new one."
         yield Finding("Model", text, years > OLDEST_MODEL_YEARS)
+    for text in additions.advice(home):
+        yield Finding("Model", text)
     reasons = {retraining.skip_reason(home, predictand) for predictand in predictands}
     text = (
         f"Skipped, because {reasons.pop()}."
@@ -273,15 +290,16 @@ def _probe_sst(home: Home) -> Iterator[Finding]:
 
 def _probe_observations(home: Home) -> Iterator[Finding]:
     from tidings.service import observations
-    from tidings.service.sources import ObservedSource
+    from tidings.service.sources import FIRST_TRAINING_MONTH, ObservedSource
     from tidings.store.files import models
 
     source = ObservedSource(home)
     for predictand in registry.predictands_in_service(home):
         model = models.in_folder(registry.in_service(home, predictand))
         if observations.has_source(model, source):
-            last = source.read(predictand, domain=model.domain).last_month
-            yield _reach("Probe observations", predictand.name, last)
+            last = source.read(observations.request_for(model, FIRST_TRAINING_MONTH)).last_month
+            if model.card.runs_all_year:
+                yield _reach("Probe observations", predictand.name, last)
     for warning in source.warnings:
         yield Finding("Probe observations", warning, True)
 

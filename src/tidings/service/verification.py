@@ -7,7 +7,7 @@ from itertools import chain
 import numpy as np
 
 from tidings.concepts.months import Month
-from tidings.concepts.windows import WINDOWS, Window
+from tidings.concepts.periods import MONTH, offsets
 from tidings.errors import InputError, ModelError, TidingsError
 from tidings.forecast.model import Model
 from tidings.forecast.sites import covered
@@ -35,7 +35,7 @@ def verify(home: Home, source: ObservedSource, predictand: str | None = None) ->
     stored = queries.revisions(home.database, predictand=predictand)
     for revision in chain(*standing.by_predictand(stored)):  # if all refuse a file, temperature says why
         first.setdefault(revision.model, revision)
-    added, revised = Counter[Window](), Counter[Window]()
+    added, revised = Counter[str](), Counter[str]()
     refusals, faults, verified = list[tuple[str, InputError]](), list[str](), set[str]()
     outages: list[TidingsError] = []
     sound, rejected = SoundSst(home), set[Rejected]()
@@ -57,9 +57,11 @@ def verify(home: Home, source: ObservedSource, predictand: str | None = None) ->
         except TidingsError as error:
             outages.append(error)
         else:
-            for window in model.windows:
-                counts = _store(home, model, window, checked, month)
-                added[window], revised[window] = added[window] + counts[0], revised[window] + counts[1]
+            for length in model.centres:
+                new, changed = _store(home, model, length, checked, month)
+                noun = "months" if length == MONTH.months else "seasons"
+                added[noun] += new
+                revised[noun] += changed
             faults += checked.faults
             rejected.update(checked.rejected)
             verified.add(revision.predictand)
@@ -78,9 +80,8 @@ def verify(home: Home, source: ObservedSource, predictand: str | None = None) ->
             else "Nothing to verify."
         )
     counted = (
-        f"Observed {one.noun}s: {added[one]} new, {revised[one]} revised."
-        for one in WINDOWS.values()
-        if one in added
+        f"Observed {noun}: {added[noun]} new, {revised[noun]} revised."
+        for noun in sorted(added, reverse=True)
     )
     done = " ".join([*source.warnings, *counted, *map(str, sorted(rejected)[-3:])])
     if faults:
@@ -89,22 +90,23 @@ def verify(home: Home, source: ObservedSource, predictand: str | None = None) ->
 
 
 def _store(
-    home: Home, model: Model, window: Window, checked: observations.Checked, first: Month
+    home: Home, model: Model, length: int, checked: observations.Checked, first: Month
 ) -> tuple[int, int]:
     """The periods that follow the SST month `first`, that have ended, and that the record spans.
 
     A period with a rejected month is left as it was.
     """
-    observed, half = checked.observed, window.months // 2
-    last = min(observed.months[-1], Month.current().plus(-1))
-    centres = np.arange(max(first + 1, observed.months[0] + half), last - half + 1)
-    spoiled = [one.month - offset for one in checked.rejected for offset in window.offsets]
+    observed, around = checked.observed, offsets(length)
+    start, end = (observed.months[edge] + offsets(observed.period_months)[edge] for edge in (0, -1))
+    centres = np.arange(max(first + 1, start - around[0]), min(end, Month.current() - 1) - around[-1] + 1)
+    centres = centres[np.isin(centres % 12, model.centres[length])]
+    spoiled = [one.month - offset for one in checked.rejected for offset in around]
     centres = np.setdiff1d(centres, np.array(spoiled, int))
     with home.lock():
         if centres.size:
-            seen = observations.outcomes(model, observed, window, centres)
-            outcomes.save(home, model, window, seen, checked.trusted, observed.title)
+            seen = observations.outcomes(model, observed, length, centres)
+            outcomes.save(home, model, length, seen, checked.trusted, observed.title)
         with home.database.writing() as connection:
             return outcomes.fill(
-                home, connection, model, window, covered(model, queries.places(home.database))
+                home, connection, model, length, covered(model, queries.places(home.database))
             )

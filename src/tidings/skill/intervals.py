@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from statistics import NormalDist
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -39,7 +39,7 @@ def block_bootstrap(
     return Estimate(value, float(low), float(high))
 
 
-def wilson(share: float, independent: int) -> Estimate:
+def wilson(share: Any, independent: Any) -> Estimate:
     """A hit rate, with Wilson's interval for as many cases as are `independent`, such as one a year."""
     z = NormalDist().inv_cdf((1 + LEVEL) / 2)
     centre = share + z * z / (2 * independent)

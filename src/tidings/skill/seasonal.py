@@ -4,7 +4,7 @@
 `normal_sd`, `sst_month` and `weight`. Temperatures are departures from the normal. Intervals resample years.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -30,6 +30,14 @@ def distribution(cases: Cases) -> Normal:
 
 def select(cases: Cases, where: np.ndarray) -> Cases:
     return {name: values[where] for name, values in cases.items()}
+
+
+def joined(parts: Sequence[Cases]) -> Cases:
+    return (
+        parts[0]
+        if len(parts) == 1
+        else {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    )
 
 
 def _yearly(cases: Cases, values: np.ndarray, bins: np.ndarray | int = 0, count: int = 1) -> np.ndarray:

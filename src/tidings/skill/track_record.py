@@ -1,15 +1,16 @@
 """How often forecasts for one place had the right side of the trend."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 import xarray as xr
 
 from tidings.concepts.months import Month
-from tidings.concepts.windows import Horizon
+from tidings.concepts.periods import Horizon
+from tidings.concepts.predictors import Delay
 from tidings.forecast.model import Model
-from tidings.forecast.recent import Delay
 from tidings.forecast.site_forecast import Forecast
 from tidings.recipes import RECIPES
 from tidings.skill.independence import BLOCK_MONTHS, FEWEST_TO_JUDGE, independent_cases
@@ -59,39 +60,30 @@ def shrunk_hit_rate(model: Model, hits: Any, flags: Any) -> Any:
 
 def quoted_hit_rates(model: Model, time: xr.DataArray, delay: xr.DataArray) -> xr.Variable:
     """What a bulletin would quote beside each forecast, over (time, site, horizon)."""
-    rates = shrunk_hit_rate(model, model.statistics["record_flag_hits"], model.statistics["record_flags"])
-    return model.for_cases(rates, time, delay).variable
+    calibration = model.statistics.calibration
+    rates = shrunk_hit_rate(model, calibration.flag_hits, calibration.flags)
+    return calibration.for_cases(rates, time, delay).variable
 
 
 def held_out(model: Model, site: int, horizon: Horizon, month: Month, delay: Delay) -> HeldOut:
-    statistics = model.statistics
-    where = {
-        "month": month % 12,
-        "site": site,
-        "horizon": model.position_of(horizon),
-        "delay": delay - model.least_delay,
-    }
-
-    def entry(name: str) -> float:
-        table = statistics.variables[name]
-        return float(table.values[tuple(where[str(dim)] for dim in table.dims)])
-
-    flagged = Tally(*(int(entry(f"record_{name}")) for name in ("flag_hits", "flags", "flag_years")))
-    every = Tally(*(int(entry(f"record_{name}")) for name in ("hits", "cases", "years")))
+    tables = model.statistics.calibration
+    entry = partial(tables.entry, delay=delay, month=month, site=site, horizon=model.position_of(horizon))
+    flagged = Tally(*(int(entry(table)) for table in (tables.flag_hits, tables.flags, tables.flag_years)))
+    every = Tally(*(int(entry(table)) for table in (tables.hits, tables.cases, tables.years)))
     rate = shrunk_hit_rate(model, flagged.hits, flagged.total)
     quoted = wilson(rate, flagged.independent + PRIOR_FLAGS // BLOCK_MONTHS)
-    return HeldOut(flagged, every, quoted, bool(entry("skilled")), entry("threshold"))
+    return HeldOut(flagged, every, quoted, bool(entry(tables.skilled)), entry(tables.threshold))
 
 
 def tally(forecasts: Sequence[Forecast]) -> Tally:
     """Of verified forecasts."""
-    centres = np.array([Month.parse(centre) for centre in {one.centre for one in forecasts}], int)
+    centres = np.array([one.period.centre for one in forecasts], int)
     return Tally(sum(one.was_right for one in forecasts), len(forecasts), independent_cases(centres))
 
 
 def running_record(forecasts: Sequence[Forecast]) -> dict[str, tuple[Tally, Tally]]:
     """For each kind that has verified forecasts: the flagged ones, and the unflagged."""
-    by_kind = {kind: [one for one in forecasts if one.kind == kind] for kind in ("live", "backfill")}
+    by_kind = {kind: [one for one in forecasts if one.origin.kind == kind] for kind in ("live", "backfill")}
     return {
         kind: (
             tally([one for one in own if one.opportunity]),

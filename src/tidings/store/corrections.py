@@ -3,6 +3,7 @@
 from sqlalchemy import update
 
 from tidings.concepts import months
+from tidings.concepts.messages import Code, Message
 from tidings.concepts.months import Month
 from tidings.concepts.predictands import TEMPERATURE
 from tidings.errors import InputError
@@ -27,7 +28,9 @@ def withdraw(
         raise standing.why_not_shown(stored)
     if number and not predictand:
         chosen += _from_the_same_sst(home, chosen[0])
-    return _change(home, [one._replace(state="withdrawn", reason=reason) for one in chosen])
+    return _change(
+        home, [one._replace(state="withdrawn", reason=Message.of(Code.QUOTED, text=reason)) for one in chosen]
+    )
 
 
 def release(
@@ -66,27 +69,27 @@ def _from_the_same_sst(home: Home, revision: Revision) -> list[Revision]:
     same = [one for one in stored if one != revision and one.digest == revision.digest and not one.trial]
     if revision.trial or any(one.predictand == revision.predictand and one.state == "issued" for one in same):
         return []
-    return [
-        one
-        for one in same
-        if one.predictand != revision.predictand
-        and (one.state, one.reason) == (revision.state, revision.reason)
-    ]
+    return [one for one in same if one.predictand != revision.predictand and _fate(one) == _fate(revision)]
+
+
+def _fate(revision: Revision) -> tuple[object, ...]:
+    """Revisions are alike if they are held for the same kind of cause, or were withdrawn in one act."""
+    cause = revision.reason and revision.reason.code
+    return revision.state, revision.changed_at if revision.state == "withdrawn" else cause
 
 
 def _change(home: Home, revisions: list[Revision]) -> list[Revision]:
-    changed = [one._replace(changed_at=months.now()) for one in revisions]
+    now = months.now()
+    changed = [one._replace(changed_at=now) for one in revisions]
     with home.lock():
         stored = queries.of_month(home.database, changed[0].month, predictand=None)
         with home.database.writing() as connection:
             for one in changed:
-                values = {
-                    name: getattr(one, name) for name in ("state", "reason", "changed_at", "precedence")
-                }
+                values = {name: getattr(one, name) for name in ("state", "changed_at", "precedence")}
                 row = update(schema.revisions).filter_by(
                     sst_month=str(one.month), predictand=one.predictand, revision=one.number
                 )
-                connection.execute(row, values)
+                connection.execute(row, values | one.in_words | one.as_codes)
             after = {(one.predictand, one.number): one for one in (*stored, *changed)}
             events.record(home, connection, list(after.values()))
     return changed

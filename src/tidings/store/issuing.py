@@ -110,6 +110,8 @@ def _add(
         revisions = [
             {name: value for name, value in one._asdict().items() if name in schema.revisions.c}
             | {"sst_month": str(one.month), "revision": one.number, "precedence": one.precedence}
+            | one.in_words
+            | one.as_codes
             | {"sst_id": ids[str(one.month), one.digest]}
             for one, _ in new
         ]

@@ -7,9 +7,9 @@ from itertools import groupby, product
 
 from sqlalchemy import Connection, delete, insert, select, update
 
+from tidings.concepts.periods import LENGTHS, offsets
 from tidings.concepts.predictands import TEMPERATURE
 from tidings.concepts.units import UNITS
-from tidings.concepts.windows import WINDOWS
 from tidings.errors import InputError, ModelError
 from tidings.geography.places import Place, by_name, describe_point, name_key
 from tidings.progress import progress
@@ -118,8 +118,8 @@ def _add(home: Home, connection: Connection, places: list[Place]) -> None:
                     log.warning("New sites get no rows for %s. %s", revision.month, error)
                     continue
                 rows.add(connection, rows.at_sites(model, revision, contents, lacking))
-        for window in model.windows:
-            outcomes.fill(home, connection, model, window, sites)
+        for months in model.centres:
+            outcomes.fill(home, connection, model, months, sites)
 
 
 def _set_normals(home: Home, stored: dict[str, str]) -> None:
@@ -128,9 +128,9 @@ def _set_normals(home: Home, stored: dict[str, str]) -> None:
     for site in home.settings.sites:
         if site.normals and name_key(site.name) in stored:
             monthly = [UNITS[home.settings.units].to_base(normal) for normal in site.normals]
-            for window, at in product(WINDOWS.values(), range(12)):
-                mean = TEMPERATURE.combine([monthly[(at + offset) % 12] for offset in window.offsets])
-                wanted.add((stored[name_key(site.name)], window.months, f"{at + 1:02d}", round(mean, 4)))
+            for months, at in product(LENGTHS, range(12)):
+                mean = TEMPERATURE.combine([monthly[(at + offset) % 12] for offset in offsets(months)])
+                wanted.add((stored[name_key(site.name)], months, f"{at + 1:02d}", round(mean, 4)))
     if wanted != set(map(tuple, home.database.rows(select(schema.normals)))):
         with home.lock(), home.database.writing() as connection:
             connection.execute(delete(schema.normals))

@@ -128,8 +128,9 @@ def stored(home: Home, model_id: str) -> Path:
 
 
 def _copy(source: Path, target: Path) -> None:
-    for name in (card.NETWORK, card.STATISTICS, card.CARD):
-        files.write(target / name, (source / name).read_bytes())
+    for name in (card.NETWORK, card.STATISTICS, card.SKILL, card.CARD):
+        if name != card.SKILL or (source / name).exists():
+            files.write(target / name, (source / name).read_bytes())
 
 
 def register(home: Home, folder: Path) -> str:

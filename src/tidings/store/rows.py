@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from sqlalchemy import Connection, insert
 
+from tidings.concepts.predictors import Delay
 from tidings.forecast.model import Model
-from tidings.forecast.recent import Delay
-from tidings.forecast.site_forecast import Forecast
 from tidings.forecast.sites import Site
 from tidings.store.database import schema
+from tidings.store.database.forecast_row import ForecastRow
 from tidings.store.files import forecast_files
 from tidings.store.standing import Revision
 
@@ -26,13 +26,15 @@ def at_sites(
     *,
     is_current: bool = False,
     of_record: bool = False,
-) -> Iterator[Forecast]:
+) -> Iterator[ForecastRow]:
     """A file knows nothing of outcomes, so `observed` is None."""
+    if not sites:
+        return
     month, positions = revision.month, [site.position for site in sites]
     shared: dict[str, Any] = {
         name: getattr(revision, name)
-        for name in ("predictand", "model", "kind", "issued_at", "in_training", "withheld", "state", "reason")
-    }
+        for name in ("predictand", "model", "kind", "issued_at", "in_training", "state")
+    } | revision.in_words
     shared |= {"sst_month": str(month), "revision": revision.number, "normal": model.card.normal}
     shared |= {
         "observed": None,
@@ -40,30 +42,28 @@ def at_sites(
         "is_current": is_current,
         "units": model.card.quantity.units,
     }
-    for window in model.windows if sites else ():
-        fields = forecast_files.fields(model, month, window, contents, positions)
-        del fields["mean"]
-        table = np.stack(list(fields.values()), -1).round(6) + 0.0
-        for lead, by_site in zip(model.leads(window), table.tolist(), strict=True):
-            centre = month.plus(lead)
-            period: dict[str, Any] = {
-                "window": window.months,
-                "lead": lead,
-                "season": window.name(centre),
-                "centre": str(centre),
+    horizons = model.horizons_from(month)
+    fields = forecast_files.fields(model, month, contents, horizons, positions)
+    del fields["mean"]
+    for horizon, table in zip(horizons, np.stack(list(fields.values()), -1).round(6) + 0.0, strict=True):
+        period = horizon.period(month)
+        shared |= {
+            "window": period.months,
+            "lead": horizon.lead,
+            "season": period.name,
+            "centre": str(period.centre),
+        }
+        for site, numbers in zip(sites, table.tolist(), strict=True):
+            own: dict[str, Any] = {
+                name: None if math.isnan(number) else number
+                for name, number in zip(fields, numbers, strict=True)
             }
-            for site, numbers in zip(sites, by_site, strict=True):
-                own: dict[str, Any] = {
-                    name: None if math.isnan(number) else number
-                    for name, number in zip(fields, numbers, strict=True)
-                }
-                delay = int(own.pop("delay"))
-                own["observed_to"] = None if delay == Delay.ABSENT else str(month.plus(-delay))
-                own |= {name: bool(own[name]) for name in _FLAGS}
-                yield Forecast(site=site.name, cell=site.cell, **own, **period, **shared)
+            runs_to = Delay(int(own.pop("delay"))).runs_to(month)
+            own |= {name: bool(own[name]) for name in _FLAGS} | {"observed_to": runs_to and str(runs_to)}
+            yield ForecastRow(site=site.name, cell=site.cell, **own, **shared)
 
 
-def add(connection: Connection, forecasts: Iterable[Forecast]) -> None:
+def add(connection: Connection, forecasts: Iterable[ForecastRow]) -> None:
     columns = schema.forecasts.c.keys()
     if rows := [{name: getattr(forecast, name) for name in columns} for forecast in forecasts]:
         connection.execute(insert(schema.forecasts), rows)

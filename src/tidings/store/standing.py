@@ -13,8 +13,9 @@ rows, through each revision's `state` and `precedence`, which are set here. Ligh
 
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
+from tidings.concepts.messages import Code, Message
 from tidings.concepts.months import Month
 from tidings.concepts.predictands import PREDICTANDS, TEMPERATURE
 from tidings.errors import NotFoundError
@@ -38,8 +39,8 @@ class Revision(NamedTuple):
     in_training: bool
     trial: bool
     state: State
-    reason: str | None
-    withheld: str | None
+    reason: Message | None
+    withheld: Message | None
     issued_at: datetime
     changed_at: datetime | None
     grid: str
@@ -48,6 +49,19 @@ class Revision(NamedTuple):
     source: str
     products: str
     fallback: bool
+
+    @property
+    def in_words(self) -> dict[str, str | None]:
+        """Its messages, as the database and the exports give them to readers."""
+        return {name: message and str(message) for name, message in self._messages.items()}
+
+    @property
+    def as_codes(self) -> dict[str, str | None]:
+        return {f"{name}_code": message and message.as_json() for name, message in self._messages.items()}
+
+    @property
+    def _messages(self) -> dict[str, Any]:
+        return {"reason": self.reason, "withheld": self.withheld}
 
     @property
     def bulletin(self) -> str:
@@ -166,8 +180,8 @@ def same_input(
 
 
 def first_state(
-    revisions: Sequence[Revision], predictand: str, digest: str, *, trial: bool, objection: str | None
-) -> tuple[State, str | None]:
+    revisions: Sequence[Revision], predictand: str, digest: str, *, trial: bool, objection: Message | None
+) -> tuple[State, Message | None]:
     """The state of a new revision, and the reason for it. `revisions` are the month's, of every predictand.
 
     `objection` is any doubt about the map itself. A map whose forecast was withdrawn may be at fault, unless
@@ -181,8 +195,7 @@ def first_state(
         return "issued", None
     suspects = own if current(same_map) else same_map
     if withdrawn := next((one for one in suspects if one.state == "withdrawn"), None):
-        return (
-            "held",
-            f"its SST map is that of {withdrawn.predictand} revision {withdrawn.number}, which was withdrawn",
+        return "held", Message.of(
+            Code.MAP_WAS_WITHDRAWN, predictand=withdrawn.predictand, revision=withdrawn.number
         )
     return ("held", objection) if objection else ("issued", None)

@@ -94,8 +94,13 @@ def paper_trend(values: xr.DataArray, area: xr.DataArray | None = None) -> Trend
 
 
 def smooth_sds(residuals: xr.DataArray) -> xr.DataArray:
-    """σ²(m) = ¼ s²(m − 1) + ½ s²(m) + ¼ s²(m + 1), since one calendar month's sample variance is noisy."""
-    return blend_months(monthly_sds(residuals) ** 2, _QUARTER_HALF_QUARTER) ** 0.5
+    """σ²(m) = ¼ s²(m − 1) + ½ s²(m) + ¼ s²(m + 1), since one calendar month's sample variance is noisy.
+
+    A calendar month that the record lacks has no weight.
+    """
+    is_held = monthly_sums(residuals.notnull()) > 1
+    weights = blend_months(is_held, _QUARTER_HALF_QUARTER).clip(1e-6)
+    return (blend_months(monthly_sds(residuals) ** 2, _QUARTER_HALF_QUARTER) / weights) ** 0.5
 
 
 def normal_years(last: Month) -> range:

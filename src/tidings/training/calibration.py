@@ -42,7 +42,7 @@ def calibrate(
     signal, target = signal * present, target.fillna(0).astype(np.float32)
     plain = signal.isel(view=0)
     count, xy, xx, yy = map(monthly_sums, (present, plain * target, plain**2, target**2))
-    variance = blend_months(yy - 2 * xy + xx, SMOOTH) / blend_months(count - 1, SMOOTH)
+    variance = blend_months(yy - 2 * xy + xx, SMOOTH) / blend_months((count - 1).clip(0), SMOOTH)
     spread = SD_INFLATION * variance.where(variance > 0, 1) ** 0.5
 
     near_xy, near_xx, near_yy = (blend_months(sums, NEARBY) for sums in (xy, xx, yy))
@@ -57,10 +57,8 @@ def calibrate(
     threshold = _threshold(confidence, right, area, rule)
     flagged = confidence > threshold
     counted = {"cases": present, "hits": right, "flags": flagged, "flag_hits": flagged & right}
-    record = {
-        f"record_{name}": blend_months(monthly_sums(events), NEARBY) for name, events in counted.items()
-    }
-    record |= {"record_years": years, "record_flag_years": independent_cases_by_month(flagged)}
+    record = {name: blend_months(monthly_sums(events), NEARBY) for name, events in counted.items()}
+    record |= {"years": years, "flag_years": independent_cases_by_month(flagged)}
     return xr.Dataset(
         {"threshold": threshold, "spread": spread, "skilled": skilled}
         | {name: values.astype(np.int16) for name, values in record.items()}

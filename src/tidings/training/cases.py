@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 import xarray as xr
 
+from tidings.concepts.periods import Horizon
 from tidings.concepts.predictands import Predictand
-from tidings.concepts.windows import SEASON, Horizon, Window
-from tidings.forecast.model import Predictors
+from tidings.forecast.model import Inputs
 from tidings.recipes import Recipe
 
 GAP_MONTHS = 12
@@ -19,12 +19,12 @@ class Cases(NamedTuple):
     """One case for each SST month.
 
     `maps` (view, time, cell) are SST anomalies, or relative SST for rainfall, as they are and with warming
-    removed. `departures` holds each window's (time, site) departures from the baseline in units of their sd,
-    by the month at their centre.
+    removed. `departures` holds, by the periods' length, their (time, site) departures from the baseline in
+    units of their sd, by the month at their centre.
     """
 
     maps: xr.DataArray
-    departures: Mapping[Window, xr.DataArray]
+    departures: Mapping[int, xr.DataArray]
     horizons: Sequence[Horizon]
     predictand: Predictand
 
@@ -34,13 +34,21 @@ class Cases(NamedTuple):
 
     def target(self, horizon: Horizon) -> xr.DataArray:
         """What followed each SST month, as (time, site), with NaN where it is unknown."""
-        later = self.departures[horizon.window].reindex(time=self.months + horizon.lead)
+        later = self.departures[horizon.months].reindex(time=self.months + horizon.lead)
         return later.assign_coords(time=self.months)
 
     @property
     def seasons(self) -> xr.DataArray:
-        """The seasons at no lead, which show how the sites vary together."""
-        return self.target(Horizon(SEASON, 0))
+        """The first length of period at no lead, which shows how the sites vary together."""
+        return self.target(Horizon(next(iter(self.departures)), 0))
+
+    def alike(self) -> list[list[int]]:
+        """The positions of the horizons, in groups that are known from the same times of year."""
+        groups: dict[bytes, list[int]] = {}
+        for position, horizon in enumerate(self.horizons):
+            is_known = self.target(horizon).notnull().values.any(1)
+            groups.setdefault(np.unique(self.months[is_known] % 12).tobytes(), []).append(position)
+        return list(groups.values())
 
     def folds(self, count: int) -> list[tuple[np.ndarray, np.ndarray]]:
         """(fitted, held out) positions: consecutive blocks, each a year clear of what is fitted for it."""
@@ -78,5 +86,5 @@ class FittedNetwork:
     recipe: Recipe
     weights: Mapping[str, np.ndarray]
 
-    def __call__(self, predictors: Predictors) -> Sequence[np.ndarray]:
+    def __call__(self, predictors: Inputs) -> Sequence[np.ndarray]:
         return list(self.recipe.module("network").forward(self.weights, *predictors))

@@ -5,14 +5,16 @@ from pathlib import Path
 
 import numpy as np
 import onnx
+import xarray as xr
 
 from tidings import files
 from tidings.errors import ModelError
 from tidings.forecast import anomalies, cf, statistics_file
-from tidings.forecast.card import CARD, NETWORK, STATISTICS, Card
-from tidings.forecast.model import Model, OnnxNetwork, Predictors
+from tidings.forecast.card import CARD, NETWORK, SKILL, STATISTICS, Card
+from tidings.forecast.model import Inputs, Model, OnnxNetwork
 from tidings.forecast.predict import recent_predictors
 from tidings.ingest.records import Observed, SstRecord
+from tidings.skill import skill_file
 from tidings.training.cases import FittedNetwork
 
 TOLERANCE = 1e-3
@@ -28,16 +30,20 @@ def onnx_graph(network: FittedNetwork) -> bytes:
     return model.SerializeToString()
 
 
-def save_model(model: Model, sst: SstRecord, observed: Observed, folder: Path) -> Card:
+def save_model(
+    model: Model, sst: SstRecord, observed: Observed, folder: Path, skill: xr.Dataset | None
+) -> Card:
     """The folder appears whole, and only if the graph agrees with the fitted network on every
     training month.
     """
     assert isinstance(model.network, FittedNetwork)
     card, observed = model.card, observed.on(model.domain)
 
-    def predictors(cases: slice) -> Predictors:
-        maps = anomalies.predictor(model.statistics, anomalies.as_maps(sst.values[cases], sst.months[cases]))
-        return Predictors.of(maps, recent_predictors(model, observed, sst.months[cases]))
+    def predictors(cases: slice) -> Inputs:
+        maps = anomalies.predictor(
+            model.statistics.ocean, anomalies.as_maps(sst.values[cases], sst.months[cases])
+        )
+        return Inputs.of(maps, recent_predictors(model, observed, sst.months[cases]))
 
     folder.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".") as scratch:
@@ -56,6 +62,8 @@ def save_model(model: Model, sst: SstRecord, observed: Observed, folder: Path) -
         card = card.model_copy(
             update={"checksums": {name: files.checksum(draft / name) for name in (NETWORK, STATISTICS)}}
         )
+        if skill is not None:
+            files.write(draft / SKILL, skill_file.encode(skill))
         files.write(draft / CARD, card.model_dump_json(indent=2) + "\n")
         draft.replace(folder)
     return card

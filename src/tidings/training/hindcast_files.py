@@ -5,37 +5,52 @@ Temperatures are on the scale and in the units of the observed file. Totals are 
 
 import csv
 import io
+from collections.abc import Iterator, Mapping, Sequence
+from functools import reduce
+from itertools import product
 from math import isnan
 from pathlib import Path
 
+import numpy as np
 import xarray as xr
 
 from tidings import files
 from tidings.concepts import units
 from tidings.concepts.months import Month
-from tidings.concepts.windows import Window
+from tidings.concepts.periods import Window
 from tidings.forecast import cf
 from tidings.forecast.distribution import THIRDS, Distribution, Normal
 from tidings.forecast.seasonality import timeline
 from tidings.forecast.site_forecast import DECILES
 from tidings.ingest.records import Observed
 from tidings.text import spreadsheet_text
+from tidings.training.hindcast import Hindcast
 
 NUMBER = "%.6f"
 _SPREADS = ("sd", "baseline_sd")
 
 
-def write(forecasts: xr.Dataset, observed: Observed, window: Window, path: Path) -> None:
-    observed, predictand = observed.only(forecasts["site"].values), observed.predictand
+def write(hindcasts: Sequence[Hindcast], observed: Observed, path: Path) -> None:
+    """Several named seasons are told apart by one more column, or dimension: `season`."""
+    predictand = observed.predictand
     unit = units.named(predictand.units) if predictand.is_total else observed.unit
-    table = _table(forecasts, observed, window).rename(time="sst_month")
-    for name in table.keys() - {"opportunity"}:
-        table[name] = (unit.for_differences if name in _SPREADS else unit).from_base(table[name])
-    if path.suffix.lower() == ".nc":
-        dataset = cf.as_cf(table, observed.domain, predictand, unit, title=f"Hindcast of {observed.title}")
-        files.write(path, cf.encode(cf.in_cf_order(dataset)))
-    else:
-        _write_csv(table, observed.sites, unit.label, path)
+    positions = reduce(np.union1d, (one.forecasts["site"].values for one in hindcasts))
+    observed, tables = observed.only(positions), {}
+    for window, forecasts, _ in hindcasts:
+        table = _table(forecasts.reindex(site=positions), observed, window).rename(time="sst_month")
+        for name in table.keys() - {"opportunity"}:
+            table[name] = (unit.for_differences if name in _SPREADS else unit).from_base(table[name])
+        tables[window.key] = table
+    if path.suffix.lower() != ".nc":
+        _write_csv(tables, observed.sites, unit.label, path)
+        return
+    table, *others = tables.values()
+    if others:
+        table = xr.concat([table, *others], "season", join="outer")
+    dataset = cf.as_cf(table, observed.domain, predictand, unit, title=f"Hindcast of {observed.title}")
+    if others:
+        dataset = dataset.assign_coords(season=("season", list(tables), {"long_name": "named season"}))
+    files.write(path, cf.encode(cf.in_cf_order(dataset)))
 
 
 def _table(forecasts: xr.Dataset, observed: Observed, window: Window) -> xr.Dataset:
@@ -53,35 +68,39 @@ def _table(forecasts: xr.Dataset, observed: Observed, window: Window) -> xr.Data
         "mean": forecast.mean,
         "sd": forecast.sd,
         "opportunity": forecasts["opportunity"],
-        "observed": predictand.untransform(observed.periods(window, centres)),
+        "observed": predictand.untransform(observed.periods(window.months, centres)),
         "baseline": baseline.median,
         "baseline_sd": baseline.sd,
         **{name: forecast.quantile(share) for name, share in DECILES.items()},
         "lower_tercile": climate.quantile(THIRDS[0]),
         "upper_tercile": climate.quantile(THIRDS[1]),
     }
-    return xr.Dataset(columns).drop_vars(["site", "refit"]).transpose("time", "site", "lead")
+    table = xr.Dataset(columns).drop_vars("site").transpose("time", "site", "lead")
+    return table.where((centres % 12).isin(window.centres)) if window.is_named else table
 
 
-def _write_csv(table: xr.Dataset, sites: tuple[str, ...], unit: str, path: Path) -> None:
+def _write_csv(tables: Mapping[str, xr.Dataset], sites: tuple[str, ...], unit: str, path: Path) -> None:
+    names = ["site", "sst_month", "lead", *map(str, next(iter(tables.values()))), "units"]
+    with files.replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
+        file.write(",".join([*names, "season"] if len(tables) > 1 else names) + "\n")
+        for season, table in tables.items():
+            file.writelines(_lines(table, sites, f"{unit},{season}" if len(tables) > 1 else unit))
+
+
+def _lines(table: xr.Dataset, sites: tuple[str, ...], ending: str) -> Iterator[str]:
     """A month at a time, so that the memory does not grow with the file. Only `observed` can be blank."""
-    leads = table["lead"].values.tolist()
-    keys = [(name, lead) for name in map(_quoted, sites) for lead in leads]
+    keys = list(product(map(_quoted, sites), table["lead"].values.tolist()))
     forms = {"opportunity": "%d", "observed": "%s"}
     form = ",".join(forms.get(str(name), NUMBER) for name in table)
-    with files.replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
-        file.write(f"site,sst_month,lead,{','.join(map(str, table))},units\n")
-        for at, month in enumerate(map(str, map(Month, table["sst_month"].values))):
-            columns = {
-                name: one.values[at].ravel().tolist() for name, one in table.data_vars.variables.items()
-            }
-            columns["observed"] = ["" if isnan(value) else NUMBER % value for value in columns["observed"]]
-            rows = zip(keys, columns["mean"], zip(*columns.values(), strict=True), strict=True)
-            file.writelines(
-                f"{site},{month},{lead},{form % row},{unit}\n"
-                for (site, lead), mean, row in rows
-                if not isnan(mean)
-            )
+    for at, month in enumerate(map(str, map(Month, table["sst_month"].values))):
+        columns = {name: one.values[at].ravel().tolist() for name, one in table.data_vars.variables.items()}
+        columns["observed"] = ["" if isnan(value) else NUMBER % value for value in columns["observed"]]
+        rows = zip(keys, columns["mean"], zip(*columns.values(), strict=True), strict=True)
+        yield "".join(
+            f"{site},{month},{lead},{form % row},{ending}\n"
+            for (site, lead), mean, row in rows
+            if not isnan(mean)
+        )
 
 
 def _quoted(site: str) -> str:

@@ -94,43 +94,56 @@ def _sst_patterns(maps: np.ndarray, tropical_share: float) -> np.ndarray:
     return patterns
 
 
-def fit(cases: Cases, seed: int) -> Fit:
-    """β = (XᵀX + λI)⁻¹ XᵀY (Hoerl and Kennard 1970), from SST patterns X to site patterns Y.
+def _ridge(
+    features: np.ndarray, goals: np.ndarray, folds: list[tuple[np.ndarray, np.ndarray]]
+) -> tuple[np.ndarray, np.ndarray]:
+    """β = (XᵀX + λI)⁻¹ XᵀY (Hoerl and Kennard 1970), and each view's predictions from the other folds."""
+    known = np.concatenate([held for _, held in folds])
+    gram = features[0, known].T @ features[0, known] + PENALTY * np.eye(features.shape[2], dtype=np.float32)
+    moments = features[0, known].T @ goals[known]
 
-    The fit draws no random numbers, so `seed` changes nothing.
-    """
+    def weights(without: np.ndarray) -> np.ndarray:
+        rows = features[0, without]
+        factor = linalg.cho_factor(gram - rows.T @ rows, check_finite=False)
+        return np.asarray(linalg.cho_solve(factor, moments - rows.T @ goals[without], check_finite=False))
+
+    held_out = np.zeros((len(features), *goals.shape), np.float32)
+    for fitted, held in folds:
+        held_out[:, held] = features[:, held] @ weights(np.setdiff1d(known, fitted))
+    return weights(known[:0]), held_out
+
+
+def fit(cases: Cases, seed: int) -> Fit:
+    """A ridge regression from SST patterns to site patterns. Nothing is random, so `seed` is unused."""
 
     def filled(values: xr.DataArray) -> np.ndarray:
         return gaps_as_zero(values.values.astype(np.float32, copy=False))
 
     tuning = cases.predictand.tuning
     maps, harmonics = filled(cases.maps), _harmonics(tuning.seasonal_shares)
-    patterns, sites = (
-        _sst_patterns(maps[0], tuning.tropical_share),
-        _leading(filled(cases.seasons), SITE_PATTERNS),
-    )
+    patterns = _sst_patterns(maps[0], tuning.tropical_share)
+    is_present = cases.seasons.notnull().values
+    sites = _leading(filled(cases.seasons)[is_present.any(1)], SITE_PATTERNS)
     features = np.stack([seasonal_features(view @ patterns, harmonics[cases.months % 12]) for view in maps])
-    goals = np.hstack([filled(cases.target(horizon)) @ sites for horizon in cases.horizons])
-    folds = cases.folds(FOLDS)
-    known = np.concatenate([held for _, held in folds])
-    gram = features[0, known].T @ features[0, known] + PENALTY * np.eye(features.shape[2], dtype=np.float32)
-    moments = features[0, known].T @ goals[known]
-
-    def ridge(without: np.ndarray) -> np.ndarray:
-        rows = features[0, without]
-        factor = linalg.cho_factor(gram - rows.T @ rows, check_finite=False)
-        return np.asarray(linalg.cho_solve(factor, moments - rows.T @ goals[without], check_finite=False))
-
-    held_out = np.zeros((2, *goals.shape), np.float32)
-    for fitted, held in folds:
-        held_out[:, held] = features[:, held] @ ridge(np.setdiff1d(known, fitted))
-    by_horizon = held_out.reshape(2, len(goals), len(cases.horizons), -1)
+    core = np.empty((features.shape[2], len(cases.horizons), sites.shape[1]), np.float32)
+    held_out = np.empty((*features.shape[:2], *core.shape[1:]), np.float32)
+    for positions in cases.alike():
+        own = cases._replace(horizons=[cases.horizons[position] for position in positions])
+        goals = np.hstack([filled(own.target(horizon)) @ sites for horizon in own.horizons])
+        weights, predictions = _ridge(features, goals, own.folds(FOLDS))
+        core[:, positions] = weights.reshape(len(weights), len(positions), -1)
+        held_out[:, :, positions] = predictions.reshape(*features.shape[:2], len(positions), -1)
     # Filling gaps with zeros shrinks a site's fit by its coverage. Dividing by √coverage partly undoes that.
-    coverage = cases.seasons.notnull().values[known].mean(0)
+    coverage = is_present.mean(0)
     loadings = (sites.T / np.sqrt(coverage / coverage.max())).astype(np.float32)
     return Fit(
-        {"patterns": patterns, "harmonics": harmonics, "core": ridge(known[:0]), "loadings": loadings},
-        lambda horizon: by_horizon[:, :, horizon] @ loadings,
+        {
+            "patterns": patterns,
+            "harmonics": harmonics,
+            "core": core.reshape(len(core), -1),
+            "loadings": loadings,
+        },
+        lambda horizon: held_out[:, :, horizon] @ loadings,
         f"linear: {patterns.shape[1]} SST patterns × 5 harmonics of the month → {sites.shape[1]} site "
         "patterns "
         f"for each horizon → {len(sites)} sites, each with weights on its recent observations",

@@ -3,6 +3,8 @@
 import numpy as np
 import xarray as xr
 
+from tidings.forecast.statistics import Neighbours
+
 # A larger domain pools over an even sample of its sites, so that memory grows with the sites and not their
 # square.
 MOST_REFERENCE_SITES = 2000
@@ -37,7 +39,7 @@ class Pooling:
         pooled = (self._weights @ flat[self._reference] + self._own * flat) / self._total
         return ordered.copy(data=pooled.reshape(ordered.shape)).transpose(*values.dims)
 
-    def nearest(self) -> xr.Dataset:
+    def nearest(self, area: xr.DataArray) -> Neighbours:
         """Each site's heaviest weights, scaled to add up to one: few enough for a model to carry."""
         count = min(NEIGHBOURS, self._reference.size)
         blocks = np.array_split(self._weights, len(self._weights) // 1000 + 1)
@@ -45,9 +47,8 @@ class Pooling:
             np.vstack([np.argpartition(block, -count, 1)[:, -count:].copy() for block in blocks])
         )
         weights = np.take_along_axis(self._weights, chosen, 1)
-        return xr.Dataset(
-            {
-                "neighbour": (("site", "rank"), self._reference[chosen]),
-                "neighbour_weight": (("site", "rank"), weights / weights.sum(1, keepdims=True).clip(1e-6)),
-            }
+        return Neighbours(
+            positions=xr.DataArray(self._reference[chosen], dims=("site", "rank")),
+            weights=xr.DataArray(weights / weights.sum(1, keepdims=True).clip(1e-6), dims=("site", "rank")),
+            area=area,
         )

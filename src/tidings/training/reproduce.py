@@ -4,19 +4,20 @@ import numpy as np
 import torch
 
 from tidings.concepts.months import Month
-from tidings.concepts.windows import SEASON, Horizon
+from tidings.concepts.periods import SEASON, Horizon
 from tidings.errors import InputError
 from tidings.forecast import anomalies, lrp
-from tidings.forecast.seasonality import Trend, timeline
+from tidings.forecast.seasonality import timeline
 from tidings.geography import grid
 from tidings.ingest.records import Observed, SstRecord
 from tidings.recipes import PAPER
 from tidings.skill.reproduction import Example, Reproduction, Trial, most_confident
-from tidings.training import fit, paper
+from tidings.training import coverage, fit, paper
+from tidings.training.plans import Plan
 
 LAST_TRAINING_MONTH, LAST_TEST_MONTH = Month.of(2005, 12), Month.of(2019, 12)
 FEWEST_TEST_MONTHS = 36
-HORIZON = Horizon(SEASON, 3)
+HORIZON = Horizon(SEASON.months, 3)
 RIDGE_PENALTIES = 10.0 ** np.arange(2, 6.1, 0.5)
 
 
@@ -53,21 +54,26 @@ def reproduce(sst: SstRecord, observed: Observed, *, seeds: int) -> Reproduction
             f"The experiment is for one place, and {observed.title} has {len(observed.sites)} series."
         )
     months = sst.months[sst.months > LAST_TRAINING_MONTH]
-    months = months[np.isfinite(observed.periods(SEASON, timeline(months + HORIZON.lead)).values[:, 0])]
+    months = months[
+        np.isfinite(observed.periods(SEASON.months, timeline(months + HORIZON.lead)).values[:, 0])
+    ]
     if months.size < FEWEST_TEST_MONTHS or sst.months[0] > LAST_TRAINING_MONTH:
         raise InputError("The experiment needs SST and observations from before 2006 to at least 2009.")
     past = sst.until(LAST_TRAINING_MONTH)
-    history, _ = fit.usable_series(observed.until(LAST_TRAINING_MONTH), past.months)
-    statistics, cases, _ = fit.prepare(past, history, fit.Plan(PAPER, [HORIZON]))
+    history = observed.until(LAST_TRAINING_MONTH)
+    history, _ = coverage.usable_series(history, past.months, {SEASON.months: SEASON.centres})
+    ocean, climates, cases, *_ = fit.prepare(past, history, Plan(PAPER, {SEASON: [HORIZON.lead]}))
     maps, targets = np.nan_to_num(cases.maps.values[0]), cases.target(HORIZON).values[:, 0]
     known = np.flatnonzero(np.isfinite(targets))
 
     def departure(centres: np.ndarray) -> np.ndarray:
-        time, trend = timeline(centres), Trend.stored(statistics.sel(window=SEASON.months), "baseline")
-        return (observed.periods(SEASON, time) - trend.at(time)).values[:, 0]
+        time = timeline(centres)
+        return (observed.periods(SEASON.months, time) - climates[SEASON.months].baseline.at(time)).values[
+            :, 0
+        ]
 
     raw = anomalies.anomalies(
-        statistics, anomalies.as_maps(sst.values[np.isin(sst.months, months)], months)
+        ocean, anomalies.as_maps(sst.values[np.isin(sst.months, months)], months)
     ).values
     test_maps, warm = np.nan_to_num(raw).astype(np.float32), departure(months + HORIZON.lead) > 0
     inputs = torch.from_numpy(maps).float()

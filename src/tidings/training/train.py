@@ -7,18 +7,20 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import xarray as xr
 
 from tidings.concepts.months import Month
-from tidings.concepts.windows import Horizon
+from tidings.concepts.periods import Window
 from tidings.errors import InputError, ModelError
 from tidings.forecast.card import Card
 from tidings.geography.domains import Grid
 from tidings.ingest.observed.checks import MOST_WARNINGS
 from tidings.ingest.records import Observed, SstRecord
-from tidings.skill import seasonal
+from tidings.skill import by_site, seasonal
 from tidings.text import file_stem
 from tidings.training import export, hindcast, references
-from tidings.training.fit import Plan, fit_model
+from tidings.training.fit import fit_model
+from tidings.training.plans import Fold, Plan
 
 log = logging.getLogger(__name__)
 HINDCAST_YEARS = 25
@@ -48,7 +50,7 @@ def train(
 ) -> Card:
     check_destination(folder)
     model, dead = fit_model(
-        sst, observed, Month(sst.months[-1]), replace(plan, name=file_stem(folder.resolve().name))
+        sst, observed, Fold(Month(sst.months[-1])), replace(plan, name=file_stem(folder.resolve().name))
     )
     card = model.card
     if dead.all():
@@ -59,43 +61,49 @@ def train(
         )
     if dead.any():
         log.warning("%d of %d networks collapsed, and were replaced by the baseline.", dead.sum(), dead.size)
-    for site, reason in list(card.left_out.items())[:MOST_WARNINGS]:
+    for site, reason in list(card.left_out.items())[len(observed.left_out) :][:MOST_WARNINGS]:
         log.warning("Left out %s. Its record is %s.", site, reason)
     if len(card.left_out) > MOST_WARNINGS:
         log.warning("The card lists all %d series that were left out.", len(card.left_out))
     sst, observed = sst.until(card.last_month), observed.until(card.last_month)
-    window = model.windows[0]
-    headline = Horizon(window, window.nearest_lead(model.leads(window)))
-    scores = _hindcast_scores(sst, observed, Plan(plan.recipe, [headline], seed=plan.seed), mapper)
-    return export.save_model(
-        replace(model, card=card.model_copy(update={"hindcast": scores})), sst, observed, folder
-    )
+    scores, by_site_and_season = _hindcast_scores(sst, observed.on(model.domain), plan, mapper)
+    model = replace(model, card=card.model_copy(update={"hindcast": scores}))
+    return export.save_model(model, sst, observed, folder, by_site_and_season)
 
 
 def _hindcast_scores(
     sst: SstRecord, observed: Observed, plan: Plan, mapper: Callable[..., Iterable[Any]]
-) -> dict[str, Any]:
-    """Each score as [value, low, high], over the last 25 years or as many as the record leaves."""
-    last, ((window, lead),) = Month(sst.months[-1]), plan.horizons
+) -> tuple[dict[str, Any], xr.Dataset | None]:
+    """Over the last 25 years or as many as the record leaves, at each window's headline lead.
+
+    The card's are for the first window, each as [value, low, high]. The others are by site and season.
+    """
+    last, leads = (
+        Month(sst.months[-1]),
+        {window: [window.nearest_lead(own)] for window, own in plan.leads.items()},
+    )
+    leads = {
+        one: own for one, own in leads.items() if not one.is_named or own != leads.get(Window(one.months))
+    }
     for years in range(HINDCAST_YEARS, 0, -hindcast.REFIT_YEARS):
         first = Month.of(last.plus(1).year - years, 1)
         try:
-            forecasts = hindcast.hindcast(sst, observed, first, last, plan, mapper=mapper)
+            hindcasts = hindcast.as_if_live(
+                sst, observed, first, last, Plan(plan.recipe, leads, seed=plan.seed), mapper=mapper
+            )
         except InputError:
             continue
-        cases = references.as_cases(references.with_outcomes(forecasts, observed, window))
+        by_window = [references.as_cases([one], observed) for one in hindcasts]
+        cases, window = by_window[0], hindcasts[0].window
         if isinstance(observed.domain, Grid):
-            cases = seasonal.select(cases, ~observed.domain.is_country[cases["position"]])
+            cases = seasonal.select(cases, ~observed.domain.is_area[cases["position"]])
         if not len(cases["sd"]):
             continue
         summary = seasonal.summary(cases)
         scores = {name: [round(x, 4) if np.isfinite(x) else None for x in summary[name]] for name in SCORES}
-        return {
-            "from": str(first),
-            "to": str(last),
-            "window": window.months,
-            "lead": lead,
-            "forecasts": len(cases["sd"]),
-        } | scores
+        about = {"from": str(first), "to": str(last), "window": window.months, "lead": leads[window][0]}
+        has_trend = observed.predictand.has_trend
+        tables = [by_site.scores(own, has_trend=has_trend) for own in by_window if len(own["sd"])]
+        return about | {"forecasts": len(cases["sd"])} | scores, xr.concat(tables, "row")
     log.warning("The record is too short for a hindcast, so the card has no scores.")
-    return {}
+    return {}, None

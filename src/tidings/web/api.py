@@ -9,22 +9,22 @@ from fastapi import APIRouter, Response
 from fastapi.responses import StreamingResponse
 from pydantic import create_model
 
+from tidings.concepts.periods import MONTH, SEASON, Window
 from tidings.concepts.predictands import PREDICTANDS, TEMPERATURE
-from tidings.concepts.windows import SEASON, WINDOWS
 from tidings.errors import InputError
-from tidings.forecast import cf, site_forecast
+from tidings.forecast import cf
 from tidings.forecast.relevance import as_netcdf
-from tidings.publish import outlooks
 from tidings.publish.exports import cpt, tables
 from tidings.publish.reports import scorecard, site_skill
 from tidings.reading import forecasts as reading
 from tidings.store.database import queries
+from tidings.store.database.forecast_row import ForecastRow
 from tidings.store.home import Home
 from tidings.text import file_stem
 from tidings.web.parameters import OpenHome, Selection, SelectionQuery, View, ViewQuery
 
 router = APIRouter(prefix="/api")
-_FIELDS: dict[str, Any] = {name: (kind, ...) for name, kind in site_forecast.Forecast.__annotations__.items()}
+_FIELDS: dict[str, Any] = {name: (kind, ...) for name, kind in ForecastRow.__annotations__.items()}
 Forecast = create_model("Forecast", **_FIELDS)
 _WORKBOOK = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 
@@ -52,15 +52,17 @@ def _table(home: Home, selection: Selection) -> tables.Table:
     return reading.table(home, selection.filter(home), selection.above, selection.below)
 
 
-def _kind(predictand: str, window: int) -> str:
+def _kind(predictand: str, window: Window | None) -> str:
     """The part of a file's name that tells other downloads from those of seasonal temperature."""
     quantity = "" if predictand == TEMPERATURE.name else f"{predictand}_"
-    return quantity if window == SEASON.months else f"{quantity}monthly_"
+    if window is None or window == SEASON:
+        return quantity
+    return f"{quantity}{'monthly' if window == MONTH else window.key}_"
 
 
 def _download(selection: Selection, suffix: str) -> dict[str, str]:
     site = f"{file_stem(selection.site[0])}_" if len(selection.site) == 1 else ""
-    return _attachment(f"{site}{_kind(selection.predictand, selection.window)}forecasts.{suffix}")
+    return _attachment(f"{site}{_kind(selection.predictand, selection.chosen_window)}forecasts.{suffix}")
 
 
 @router.get("/forecasts", response_model=list[Forecast])  # type: ignore[valid-type]
@@ -101,15 +103,17 @@ def forecasts_cpt(home: OpenHome, selection: SelectionQuery) -> Response:
 def place(home: OpenHome, view: ViewQuery) -> list[dict[str, Any]]:
     """One month's forecasts for any position on land, or for a site, a town or a country."""
     issue, site = view.issue_at_place(home, or_earlier=False)
-    window = view.exact_horizon(issue).window
-    return [one._asdict() for one in outlooks.forecasts_at(issue, [site]).values() if one.period == window]
+    view.exact_horizon(issue)  # refuses a lead that the model lacks
+    columns, rows = reading.at_place(issue, site, view.window_in(issue))
+    return [dict(zip(columns, row, strict=True)) for row in rows]
 
 
 def _skill(home: Home, view: View) -> tables.Table:
+    table = site_skill.by_season if view.by_season else site_skill.table
     if view.place:
         issue, site = view.issue_at_place(home)
-        return site_skill.table([(issue, [site])], WINDOWS[view.window])
-    return site_skill.table(reading.issues_covering(home, view.choice(), []), WINDOWS[view.window])
+        return table([(issue, [site])], view.window_in(issue) if view.period else view.chosen_window)
+    return table(reading.issues_covering(home, view.choice(), []), view.chosen_window)
 
 
 @router.get("/skill")
@@ -123,7 +127,9 @@ def skill_csv(home: OpenHome, view: ViewQuery) -> Response:
     """The same record, as CSV."""
     content = "".join(tables.as_csv(_skill(home, view), for_excel=True))
     return Response(
-        content, media_type="text/csv", headers=_attachment(f"{_kind(view.predictand, view.window)}skill.csv")
+        content,
+        media_type="text/csv",
+        headers=_attachment(f"{_kind(view.predictand, view.chosen_window)}skill.csv"),
     )
 
 
@@ -139,12 +145,13 @@ def scores(home: OpenHome, selection: SelectionQuery, response: Response) -> lis
 def grid(home: OpenHome, view: ViewQuery) -> Response:
     """One month's forecasts for every cell, with its SST, as CF netCDF."""
     issue = view.issue(home, or_earlier=False)
-    revision, content = issue.revision, cf.encode(issue.grid(WINDOWS[view.window]))
+    revision, window = issue.revision, view.window_in(issue)
+    content = cf.encode(issue.grid(window))
     return Response(
         content,
         media_type="application/x-netcdf",
         headers=_attachment(
-            f"tidings_{revision.month}_{_kind(revision.predictand, view.window)}r{revision.number}.nc"
+            f"tidings_{revision.month}_{_kind(revision.predictand, window)}r{revision.number}.nc"
         ),
     )
 
@@ -154,7 +161,7 @@ def relevance(home: OpenHome, view: ViewQuery) -> Response:
     """The relevance map of one forecast, as netCDF."""
     issue, site = view.issue_at_place(home, or_earlier=False)
     horizon, revision = view.exact_horizon(issue), issue.revision
-    kind = _kind(revision.predictand, horizon.window.months)
+    kind = _kind(revision.predictand, issue.window_of(horizon))
     name = f"{file_stem(site.name)}_{revision.month}_{kind}r{revision.number}_lead{horizon.lead}.nc"
     content = as_netcdf(issue.relevance(site, horizon))
     return Response(content, media_type="application/x-netcdf", headers=_attachment(name))

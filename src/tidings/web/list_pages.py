@@ -8,8 +8,8 @@ from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse
 
 from tidings.concepts.months import Month
+from tidings.concepts.periods import SEASON
 from tidings.concepts.predictands import PREDICTANDS
-from tidings.concepts.windows import WINDOWS
 from tidings.errors import InputError, NotFoundError
 from tidings.forecast.site_forecast import Forecast
 from tidings.publish import pages
@@ -22,7 +22,7 @@ from tidings.store.database.connection import Database
 from tidings.store.home import Home
 from tidings.store.standing import Kind, Revision
 from tidings.web.parameters import OpenHome, Selection, SelectionQuery
-from tidings.web.rendering import page, stored_predictands
+from tidings.web.rendering import page, stored_predictands, stored_windows
 
 router = APIRouter(include_in_schema=False)
 PAGE_ROWS = 60
@@ -35,6 +35,7 @@ def _filters(home: Home, selection: Selection) -> dict[str, Any]:
         "places": queries.places(home.database),
         "models": registry.listed(home),
         "predictands": stored_predictands(home),
+        "windows": stored_windows(home),
     }
     try:
         return form | {"where": selection.filter(home), "problem": None, "status": 200}
@@ -52,13 +53,13 @@ def _count(database: Database, where: queries.Filter, version: tuple[Any, ...]) 
     return queries.count(database, where)
 
 
-def _revision_causes(home: Home, rows: list[Forecast]) -> dict[tuple[str, int], str]:
+def _revision_causes(home: Home, rows: list[Forecast]) -> dict[tuple[Month, int], str]:
     """Why each later revision differs from the one before it, by SST month and number."""
-    if not any(row.revision > 1 for row in rows):
+    if not any(row.origin.revision > 1 for row in rows):
         return {}
-    first, last = (Month.parse(end(row.sst_month for row in rows)) for end in (min, max))
-    stored = queries.revisions(home.database, first, last, predictand=rows[0].predictand)
-    return {(str(one.month), one.number): _revision_cause(one, stored) for one in stored if one.number > 1}
+    first, last = (end(row.sst_month for row in rows) for end in (min, max))
+    stored = queries.revisions(home.database, first, last, predictand=rows[0].predictand.name)
+    return {(one.month, one.number): _revision_cause(one, stored) for one in stored if one.number > 1}
 
 
 def _revision_cause(revision: Revision, stored: list[Revision]) -> str:
@@ -74,7 +75,7 @@ def _revision_cause(revision: Revision, stored: list[Revision]) -> str:
 
 def charted_lead(home: Home, where: queries.Filter) -> int | None:
     """The lead that comes closest to the headline's, of those that the filter finds."""
-    window = WINDOWS[where.window or 3]
+    window = where.window or SEASON
     for lead in sorted(where.leads or window.leads, key=lambda lead: abs(lead - window.headline_lead)):
         own = replace(where, leads=[lead], all_revisions=False, opportunities=False)
         if list(queries.columns(home.database, own, ["lead"], newest_first=True, limit=1)):
@@ -183,6 +184,7 @@ def data(request: Request, home: OpenHome) -> HTMLResponse:
         "data",
         places=queries.places(home.database),
         predictands=predictands,
+        windows=stored_windows(home),
         months=sorted(
             {month for name, _ in predictands for month in queries.shown_months(home.database, name)},
             reverse=True,

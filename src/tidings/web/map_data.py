@@ -1,6 +1,7 @@
 """What the map in the browser draws, and what a tap on it finds."""
 
 import json
+from collections.abc import Mapping
 from functools import cache
 from typing import Annotated, Any
 
@@ -8,15 +9,18 @@ import numpy as np
 from fastapi import APIRouter, Query, Response
 from fastapi.responses import JSONResponse
 
-from tidings.errors import InputError
+from tidings.errors import InputError, NotFoundError
 from tidings.forecast import sites
 from tidings.geography import countries, land, outlines, surroundings, towns
+from tidings.geography.areas import Area, Kind
 from tidings.geography.domains import Grid
 from tidings.geography.places import Place, parse_point
 from tidings.publish import outlooks
 from tidings.publish.drawing import frames
 from tidings.publish.overview import Layer, Overview
 from tidings.publish.words import numerals, wording
+from tidings.store import registry
+from tidings.store.files import models
 from tidings.store.home import Home
 from tidings.web.outlook_pages import home_places
 from tidings.web.parameters import OpenHome, View, ViewQuery
@@ -24,27 +28,45 @@ from tidings.web.rendering import url
 
 router = APIRouter(prefix="/map", include_in_schema=False)
 TOWNS_IN_VIEW, LONGEST_REACH_KM = 250, 500
+REGION_POINTS_A_DEGREE = 2000
 _FOR_A_DAY = {"Cache-Control": "private, max-age=86400"}
 Degrees = Annotated[float, Query(ge=-1e4, le=1e4)]
 
 
-@cache
-def _outlines(detail: outlines.Detail) -> bytes:
-    lines, codes, _ = outlines.rings(detail)
-    by_country: dict[str, Any] = {
-        code: {"name": countries.by_code()[code].name, "rings": []} for code in codes.tolist()
+def _encoded(areas: Mapping[str, Area], detail: outlines.Detail, points_a_degree: int) -> bytes:
+    """Each ring is a flat list of steps east and north, from 0° 0°."""
+
+    def steps(ring: np.ndarray) -> list[int]:
+        return list(np.diff((ring * points_a_degree).round().astype(int), axis=0, prepend=0).ravel().tolist())
+
+    by_key = {
+        key: {"name": one.name, "rings": list(map(steps, one.outline(detail)))} for key, one in areas.items()
     }
-    for line, code in zip(lines, codes.tolist(), strict=True):
-        steps = np.diff((line * outlines.POINTS_A_DEGREE).round().astype(int), axis=0, prepend=0)
-        by_country[code]["rings"].append(steps.ravel().tolist())
-    content = {"pointsADegree": outlines.POINTS_A_DEGREE, "countries": by_country}
-    return json.dumps(content, separators=(",", ":")).encode()
+    return json.dumps({"pointsADegree": points_a_degree, "areas": by_key}, separators=(",", ":")).encode()
+
+
+@cache
+def _countries(detail: outlines.Detail) -> bytes:
+    return _encoded(
+        {code: Area.country(code) for code in countries.by_code()}, detail, outlines.POINTS_A_DEGREE
+    )
 
 
 @router.get("/outlines.json")
 def country_outlines(detail: outlines.Detail = "coarse") -> Response:
-    """Each ring is a flat list of steps east and north, from 0° 0°."""
-    return Response(_outlines(detail), media_type="application/json", headers=_FOR_A_DAY)
+    return Response(_countries(detail), media_type="application/json", headers=_FOR_A_DAY)
+
+
+@router.get("/regions.json")
+def region_outlines(home: OpenHome, model: str) -> Response:
+    """An id stands for one model for good, so a browser may keep them."""
+    if model not in {row.id for row in registry.listed(home)}:
+        raise NotFoundError(f"There is no model {model!r}.")
+    areas = models.with_id(home, model).domain.areas
+    regions = {name: area for name, area in areas.items() if area.kind == Kind.REGION}
+    return Response(
+        _encoded(regions, "fine", REGION_POINTS_A_DEGREE), media_type="application/json", headers=_FOR_A_DAY
+    )
 
 
 @router.get("/towns.json")
@@ -58,7 +80,7 @@ def towns_in_view(south: Degrees, north: Degrees, west: Degrees, east: Degrees) 
 
 @router.get("/layer.json")
 def layer(home: OpenHome, view: ViewQuery) -> Response:
-    """One entry in each list for every cell, station or country that is drawn."""
+    """One entry in each list for every series that is drawn. A country goes by its code."""
     issue = view.issue(home)
     domain = issue.model.domain
     overview, frame = Overview(issue, view.horizon(issue)), frames.of_domain(domain)
@@ -78,14 +100,20 @@ def layer(home: OpenHome, view: ViewQuery) -> Response:
         "arrow": nothing if shading.arrows is None else shading.arrows,
         "island": domain.is_sea.astype(int),
     }
-    names = [] if is_grid else [domain.names[at] for at in drawn]
+    areas = [domain.area(at) for at in drawn]
     own_sites = [] if domain.lists_its_series else home_places(home)
     return JSONResponse(
         {
             **{name: column[drawn].tolist() for name, column in columns.items()},
             "steps": domain.steps if is_grid else None,
-            "names": names,
-            "countries": [domain.country_codes.get(name) for name in names],
+            "kinds": [area.kind for area in areas],
+            "names": [
+                area.id if area.kind == Kind.COUNTRY else "" if area.kind == Kind.CELL else area.name
+                for area in areas
+            ],
+            "regions": url("/map/regions.json", model=issue.revision.model)
+            if domain.is_region.any()
+            else None,
             "colours": shading.colours,
             "phrases": phrases.tolist(),
             "bounds": None
@@ -130,7 +158,7 @@ def _aimed_at(home: Home, tap: Tap) -> tuple[dict[str, Any], str]:
     return {"at": "{:.4f},{:.4f}".format(*point)}, remark
 
 
-def _on_the_layer(layer: Layer, period: outlooks.Period, units: str) -> list[str]:
+def _on_the_layer(layer: Layer, period: outlooks.PeriodOutlook, units: str) -> list[str]:
     """What the map's colour shows there, if that is not the outlook."""
     forecast, _, record = period
     if forecast.dry_season or layer == "outlook":
@@ -159,7 +187,7 @@ def preview(home: OpenHome, tap: Annotated[Tap, Query()]) -> dict[str, Any]:
         "title": site.name,
         "point": site.place.point,
         "lines": [
-            f"{outlook.title}, {forecast.short_season}: {wording.outlook(forecast, units).lower()}.",
+            f"{outlook.title}, {forecast.period.short_name}: {wording.outlook(forecast, units).lower()}.",
             f"{wording.verdict(forecast, record, units).in_brief}.",
             *_on_the_layer(tap.layer, outlook.headline, units),
         ],

@@ -7,6 +7,7 @@ from typing import Any
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 
+from tidings.concepts.periods import RUNNING, Period
 from tidings.concepts.predictands import PREDICTANDS
 from tidings.errors import InputError, NotFoundError
 from tidings.forecast import sites
@@ -24,7 +25,7 @@ from tidings.store import standing
 from tidings.store.database import events, queries
 from tidings.store.home import Home
 from tidings.store.standing import Revision
-from tidings.web.parameters import OpenHome, View, ViewQuery, period_of
+from tidings.web.parameters import OpenHome, View, ViewQuery
 from tidings.web.rendering import page, stored_predictands, url
 
 router = APIRouter(include_in_schema=False)
@@ -34,6 +35,14 @@ MOST_SITES_LISTED = 200
 def home_places(home: Home) -> list[Place]:
     """The configured sites, and then the others that have been named."""
     return list(by_name([*home.settings.places, *queries.places(home.database)]).values())
+
+
+def _period_choices(issue: Issue) -> dict[str, list[Period]]:
+    choices = {"Named seasons": issue.named_seasons}
+    for window in RUNNING:
+        horizons = issue.model.horizons_from(issue.revision.month, window)
+        choices[window.name.capitalize()] = [one for one in horizons if one not in issue.named_seasons]
+    return {title: list(map(issue.period, horizons)) for title, horizons in choices.items() if horizons}
 
 
 def _month_view(issue: Issue, view: View) -> dict[str, Any]:
@@ -47,23 +56,22 @@ def _month_view(issue: Issue, view: View) -> dict[str, Any]:
         ]
     else:
         months = queries.shown_months(database, revision.predictand)
-    asked = view.asked_horizon(revision.month)
-    period = period_of(revision.month, horizon)
+    period, asked = issue.period(horizon), view.asked_period
     return {
         "view": view,
         "revision": revision,
         "card": issue.model.card,
         "horizon": horizon,
-        "period_name": issue.period(horizon),
-        "missing_period": asked and asked != horizon and asked.window.name(revision.month.plus(asked.lead)),
-        "periods": [(one, period_of(revision.month, one)) for one in issue.model.horizons],
+        "period_name": period.name,
+        "missing_period": asked and asked != period and asked.name,
+        "periods": _period_choices(issue),
         "months": sorted({revision.month, *months}, reverse=True),
         "predictands": stored_predictands(issue.home),
         "fixed": {
             "month": str(revision.month),
             "predictand": revision.predictand,
             "revision": revision.number,
-            "period": period,
+            "period": str(period),
         },
     }
 
@@ -146,7 +154,7 @@ def front(request: Request, home: OpenHome, view: ViewQuery) -> HTMLResponse:
 
 def _other_predictands(home: Home, view: View, shown: Outlook) -> Iterator[Outlook]:
     month = shown.issue.revision.month
-    period = period_of(month, shown.headline.horizon)
+    period = str(shown.headline.forecast.period)
     for name, _ in stored_predictands(home):
         if name == shown.predictand.name:
             yield shown

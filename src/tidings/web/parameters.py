@@ -7,8 +7,9 @@ from typing import Annotated
 from fastapi import Depends, Query, Request
 from pydantic import AfterValidator, BaseModel, Field, model_validator
 
-from tidings.concepts import predictands, windows
+from tidings.concepts import periods, predictands
 from tidings.concepts.months import Month
+from tidings.concepts.periods import Horizon, Period, Window
 from tidings.errors import NotFoundError
 from tidings.forecast.sites import Site
 from tidings.geography import countries, surroundings, towns
@@ -24,7 +25,7 @@ from tidings.web.rendering import stored_predictands
 
 Lead = Annotated[
     int,
-    Field(ge=1, le=windows.LONGEST_LEAD, description="Months from the SST month to the middle of the period"),
+    Field(ge=1, le=periods.LONGEST_LEAD, description="Months from the SST month to the middle of the period"),
 ]
 YearMonth = Annotated[str | None, Field(description="An SST month, as YYYY-MM")]
 Count = Annotated[int, Field(ge=1, le=10**6)]
@@ -42,9 +43,15 @@ class _Parameters(BaseModel):
     predictand: Annotated[str, AfterValidator(lambda name: predictands.named(name).name)] = (
         predictands.TEMPERATURE.name
     )
-    window: Annotated[int, AfterValidator(lambda months: windows.of_length(months).months)] = Field(
-        windows.SEASON.months, description="3 for seasons, or 1 for single months"
-    )
+    window: str | None = Field(None, description="3 for seasons (the default), or 1 for single months")
+    season: str | None = Field(None, description="In place of window: a named season, such as Jun-Sep")
+
+    @property
+    def chosen_window(self) -> Window | None:
+        """A form's one list of periods sends a named season as `window`."""
+        if self.season:
+            return periods.season(self.season)
+        return periods.window(self.window) if self.window else None
 
     @model_validator(mode="before")
     @classmethod
@@ -71,6 +78,7 @@ class View(_Parameters):
         None, description="In place of window and lead: a month as 2022-07, or a season as 2022-07/2022-09"
     )
     layer: Layer = "outlook"
+    by_season: bool = Field(False, description="For skill: RPSS, ROC area and correlation, by season")
     site: str | None = Field(None, description="The name of a site, a country or a town", max_length=MAX_NAME)
     at: str | None = Field(None, description="A position, as LAT,LON", max_length=MAX_NAME)
     town: int | None = Field(None, description="A town's number in GeoNames", ge=1, le=10**9)
@@ -115,31 +123,30 @@ class View(_Parameters):
             place = place if namesake.country else place._replace(name=f"{place.name} (the country)")
         return reading.issue_at(home, self.choice(or_earlier=or_earlier), place, look_up=not self.country)
 
-    def asked_horizon(self, month: Month) -> windows.Horizon | None:
-        """The horizon that `period` names, counted from this SST month. The model may lack it."""
-        if not self.period:
-            return None
-        first, _, last = self.period.partition("/")
-        window = windows.of_length(Month.parse(last or first) - Month.parse(first) + 1)
-        return windows.Horizon(window, Month.parse(first) + window.months // 2 - month)
+    @property
+    def asked_period(self) -> Period | None:
+        """The model may lack it."""
+        return Period.parse(self.period) if self.period else None
 
-    def horizon(self, issue: Issue) -> windows.Horizon:
+    def horizon(self, issue: Issue) -> Horizon:
         """The one that the model has which comes closest to that asked for."""
-        if asked := self.asked_horizon(issue.revision.month):
-            return issue.horizon(asked.window, max(asked.lead, 1))
-        return issue.horizon(windows.WINDOWS[self.window], self.lead)
+        if not (period := self.asked_period):
+            return issue.horizon(self.chosen_window, self.lead)
+        asked = Horizon.of(period, issue.revision.month)
+        return issue.horizon(
+            issue.window_of(asked) if asked in issue.horizons else Window(period.months), max(asked.lead, 1)
+        )
 
-    def exact_horizon(self, issue: Issue) -> windows.Horizon:
+    def exact_horizon(self, issue: Issue) -> Horizon:
         """For a download, in which another period must not stand in for the one that was asked for."""
-        window, lead = self.asked_horizon(issue.revision.month) or (windows.WINDOWS[self.window], self.lead)
-        issue.model.require(window, lead)
-        return issue.horizon(window, lead)
+        if not (period := self.asked_period):
+            return issue.exact_horizon(self.chosen_window, self.lead)
+        asked = Horizon.of(period, issue.revision.month)
+        return issue.exact_horizon(issue.window_of(asked), asked.lead)
 
-
-def period_of(month: Month, horizon: windows.Horizon) -> str:
-    """As the parameter `period` names it."""
-    offsets = horizon.window.offsets
-    return "/".join(dict.fromkeys(str(month.plus(horizon.lead + offsets[end])) for end in (0, -1)))
+    def window_in(self, issue: Issue) -> Window:
+        """For a download of all of a window's leads."""
+        return self.chosen_window or issue.window_of(self.exact_horizon(issue))
 
 
 def _end(typed: str | None, number: int) -> Month | None:
@@ -179,7 +186,7 @@ class Selection(_Parameters):
             current=self.current,
             of_record=self.of_record,
             predictand=self.predictand,
-            window=self.window,
+            window=self.chosen_window,
         )
         return names.resolved(home, where, folders=False)
 

@@ -67,5 +67,5 @@ def history(request: Request, home: OpenHome, selection: SelectionQuery) -> Resp
     rows = list(
         queries.forecasts(home.database, replace(where, leads=[lead]), newest_first=True, limit=limit)
     )
-    amounts = Amounts.of(rows[0].quantity, home.settings.units)
+    amounts = Amounts.of(rows[0].predictand, home.settings.units)
     return _png(charts.history(rows, amounts, narrow="narrow" in request.url.path))

@@ -1,12 +1,16 @@
 """What every page shares. Each view is a plain URL, and works without scripts."""
 
+from contextlib import suppress
 from typing import Any
 from urllib.parse import urlencode
 
 from fastapi import Request
 from fastapi.responses import HTMLResponse
 
+from tidings.concepts.periods import MONTH, SEASON
 from tidings.concepts.predictands import PREDICTANDS
+from tidings.errors import ModelError
+from tidings.forecast.card import read_card
 from tidings.publish import pages
 from tidings.store import registry
 from tidings.store.home import Home
@@ -42,3 +46,13 @@ def stored_predictands(home: Home) -> list[tuple[str, str]]:
     """Each one's name and title."""
     stored = {row.predictand for row in registry.listed(home)}
     return [(name, predictand.title) for name, predictand in PREDICTANDS.items() if name in stored]
+
+
+def stored_windows(home: Home) -> list[tuple[str, str]]:
+    """Each one's key and title."""
+    seasons = list(home.settings.seasons)
+    for row in registry.listed(home):
+        with suppress(ModelError):
+            seasons += [window for window in read_card(home.models / row.id).windows if window.is_named]
+    named = [(season.key, season.name) for season in dict.fromkeys(seasons)]
+    return [(SEASON.key, "Seasons"), (MONTH.key, "Single months"), *named]

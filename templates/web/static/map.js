@@ -1,6 +1,6 @@
 // The live map: pan and zoom, town labels, a readout under the pointer, and a preview on a tap.
 import { element, latestOnly } from "./requests.js";
-import { WORLD, countryAt, countryShapes, project, seriesAt, seriesShapes } from "./shapes.js";
+import { WORLD, outlineAt, outlineShapes, project, seriesAt, seriesShapes } from "./shapes.js";
 import { STATION_RADIUS, drawTile } from "./tiles.js";
 
 const FINE_FROM_ZOOM = 5;
@@ -10,7 +10,8 @@ const REACH = { touch: 14, mouse: 6 };
 const LABEL = { letter: 7, height: 16, gap: 10, pixelsEach: 9000 };
 const EQUATOR_KM = 40075;
 
-const fetchOutlines = async (detail) => countryShapes(await (await fetch(`/map/outlines.json?detail=${detail}`)).json());
+const fetchShapes = async (address) => outlineShapes(await (await fetch(address)).json());
+const fetchOutlines = (detail) => fetchShapes(`/map/outlines.json?detail=${detail}`);
 const forecastParameters = () => new URLSearchParams(document.getElementById("forecast").value);
 
 export async function createMap(container, readout) {
@@ -57,13 +58,13 @@ export async function createMap(container, readout) {
 
   function under(position, reach) {
     const point = project(position.lat, position.wrap().lng);
-    const country = countryAt(countriesAt(map.getZoom()), point);
+    const country = outlineAt(countriesAt(map.getZoom()), point);
     return { country, found: seriesAt(series, country, point, (STATION_RADIUS + reach) / 2 ** map.getZoom()) };
   }
 
   function readOut(position) {
     const { country, found } = under(position, 0);
-    const where = found?.kind === "station" ? found.name : (country?.name ?? (found ? "Islands" : "Sea"));
+    const where = ["station", "region"].includes(found?.kind) ? found.name : (country?.name ?? (found ? "Islands" : "Sea"));
     const opportunity = found?.arrow ? `. ${found.arrow > 0 ? "▲" : "▽"} An opportunity` : "";
     readout.textContent = `${where}: ${found?.phrase ?? "No forecast"}${opportunity}.`;
   }
@@ -73,10 +74,10 @@ export async function createMap(container, readout) {
     return L.bounds([box.left - frame.left, box.top - frame.top], [box.right - frame.left, box.bottom - frame.top]).contains(tapped);
   }
 
-  // A tap means a station or a labelled town within reach, or the town whose name it is on. The server decides the rest.
+  // A tap means the region that it is in, a station or a labelled town within reach, or the town whose name it is on. The server decides the rest.
   function addressOf(position, reach) {
     const { found } = under(position, reach);
-    if (found?.kind === "station") return { site: found.name };
+    if (["station", "region"].includes(found?.kind)) return { site: found.name };
     const tapped = map.latLngToContainerPoint(position);
     const distance = (place) => map.latLngToContainerPoint(place.position).distanceTo(tapped);
     const [nearest] = labelled.filter((place) => distance(place) <= reach).sort((one, other) => distance(one) - distance(other));
@@ -116,7 +117,8 @@ export async function createMap(container, readout) {
       readout.textContent = "The map could not be loaded. Reload the page to try again.";
       return;
     }
-    [series, sites] = [seriesShapes(reply.content), reply.content.sites];
+    const regions = reply.content.regions ? await fetchShapes(reply.content.regions) : [];
+    [series, sites] = [seriesShapes(reply.content, regions), reply.content.sites];
     const [zoom, lat, lon] = (new URLSearchParams(location.search).get("map") ?? "").split("/").map(parseFloat);
     map.off("moveend", keepPositionInAddress);
     if ([zoom, lat, lon].every(Number.isFinite)) map.setView([lat, lon], zoom, { animate: false });

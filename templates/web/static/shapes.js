@@ -1,4 +1,4 @@
-// The countries, and a forecast's cells or stations, on a Mercator plane that is WORLD units wide.
+// The countries, and a forecast's cells, stations or regions, on a Mercator plane that is WORLD units wide.
 export const WORLD = 256;
 
 export function project(lat, lon) {
@@ -8,9 +8,9 @@ export function project(lat, lon) {
 
 export const overlaps = (one, other) => one[0] < other[2] && one[2] > other[0] && one[1] < other[3] && one[3] > other[1];
 
-// Each country as { code, name, path, box }, where a box is [left, top, right, bottom].
-export function countryShapes({ pointsADegree, countries }) {
-  return Object.entries(countries).map(([code, { name, rings }]) => {
+// Each country or region as { code, name, path, box }, where a box is [left, top, right, bottom].
+export function outlineShapes({ pointsADegree, areas }) {
+  return Object.entries(areas).map(([code, { name, rings }]) => {
     const path = new Path2D();
     const box = [Infinity, Infinity, -Infinity, -Infinity];
     for (const steps of rings) {
@@ -26,30 +26,34 @@ export function countryShapes({ pointsADegree, countries }) {
   });
 }
 
-// What /map/layer.json lists, as one object for each cell, country or station.
-export function seriesShapes(layer) {
+// What /map/layer.json lists, as one object for each cell, country, region or station.
+export function seriesShapes(layer, regions) {
+  const outlines = new Map(regions.map((region) => [region.code, region]));
   const [height, width] = layer.steps ?? [0, 0];
   return layer.lat.map((lat, at) => {
-    const lon = layer.lon[at];
+    const [lon, name] = [layer.lon[at], layer.names[at]];
+    const kind = ["cell", "country", "region"].includes(layer.kinds[at]) ? layer.kinds[at] : "station";
+    const outline = kind === "region" ? outlines.get(name) : null;
     return {
-      kind: layer.steps ? "cell" : layer.countries[at] ? "country" : "station",
-      name: layer.names[at],
-      code: layer.countries[at],
+      kind,
+      name,
+      code: kind === "country" ? name : null,
+      path: outline?.path,
       centre: project(lat, lon),
-      box: [...project(lat + height / 2, lon - width / 2), ...project(lat - height / 2, lon + width / 2)],
+      box: outline?.box ?? [...project(lat + height / 2, lon - width / 2), ...project(lat - height / 2, lon + width / 2)],
       colour: layer.colours[layer.colour[at]],
       phrase: layer.phrases[layer.phrase[at]],
       hatched: layer.hatched[at],
       arrow: layer.arrow[at],
-      island: layer.island[at],
+      island: kind === "cell" && layer.island[at],
     };
   });
 }
 
 const probe = document.createElement("canvas").getContext("2d");
 
-export function countryAt(countries, [x, y]) {
-  return countries.find(({ box, path }) => overlaps(box, [x, y, x, y]) && probe.isPointInPath(path, x, y));
+export function outlineAt(shapes, [x, y]) {
+  return shapes.find(({ box, path }) => path && overlaps(box, [x, y, x, y]) && probe.isPointInPath(path, x, y));
 }
 
 // The series under a point. A station counts within `reach`, in the plane's units.
@@ -59,6 +63,7 @@ export function seriesAt(series, country, [x, y], reach) {
   const holds = (one) => [-WORLD, 0, WORLD].some((turn) => overlaps(one.box, [x + turn, y, x + turn, y]));
   return (
     stations.sort((one, other) => distance(one) - distance(other))[0] ??
+    outlineAt(series, [x, y]) ??
     series.find((one) => (one.kind === "cell" ? (country || one.island) && holds(one) : one.code && one.code === country?.code))
   );
 }

@@ -68,6 +68,9 @@ export function drawTile(canvas, { x, y, z }, countries, series) {
   context.strokeStyle = style.getPropertyValue("--border");
   context.lineWidth = z < 4 ? 0.5 : 0.9;
   context.stroke(land);
+  const regions = near.filter(({ kind, turn }) => kind === "region" && !turn).map((one) => [onPlane(one.path), one]);
+  regions.forEach(([path, one]) => paint(path, one));
+  regions.forEach(([path]) => Object.assign(context, { strokeStyle: "#333", lineWidth: 0.9 }).stroke(path));
 
   for (const one of near) {
     const centre = inPixels(one.centre, one.turn);

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from tidings.concepts.months import Month
+from tidings.concepts.periods import Period
 from tidings.concepts.predictands import Predictand
 from tidings.ingest.records import Finding, Observed
 
@@ -57,9 +58,12 @@ def is_plausible(predictand: Predictand, median: np.ndarray, sd: np.ndarray) -> 
 
 
 def outliers(
-    predictand: Predictand, months: np.ndarray, values: np.ndarray, sites: Sequence[str]
+    predictand: Predictand, months: np.ndarray, values: np.ndarray, sites: Sequence[str], length: int = 1
 ) -> Iterator[tuple[int, int, Finding]]:
-    """The row, column and finding of each value that is suspect, or that cannot be right."""
+    """The row, column and finding of each value that is suspect, or that cannot be right.
+
+    In a record of seasons of this `length`, the values are those of the seasons' mean months.
+    """
     limits, (median, sd) = predictand.limits, climate(months, values)
     away, sd = abs(values - median[months % 12]), sd[months % 12]
     with np.errstate(invalid="ignore"):
@@ -71,8 +75,11 @@ def outliers(
         )
         suspect = (away > SUSPECT_SDS * sd) & (away > limits.suspect_departure)
     for row, column in np.argwhere(impossible | suspect).tolist():
-        value, usual = values[row, column], median[months[row] % 12, column]
+        value, usual = predictand.combine(
+            [np.array([values[row, column], median[months[row] % 12, column]])] * length
+        )
         text = f"{value:.1f} {predictand.units} is an outlier, where {usual:.1f} is usual."
+        text += "" if length == 1 else f" That is for {Period.centred(months[row], length).name}."
         yield row, column, Finding(sites[column], Month(months[row]), text, bool(impossible[row, column]))
 
 
@@ -137,4 +144,4 @@ def warnings_about(observed: Observed) -> list[str]:
     lines = [str(one) for one in sorted(found, key=lambda one: not one.is_left_out)[:MOST_WARNINGS]]
     if len(found) > len(lines):
         lines.append(f"… and {len(found) - len(lines):,} more.")
-    return [*observed.passed_over, *lines]
+    return [*observed.remarks, *lines]

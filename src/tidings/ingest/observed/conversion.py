@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from tidings.concepts.months import Month
+from tidings.concepts.periods import offsets
 from tidings.concepts.predictands import Predictand
 from tidings.concepts.units import UNITS, Unit
 from tidings.errors import InputError
@@ -20,7 +21,7 @@ GAP_CODES = [
     sign * code for sign in (1, -1) for code in (99, 99.9, 99.99, 999, 999.9, 999.99, 9999, 9999.9, 99999)
 ]
 # Anomalies stay within this many degrees of zero in every calendar month, and of each other.
-LARGEST_MEAN_ANOMALY = 9.0
+LARGEST_MEAN_ANOMALY, LARGEST_MEAN_ANOMALY_OF_A_SEASON = 9.0, 4.0
 SMALLEST_CODE_MM, TRACE_MM = 500.0, 0.1
 
 
@@ -37,7 +38,7 @@ def convert(found: Readings, request: Request, name: str) -> Observed:
         table = table.mask(table == float(declared[1])) if "99" in declared[1] else table
     table = table[filled[0] : first_days([Month.current().plus(1)])[0] - pd.Timedelta(days=1)]
     unit = _unit(found, request, table, name)
-    months, values, unit, is_anomaly = _monthly(table, unit, request, found.description)
+    months, values, unit, is_anomaly = _monthly(table, unit, request, found)
     if is_daily(table) and np.isnan(values).all():
         raise InputError(
             f"{name} has several rows a month, but no month has enough days. Give a row for each "
@@ -52,7 +53,7 @@ def convert(found: Readings, request: Request, name: str) -> Observed:
         Finding(site, None, text, True) for site, fine in zip(sites, is_plausible, strict=True) if not fine
     ]
     values[:, ~is_plausible] = np.nan
-    for row, column, finding in checks.outliers(predictand, months, values, sites):
+    for row, column, finding in checks.outliers(predictand, months, values, sites, found.period_months or 1):
         values[row, column] = np.nan if finding.is_left_out else values[row, column]
         findings.append(finding)
     if predictand.is_total and found.domain:
@@ -71,8 +72,21 @@ def convert(found: Readings, request: Request, name: str) -> Observed:
         is_stand_in=found.is_stand_in,
         layout=f"{found.layout}, of days" if is_daily(table) else found.layout,
         findings=tuple(findings),
-        passed_over=found.passed_over,
+        remarks=(*found.remarks, *_doubts_about(found, request)),
+        period_months=found.period_months or 1,
+        smaller_than_a_cell=found.smaller_than_a_cell,
     )
+
+
+def _doubts_about(found: Readings, request: Request) -> list[str]:
+    """The values alone cannot show whether a season's rate is one."""
+    if request.unit or (found.period_months or 1) == 1 or not (found.unit and found.unit.is_per_month):
+        return []
+    return [
+        f"The file says that it is in {found.unit.name} a month, so a season's total is "
+        f"{found.period_months} times its value. "
+        f"CPT files often say that over totals. If the means are too large, give --units {found.unit.name}."
+    ]
 
 
 def gap_codes(predictand: Predictand, unit: Unit) -> list[float]:
@@ -87,11 +101,14 @@ def gap_codes(predictand: Predictand, unit: Unit) -> list[float]:
 def are_anomalies(medians: np.ndarray, description: str) -> np.ndarray:
     """Whether each site holds anomalies, by its (12, site) monthly medians and the file's own words.
 
-    No real climate stays near 0 °C all year.
+    No real climate stays near 0 °C all year. One season may, so a record of that alone has a closer limit.
     """
     usual = np.nan_to_num(medians)
     is_said = "anomal" in description.lower() and abs(usual).mean() < LARGEST_MEAN_ANOMALY
-    return np.asarray((np.maximum(abs(usual).max(0), np.ptp(usual, axis=0)) < LARGEST_MEAN_ANOMALY) | is_said)
+    size = np.maximum(abs(usual).max(0), np.ptp(usual, axis=0))
+    if np.isfinite(medians).any(1).sum() <= 6:
+        return np.full(size.shape, is_said or size.max() < LARGEST_MEAN_ANOMALY_OF_A_SEASON)
+    return np.asarray((size < LARGEST_MEAN_ANOMALY) | is_said)
 
 
 def _stations(sites: list[str], found: Readings, name: str) -> Stations:
@@ -118,8 +135,15 @@ def _readings(table: pd.DataFrame) -> np.ndarray:
 
 
 def _may_override(given: Unit, stated: Unit) -> bool:
-    """A file that says °C may well hold tenths or kelvins. Any other disagreement with --units is a slip."""
-    return given == stated or (stated.base == "°C" and "F" not in (given.name, stated.name))
+    """A file that says °C may well hold tenths or kelvins, and CPT files say mm/day over totals.
+
+    Any other disagreement with --units is a slip.
+    """
+    return (
+        given == stated
+        or (stated.name, given.name) == ("mm/day", "mm")
+        or (stated.base == "°C" and "F" not in (given.name, stated.name))
+    )
 
 
 def _unit(found: Readings, request: Request, table: pd.DataFrame, name: str) -> Unit:
@@ -171,21 +195,29 @@ def _without_codes_for_rain(table: pd.DataFrame, unit: Unit) -> pd.DataFrame:
 
 
 def _monthly(
-    table: pd.DataFrame, unit: Unit, request: Request, description: str
+    table: pd.DataFrame, unit: Unit, request: Request, found: Readings
 ) -> tuple[np.ndarray, np.ndarray, Unit, np.ndarray]:
-    """Consecutive months, their values, the unit as it applied, and which sites hold anomalies."""
-    predictand = request.predictand
+    """Consecutive months, their values, the unit as it applied, and which sites hold anomalies.
+
+    A season's total becomes that of its mean month.
+    """
+    predictand, length = request.predictand, found.period_months or 1
     table = table.mask(table.isin(gap_codes(predictand, unit)))
     monthly = to_months(_without_codes_for_rain(table, unit) if predictand.is_total else table, predictand)
     months = np.asarray(12 * monthly.index.year + monthly.index.month - 1)
     values, is_anomaly = monthly.to_numpy(float), np.zeros(monthly.shape[1], bool)
     if not predictand.is_total:
         is_anomaly = are_anomalies(
-            checks.climate(months, unit.for_differences.to_base(values))[0], description
+            checks.climate(months, unit.for_differences.to_base(values))[0], found.description
         )
         unit = unit.for_differences if is_anomaly.all() else unit
-    days = np.asarray(monthly.index.days_in_month)[:, None] if unit.is_rate and not is_daily(table) else 1
-    return months, unit.to_base(values) * days, unit, is_anomaly
+    values = unit.to_base(values)
+    if unit.is_rate and not is_daily(table):
+        days = [(monthly.index + offset).days_in_month for offset in offsets(length)]
+        values = values * np.mean(days, 0)[:, None]
+    elif predictand.is_total and not unit.is_per_month:
+        values = values / length
+    return months, values, unit, is_anomaly
 
 
 def _advice(found: Readings, request: Request, table: pd.DataFrame, tried: Unit, name: str) -> str:
@@ -199,7 +231,7 @@ def _advice(found: Readings, request: Request, table: pd.DataFrame, tried: Unit,
             and (not found.unit or _may_override(unit, found.unit))
             and (unit.factor < 10 or not (sample % 1).any())
         ):
-            months, values, _, is_anomaly = _monthly(table, unit, request, found.description)
+            months, values, _, is_anomaly = _monthly(table, unit, request, found)
             median, sd = checks.climate(months, values)
             has_seasons = np.ptp(median, axis=0) > 3 * sd.max(0)
             if (checks.is_plausible(predictand, median, sd) & ~(is_anomaly & has_seasons)).mean() > 0.5:

@@ -1,6 +1,8 @@
-"""Observations from netCDF grids: GISTEMP, Berkeley Earth, PREC/L, or any that follows CF."""
+"""Observations from grids: GISTEMP, Berkeley Earth, PREC/L, CPT's, or any netCDF that follows CF."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -13,12 +15,14 @@ from tidings.concepts.predictands import TEMPERATURE
 from tidings.concepts.units import UNITS, Unit
 from tidings.errors import InputError
 from tidings.geography import grid, land
-from tidings.geography.area_means import AreaMeans
-from tidings.geography.domains import Grid
+from tidings.geography.area_means import LEAST_SPANNED, AreaMeans, is_smaller_than_a_cell
+from tidings.geography.areas import Kind
+from tidings.geography.domains import Domain, Grid, Stations
+from tidings.geography.places import describe_point
 from tidings.ingest import netcdf
 from tidings.ingest.addresses import GISTEMP, PRECL
 from tidings.ingest.netcdf import Field, open_field
-from tidings.ingest.observed import checks, gauges
+from tidings.ingest.observed import checks, cpt, gauges, seasons
 from tidings.ingest.observed.conversion import are_anomalies, gap_codes
 from tidings.ingest.readings import BERKELEY_TERMS, Readings, Request, first_days
 
@@ -29,36 +33,46 @@ MAX_CELLS = 25_000
 
 
 def read(paths: list[Path], name: str, request: Request) -> Readings:
-    """Each file's maps, averaged over the cells or boxes of the request's domain, or else of the
-    file's own.
-    """
+    """Each file's maps, averaged over the request's domain, or else over the file's own cells."""
     rows: dict[int, np.ndarray] = {}
-    domain, stated = request.domain, set()
+    domain: Domain | None = None
+    stated, lengths = set(), set[int | None]()
     for path in paths:
-        with open_field(path, request) as field:
+        with _open(path, request) as field:
             if field.is_climatology:
                 raise InputError(f"{path.name} is a climatology (long-term means), not a series of months.")
-            if twice := rows.keys() & set(field.months):
+            length, steps = _steps(field)
+            if twice := rows.keys() & set(steps.values()):
                 raise InputError(f"{name} has {Month(min(twice))} in two files. Remove one of them.")
             product, title, terms, is_stand_in = _identify(field, name, request.product)
             if product == GISTEMP and request.predictand != TEMPERATURE:
                 raise InputError(
                     f"{title} holds mean temperature, not {request.predictand.name}. Name other observations."
                 )
-            if domain is None:
-                cells = _domain_of(field, product)
-                domain = cells.with_countries() if request.with_countries else cells
+            domain = domain or _series_wanted(field, product, request)
             area_means = AreaMeans(domain, field.lat, field.lon)
             stated.add(unit := field.unit)
-            rows |= _read_months(field, area_means, request, request.unit or unit or UNITS["C"])
+            lengths.add(length)
+            rows |= _read_steps(field, steps, area_means, request, request.unit or unit or UNITS["C"])
             description = netcdf.description_of(field.variable)
             normals = area_means(_berkeley_normals(field))[0] if "climatology" in field.dataset else None
     if not rows or domain is None:
         raise InputError(f"{name} has no values from {request.first} on.")
     if len(stated) > 1:
         raise InputError(f"The files of {name} are in different units. Give them all in one.")
+    if len({length or 1 for length in lengths}) > 1:
+        raise InputError(f"The files of {name} have periods of different lengths. Give them all in one.")
     months, absent = np.arange(min(rows), max(rows) + 1), np.full((2, len(domain)), np.nan)
     values, cover = np.stack([rows.get(month, absent) for month in months.tolist()], 1)
+    if np.isnan(values).all() and request.only_regions:
+        raise InputError(
+            f"None of the regions overlaps {name}, which has values from "
+            f"{describe_point(field.lat[0], grid.westmost(field.lon))} "
+            f"to {describe_point(field.lat[-1], -grid.westmost(-field.lon))}. {request.regions[0].name} lies "
+            "at "
+            f"{describe_point(domain.lat[0], domain.lon[0])}. The grid must span {LEAST_SPANNED:.0%} of a "
+            "region."
+        )
     if np.isnan(values).all():
         raise InputError(
             f"{name} has no values {'at ' + ', '.join(domain.names[:8]) if request.domain else 'over land'}."
@@ -68,11 +82,11 @@ def read(paths: list[Path], name: str, request: Request) -> Readings:
         values = np.where(cover > 0.99 * np.fmax.reduce(cover), values, np.nan)
     if request.gauge_counts:
         values[gauges.are_absent(request.gauge_counts, domain, months)] = np.nan
-    kept = np.arange(len(domain)) if request.domain else np.flatnonzero(np.isfinite(values).any(0))
+    kept = np.flatnonzero(np.isfinite(values).any(0) | (bool(request.domain) & ~domain.is_region))
     domain = replace(domain, is_sea=area_means.is_sea).only(kept)
     return Readings(
         pd.DataFrame(values[:, kept], first_days(months), domain.names),
-        "netCDF grid",
+        "IRI CPT v10 grid" if cpt.is_grid(paths[0]) else "netCDF grid",
         unit,
         description,
         domain=domain,
@@ -81,7 +95,41 @@ def read(paths: list[Path], name: str, request: Request) -> Readings:
         title=title,
         terms=terms,
         is_stand_in=is_stand_in,
+        period_months=None if None in lengths else length,
+        smaller_than_a_cell=tuple(
+            region.name
+            for region in request.regions
+            if region.name in domain.areas and is_smaller_than_a_cell(region, field.lat, field.lon)
+        ),
     )
+
+
+@contextmanager
+def _open(path: Path, request: Request) -> Iterator[Field]:
+    if cpt.is_grid(path):
+        yield netcdf.field_in(cpt.read_grids(path), request, path.name)
+    else:
+        with open_field(path, request) as field:
+            yield field
+
+
+def _steps(field: Field) -> tuple[int | None, dict[int, Month]]:
+    """The length of its periods, if it says; and by their position, the steps' months or centres."""
+    length = seasons.usual_length(field.periods, field.name) if field.periods else None
+    if field.periods and length != 1:
+        return length, {at: one.centre for at, one in enumerate(field.periods) if one.months == length}
+    return length, dict(enumerate(field.months))
+
+
+def _series_wanted(field: Field, product: str, request: Request) -> Domain:
+    if request.only_regions:
+        return Stations.at([], land_only=product not in (OWN_GRID, PRECL)).with_areas(request.regions)
+    if request.domain:
+        return request.domain.only(np.flatnonzero(~request.domain.are(Kind.GROUP))).with_areas(
+            request.regions
+        )
+    cells = _domain_of(field, product)
+    return (cells.with_countries() if request.with_countries else cells).with_areas(request.regions)
 
 
 def _domain_of(field: Field, product: str) -> Grid:
@@ -103,7 +151,7 @@ def _domain_of(field: Field, product: str) -> Grid:
     if has_land.sum() > MAX_CELLS:
         raise InputError(
             f"{field.name} has {has_land.sum():,} cells of land, and the limit is {MAX_CELLS:,}. "
-            "Crop or coarsen it, or name places with --site."
+            "Crop or coarsen it, or give --regions or --site."
         )
     if not has_land.any():
         raise InputError(f"{field.name} has no values over land.")
@@ -115,19 +163,20 @@ def _domain_of(field: Field, product: str) -> Grid:
     )
 
 
-def _read_months(field: Field, area_means: AreaMeans, request: Request, unit: Unit) -> dict[int, np.ndarray]:
+def _read_steps(
+    field: Field, steps: dict[int, Month], area_means: AreaMeans, request: Request, unit: Unit
+) -> dict[int, np.ndarray]:
     """Fill values that the file does not declare are taken out first, since a mean would hide them."""
     rows: dict[int, np.ndarray] = {}
     codes, points = gap_codes(request.predictand, unit), field.lat.size * field.lon.size
     size = max(USUAL_POINTS_AT_ONCE // points, min(field.chunk_depth, MOST_POINTS_AT_ONCE // points), 1)
-    for start in range(0, len(field.months), size):
-        months = field.months[start : start + size]
-        if max(months) >= request.first:
+    for start in range(0, max(steps) + 1, size):
+        if wanted := [at for at in range(start, start + size) if steps.get(at, -1) >= request.first]:
             maps = field.read(slice(start, start + size))
             large = abs(maps) > 98
             maps[large] = np.where(np.isin(maps[large].astype(float).round(2), codes), np.nan, maps[large])
             means = np.stack(area_means(maps), 1)
-            rows |= {month: mean for month, mean in zip(months, means, strict=True) if month >= request.first}
+            rows |= {steps[at]: means[at - start] for at in wanted}
     return rows
 
 

@@ -14,11 +14,12 @@ import pandas as pd
 
 from tidings.concepts import units
 from tidings.errors import InputError
+from tidings.geography.areas import Kind
 from tidings.ingest import netcdf
 from tidings.ingest.integrity import GZIP_ERRORS, damaged, is_netcdf, refuse_non_data
-from tidings.ingest.observed import conversion, grids, stations, texts
+from tidings.ingest.observed import averaging, conversion, cpt, grids, seasons, stations, texts
 from tidings.ingest.observed.daily import is_daily
-from tidings.ingest.observed.tables import cpt, layouts, sheets, workbooks
+from tidings.ingest.observed.tables import layouts, sheets, workbooks
 from tidings.ingest.readings import Readings, Request, WrongQuantityError
 from tidings.ingest.records import Observed
 
@@ -28,6 +29,24 @@ MAX_SERIES = 5_000
 
 def read_observed(root: Path, request: Request) -> Observed:
     name = root.resolve().name
+    found = seasons.settled(_readings(root, name, request), request.seasons, name)
+    observed = conversion.convert(found, request, name)
+    areas = list(request.domain.areas.values()) if request.domain else []
+    if found.domain:
+        reason = "absent: the grid spans too little of it, or has no values there"
+        lacking = [region.name for region in request.regions if region.name not in found.domain.areas]
+        observed = replace(observed, left_out=dict.fromkeys(lacking, reason))
+    else:
+        observed = averaging.with_means(
+            observed, [one for one in areas if one.kind == Kind.REGION and one.members]
+        )
+        observed = averaging.with_regions(observed, request.regions)
+    if request.only_regions:
+        observed = averaging.only_regions(observed, request.regions)
+    return averaging.with_means(observed, [area for area in areas if area.kind == Kind.GROUP])
+
+
+def _readings(root: Path, name: str, request: Request) -> Readings:
     paths = [root] if root.is_file() else sorted(path for path in root.glob("[!.~]*") if path.is_file())
     with tempfile.TemporaryDirectory() as scratch:
         paths = [
@@ -35,8 +54,8 @@ def read_observed(root: Path, request: Request) -> Observed:
             for path in paths
             if path == root or path.suffix.lower() not in (".md", ".pdf", ".png")
         ]
-        if maps := [path for path in paths if is_netcdf(path) and netcdf.has_maps(path)]:
-            return conversion.convert(grids.read(maps, name, request), request, name)
+        if maps := [path for path in paths if (netcdf.has_maps if is_netcdf(path) else cpt.is_grid)(path)]:
+            return grids.read(maps, name, request)
         # A workbook beside text files is taken for their source, and is not read twice.
         paths = [path for path in paths if not workbooks.is_workbook(path)] or paths
         parts = [part for path in paths for part in _parts_of(path, request)]
@@ -49,8 +68,8 @@ def read_observed(root: Path, request: Request) -> Observed:
             default=InputError(f"{name} has no files."),
         )
     unread = [part for part in parts if isinstance(part, sheets.NoDataError)]
-    passed_over = tuple(f"{error.cause} It is left out." for error in unread)
-    return conversion.convert(replace(_joined(found, name), passed_over=passed_over), request, name)
+    remarks = tuple(f"{error.cause} It is left out." for error in unread)
+    return replace(_joined(found, name), remarks=remarks)
 
 
 def _unpacked(path: Path, scratch: Path) -> Path:
@@ -105,7 +124,7 @@ def _read_text(file: TextIO, name: str, stem: str, request: Request) -> Readings
     if texts.is_climdiv(head):
         return texts.read_climdiv(file.read(), name, request)
     if cpt.is_cpt(head):
-        return cpt.read(file.read(), name, request)
+        return cpt.read_stations(file.read(), name, request)
     return layouts.read(sheets.read(file, name), request, stem)
 
 
@@ -122,8 +141,15 @@ def _joined(parts: list[Readings], name: str) -> Readings:
         table = by_name.first().T
     if table.shape[1] > MAX_SERIES:
         raise InputError(f"{name} has {table.shape[1]:,} series, and the limit is {MAX_SERIES:,}.")
-    if len({(part.unit or units.UNITS["C"], is_daily(part.table)) for part in parts}) > 1:
-        raise InputError(f"{name} mixes units, or days and months. Give every series in the same way.")
+    if (
+        len(
+            {(part.unit or units.UNITS["C"], is_daily(part.table), part.period_months or 1) for part in parts}
+        )
+        > 1
+    ):
+        raise InputError(
+            f"{name} mixes units, or days, months and seasons. Give every series in the same way."
+        )
     normals = [part.normals for part in parts if part.normals is not None]
     return replace(
         parts[0],

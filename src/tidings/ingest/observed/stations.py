@@ -10,7 +10,8 @@ import xarray as xr
 from tidings.errors import InputError
 from tidings.geography.places import clean_name
 from tidings.ingest import netcdf
-from tidings.ingest.readings import Readings, Request
+from tidings.ingest.observed import seasons
+from tidings.ingest.readings import Readings, Request, first_days
 
 
 def read(dataset: xr.Dataset, path: Path, request: Request) -> Readings:
@@ -43,6 +44,12 @@ def read(dataset: xr.Dataset, path: Path, request: Request) -> Readings:
             for date in netcdf.dates_of(dataset, time, path.name).ravel()
         ]
     )
+    periods = netcdf.periods_of(dataset, time, path.name)
+    length = seasons.usual_length(periods, path.name) if periods else None
+    if periods and length != 1:
+        days = first_days([period.centre for period in periods])
+        is_whole = xr.Variable(time.dims, np.reshape([one.months == length for one in periods], time.shape))
+        values = values.where(xr.DataArray(is_whole))
     link = next(iter(linking.values()), None)
     if link is None and time.ndim == 1:
         table = pd.DataFrame(values.transpose(*time.dims, ...).values.reshape(days.size, -1), days)
@@ -81,4 +88,5 @@ def read(dataset: xr.Dataset, path: Path, request: Request) -> Readings:
         title.unit,
         netcdf.description_of(values),
         dict(zip(names, points, strict=False)),
+        period_months=length,
     )

@@ -4,8 +4,11 @@ The limits are for one month, or for a revision of the same month. Over a gap th
 length. Beside each stands the most that a real month from 1950 to 2022 reached.
 """
 
+from functools import partial
+
 import numpy as np
 
+from tidings.concepts.messages import Code, Message
 from tidings.concepts.months import Month
 from tidings.geography import oceans
 from tidings.ingest.sst.plausibility import REGION_MARGIN, reference
@@ -22,10 +25,10 @@ LARGEST_GROWTH = 0.5
 LEAST_CORRELATION = {1: 0.35, 2: 0.05}
 
 
-def objection(values: np.ndarray, month: Month, earlier: np.ndarray, earlier_month: Month) -> str | None:
+def objection(values: np.ndarray, month: Month, earlier: np.ndarray, earlier_month: Month) -> Message | None:
     """Why one (lat, lon) map cannot follow from the other, if it cannot."""
     gap = max(month - earlier_month, 1)
-    other = "the map that it revises" if month == earlier_month else f"the map of {earlier_month}"
+    because = partial(Message.of, earlier=None if month == earlier_month else str(earlier_month))
     maps = np.stack(
         [values.ravel() - reference().expected(month), earlier.ravel() - reference().expected(earlier_month)]
     )
@@ -34,20 +37,16 @@ def objection(values: np.ndarray, month: Month, earlier: np.ndarray, earlier_mon
 
     step = np.average(shared[0] - shared[1], weights=weights)
     if abs(step) > LARGEST_STEP * gap**0.5:
-        return f"its ocean is {_by(step)} than in {other}, and the whole ocean never changes so fast"
+        return because(Code.OCEAN_STEP, kelvins=float(step))
     covariance = np.cov(shared, aweights=weights)
     sizes = np.sqrt(covariance.diagonal())
     correlation = covariance[0, 1] / sizes.prod()
     if correlation < LEAST_CORRELATION.get(gap, -1):
-        return f"its SST anomalies do not resemble those in {other} (a correlation of {correlation:.2f})"
+        return because(Code.UNLIKE_ANOMALIES, correlation=float(correlation))
     if abs(np.log(sizes[0] / sizes[1])) > LARGEST_GROWTH * gap**0.5:
-        return f"its SST anomalies are {sizes[0] / sizes[1]:.1f} times the size of those in {other}"
+        return because(Code.RESIZED_ANOMALIES, factor=float(sizes[0] / sizes[1]))
     for name, change in oceans.regional_departures(maps[0] - maps[1]).items():
         limit = LARGEST_REGIONAL_STEP + SMALL_SEA_MARGIN / np.count_nonzero(oceans.regions()[name]) ** 0.5
         if abs(change) > limit * gap**0.5:
-            return f"{name} is {_by(change)} than in {other}, and no sea changes so fast"
+            return because(Code.REGIONAL_STEP, region=name, kelvins=float(change))
     return None
-
-
-def _by(kelvins: float | np.ndarray) -> str:
-    return f"{abs(kelvins):.2f} K {'warmer' if kelvins > 0 else 'colder'}"

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from tidings.concepts.months import Month
-from tidings.concepts.windows import MONTH
+from tidings.concepts.periods import Period
 from tidings.forecast.site_forecast import Forecast
 from tidings.publish.drawing.pictures import GREY, INK, SERIES, png
 from tidings.publish.words import wording
@@ -89,11 +89,11 @@ def history(forecasts: Sequence[Forecast], amounts: Amounts, *, narrow: bool = F
     predictand = amounts.predictand
     scale = amounts.symbol if predictand.is_total else f"{amounts.symbol} from normal"
     figure, axes = _chart("Middle of the period", scale, (4.4, 4.2) if narrow else (9, 3.8))
-    centres = np.array([Month.parse(one.centre) for one in forecasts])
+    centres = np.array([one.period.centre for one in forecasts])
     months = np.arange(centres.min(), centres.max() + 1)
     values = np.full((7, months.size), np.nan)
     rows = [
-        (one.q10, one.q50, one.q90, one.baseline, one.observed, one.opportunity, one.in_training)
+        (one.low, one.median, one.high, one.baseline, one.observed, one.opportunity, one.origin.in_training)
         for one in forecasts
     ]
     values[:, centres - months[0]] = amounts.unit.factor * np.array(rows, float).T
@@ -119,7 +119,7 @@ def history(forecasts: Sequence[Forecast], amounts: Amounts, *, narrow: bool = F
         step for step in (1, 3, 6, 12, 24, 60, 120, 600) if months.size / step <= (4 if narrow else 8)
     )
     ticks = [Month(month) for month in months if month % step == 0]
-    labels = [str(tick.year) if step >= 12 else MONTH.short_name(tick) for tick in ticks]
+    labels = [str(tick.year) if step >= 12 else Period(tick, 1).short_name for tick in ticks]
     axes.set_xticks(ticks, labels)
     axes.set_xlim(int(months[0]) - 1, int(months[-1]) + 1)
     figure.legend(

@@ -70,9 +70,13 @@ def of_country(code: str) -> Frame:
 
 
 def of_domain(domain: Domain) -> Frame:
-    """Some of the domain's series must have a position."""
-    is_point = np.isfinite(domain.lat) & ~domain.is_country
+    """Some of the domain's series must have a position. A grid that has regions is shown around those."""
+    is_point = np.isfinite(domain.lat) & ~domain.is_area
     points = np.column_stack([domain.lon[is_point], domain.lat[is_point]])
+    if domain.is_region.any():
+        boxes = domain.region_outlines.boxes.astype(float)
+        around = np.linspace(boxes[:, :2], boxes[:, 2:], 8).reshape(-1, 2)
+        return _around(around if isinstance(domain, Grid) else np.vstack([points, around]))
     if isinstance(domain, Grid):
         return LAND if domain.is_world else _around(points, max(domain.steps))
     if not domain.lists_its_series:

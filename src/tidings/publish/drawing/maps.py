@@ -24,6 +24,10 @@ type Point = tuple[float, float]
 WIDTH_INCHES, TITLE_INCHES, LINE_INCHES = 9.0, 0.75, 0.27
 SEA, BARE_LAND, BORDER = "#e3eef6", "#c9ced3", "#4d5761"
 MOST_STATIONS_NAMED, MOST_STATIONS_NUMBERED = 25, 80
+NAME_POINTS = 8
+_HATCHING = {"hatch": "////", "ec": (0.2, 0.2, 0.2, 0.55), "hatch_linewidth": 0.5}
+_HALO = patheffects.withStroke(linewidth=2.5, foreground="white")
+_LABEL = {"ha": "center", "va": "center", "path_effects": [_HALO], "parse_math": False, "zorder": 6}
 _WORLD = Grid.world()
 _SQUARE = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1), (-1, -1)]) / 2
 
@@ -126,46 +130,69 @@ def area(
     frame: Frame | None = None,
     title: str = "",
 ) -> bytes:
-    """A grid's cells, or else whole countries and stations.
+    """A grid's cells, or else whole countries and stations; and regions over either.
 
     `numbers` are written on stations, by position.
     """
     frame = frame or frames.of_domain(domain)
     drawn, is_grid = _Map(frame, shading, title), isinstance(domain, Grid)
-    lines, codes, _ = outlines.rings("coarse" if frame.span > 60 else "fine")
-    if not (is_grid or domain.countries):  # elsewhere it could be taken for one of the key's colours
+    detail: outlines.Detail = "coarse" if frame.span > 60 else "fine"
+    lines = outlines.rings(detail).lines
+    if not (is_grid or domain.areas):  # elsewhere it could be taken for one of the key's colours
         drawn.axes.add_artist(Rectangle((frame.west, -90), 360, 180, fc=SEA, zorder=-1))
     drawn.shapes(lines, fc="white", zorder=0)
     hatched = np.zeros(len(domain), bool) if shading.hatched is None else shading.hatched
-    is_point = np.isfinite(domain.lat) & ~domain.is_country & (shading.classes != legends.NOTHING)
-    centres = np.column_stack([domain.lon, domain.lat])
-    hatching = {"hatch": "////", "ec": (0.2, 0.2, 0.2, 0.55), "hatch_linewidth": 0.5, "zorder": 2}
+    is_point = np.isfinite(domain.lat) & ~domain.is_area & (shading.classes != legends.NOTHING)
     if isinstance(domain, Grid):
+        centres = np.column_stack([domain.lon, domain.lat])[hatched & is_point, None]
         drawn.cells(domain, np.nan_to_num(domain.to_map(shading.classes), nan=legends.NOTHING).astype(int))
-        drawn.shapes(list(centres[hatched & is_point, None] + _SQUARE * domain.steps[::-1]), **hatching)
-    else:
-        owners = np.array([domain.countries.get(code, -1) for code in codes])
-
-        def rings_of(chosen: np.ndarray) -> list[np.ndarray]:
-            return [lines[at] for at in np.flatnonzero((owners >= 0) & chosen[owners])]
-
-        for at, colour in enumerate(shading.colours):
-            drawn.shapes(rings_of(shading.classes == at), fc=colour, zorder=1)
-        drawn.shapes(rings_of(hatched), **hatching)
+        drawn.shapes(list(centres + _SQUARE * domain.steps[::-1]), **_HATCHING, zorder=1.2)
+    is_filled = domain.is_region | (domain.is_country & (not is_grid))
+    for kind, level in ((domain.is_country, 1.4), (domain.is_region, 2)):
+        _fill(drawn, domain.rings(kind & is_filled, detail), hatched, level)
+    borders = [*lines, *domain.region_outlines.lines]
     if not frame.is_world:  # so that a border shows on the darkest colours too
-        drawn.shapes(lines, ec="white", lw=1.6, zorder=3)
-    drawn.shapes(lines, ec=BORDER, lw=0.35 if frame.is_world else 0.7, zorder=3)
-    arrow_lat, arrow_lon = (
-        (domain.lat, domain.lon) if is_grid else _stations(drawn, domain, is_point, hatched, numbers or {})
-    )
+        drawn.shapes(borders, ec="white", lw=1.6, zorder=3)
+    drawn.shapes(borders, ec=BORDER, lw=0.35 if frame.is_world else 0.7, zorder=3)
+    _name_regions(drawn, domain)
+    arrow_lat, arrow_lon = domain.lat, domain.lon
+    if not is_grid and is_point.any():
+        arrow_lat, arrow_lon = _stations(drawn, domain, is_point, hatched, numbers or {})
     if shading.arrows is not None:
         cell = 72 * WIDTH_INCHES * min(domain.steps) / frame.span
         size = float(np.clip(0.62 * cell, 2, 9)) if is_grid else 7
         for sign, marker, face, edge in ((1, "^", "black", "white"), (-1, "v", "white", "black")):
-            own = (shading.arrows == sign) & (is_point | (domain.is_country & (not is_grid)))
+            own = (shading.arrows == sign) & (is_point | is_filled)
             drawn.markers(arrow_lat[own], arrow_lon[own], marker, size, c=face, mec=edge, mew=0.5)
     drawn.stars(sites, 15)
     return png(drawn.figure)
+
+
+def _fill(drawn: _Map, rings: outlines.Rings, hatched: np.ndarray, level: float) -> None:
+    def of(chosen: np.ndarray) -> list[np.ndarray]:
+        return [rings.lines[at] for at in np.flatnonzero(chosen[rings.owners])]
+
+    for at, colour in enumerate(drawn.shading.colours):
+        drawn.shapes(of(drawn.shading.classes == at), fc=colour, zorder=level)
+    drawn.shapes(of(hatched), **_HATCHING, zorder=level + 0.2)
+
+
+def _name_regions(drawn: _Map, domain: Domain) -> None:
+    """If they are few, each in which its name fits."""
+    _, owners, boxes = domain.region_outlines
+    positions = np.flatnonzero(domain.is_region)
+    for position in positions if positions.size <= MOST_STATIONS_NUMBERED else ():
+        name, own = domain.names[position], boxes[owners == position]
+        points = 72 * WIDTH_INCHES * (own[:, 2] - own[:, 0]).max() / drawn.frame.span
+        if 0.65 * NAME_POINTS * len(name) < points and _can_be_written(name):
+            place = float(drawn.frame.x(domain.lon[position])), domain.lat[position]
+            label = drawn.axes.annotate(name, place, (0, -NAME_POINTS - 1), textcoords="offset points")
+            label.set(**_LABEL, size=NAME_POINTS)
+
+
+def _can_be_written(name: str) -> bool:
+    font = font_manager.get_font(font_manager.findfont("DejaVu Sans"))
+    return all(font.get_char_index(ord(letter)) for letter in name)
 
 
 def _stations(
@@ -186,20 +213,19 @@ def _stations(
         if own.any():
             axes.scatter(x[own], y[own], size**2, colours[own], ec=INK, lw=0.6, hatch=hatch, zorder=4)
 
-    font_size, halo = 0.45 * size, [patheffects.withStroke(linewidth=2.5, foreground="white")]
+    font_size = 0.45 * size
 
     def write(text: str, station: int, offset: Point) -> None:
         label = axes.annotate(text, (x[station], y[station]), offset, textcoords="offset points")
-        label.set(ha="center", va="center", size=font_size, path_effects=halo, parse_math=False, zorder=6)
+        label.set(**_LABEL, size=font_size)
 
     for station, position in enumerate(at.tolist()) if at.size <= MOST_STATIONS_NUMBERED else ():
         write(str(numbers.get(position, "")), station, (0, 0))
     if at.size <= MOST_STATIONS_NAMED:
-        font = font_manager.get_font(font_manager.findfont("DejaVu Sans"))
         names = [domain.names[position][:24] for position in at]
         sizes = [(0.6 * font_size * len(name), font_size) for name in names]
         for station, offset in enumerate(placement.label_offsets(centres, size, sizes)):
-            if offset and all(font.get_char_index(ord(letter)) for letter in names[station]):
+            if offset and _can_be_written(names[station]):
                 write(names[station], station, offset)
     lat, lon = domain.lat.copy(), domain.lon.copy()
     lat[at], lon[at] = y + 0.7 * size / points_a_degree[1], x

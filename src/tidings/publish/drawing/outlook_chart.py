@@ -10,8 +10,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from tidings.concepts.months import NAMES, Month
-from tidings.concepts.windows import MONTH, SEASON
-from tidings.forecast.site_forecast import Forecast
+from tidings.forecast.site_forecast import Forecast, Usual
 from tidings.publish.drawing import legends
 from tidings.publish.drawing.pictures import GREY, HALF_PAGE_DPI, HALF_PAGE_INCHES, INK, png
 from tidings.publish.words import wording
@@ -24,17 +23,17 @@ PAST_WIDTH = 0.5  # of an observed month, against that of a period ahead
 
 
 class Past(NamedTuple):
-    """An observed month and the edges of its near-normal third, on the scale of the deciles."""
+    """An observed month and what is usual for it, on the scale of the deciles."""
 
     month: Month
     observed: float
-    lower_tercile: float
-    upper_tercile: float
+    usual: Usual
 
 
 def draw(forecasts: Sequence[Forecast], past: Sequence[Past], amounts: Amounts) -> bytes:
     """Months and seasons have a panel each. Totals have a scale in each, since a season's are larger."""
-    months, seasons = ([one for one in forecasts if one.period == window] for window in (MONTH, SEASON))
+    months = [one for one in forecasts if one.period.months == 1]
+    seasons = [one for one in forecasts if one.period.months > 1]
     both: list[tuple[str, Sequence[Past], list[Forecast]]] = [
         ("Months", past, months),
         ("Seasons", [], seasons),
@@ -55,8 +54,8 @@ def draw(forecasts: Sequence[Forecast], past: Sequence[Past], amounts: Amounts) 
 def _ticks(shown: Sequence[Past | Forecast], amounts: Amounts) -> np.ndarray:
     values = [0.0]
     for one in shown:
-        own = [one.observed] if isinstance(one, Past) else [one.q10, one.q90, one.baseline]
-        values += [*own, one.lower_tercile, one.upper_tercile]
+        own = [one.observed] if isinstance(one, Past) else [one.low, one.high, one.baseline]
+        values += [*own, one.usual.lower_tercile, one.usual.upper_tercile]
     low, high = amounts.unit.factor * np.nanmin(values), amounts.unit.factor * np.nanmax(values)
     return np.asarray(MaxNLocator(4, steps=[1, 2, 5, 10]).tick_values(low, max(high, low + 0.1)))
 
@@ -106,12 +105,15 @@ class _Panel:
         centres = self.left + slots.cumsum() - slots / 2
         periods: list[Past | Forecast] = [*past, *ahead]
         placed = list(zip(centres, slots, periods, strict=True))
-        self.bars([(x, slot, one.lower_tercile, one.upper_tercile) for x, slot, one in placed], [NORMAL_BAND])
+        self.bars(
+            [(x, slot, one.usual.lower_tercile, one.usual.upper_tercile) for x, slot, one in placed],
+            [NORMAL_BAND],
+        )
         coming = list(zip(centres[len(past) :], slots[len(past) :], ahead, strict=True))
         below, _, above = legends.side_colours(predictand.colours)
         colours: dict[int | None, str] = {wording.BELOW: below, wording.ABOVE: above}
         self.bars(
-            [(x, 0.1, one.q10, one.q90) for x, _, one in coming],
+            [(x, 0.1, one.low, one.high) for x, _, one in coming],
             [colours.get(wording.lean(one.chances).tercile, GREY) for one in ahead],
         )
         if predictand.has_trend:
@@ -119,9 +121,14 @@ class _Panel:
                 [(x, slot, one.baseline) for x, slot, one in coming], color=INK, lw=0.9, ls=(0, (2, 1.5))
             )
         for x, _, one in coming:
-            self._point(x, one.q50, "D" if one.opportunity else "o", 6 if one.opportunity else 4, "white")
+            self._point(x, one.median, "D" if one.opportunity else "o", 6 if one.opportunity else 4, "white")
             self.text(
-                x, _BOTTOM - 0.05, one.time_of_year.replace("–", "-\n"), va="top", size=7, linespacing=1
+                x,
+                _BOTTOM - 0.05,
+                one.period.time_of_year.replace("–", "-\n"),
+                va="top",
+                size=7,
+                linespacing=1,
             )
         for x, month in zip(centres, past, strict=False):
             self._point(x, month.observed, "o", 3.5, INK)

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from tidings.concepts.months import Month
+from tidings.concepts.periods import Period
 from tidings.errors import NotFoundError
 from tidings.forecast.site_forecast import Forecast
 from tidings.forecast.sites import covered
@@ -22,14 +22,14 @@ def as_cpt(home: Home, forecasts: Iterable[Forecast]) -> Iterator[str]:
     The format has no way to mark a forecast that is held or withdrawn, so those are left out.
     """
     usable = sorted(
-        (one for one in forecasts if one.state in ("issued", "trial")),
-        key=lambda one: (one.sst_month, one.revision),
+        (one for one in forecasts if one.origin.state in ("issued", "trial")),
+        key=lambda one: (one.sst_month, one.origin.revision),
     )
     if not usable:
         raise NotFoundError("No issued forecasts match, so there is nothing to write as a CPT file.")
-    newest = {(one.centre, one.site): one for one in usable}
+    newest = {(one.period, one.site): one for one in usable}
     by_site = dict(sorted({one.site: one for one in usable}.items()))
-    periods = dict(sorted({one.centre: _period(one) for one in usable}.items()))
+    periods = sorted({one.period for one in usable})
     positions = _positions(home, by_site)
     header = ["\t".join(["", *_names(list(by_site))])]
     if positions:
@@ -40,25 +40,22 @@ def as_cpt(home: Home, forecasts: Iterable[Forecast]) -> Iterator[str]:
         tags = f"cpt:C={category + 1}, cpt:clim_prob={1 / 3:.12f}"
         if category == 0:
             tags = (
-                f"cpt:field={usable[0].quantity.cpt_field}, {tags}, cpt:nrow={len(periods)}, "
+                f"cpt:field={usable[0].predictand.cpt_field}, {tags}, cpt:nrow={len(periods)}, "
                 f"cpt:ncol={len(by_site)}, cpt:row=T, cpt:col={'station' if positions else 'index'}, "
                 f"cpt:units=probability (%), cpt:missing={MISSING}"
             )
         lines += [tags, *header]
-        for centre, period in periods.items():
-            found = (newest.get((centre, site)) for site in by_site)
+        for period in periods:
+            found = (newest.get((period, site)) for site in by_site)
             chances = (100 * one.chances[category] if one and one.chances else MISSING for one in found)
-            lines.append("\t".join([period, *(f"{chance:.6f}" for chance in chances)]))
+            lines.append("\t".join([_as_date(period), *(f"{chance:.6f}" for chance in chances)]))
     return (f"{line}\n" for line in lines)
 
 
-def _period(forecast: Forecast) -> str:
+def _as_date(period: Period) -> str:
     """'2022-06', '2022-06/08' or '2022-12/2023-02'."""
-    offsets = forecast.period.offsets
-    first, last = (Month.parse(forecast.centre).plus(offset) for offset in (offsets[0], offsets[-1]))
-    if first == last:
-        return str(first)
-    return f"{first}/{last.number:02d}" if first.year == last.year else f"{first}/{last}"
+    first, last = period.first, period.last
+    return f"{first}/{last.number:02d}" if first < last and first.year == last.year else str(period)
 
 
 def _names(sites: Sequence[str]) -> list[str]:
@@ -80,7 +77,7 @@ def _positions(home: Home, by_site: dict[str, Forecast]) -> list[tuple[float, fl
     for name, forecast in by_site.items():
         point = stored[name].point
         if point is None:
-            model = models.with_id(home, forecast.model)
+            model = models.with_id(home, forecast.origin.model)
             for site in covered(model, [stored[name]]):
                 point = model.domain.lat[site.position], (model.domain.lon[site.position] + 180) % 360 - 180
         if point is None or math.isnan(point[0]):

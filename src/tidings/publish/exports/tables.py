@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 from tidings.concepts import units
 from tidings.concepts.predictands import Predictand
 from tidings.errors import InputError
-from tidings.forecast.site_forecast import Forecast
 from tidings.publish.words.rounding import percentages
+from tidings.store.database.forecast_row import ForecastRow
 from tidings.text import aligned, spreadsheet_text
 
 MAX_WORKBOOK_ROWS = 200_000
@@ -51,12 +51,12 @@ def threshold(typed: str, predictand: Predictand) -> float:
 
 
 def of_forecasts(
-    forecasts: Iterable[Forecast], above: float | None = None, below: float | None = None
+    forecasts: Iterable[ForecastRow], above: float | None = None, below: float | None = None
 ) -> Table:
     """Each threshold adds two columns: itself, and the chance of passing it."""
     thresholds = {side: value for side, value in (("above", above), ("below", below)) if value is not None}
 
-    def with_chances(forecast: Forecast) -> Iterator[Any]:
+    def with_chances(forecast: ForecastRow) -> Iterator[Any]:
         yield from forecast
         for side, value in thresholds.items():
             chance = float(forecast.distribution.above(value))
@@ -65,11 +65,12 @@ def of_forecasts(
 
     added = [name for side in thresholds for name in (side, f"chance_{side}")]
     return Table(
-        [*Forecast._fields, *added], (tuple(with_chances(one)) for one in forecasts) if added else forecasts
+        [*ForecastRow._fields, *added],
+        (tuple(with_chances(one)) for one in forecasts) if added else forecasts,
     )
 
 
-def for_readers(forecasts: Iterable[Forecast]) -> Table:
+def for_readers(forecasts: Iterable[ForecastRow]) -> Table:
     """The columns behind a bulletin's words, few enough to attach to it."""
     rows = ([getattr(forecast, name) for name in _FOR_READERS] for forecast in forecasts)
     rounded = ([round(value, 3) if isinstance(value, float) else value for value in row] for row in rows)
@@ -154,30 +155,31 @@ def as_text(table: Table, if_empty: str) -> Iterator[str]:
 
 def forecasts_in_brief(table: Table, predictand: Predictand) -> Table:
     """The columns of `of_forecasts` that fit a terminal."""
-    width, form = len(Forecast._fields), ".0f" if predictand.is_total else "+.2f"
+    width, form = len(ForecastRow._fields), ".0f" if predictand.is_total else "+.2f"
     baseline = "trend" if predictand.has_trend else "usual"
 
     def brief(row: Sequence[Any]) -> list[Any]:
-        forecast = Forecast._make(row[:width])
-        kind = [forecast.kind, "in training"] if forecast.in_training else [forecast.kind]
-        if forecast.state != "issued":
-            kind.append(f"{forecast.state}: {forecast.reason}" if forecast.reason else forecast.state)
-        elif not forecast.is_current:
+        forecast = ForecastRow._make(row[:width]).as_forecast()
+        origin = forecast.origin
+        kind = [origin.kind, "in training"] if origin.in_training else [origin.kind]
+        if origin.state != "issued":
+            kind.append(f"{origin.state}: {origin.reason}" if origin.reason else origin.state)
+        elif not origin.is_current:
             kind.append("replaced")
         return [
             forecast.site,
-            forecast.sst_month,
-            forecast.season,
+            str(forecast.sst_month),
+            forecast.period.name,
             " ".join(f"{percent:3}%" for percent in percentages(forecast.chances))
             if forecast.chances
             else "dry season",
-            format(forecast.q50, form),
+            format(forecast.median, form),
             forecast.p_warm,
             f"{'above' if forecast.signal_is_up else 'below'} {baseline}" if forecast.opportunity else "",
             "" if forecast.observed is None else format(forecast.observed, form),
             *row[width + 1 :: 2],
-            forecast.model,
-            forecast.revision,
+            origin.model,
+            origin.revision,
             ", ".join(kind),
         ]
 

@@ -40,18 +40,29 @@ def of_cases(cases: seasonal.Cases) -> Scorecard:
     )
 
 
-def by_kind(database: Database, where: queries.Filter) -> dict[str, Scorecard]:
+def cases_by_kind(database: Database, scored: queries.Filter) -> dict[str, seasonal.Cases]:
     """Live apart from backfill; every site weighs the same."""
-    rows = queries.columns(database, queries.track_record(database, where), ("kind", "sst_month", *_NUMBERS))
-    month_of = cache(Month.parse)
-    numbers = ((kind == "live", month_of(month), *rest) for kind, month, *rest in rows)
-    live, months, *columns = np.fromiter(numbers, (float, 2 + len(_NUMBERS))).T
-    cases = values.transformed(dict(zip(_NUMBERS, columns, strict=True)), PREDICTANDS[where.predictand]) | {
-        "sst_month": months.astype(int),
-        "weight": np.ones(len(live)),
+    month_of, numbers_of_sites = cache(Month.parse), dict[str, int]()
+    numbers = (
+        (kind == "live", numbers_of_sites.setdefault(site, len(numbers_of_sites)), month_of(month), *rest)
+        for kind, site, month, *rest in queries.columns(
+            database, scored, ("kind", "site", "sst_month", "window", "lead", *_NUMBERS)
+        )
+    )
+    table = np.fromiter(numbers, (float, 5 + len(_NUMBERS))).T
+    live, *labels = table[:5].astype(int)
+    cases = values.transformed(dict(zip(_NUMBERS, table[5:], strict=True)), PREDICTANDS[scored.predictand])
+    cases |= dict(zip(("site", "sst_month", "window", "lead"), labels, strict=True)) | {
+        "weight": np.ones(len(live))
     }
+    cases["site"] = np.array(list(numbers_of_sites), object)[cases["site"]]
     members = {"live": live > 0, "backfill": live == 0}
-    return {kind: of_cases(seasonal.select(cases, own)) for kind, own in members.items() if own.any()}
+    return {kind: seasonal.select(cases, own) for kind, own in members.items() if own.any()}
+
+
+def by_kind(database: Database, where: queries.Filter) -> dict[str, Scorecard]:
+    scored = cases_by_kind(database, queries.track_record(database, where))
+    return {kind: of_cases(cases) for kind, cases in scored.items()}
 
 
 def as_rows(cards: dict[str, Scorecard]) -> list[dict[str, Any]]:

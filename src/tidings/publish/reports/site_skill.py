@@ -2,16 +2,24 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
-from tidings.concepts.windows import Horizon, Window
+import numpy as np
+import xarray as xr
+
+from tidings.concepts.months import Month
+from tidings.concepts.periods import Horizon, Window
+from tidings.errors import NotFoundError
 from tidings.forecast.sites import Site
 from tidings.publish.exports.tables import Table
-from tidings.publish.issue import Issue, delay_of
-from tidings.skill import track_record
+from tidings.publish.issue import Issue
+from tidings.publish.reports import scorecard, season_scores
+from tidings.skill import by_site, skill_file, track_record
 from tidings.skill.track_record import Tally
 from tidings.store.database import queries
 
+type Found = Sequence[tuple[Issue, Sequence[Site]]]
 COIN = 0.5
 COLUMNS = (
     "site", "predictand", "window", "record", "lead", "period", "years",
@@ -34,8 +42,77 @@ ABOUT = {
 }
 
 
-def table(found: Sequence[tuple[Issue, Sequence[Site]]], window: Window) -> Table:
-    return Table(COLUMNS, [row for issue, sites in found for row in _rows(issue, sites, window)])
+def table(found: Found, window: Window | None) -> Table:
+    """By default in the window of the headline."""
+    return Table(
+        COLUMNS, [row for issue, sites in found for row in _rows(issue, sites, _window(issue, window))]
+    )
+
+
+def _window(issue: Issue, window: Window | None) -> Window:
+    issue.model.require(window := window or issue.window_of(issue.horizon()))
+    return window
+
+
+def _verified(issue: Issue, sites: Sequence[Site], window: Window) -> queries.Filter:
+    revision = issue.revision
+    model = revision.model if revision.trial else None
+    own = queries.Filter(
+        [site.name for site in sites], model=model, predictand=revision.predictand, window=window
+    )
+    return queries.track_record(issue.home.database, own)
+
+
+def by_season(found: Found, window: Window | None) -> Table:
+    """RPSS, ROC area and correlation: in the model's hindcast, and of the forecasts that are verified."""
+    rows = []
+    for issue, sites in found:
+        own, has_trend = _window(issue, window), issue.model.card.quantity.has_trend
+        if (stored := _stored_scores(issue)) is not None:
+            scores = season_scores.in_window(stored, own)
+            rows += [
+                ["hindcast", *row]
+                for site in sites
+                for row in season_scores.rows(scores, {site.position: site.name})
+            ]
+        lead = own.nearest_lead(issue.model.leads(own))
+        where = replace(_verified(issue, sites, own), leads=[lead])
+        for kind, cases in scorecard.cases_by_kind(issue.home.database, where).items():
+            names, positions = np.unique(cases["site"], return_inverse=True)
+            scores = by_site.scores({**cases, "position": positions}, has_trend=has_trend)
+            rows += [[kind, *row] for row in season_scores.rows(scores, dict(enumerate(names.tolist())))]
+    return Table(
+        ("site", "record", *season_scores.COLUMNS[1:]),
+        [[site, record, *rest] for record, site, *rest in rows],
+    )
+
+
+def _stored_scores(issue: Issue) -> xr.Dataset | None:
+    return skill_file.load(issue.home.models / issue.revision.model)
+
+
+def draw(issue: Issue, window: Window | None, score: by_site.Score) -> bytes:
+    """The map of a named season, or else of the headline's time of year, from the model's hindcast."""
+    from tidings.publish.overview import require_map  # drawing is slow to import
+
+    card, window = issue.model.card, _window(issue, window)
+    season = window if window.is_named else issue.period(issue.horizon(window)).season
+    require_map(issue)
+    if (stored := _stored_scores(issue)) is None:
+        raise NotFoundError(
+            f"The model {card.id} has no scores by site: it is from an earlier release, or its record was "
+            "too short."
+        )
+    scores = season_scores.in_window(season_scores.in_window(stored, window), season)
+    if not scores.sizes["row"]:
+        raise NotFoundError(f"The model {card.id} has no scores for {season.name}, which is dry everywhere.")
+    title = (
+        f"{score.title} of {card.quantity.title.lower()} forecasts for {season.name}, at lead "
+        f"{scores['lead'].item(0)}\n"
+        f"A hindcast of {card.hindcast['from'][:4]}–{card.hindcast['to'][:4]}, as if live: up to "
+        f"{scores['years'].max().item()} years at each place."
+    )
+    return season_scores.draw(scores, score, issue.model.domain, title)[0]
 
 
 def in_brief(whole: Table) -> Table:
@@ -57,25 +134,29 @@ def _numbers(tally: Tally) -> list[Any]:
 
 
 def _rows(issue: Issue, sites: Sequence[Site], window: Window) -> Iterator[list[Any]]:
-    model, revision, database = issue.model, issue.revision, issue.home.database
-    card, forecasts, verified = model.card, issue.forecasts(sites), defaultdict(list)
-    model.require(window)
-    own = queries.Filter(
-        [site.name for site in sites],
-        model=revision.model if revision.trial else None,
-        predictand=revision.predictand,
-        window=window.months,
+    model, card, forecasts, verified = (
+        issue.model,
+        issue.model.card,
+        issue.forecasts(sites),
+        defaultdict(list),
     )
-    for one in queries.forecasts(database, queries.track_record(database, own)):
+    for one in queries.forecasts(issue.home.database, _verified(issue, sites, window)):
         for lead in (one.lead, None):
-            verified[one.site, one.kind, lead].append(one)
+            verified[one.site, one.origin.kind, lead].append(one)
     for site in sites:
-        start = [site.name, card.predictand, window.months]
+        start, delay = (
+            [site.name, card.predictand, window.months],
+            forecasts[site.name, issue.horizons[0]].delay,
+        )
         for lead in model.leads(window):
-            forecast = forecasts[site.name, horizon := Horizon(window, lead)]
-            if forecast.dry_season:
+            # Each lead of a named season has its own SST month.
+            month = Month(window.centres[0] - lead) if window.is_named else issue.revision.month
+            horizon = Horizon(window.months, lead)
+            period = horizon.period(month)
+            normal = model.statistics.climates[period.months].normal.values[period.centre % 12, site.position]
+            if card.quantity.is_dry(normal, period.months):
                 continue
-            record = track_record.held_out(model, site.position, horizon, revision.month, delay_of(forecast))
+            record = track_record.held_out(model, site.position, horizon, month, delay)
             years = f"{card.trained_from[:4]}–{card.trained_until[:4]}"
             counts = [*_numbers(record.every), *_numbers(record.flagged), COIN]
             quoted = round(record.quoted.value, 4) if record.skilled else None
@@ -83,7 +164,7 @@ def _rows(issue: Issue, sites: Sequence[Site], window: Window) -> Iterator[list[
                 *start,
                 "held out",
                 lead,
-                forecast.time_of_year,
+                period.time_of_year,
                 years,
                 *counts,
                 quoted,
@@ -95,6 +176,16 @@ def _rows(issue: Issue, sites: Sequence[Site], window: Window) -> Iterator[list[
                 if rows := verified.get((site.name, kind, chosen)):
                     flagged = track_record.tally([one for one in rows if one.opportunity])
                     counts = [*_numbers(track_record.tally(rows)), *_numbers(flagged), COIN]
-                    years = f"{rows[0].sst_month[:4]}–{rows[-1].sst_month[:4]}"
-                    names = "; ".join(dict.fromkeys(one.model for one in rows))
-                    yield [*start, kind, chosen, "all year", years, *counts, None, None, names]
+                    years = f"{rows[0].sst_month.year}–{rows[-1].sst_month.year}"
+                    names = "; ".join(dict.fromkeys(one.origin.model for one in rows))
+                    yield [
+                        *start,
+                        kind,
+                        chosen,
+                        window.name if window.is_named else "all year",
+                        years,
+                        *counts,
+                        None,
+                        None,
+                        names,
+                    ]

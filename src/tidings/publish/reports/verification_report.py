@@ -8,22 +8,24 @@ import numpy as np
 
 from tidings import files
 from tidings.concepts.months import Month
+from tidings.concepts.periods import MONTH, Period, Window
 from tidings.concepts.predictands import Predictand
-from tidings.concepts.windows import Window
 from tidings.errors import InputError
 from tidings.geography.domains import Domain
 from tidings.ingest.records import Observed, SstRecord
 from tidings.publish import pages
 from tidings.publish.drawing import charts, legends, maps
 from tidings.publish.exports.tables import Table, as_csv
-from tidings.publish.reports import scorecard
+from tidings.publish.reports import scorecard, season_scores
 from tidings.publish.words import wording
-from tidings.skill import seasonal
+from tidings.skill import by_site, seasonal
 from tidings.skill.intervals import Estimate
 from tidings.skill.seasonal import Cases, select
+from tidings.training import references
+from tidings.training.hindcast import Hindcast
 
 TROPICS_DEGREES = 24
-FEWEST_MAPPED, MOST_LISTED = 5, 100
+FEWEST_MAPPED, MOST_LISTED, MOST_TABULATED = 5, 100, 400
 GAIN_STEPS = (0.02, 0.05, 0.1, 0.2, 0.3)
 _QUARTERS = (0, 3, 6, 9)
 Breakdown = list[dict[str, Any]]
@@ -48,19 +50,31 @@ def _breakdown(groups: dict[str, Cases]) -> Breakdown:
     return rows
 
 
+def _by_season(cases: Cases) -> dict[Window, Cases]:
+    centre = (cases["sst_month"] + cases["lead"]) % 12
+    keys = np.unique(12 * cases["window"] + centre)
+    return {
+        Period.centred(own, months).season: select(cases, (cases["window"] == months) & (centre == own))
+        for months, own in (divmod(key, 12) for key in keys.tolist())
+    }
+
+
 def _breakdowns(
-    by_lead: dict[int, Cases], lead: int, window: Window, sites: Sequence[str]
+    by_lead: dict[int, Cases], lead: int, hindcast: Hindcast, sites: Sequence[str]
 ) -> dict[str, Breakdown]:
     """By the word that follows 'By'. All but the first are for the headline lead."""
     cases = by_lead[lead]
-    centre, age = (cases["sst_month"] + lead) % 12, (cases["sst_month"] - cases["refit"]) // 60
     groups = {
         "lead": {f"Lead {one}": own for one, own in by_lead.items()},
-        window.noun: {window.time_of_year(Month(one)): select(cases, centre == one) for one in range(12)},
-        "years since the fit": {
-            f"{5 * one} to {5 * one + 5}": select(cases, age == one) for one in np.unique(age)
+        "month" if hindcast.window == MONTH else "season": {
+            one.name: own for one, own in _by_season(cases).items()
         },
     }
+    if not hindcast.is_cross_validated:
+        age = (cases["sst_month"] - cases["refit"]) // 60
+        groups["years since the fit"] = {
+            f"{5 * one} to {5 * one + 5}": select(cases, age == one) for one in np.unique(age)
+        }
     if np.isfinite(cases["site_lat"]).all():
         tropical = abs(cases["site_lat"]) < TROPICS_DEGREES
         groups["zone"] = {"Tropics": select(cases, tropical), "Extratropics": select(cases, ~tropical)}
@@ -69,15 +83,20 @@ def _breakdowns(
     return {name: _breakdown(own) for name, own in groups.items()}
 
 
+def _mapped_seasons(cases: Cases, window: Window, domain: Domain) -> dict[Window, Cases]:
+    """Every named season, or four of the running ones."""
+    if np.isfinite(domain.lat).sum() < FEWEST_MAPPED and not domain.is_region.any():
+        return {}
+    return {
+        one: own for one, own in _by_season(cases).items() if window.is_named or one.centres[0] in _QUARTERS
+    }
+
+
 def _gain_maps(by_lead: dict[int, Cases], lead: int, window: Window, domain: Domain) -> dict[str, Any]:
     """Each picture with its key, by title."""
-    if np.isfinite(domain.lat).sum() < FEWEST_MAPPED:
-        return {}
-    groups = {f"Lead {one}, all year": own for one, own in by_lead.items()}
-    centre, drawn = (by_lead[lead]["sst_month"] + lead) % 12, {}
-    for one in np.intersect1d(_QUARTERS, centre):
-        groups[f"Lead {lead}, {window.time_of_year(Month(one))}"] = select(by_lead[lead], centre == one)
-    for title, cases in groups.items():
+    seasons, drawn = _mapped_seasons(by_lead[lead], window, domain), {}
+    groups = {f"Lead {one}, all year": own for one, own in by_lead.items() if seasons and not window.is_named}
+    for title, cases in (groups | {f"Lead {lead}, {one.name}": own for one, own in seasons.items()}).items():
         errors, baseline = (
             np.bincount(cases["position"], term, len(domain)) for term in seasonal.crps_terms(cases)
         )
@@ -85,6 +104,36 @@ def _gain_maps(by_lead: dict[int, Cases], lead: int, window: Window, domain: Dom
         shading = legends.diverging(gain, GAIN_STEPS, "PuOr", less="Loss", more="Gain", neutral="Neither")
         drawn[title] = maps.area(domain, shading), shading
     return drawn
+
+
+def _by_site_and_season(cases: Cases, window: Window, observed: Observed, folder: Path) -> dict[str, Any]:
+    """Each score as a table of site by season, and as maps. All are in one CSV file."""
+    scores = by_site.scores(cases, has_trend=observed.predictand.has_trend)
+    rows = list(season_scores.rows(scores, dict(enumerate(observed.sites))))
+    _write_table(folder / "by_site_and_season.csv", season_scores.COLUMNS, rows)
+    cells: dict[str, dict[str, Any]] = {}
+    for row in rows if len(observed.sites) <= MOST_TABULATED else ():
+        cells.setdefault(row[0], {})[row[1]] = row[3], season_scores.cells(row)
+    seasons = _mapped_seasons(cases, window, observed.domain)
+    return {
+        "seasons": [season.name for season in _by_season(cases)],
+        "cells": cells,
+        "tests": season_scores.TESTS,
+        "scores": [
+            {
+                "score": score,
+                "tested": int(scores[f"{score.name}_low"].count()),
+                "counts": [int((scores[f"{score.name}_verdict"] == verdict).sum()) for verdict in (1, -1)],
+                "maps": {
+                    season.name: season_scores.draw(
+                        season_scores.in_window(scores, season), score, observed.domain
+                    )
+                    for season in seasons
+                },
+            }
+            for score in by_site.SCORES
+        ],
+    }
 
 
 def _write_table(path: Path, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
@@ -124,14 +173,15 @@ def _events(cases: Cases, predictand: Predictand, folder: Path) -> list[dict[str
 
 
 def write(
-    every: Cases, recipe: str, window: Window, sst: SstRecord, observed: Observed, folder: Path
+    hindcasts: Sequence[Hindcast], recipe: str, sst: SstRecord, observed: Observed, folder: Path
 ) -> Path:
     """The headline lead in full, then the other leads beside it. Each table is also written as CSV."""
+    every, window = references.as_cases(hindcasts, observed), hindcasts[0].window
     if not len(every["sd"]):
         raise InputError("No season of the hindcast has been observed, so there is nothing to report.")
     by_lead = {int(lead): select(every, every["lead"] == lead) for lead in np.unique(every["lead"])}
     lead, predictand = window.nearest_lead(by_lead), observed.predictand
-    cases, tables = by_lead[lead], _breakdowns(by_lead, lead, window, observed.sites)
+    cases, tables = by_lead[lead], _breakdowns(by_lead, lead, hindcasts[0], observed.sites)
     card, rivals, quoted = (
         scorecard.of_cases(cases),
         seasonal.references(cases),
@@ -171,7 +221,9 @@ def write(
         last=Month(cases["sst_month"].max()),
         lead=lead,
         card=card,
-        window=window,
+        periods=wording.listed([one.window.name for one in hindcasts]),
+        is_cross_validated=hindcasts[0].is_cross_validated,
+        by_site=_by_site_and_season(cases, window, observed, folder),
         quoted=quoted,
         tables=tables,
         is_weighted=np.ptp(cases["weight"]) > 0,

@@ -70,7 +70,7 @@ def _about_one(revision: Revision, *, is_sample: bool) -> Iterator[Notice]:
         yield Notice("Treat this month’s outlook with extra care.", f"That is because {revision.withheld}.")
 
 
-def _sentence(reason: str | None) -> str:
+def _sentence(reason: object) -> str:
     return f"{str(reason).rstrip('.')}."
 
 

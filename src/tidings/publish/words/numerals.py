@@ -4,6 +4,7 @@ from math import isnan
 from typing import NamedTuple
 
 from tidings.concepts.predictands import Predictand
+from tidings.concepts.predictors import Predictor
 from tidings.concepts.units import UNITS, Unit
 from tidings.forecast.site_forecast import Forecast
 from tidings.publish.words.rounding import rounded_to_total
@@ -32,8 +33,11 @@ class Parts(NamedTuple):
     """The parts of a departure as they are printed, in the predictand's units."""
 
     trend: float
-    ocean: float
-    land: float
+    by_predictor: dict[Predictor, float]
+
+    @property
+    def signal(self) -> float:
+        return sum(self.by_predictor.values())
 
 
 class Amounts(NamedTuple):
@@ -52,10 +56,10 @@ class Amounts(NamedTuple):
     @classmethod
     def of_forecast(cls, forecast: Forecast, units: str) -> Amounts:
         """With one more decimal where rounding would hide the signal of an opportunity."""
-        usual = cls.of(forecast.quantity, units)
+        usual = cls.of(forecast.predictand, units)
         parts = usual.parts(forecast)
-        is_hidden = usual.steps(forecast.q50) == usual.steps(forecast.baseline)
-        is_hidden |= (parts.ocean + parts.land) * (forecast.ocean + forecast.land) <= 0
+        is_hidden = usual.steps(forecast.median) == usual.steps(forecast.baseline)
+        is_hidden |= parts.signal * sum(part.amount for part in forecast.parts.values()) <= 0
         return usual._replace(digits=usual.digits + 1) if forecast.opportunity and is_hidden else usual
 
     @property
@@ -95,14 +99,15 @@ class Amounts(NamedTuple):
         return self._with_symbol(self.plain(self.unit.from_base(celsius) / self.unit.factor))
 
     def interval(self, forecast: Forecast) -> str:
-        return f"{self.number(forecast.q10)} to {self.number(forecast.q90)}"
+        return f"{self.number(forecast.low)} to {self.number(forecast.high)}"
 
     def parts(self, forecast: Forecast) -> Parts:
         """They add up to the printed median less the printed normal."""
-        trend = self.steps(forecast.baseline) - self.steps(forecast.normal_value)
-        signal = self.steps(forecast.q50) - self.steps(forecast.baseline)
-        ocean, land = rounded_to_total([forecast.ocean / self._step, forecast.land / self._step], signal)
-        return Parts(*(steps * self._step for steps in (trend, ocean, land)))
+        trend = self.steps(forecast.baseline) - self.steps(forecast.usual.value)
+        signal = self.steps(forecast.median) - self.steps(forecast.baseline)
+        shares = rounded_to_total([part.amount / self._step for part in forecast.parts.values()], signal)
+        by_predictor = {one: steps * self._step for one, steps in zip(forecast.parts, shares, strict=True)}
+        return Parts(trend * self._step, by_predictor)
 
 
 def count(tally: Tally) -> str:

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import Literal, NamedTuple
 
-from tidings.concepts.months import Month
 from tidings.concepts.predictands import Predictand
+from tidings.concepts.predictors import LAND, OCEAN
 from tidings.forecast.site_forecast import Forecast
 from tidings.publish.words import numerals
 from tidings.publish.words.numerals import Amounts
@@ -65,14 +65,14 @@ def of_lean(lean: Lean, predictand: Predictand) -> str:
 
 
 def headline(forecast: Forecast) -> str:
-    return "Dry season" if forecast.dry_season else of_lean(lean(forecast.chances), forecast.quantity)
+    return "Dry season" if forecast.dry_season else of_lean(lean(forecast.chances), forecast.predictand)
 
 
 def chances(forecast: Forecast) -> str:
     """'5% cooler, 11% near normal, 84% warmer'."""
     if forecast.chances is None:
         return ""
-    less, more = forecast.quantity.sides
+    less, more = forecast.predictand.sides
     below, near, above = map(numerals.percent, percentages(forecast.chances))
     return f"{below} {less}, {near} near normal, {above} {more}"
 
@@ -83,7 +83,7 @@ def _opposes_headline(forecast: Forecast) -> bool:
 
 def call(forecast: Forecast, units: str) -> str:
     """The side of the baseline that the signal takes: 'less warm than recent years'."""
-    predictand, is_up = forecast.quantity, forecast.signal_is_up
+    predictand, is_up = forecast.predictand, forecast.signal_is_up
     if not predictand.has_trend:
         usual = Amounts.of_forecast(forecast, units).value(forecast.baseline)
         return f"{'above' if is_up else 'below'} the usual {usual}"
@@ -106,10 +106,10 @@ def outlook(forecast: Forecast, units: str) -> str:
 
 def expected(forecast: Forecast, units: str) -> str:
     amounts = Amounts.of_forecast(forecast, units)
-    value, interval = amounts.value(forecast.q50), f"80% range {amounts.interval(forecast)}"
+    value, interval = amounts.value(forecast.median), f"80% range {amounts.interval(forecast)}"
     if forecast.percent_of_normal is not None:
         return f"Expect about {value} ({interval}), or {forecast.percent_of_normal:.0f}% of normal."
-    if forecast.quantity.is_total:
+    if forecast.predictand.is_total:
         return f"Expect about {value} ({interval})."
     mean = "" if forecast.temperature is None else f", a mean of {amounts.temperature(forecast.temperature)}"
     return f"Expect about {value} from normal ({interval}){mean}."
@@ -138,18 +138,20 @@ def record_in_brief(record: Tally) -> str:
 
 
 def verdict(forecast: Forecast, record: HeldOut, units: str) -> Verdict:
-    if forecast.state == "withdrawn":
+    if forecast.origin.state == "withdrawn":
         return Verdict("weak", "Withdrawn", "Do not use it.")
     if forecast.dry_season:
-        usual = Amounts.of_forecast(forecast, units).value(forecast.normal_value)
+        usual = Amounts.of_forecast(forecast, units).value(forecast.usual.value)
         return Verdict("plain", "No outlook", f"Only about {usual} normally falls, too little for chances.")
-    if forecast.withheld:
-        return Verdict("weak", "Treat with extra care", f"No call is made, because {forecast.withheld}.")
+    if forecast.origin.withheld:
+        return Verdict(
+            "weak", "Treat with extra care", f"No call is made, because {forecast.origin.withheld}."
+        )
     if forecast.opportunity:
         return _verdict_on_a_flag(forecast, record, units)
     label = "Little to go on" if lean(forecast.chances).tercile is None else "A rough guide"
     reasons = [_resting_on_the_trend(forecast, units), _why_no_flag(forecast, record, units)]
-    is_baseless = not (record.skilled or forecast.quantity.has_trend)
+    is_baseless = not (record.skilled or forecast.predictand.has_trend)
     return Verdict("plain", "Do not plan on this" if is_baseless else label, " ".join(reasons).strip())
 
 
@@ -158,7 +160,7 @@ def _verdict_on_a_flag(forecast: Forecast, record: HeldOut, units: str) -> Verdi
     own, tenths = record.flagged, min(round(10 * record.quoted.value), 9)
     baseline = Amounts.of_forecast(forecast, units).value(forecast.baseline)
     claim = f"{'above' if forecast.signal_is_up else 'below'} {baseline}"
-    level = ", the level of recent years" if forecast.quantity.has_trend else ""
+    level = ", the level of recent years" if forecast.predictand.has_trend else ""
     expectation = (
         f"The call is “{claim}”{level}. Such calls come true about {tenths} times in 10 in places like this"
     )
@@ -175,10 +177,11 @@ def _verdict_on_a_flag(forecast: Forecast, record: HeldOut, units: str) -> Verdi
 
 
 def _resting_on_the_trend(forecast: Forecast, units: str) -> str:
-    trend, ocean, land = Amounts.of_forecast(forecast, units).parts(forecast)
-    is_largest = abs(trend) > max(abs(ocean), abs(land), abs(ocean + land)) + 1e-9
+    printed = Amounts.of_forecast(forecast, units).parts(forecast)
+    trend = printed.trend
+    is_largest = abs(trend) > max(map(abs, [printed.signal, *printed.by_predictor.values()])) + 1e-9
     agrees = lean(forecast.chances).tercile == (ABOVE if trend > 0 else BELOW)
-    if not (forecast.quantity.has_trend and is_largest and agrees):
+    if not (forecast.predictand.has_trend and is_largest and agrees):
         return ""
     return f"It rests mostly on long-term {'warming' if trend > 0 else 'cooling'}."
 
@@ -202,22 +205,22 @@ def _why_no_flag(forecast: Forecast, record: HeldOut, units: str) -> str:
 
 def parts(forecast: Forecast, units: str) -> list[tuple[str, str]]:
     """What the expected value is made of, and last the value itself."""
-    amounts, predictand = Amounts.of_forecast(forecast, units), forecast.quantity
-    trend, ocean, land = amounts.parts(forecast)
+    amounts, predictand = Amounts.of_forecast(forecast, units), forecast.predictand
+    trend, by_predictor = amounts.parts(forecast)
     if predictand.has_trend:
         rows = [("Long-term trend", amounts.change(trend))]
     else:
         rows = [("Usual", amounts.value(forecast.baseline))]
-    rows.append(("Ocean", amounts.change(ocean)))
-    if forecast.observed_to:
-        rows.append(("Recent weather", amounts.change(land)))
-    return [*rows, ("Expected", amounts.value(forecast.q50))]
+    for predictor, part in forecast.parts.items():
+        if part.runs_to:
+            rows.append((predictor.title, amounts.change(by_predictor[predictor])))
+    return [*rows, ("Expected", amounts.value(forecast.median))]
 
 
 def why(forecast: Forecast, waters: Sequence[str], units: str, before: Forecast | None = None) -> str:
     """`waters` are the regions that push hardest the way that the whole ocean does."""
     amounts = Amounts.of_forecast(forecast, units)
-    _, ocean, land = amounts.parts(forecast)
+    ocean, land = (amounts.parts(forecast).by_predictor[predictor] for predictor in (OCEAN, LAND))
 
     def effect(part: float) -> str:
         return f"adds {amounts.size(part)}" if part > 0 else f"takes off {amounts.size(part)}"
@@ -226,21 +229,21 @@ def why(forecast: Forecast, waters: Sequence[str], units: str, before: Forecast 
     words = f"In the model, the ocean {effect(ocean) + through if ocean else 'makes no difference'}."
     if (
         before
-        and before.model == forecast.model
-        and amounts.steps((earlier := amounts.parts(before).ocean) - ocean)
+        and before.origin.model == forecast.origin.model
+        and amounts.steps((earlier := amounts.parts(before).by_predictor[OCEAN]) - ocean)
     ):
         words += f" Last month its part was {amounts.change(earlier)}."
     return f"{words} Recent weather there {effect(land)}." if land else words
 
 
-def change(forecast: Forecast, before: Forecast | None, units: str) -> str:
+def change(forecast: Forecast, before: Forecast | None, units: str, area_is_new: bool) -> str:
     """What is new since last month's forecast of the same period."""
     if before is None:
         return ""
-    if before.normal != forecast.normal or before.cell != forecast.cell:
+    if before.origin.normal != forecast.origin.normal or area_is_new:
         return "A new model, with another normal or area, has taken over since last month."
     amounts = Amounts.of_forecast(forecast, units)
-    step = amounts.rounded(forecast.q50) - amounts.rounded(before.q50)
+    step = amounts.rounded(forecast.median) - amounts.rounded(before.median)
     if amounts.steps(step):
         moved = f"{'Up' if step > 0 else 'Down'} {amounts.size(step)} since last month"
     else:
@@ -253,7 +256,7 @@ def change(forecast: Forecast, before: Forecast | None, units: str) -> str:
         words.append("Last month’s opportunity has gone.")
     elif forecast.opportunity and forecast.signal_is_up != before.signal_is_up:
         words.append("Last month’s opportunity pointed the other way.")
-    if before.model != forecast.model:
+    if before.origin.model != forecast.origin.model:
         words.append("The model is new.")
     return " ".join(words)
 
@@ -264,7 +267,7 @@ def result(forecast: Forecast, units: str) -> str:
         return "Dry season"
     amounts = Amounts.of_forecast(forecast, units)
     baseline = amounts.steps(forecast.baseline)
-    barely = " barely" if amounts.steps(forecast.q50) == baseline else ""
+    barely = " barely" if amounts.steps(forecast.median) == baseline else ""
     words = f"{'Called' if forecast.opportunity else 'Leaned'}{barely} {call(forecast, units)}"
     if forecast.observed is None:
         return words
@@ -275,10 +278,10 @@ def result(forecast: Forecast, units: str) -> str:
 def outcome(forecast: Forecast, units: str) -> str:
     """A verified forecast, with the baseline that decides whether it was right."""
     amounts = Amounts.of_forecast(forecast, units)
-    seen, median = amounts.value(forecast.observed or 0), amounts.number(forecast.q50)
+    seen, median = amounts.value(forecast.observed or 0), amounts.number(forecast.median)
     baseline = f" and {amounts.number(forecast.baseline)} for recent years"
-    against = f"{median} expected{baseline if forecast.quantity.has_trend else ''}"
-    return f"{forecast.short_season} came in at {seen}, against {against}. {result(forecast, units)}."
+    against = f"{median} expected{baseline if forecast.predictand.has_trend else ''}"
+    return f"{forecast.period.short_name} came in at {seen}, against {against}. {result(forecast, units)}."
 
 
 def not_covered(predictand: Predictand) -> str:
@@ -292,7 +295,7 @@ def no_forecast_for(names: Sequence[str]) -> str:
 def inputs_used(forecast: Forecast, uses_recent: bool) -> str:
     if forecast.observed_to:
         lag = "" if forecast.observed_to == forecast.sst_month else ", a month behind the ocean data"
-        return f"It uses observations there up to {Month.parse(forecast.observed_to).name}{lag}."
+        return f"It uses observations there up to {forecast.observed_to.name}{lag}."
     if uses_recent:
         return "It uses the ocean alone, without recent observations there."
     return ""
@@ -326,7 +329,7 @@ def other_opportunities(flagged: Sequence[tuple[Forecast, Forecast | None, HeldO
 def _periods(forecasts: Sequence[Forecast]) -> str:
     """'May–Jul, and each from Jul–Sep to Oct–Dec': each run of consecutive periods."""
     runs = [list(run) for _, run in groupby(enumerate(forecasts), lambda pair: pair[1].lead - pair[0])]
-    ends = (dict.fromkeys(one.time_of_year for _, one in (run[0], run[-1])) for run in runs)
+    ends = (dict.fromkeys(one.period.time_of_year for _, one in (run[0], run[-1])) for run in runs)
     return ", and ".join(
         "each from {} to {}".format(*names) if len(names) > 1 else "".join(names) for names in ends
     )

@@ -22,8 +22,8 @@ from sqlalchemy import Connection, insert, select
 
 from tidings.concepts import months
 from tidings.concepts.months import Month
+from tidings.concepts.periods import LENGTHS
 from tidings.concepts.predictands import PREDICTANDS
-from tidings.concepts.windows import WINDOWS
 from tidings.store import standing
 from tidings.store.database import schema
 from tidings.store.database.connection import Database
@@ -132,7 +132,7 @@ def _following(
     if not (current := standing.current(revisions)):
         if last.kind == "withdrawn":
             return None
-        return {"kind": "withdrawn", "revision": shown.number, "reason": shown.reason}
+        return {"kind": "withdrawn", "revision": shown.number, "reason": str(shown.reason)}
 
     def event(kind: Kind, replaced: Revision | None = None, **cause: Any) -> dict[str, Any]:
         return {"kind": kind, "revision": current.number, "replaces": replaced and replaced.number} | cause
@@ -141,7 +141,7 @@ def _following(
         return event("restored") if current == shown else event("corrected", shown, reason=last.reason)
     for earlier in (shown, announced):
         if earlier.state == "withdrawn":
-            return event("corrected", earlier, reason=earlier.reason)
+            return event("corrected", earlier, reason=str(earlier.reason))
     if current == shown:
         return None
     if any(one.revision == current.number for one in history):
@@ -161,7 +161,7 @@ def _largest_change(connection: Connection, earlier: Revision, later: Revision) 
     def forecasts(one: Revision) -> dict[tuple[str, int, int], Any]:
         own = {"predictand": one.predictand, "sst_month": str(one.month), "revision": one.number}
         query = select(schema.forecasts).filter_by(dry_season=False, **own)
-        rows = connection.execute(query.where(schema.forecasts.c.window.in_(WINDOWS)))
+        rows = connection.execute(query.where(schema.forecasts.c.window.in_(LENGTHS)))
         return {(row.site, row.window, row.lead): row for row in rows}
 
     def change(old: Any, new: Any) -> float:

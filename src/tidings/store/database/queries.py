@@ -7,15 +7,17 @@ from typing import Any
 
 from sqlalchemy import Select, func, or_, select
 
+from tidings.concepts.messages import Code, Message
 from tidings.concepts.months import Month
+from tidings.concepts.periods import LENGTHS, MONTH, SEASON, Period, Window
 from tidings.concepts.predictands import TEMPERATURE
-from tidings.concepts.windows import SEASON, WINDOWS
 from tidings.errors import NotFoundError
 from tidings.forecast.site_forecast import Forecast
 from tidings.geography.places import Place, by_name, clean_name, name_key
 from tidings.store import standing
 from tidings.store.database import schema
 from tidings.store.database.connection import Database
+from tidings.store.database.forecast_row import ForecastRow
 from tidings.store.standing import Kind, Revision
 
 _FEW_SITES = 10
@@ -28,7 +30,7 @@ class Filter:
 
     `of_record` picks those that are scored instead, and `all_revisions` or `revision` any revision. `current`
     leaves out held ones and trials. `or_withdrawn` keeps the months that have nothing else. A `window` of
-    None is both.
+    None is all of them.
     """
 
     sites: Sequence[str] = ()
@@ -46,7 +48,7 @@ class Filter:
     or_withdrawn: bool = False
     state: standing.State | None = None
     predictand: str = TEMPERATURE.name
-    window: int | None = SEASON.months
+    window: Window | None = SEASON
 
 
 def _select(where: Filter, fields: Sequence[str]) -> Select[Any]:
@@ -54,9 +56,11 @@ def _select(where: Filter, fields: Sequence[str]) -> Select[Any]:
         or_(schema.models.c.id == where.model, schema.models.c.name == where.model)
     )
     is_one_revision = not (where.all_revisions or where.revision or where.current)
+    window = where.window or SEASON
     clauses = [
         (True, _VIEW.predictand == where.predictand),
-        (True, _VIEW.window.in_([where.window] if where.window else WINDOWS)),
+        (True, _VIEW.window.in_([window.months] if where.window else LENGTHS)),
+        (window.is_named, _VIEW.centre.endswith(f"-{window.centres[0] + 1:02d}")),
         (where.sites, _VIEW.site.in_(where.sites)),
         (where.first, _VIEW.sst_month >= str(where.first)),
         (where.last, _VIEW.sst_month <= str(where.last)),
@@ -78,18 +82,33 @@ def _select(where: Filter, fields: Sequence[str]) -> Select[Any]:
     return select(*(_VIEW[name] for name in fields)).where(*(clause for wanted, clause in clauses if wanted))
 
 
-def forecasts(
+def rows(
     database: Database,
     where: Filter,
     *,
     newest_first: bool = False,
     limit: int | None = None,
     offset: int = 0,
-) -> Iterator[Forecast]:
+) -> Iterator[ForecastRow]:
     return map(
-        Forecast._make,
-        columns(database, where, Forecast._fields, newest_first=newest_first, limit=limit, offset=offset),
+        ForecastRow._make,
+        columns(database, where, ForecastRow._fields, newest_first=newest_first, limit=limit, offset=offset),
     )
+
+
+def forecasts(database: Database, where: Filter, **paging: Any) -> Iterator[Forecast]:
+    """`paging` is as for `rows`."""
+    return map(ForecastRow.as_forecast, rows(database, where, **paging))
+
+
+def stored_window(database: Database, where: Filter, wanted: Window | None) -> Window | None:
+    """The window that is `wanted`, or else any, if the filter's sites and model have a forecast in it."""
+    own = Filter(
+        where.sites, model=where.model, predictand=where.predictand, window=wanted, all_revisions=True
+    )
+    for months, centre in database.rows(_select(own, ["window", "centre"]).limit(1)):
+        return wanted or (MONTH if months == 1 else Period.centred(_month(centre), months).season)
+    return None
 
 
 def columns(
@@ -149,8 +168,8 @@ def version(database: Database) -> tuple[Any, ...]:
 
 
 def places(database: Database) -> list[Place]:
-    rows = database.rows(select(schema.sites).order_by(schema.sites.c.name))
-    return [Place(row.name, None if row.lat is None else (row.lat, row.lon), row.country) for row in rows]
+    stored = database.rows(select(schema.sites).order_by(schema.sites.c.name))
+    return [Place(row.name, None if row.lat is None else (row.lat, row.lon), row.country) for row in stored]
 
 
 def closest_site(known: Sequence[Place], name: str) -> str | None:
@@ -184,13 +203,31 @@ def revisions(
     table, sst = schema.revisions.c, schema.sst_months.c
     fields = (table[name] if name in table else sst[name] for name in Revision._fields[2:])
     query = (
-        select(table.sst_month, table.revision, *fields)
+        select(table.sst_month, table.revision, table.reason_code, table.withheld_code, *fields)
         .select_from(schema.revisions.join(schema.sst_months))
         .where(table.sst_month.between(str(first or "0000-00"), str(last or "9999-99")))
         .order_by(table.sst_month, table.precedence)
     )
     query = query.where(table.predictand == predictand) if predictand else query
-    return [Revision(_month(month), *rest) for month, *rest in database.rows(query)]
+    return [_revision(*row) for row in database.rows(query)]
+
+
+def _revision(
+    month: str, number: int, reason_code: str | None, withheld_code: str | None, *rest: Any
+) -> Revision:
+    stored: Any = Revision(_month(month), number, *rest)
+    if not (stored.reason or stored.withheld):
+        return stored
+    return stored._replace(
+        reason=_message(reason_code, stored.reason), withheld=_message(withheld_code, stored.withheld)
+    )
+
+
+def _message(code: str | None, words: str | None) -> Message | None:
+    """An earlier release stored only the words."""
+    if code:
+        return Message.from_json(code)
+    return Message.of(Code.QUOTED, text=words) if words else None
 
 
 def _month(stored: str) -> Month:
@@ -216,14 +253,14 @@ def month_span(database: Database) -> tuple[Month, Month] | None:
 def shown_months(database: Database, predictand: str = TEMPERATURE.name) -> list[Month]:
     """The months with an issued revision, newest first. In a home that has only trials, their months."""
     table = schema.revisions.c
-    rows = database.rows(
+    stored = database.rows(
         select(table.sst_month, table.state)
         .filter_by(predictand=predictand)
         .distinct()
         .order_by(table.sst_month.desc())
     )
-    state = "trial" if all(row.state == "trial" for row in rows) else "issued"
-    return [_month(row.sst_month) for row in rows if row.state == state]
+    state = "trial" if all(row.state == "trial" for row in stored) else "issued"
+    return [_month(row.sst_month) for row in stored if row.state == state]
 
 
 def of_month(

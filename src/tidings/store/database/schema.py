@@ -23,7 +23,7 @@ from sqlalchemy import (
 
 from tidings.forecast.site_forecast import DECILES
 
-HEAD = "0004"
+HEAD = "0005"
 CHANCES = ("p_warm", "p_below", "p_near", "p_above")
 EDGES = (*DECILES, "lower_tercile", "upper_tercile", "normal_value")
 MEASURES = (
@@ -100,6 +100,8 @@ revisions = Table(
     Column("recent", Text),
     Column("reason", Text),
     Column("changed_at", Moment),
+    Column("reason_code", Text),
+    Column("withheld_code", Text),
 )
 sites = Table(
     "sites",

@@ -1,9 +1,8 @@
-"""A revision's forecast file: every cell's forecasts and the SST behind them, as CF netCDF.
+"""A revision's forecast file: every series' forecasts and the SST behind them, as CF netCDF.
 
-The seasons of a grid's cells, or of a model's series, are named variables for anyone to read. The single
-months and a grid's countries are each packed in one variable, because the time to write a file goes by the
-number of its variables. Deciles, and whatever else follows from the model, are worked out when the file is
-read.
+The running seasons are laid out by lead, as maps if the model has a grid. The other periods are in variables
+whose names begin with `series_`, by period and series. Deciles, and whatever else follows from the model, are
+worked out when the file is read.
 """
 
 from collections.abc import Sequence
@@ -14,45 +13,41 @@ import numpy as np
 import xarray as xr
 
 from tidings.concepts import months
+from tidings.concepts.messages import Message
 from tidings.concepts.months import Month
-from tidings.concepts.windows import MONTH, SEASON, Window
+from tidings.concepts.periods import SEASON, Horizon
+from tidings.concepts.predictors import PREDICTORS, Delay
 from tidings.errors import InputError
 from tidings.forecast import cf, values
 from tidings.forecast.anomalies import as_maps
+from tidings.forecast.distribution import Normal
 from tidings.forecast.model import Model
 from tidings.forecast.predict import predict
-from tidings.forecast.recent import Delay
-from tidings.geography.domains import Grid
 from tidings.ingest.records import Observed, SstMonth
 from tidings.store.home import Home
 from tidings.store.standing import Revision
 
+_FIELDS = (
+    "p_warm", "opportunity", "p_below", "p_near", "p_above", "departure", "sd", "trend", "mean",
+    "temperature", *(predictor.name for predictor in PREDICTORS), "delay",
+)  # fmt: skip
 # What a file lacks where the normal is unknown, or if it is from a model of format 1.
 _ABSENT = {"temperature": np.nan, "land": 0.0, "delay": Delay.ABSENT}
-_STORED = (
-    "p_warm",
-    "opportunity",
-    "p_below",
-    "p_near",
-    "p_above",
-    "departure",
-    "sd",
-    "trend",
-    "ocean",
-    "mean",
-    *_ABSENT,
-)
-
-
-# The variables that hold every field, as (field, lead, site).
-_MONTHS, _COUNTRIES = "single_months", "country_seasons"
+_SERIES = "series_"
+# A fine grid can be mostly sea, and its maps then compress many times over.
+COMPRESSED_FROM_BYTES = 4 * 2**20
+# A file of 0.2.0 packs these fields of its single months in one variable, and of its countries in another.
+_PACKED = (
+    "p_warm", "opportunity", "p_below", "p_near", "p_above", "departure", "sd", "trend", "ocean", "mean",
+    "temperature", "land", "delay",
+)  # fmt: skip
 
 
 class Contents(NamedTuple):
-    """`forecasts` holds each window's fields, as (field, lead, site)."""
+    """Each of the `fields` is (horizon, site), for the model's horizons from the month."""
 
     sst: np.ndarray
-    forecasts: dict[Window, np.ndarray]
+    fields: dict[str, np.ndarray]
     attributes: dict[str, Any]
 
 
@@ -62,7 +57,7 @@ class MonthForecast(NamedTuple):
     sst: SstMonth
     contents: Contents
     file: bytes
-    withheld: str | None
+    withheld: Message | None
     issued_at: datetime
 
 
@@ -70,75 +65,65 @@ def forecast_months(
     model: Model, maps: Sequence[SstMonth], observed: Observed | None, issued_at: datetime | None = None
 ) -> list[MonthForecast]:
     """Run the network on a batch of months, and encode each month's file."""
-    sst, card = np.stack([one.values for one in maps]), model.card
-    ssts = as_maps(sst, np.array([one.month for one in maps]))
-    forecasts = values.in_units(predict(model, ssts, [one.products for one in maps], observed), card.quantity)
-    known = [
-        name for name in _STORED if name in forecasts and (name != "temperature" or forecasts[name].count())
-    ]
-    forecasts = forecasts[known].rename(time="sst_month")
-    by_window = {
-        window: forecasts.isel(horizon=forecasts["window"].values == window.months).swap_dims(horizon="lead")
-        for window in model.windows
+    card, now = model.card, issued_at or months.now().replace(microsecond=0)
+    ssts = as_maps(np.stack([sst.values for sst in maps]), np.array([sst.month for sst in maps]))
+    forecasts = values.in_units(predict(model, ssts, [sst.products for sst in maps], observed), card.quantity)
+    sizes = {dim: forecasts.sizes[dim] for dim in ("time", "horizon", "site")}
+    fields = {
+        name: forecasts.variables.get(name, xr.Variable((), np.nan)).set_dims(sizes).values.astype(np.float32)
+        for name in _FIELDS
     }
-    packed = {window: _packed(own) for window, own in by_window.items()}
-    batch = _as_cf(model, by_window.get(SEASON), packed, sst)
-    now, made = issued_at or months.now().replace(microsecond=0), []
-    for at, one in enumerate(maps):
-        withheld, dataset = str(forecasts.variables["withheld"].values[at]), batch.isel({cf.ISSUED: at})
-        dataset.attrs = cf.ATTRIBUTES | {
-            "title": f"{card.quantity.title} forecast from the SST of {one.month.name}",
+    made = []
+    for at, (sst, withheld) in enumerate(zip(maps, forecasts["withheld"].values, strict=True)):
+        attributes = cf.ATTRIBUTES | {
+            "title": f"{card.quantity.title} forecast from the SST of {sst.month.name}",
             "predictand": card.predictand,
             "issued_at": now.isoformat(),
             "model": card.id,
             "trained_until": card.trained_until,
             "normal": card.normal,
-            "withheld": withheld,
-            "sst_source": one.source,
+            "withheld": str(withheld or ""),
+            "sst_source": sst.source,
             "license": f"{card.sst.terms} {card.observed.terms}",
         }
-        contents = Contents(one.values, {window: own[at] for window, own in packed.items()}, dataset.attrs)
-        made.append(
-            MonthForecast(
-                one, contents, cf.encode(dataset, plain=(_MONTHS, _COUNTRIES)), withheld or None, now
-            )
-        )
+        rows = [model.position_of(horizon) for horizon in model.horizons_from(sst.month)]
+        contents = Contents(sst.values, {name: field[at, rows] for name, field in fields.items()}, attributes)
+        dataset = _as_cf(model, sst.month, contents)
+        file = cf.encode(dataset, is_classic=dataset.nbytes < COMPRESSED_FROM_BYTES)
+        made.append(MonthForecast(sst, contents, file, withheld, now))
     return made
 
 
-def _packed(forecasts: xr.Dataset) -> np.ndarray:
-    """(SST month, field, lead, site)."""
-    sizes = {dim: forecasts.sizes[dim] for dim in ("sst_month", "lead", "site")}
-    packed = np.empty((len(_STORED), *sizes.values()), np.float32)
-    for at, name in enumerate(_STORED):
-        packed[at] = forecasts.variables[name].set_dims(sizes).values if name in forecasts else _ABSENT[name]
-    return packed.swapaxes(0, 1)
+def _as_cf(model: Model, month: Month, contents: Contents) -> xr.Dataset:
+    predictand, leads = model.card.quantity, model.windows.get(SEASON, ())
+    known = {name: field for name, field in contents.fields.items() if name != "temperature"}
+    if not np.isnan(contents.fields["temperature"]).all():
+        known = contents.fields
+    seasons = {name: (("lead", "site"), field[: len(leads)]) for name, field in known.items()}
+    seasons["delay"] = ("site",), known["delay"][0]  # type: ignore[assignment]
+    by_site = xr.Dataset(seasons, {"lead": list(leads)}) if leads else xr.Dataset({"delay": seasons["delay"]})
+    dataset = cf.as_cf(by_site.assign_coords(sst_month=month), model.domain, predictand)
+    if others := model.horizons_from(month)[len(leads) :]:
+        variables = {
+            _SERIES + name: (("period", "series"), field[len(leads) :], cf.described(name, predictand))
+            for name, field in known.items()
+            if name != "delay"
+        }
+        labels = {
+            "period_name": (
+                "period",
+                [str(horizon.period(month)) for horizon in others],
+                {"long_name": "period"},
+            ),
+            "series_name": ("series", list(model.sites), {"long_name": "cell, station or area"}),
+        }
+        dataset = dataset.assign(variables).assign_coords(labels)
+    return cf.with_sst(dataset, contents.sst, model.domain).assign_attrs(contents.attributes)
 
 
-def _as_cf(
-    model: Model, seasons: xr.Dataset | None, packed: dict[Window, np.ndarray], sst: np.ndarray
-) -> xr.Dataset:
-    domain, described = model.domain, {"comment": f"The fields are {', '.join(_STORED)}."}
-    dataset = xr.Dataset() if seasons is None else cf.as_cf(seasons, domain, model.card.quantity)
-    dataset = cf.with_sst(dataset.drop_dims("country", errors="ignore"), sst, domain)
-    if MONTH in packed:
-        named = described | {"long_name": "single months, for the model's series in its own order"}
-        dataset[_MONTHS] = (cf.ISSUED, "field", "month_lead", "series"), packed[MONTH], named
-    if SEASON in packed and isinstance(domain, Grid) and domain.countries:
-        named = described | {"long_name": "seasons, for the model's countries in its own order"}
-        dataset[_COUNTRIES] = (
-            (cf.ISSUED, "field", "season_lead", "country"),
-            packed[SEASON][..., domain.is_country],
-            named,
-        )
-    return dataset
-
-
-def _read(
-    home: Home, revision: Revision, only: str | None = None
-) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
+def _read(home: Home, revision: Revision) -> xr.Dataset:
     try:
-        return cf.load_numbers(home.path / revision.grid, only)
+        return cf.load(home.path / revision.grid, decode=False)
     except InputError as error:
         again = revision.command_to_remake
         cause = f"The forecast file of {revision.label} cannot be read."
@@ -146,41 +131,53 @@ def _read(
 
 
 def load_sst(home: Home, revision: Revision) -> np.ndarray:
-    return _read(home, revision, "sst")[0]["sst"]
+    return _read(home, revision).variables["sst"].values.astype(np.float32)
 
 
 def load(home: Home, revision: Revision, model: Model) -> Contents:
-    (stored, attributes), domain = _read(home, revision), model.domain
-    forecasts = {MONTH: stored[_MONTHS]} if MONTH in model.windows else {}
-    if SEASON in model.windows:
-        shape = stored["sd"].shape
-        seasons = np.stack(
-            [np.broadcast_to(stored.get(name, _ABSENT.get(name, np.nan)), shape) for name in _STORED]
-        )
-        if isinstance(domain, Grid):
-            seasons = domain.from_map(seasons)
-        forecasts[SEASON] = (
-            np.concatenate([seasons, stored[_COUNTRIES]], -1) if _COUNTRIES in stored else seasons
-        )
-    return Contents(stored["sst"], forecasts, attributes)
+    stored = _unpacked(_read(home, revision))
+    shape, seasons = (len(model.horizons_from(revision.month)), len(model.sites)), len(model.leads(SEASON))
+
+    def field(name: str) -> np.ndarray:
+        values = np.full(shape, _ABSENT.get(name, np.nan), np.float32)
+        if name in stored:  # a site's one delay holds for all its periods
+            values[: None if name == "delay" else seasons] = cf.at_sites(stored, name, model.domain)
+        if _SERIES + name in stored:
+            values[seasons:] = stored.variables[_SERIES + name].values
+        return values
+
+    return Contents(
+        stored.variables["sst"].values.astype(np.float32),
+        {name: field(name) for name in _FIELDS},
+        stored.attrs,
+    )
+
+
+def _unpacked(stored: xr.Dataset) -> xr.Dataset:
+    """A file of 0.2.0, with the variables that are written now."""
+    variables = {}
+    for packed, prefix in (("single_months", _SERIES), ("country_seasons", cf.COUNTRY)):
+        for name, field in zip(_PACKED, stored.variables.get(packed, ()), strict=False):
+            variables[prefix + name] = field[0] if name == "delay" else field
+    return stored.assign(variables) if variables else stored
 
 
 def fields(
     model: Model,
     month: Month,
-    window: Window,
     stored: Contents,
+    horizons: Sequence[Horizon],
     positions: Sequence[int] | slice = slice(None),
 ) -> dict[str, np.ndarray]:
-    """Every number of the forecasts in a window's part of a file, as (lead, site)."""
-    statistics, centres = model.statistics.variables, (month + np.array(model.leads(window))) % 12
-    at = list(statistics["window"].values).index(window.months)
-    climate = {
-        name: statistics[name].values[at, centres][:, positions].astype(float)
+    """Every number of some of a file's forecasts, as (horizon, site)."""
+    rows = list(map(model.horizons_from(month).index, horizons))
+    climates = [(model.statistics.climates[one.months], (month + one.lead) % 12) for one in horizons]
+    normal, normal_sd, scale = (
+        np.array([getattr(climate, name).values[centre, positions] for climate, centre in climates], float)
         for name in ("normal", "normal_sd", "scale")
-    }
-    found = dict(zip(_STORED, stored.forecasts[window][..., positions].astype(float), strict=True))
-    return found | values.derived(found, climate, model.card.quantity)
+    )
+    found = {name: field[:, positions][rows].astype(float) for name, field in stored.fields.items()}
+    return found | values.derived(found, Normal(normal, normal_sd), scale, model.card.quantity)
 
 
 def exists(home: Home, revision: Revision) -> bool:

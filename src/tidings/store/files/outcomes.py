@@ -1,4 +1,4 @@
-"""What happened: a file of observed periods for each model and window, and rows for the named sites."""
+"""What happened: a file for each model and length of period, and rows for the named sites."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -12,7 +12,7 @@ from sqlalchemy import Connection, bindparam, delete, insert, select
 from tidings import files
 from tidings.concepts import months
 from tidings.concepts.months import Month
-from tidings.concepts.windows import SEASON, Window
+from tidings.concepts.periods import MONTH, SEASON
 from tidings.errors import InputError
 from tidings.forecast import cf
 from tidings.forecast.model import Model
@@ -24,14 +24,14 @@ from tidings.store.home import Home
 REVISED_BY = 5e-5
 
 
-def _path(home: Home, model: Model, window: Window) -> Path:
-    suffix = "" if window == SEASON else f"_{window.noun}s"
+def _path(home: Home, model: Model, length: int) -> Path:
+    suffix = {SEASON.months: "", MONTH.months: "_months"}.get(length, f"_{length}_months")
     return home.path / "observed" / f"{model.card.id}{suffix}.nc"
 
 
-def load(home: Home, model: Model, window: Window) -> tuple[xr.DataArray, str]:
+def load(home: Home, model: Model, length: int) -> tuple[xr.DataArray, str]:
     """(time, site) outcomes on the scale of the deciles, by the month at their centre, and their source."""
-    stored = cf.load(_path(home, model, window))
+    stored = cf.load(_path(home, model, length))
     values = cf.at_sites(stored, "observed", model.domain)
     return xr.DataArray(
         values, {"time": cf.months_of(stored["time"].values)}, ("time", "site")
@@ -39,7 +39,7 @@ def load(home: Home, model: Model, window: Window) -> tuple[xr.DataArray, str]:
 
 
 def save(
-    home: Home, model: Model, window: Window, outcomes: xr.DataArray, trusted: np.ndarray, source: str
+    home: Home, model: Model, length: int, outcomes: xr.DataArray, trusted: np.ndarray, source: str
 ) -> None:
     """Store the outcomes of the `trusted` sites, gaps included.
 
@@ -47,29 +47,29 @@ def save(
     """
     merged = xr.full_like(outcomes, np.nan)
     with suppress(InputError):  # absent or damaged: the file is made afresh
-        merged = load(home, model, window)[0].combine_first(merged)
+        merged = load(home, model, length)[0].combine_first(merged)
     merged.loc[{"time": outcomes["time"], "site": trusted}] = outcomes.values[:, trusted]
     dataset = cf.as_cf(
         merged.rename(time="centre").to_dataset(name="observed"),
         model.domain,
         model.card.quantity,
-        title=f"Observed {window.noun}s, by the month at their centre",
+        title=f"Observed {length}-month periods, by the month at their centre",
         normal=model.card.normal,
         observed_source=source,
     )
-    files.write(_path(home, model, window), cf.encode(dataset))
+    files.write(_path(home, model, length), cf.encode(dataset))
 
 
 def fill(
-    home: Home, connection: Connection, model: Model, window: Window, at: Sequence[Site]
+    home: Home, connection: Connection, model: Model, length: int, at: Sequence[Site]
 ) -> tuple[int, int]:
     """Bring these sites' rows into line with the file. Returns how many were added, and how many revised."""
     try:
-        outcomes, source = load(home, model, window)
+        outcomes, source = load(home, model, length)
     except InputError:  # absent or damaged until the next verification
         return 0, 0
     table, centres = observations.c, [str(Month(centre)) for centre in outcomes["time"].values]
-    own = {"model": model.card.id, "window": window.months}
+    own = {"model": model.card.id, "window": length}
     held = connection.execute(select(table.site, table.centre, table.observed).filter_by(**own))
     known = {(site, centre): observed for site, centre, observed in held}
     shared = own | {"source": source, "updated_at": months.now()}

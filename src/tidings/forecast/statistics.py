@@ -1,0 +1,96 @@
+"""All that a model knows besides its network's weights. Tables by `month` run from January."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import xarray as xr
+
+from tidings.concepts.periods import Horizon
+from tidings.concepts.predictors import Delay
+from tidings.forecast.seasonality import Trend
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ocean:
+    """The SST of the training years, by `cell`. NaN is land.
+
+    `extent` is the training range. The patterns of warming, and the detectors that measure them, are the
+    warming guard's. A model of relative SST has the monthly `mean` from which that is measured.
+    """
+
+    trend: Trend
+    normal: xr.DataArray
+    extent: xr.DataArray
+    warming_pattern: xr.DataArray
+    warming_detector: xr.DataArray
+    mean: xr.DataArray | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Climate:
+    """The transformed periods of one length, by the `month` at their centre and by `site`.
+
+    `scale` is the sd about the baseline. `offset` turns a value into an actual temperature.
+    """
+
+    baseline: Trend
+    scale: xr.DataArray
+    normal: xr.DataArray
+    normal_sd: xr.DataArray
+    offset: xr.DataArray
+
+
+@dataclass(frozen=True, kw_only=True)
+class Calibration:
+    """By `delay` from `least_delay` on, by `horizon`, and for most also by SST `month` and `site`.
+
+    The ocean's part is score × slope × scale, and the sd is spread × scale. The rest count the held-out
+    forecasts: `years` and `flag_years` are how many of the cases and of the flags are independent.
+    """
+
+    least_delay: Delay
+    slope: xr.DataArray
+    spread: xr.DataArray
+    threshold: xr.DataArray
+    skilled: xr.DataArray
+    cases: xr.DataArray
+    hits: xr.DataArray
+    years: xr.DataArray
+    flags: xr.DataArray
+    flag_hits: xr.DataArray
+    flag_years: xr.DataArray
+
+    def for_cases(self, table: xr.DataArray, time: xr.DataArray, delay: xr.DataArray) -> xr.DataArray:
+        """The entries of one of its tables for these SST months, and for each site's (time, site) delay."""
+        chosen = {
+            "delay": delay.variable - int(self.least_delay),
+            "month": time.variable % 12,
+            "site": xr.Variable("site", np.arange(delay.sizes["site"])),
+        }
+        return xr.DataArray(table.variable.isel(chosen, missing_dims="ignore"))
+
+    def entry(self, table: xr.DataArray, *, delay: Delay, month: int, site: int, horizon: int) -> float:
+        """One entry of one of its tables. `site` and `horizon` are positions."""
+        where = {"delay": delay - self.least_delay, "month": month % 12, "site": site, "horizon": horizon}
+        return float(table.values[tuple(where[str(dim)] for dim in table.dims)])
+
+
+@dataclass(frozen=True, kw_only=True)
+class Neighbours:
+    """The sites whose recent observations each site borrows, as (site, rank), and each site's own `area`."""
+
+    positions: xr.DataArray
+    weights: xr.DataArray
+    area: xr.DataArray
+
+
+@dataclass(frozen=True, kw_only=True)
+class Statistics:
+    """`climates` are by the periods' length, and `horizons` are the network's outputs, in its order."""
+
+    ocean: Ocean
+    climates: Mapping[int, Climate]
+    horizons: Sequence[Horizon]
+    calibration: Calibration
+    neighbours: Neighbours | None

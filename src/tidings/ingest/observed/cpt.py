@@ -1,0 +1,152 @@
+"""Files of IRI's Climate Predictability Tool, version 10: stations or grids, of months or of seasons."""
+
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import xarray as xr
+
+from tidings.concepts import units
+from tidings.concepts.months import Month
+from tidings.concepts.periods import Period
+from tidings.errors import InputError
+from tidings.geography.places import clean_name, name_key
+from tidings.ingest import titles
+from tidings.ingest.observed import seasons
+from tidings.ingest.observed.tables import layouts, sheets
+from tidings.ingest.readings import Readings, Request
+
+HEAD_BYTES, MAX_GRID_BYTES = 2**18, 200 * 2**20
+_EPOCH = Month.of(1960, 1)
+_SEASON = re.compile(r"^\d{4}-\d\d?/[\d-]+", re.M)
+
+
+class _Block(NamedTuple):
+    """A line of tags, with those that it inherits from the blocks before it, and the table under it."""
+
+    tags: dict[str, str]
+    body: str
+
+
+def is_cpt(head: str) -> bool:
+    return head.lstrip().startswith("xmlns:cpt")
+
+
+def is_grid(path: Path) -> bool:
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        head = file.read(HEAD_BYTES)
+    return is_cpt(head) and bool(re.search(r"cpt:row=[XY]\b", head))
+
+
+def _blocks(text: str, name: str) -> Iterator[_Block]:
+    _, *parts = re.split(r"^(cpt:\w+=.*)\n", text, flags=re.M)
+    tags: dict[str, str] = {}
+    for line, body in zip(parts[::2], parts[1::2], strict=True):
+        tags = tags | {tag: value.strip() for tag, value in re.findall(r"cpt:(\w+)=([^,]*)", line)}
+        if tags.keys() & {"C", "S", "ncats"}:
+            raise InputError(f"{name} is a CPT forecast. Give a file of observations.")
+        if "field" in tags:
+            yield _Block(tags, body)
+    if "field" not in tags:
+        raise InputError(f"{name} has no line that begins with cpt:field=. Export it from CPT again.")
+
+
+def _period(date: str, name: str) -> Period:
+    try:
+        return Period.parse(date)
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
+
+
+def read_stations(text: str, name: str, request: Request) -> Readings:
+    described = {
+        titles.read(block.tags["field"])._replace(unit=units.meant_by(block.tags.get("units", ""))): block
+        for block in _blocks(text, name)
+    }
+    (title,) = request.choose(list(described), name, one=True)
+    tags, body = described[title]
+    if "units" in tags and not (title.unit or request.unit):
+        raise InputError(
+            f"{name} is in {tags['units']!r}, which is not a unit that Tidings knows. Give "
+            f"--units, as one of {units.choices(request.predictand.units)}."
+        )
+    periods = [_period(date, name) for date in _SEASON.findall(body)]
+    if len({period.months for period in periods}) > 1:
+        raise InputError(f"{name} has seasons of different lengths. Give a file for each.")
+    body = _SEASON.sub(lambda date: str(Period.parse(date[0]).centre), body)
+    separator = next((mark for mark in "\t," if mark in body), " ")
+    names = re.search(r"^cpt:name\b.?(.*)\n", body, re.M | re.I)
+    table = body.replace(names[0], "") if names else body
+    sheet = sheets.read(io.StringIO(f"\nmonth{separator}{table.lstrip(separator + ' ')}"), name)
+    found = layouts.read(sheet, replace(request, variable=None))
+    renamed = _station_names(sheet.header[1:], names[1].split(separator), request) if names else {}
+    return replace(
+        found,
+        table=found.table.mask(found.table == float(tags.get("missing", "nan"))).rename(columns=renamed),
+        positions={renamed.get(site, site): point for site, point in found.positions.items()},
+        layout="IRI CPT v10 stations",
+        unit=title.unit,
+        description=title.text,
+        period_months=seasons.usual_length(periods, name) if periods else 1,
+    )
+
+
+def _station_names(ids: list[str], names: list[str], request: Request) -> dict[str, str]:
+    """By their ids. A model of 0.2.0 knows its stations by their ids, so for such a model they stay."""
+    names += [""] * (len(ids) - len(names))
+    if any(names[len(ids) :]) or (request.domain and not set(ids).isdisjoint(request.domain.names)):
+        return {}
+    counts = Counter(map(name_key, names))
+    return {
+        station: clean_name(name if counts[name_key(name)] == 1 else f"{name} ({station})")
+        for station, name in zip(ids, names, strict=False)
+        if name.strip()
+    }
+
+
+def read_grids(path: Path) -> xr.Dataset:
+    """Each field as a CF variable, with the bounds of its periods."""
+    if path.stat().st_size > MAX_GRID_BYTES:
+        raise InputError(f"{path.name} is over {MAX_GRID_BYTES >> 20} MB. Give large records as netCDF.")
+    by_field: dict[str, list[_Block]] = {}
+    for block in _blocks(path.read_text(encoding="utf-8-sig", errors="replace"), path.name):
+        by_field.setdefault(block.tags["field"], []).append(block)
+    try:
+        return xr.merge(
+            [_field(blocks, path.name) for blocks in by_field.values()], join="exact", compat="equals"
+        )
+    except (ValueError, KeyError) as error:
+        raise InputError(
+            f"{path.name} is cut short, or its grids differ in their dates or size ({error}). Export it "
+            "again."
+        ) from None
+
+
+def _field(blocks: list[_Block], name: str) -> xr.Dataset:
+    tags, maps = blocks[0].tags, []
+    for block in blocks:
+        header, *lines = block.body.strip().splitlines()
+        table = np.loadtxt(lines, ndmin=2).reshape(int(block.tags["nrow"]), -1)
+        maps.append(
+            np.where(np.isclose(table, float(block.tags.get("missing", "nan"))), np.nan, table)[:, 1:]
+        )
+    periods = [_period(block.tags["T"], name) for block in blocks]
+    edges = np.array([(period.first, period.last + 1) for period in periods]) - _EPOCH
+    time = {"units": f"months since {_EPOCH}-01", "bounds": "T_bounds"}
+    about = {"long_name": tags["field"], "units": tags.get("units", "")}
+    return xr.Dataset(
+        {
+            tags["field"]: (("T", tags["row"], tags["col"]), np.stack(maps), about),
+            "T_bounds": (("T", "end"), edges),
+        },
+        {
+            "T": ("T", edges.mean(1), time),
+            tags["row"]: table[:, 0],
+            tags["col"]: np.array(header.split(), float),
+        },
+    )

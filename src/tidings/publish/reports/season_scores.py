@@ -1,0 +1,117 @@
+"""Scores by site and season, as a table and as maps: of a hindcast, of a model, or of stored forecasts."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import xarray as xr
+
+from tidings.concepts.periods import Period, Window
+from tidings.geography.domains import Domain
+from tidings.publish.exports.tables import Table
+from tidings.skill.by_site import FALSE_DISCOVERY_RATE, SCORES, Score
+
+VERDICTS = {1: "better than chance", 0: "not told from chance", -1: "worse than chance"}
+_PARTS = ("", "_low", "_high", "_baseline", "_verdict")
+COLUMNS = ("site", "season", "lead", "years", *(score.name + part for score in SCORES for part in _PARTS))
+TESTS = (
+    "The tests allow for how many are made: of the scores that are marked as differing from chance, no more "
+    "than "
+    f"{FALSE_DISCOVERY_RATE:.0%} are expected to be luck."
+)
+ABOUT = {
+    "rpss": "Ranked probability skill for the terciles of the normal. Chance scores 0.",
+    "roc_area": "The mean of the areas for the lower and the upper tercile. Chance scores 0.5.",
+    "correlation": "Of the forecast and the observed departures from the normal. Chance scores 0.",
+    "_low, _high": "The score's 90% interval. Empty if there are too few years to judge.",
+    "_baseline": "What the trend alone scores, or for rainfall chance.",
+    "_verdict": TESTS,
+}
+# How far a score is from chance, at each step of a map's colours.
+_STEPS = {
+    "rpss": (0.02, 0.05, 0.1, 0.2, 0.4),
+    "roc_area": (0.05, 0.1, 0.2, 0.3, 0.4),
+    "correlation": (0.1, 0.2, 0.3, 0.5, 0.7),
+}
+
+
+class Cell(NamedTuple):
+    """One score of one site and season."""
+
+    value: float | None
+    low: float | None
+    high: float | None
+    baseline: float | None
+    verdict: int
+
+
+def in_window(scores: xr.Dataset, window: Window) -> xr.Dataset:
+    """The rows of its periods, at the lead that comes closest to the headline's."""
+    own = scores.isel(row=(scores["months"] == window.months) & scores["centre"].isin(window.centres))
+    leads = np.unique(own["lead"]).tolist()
+    return own.isel(row=own["lead"] == window.nearest_lead(leads)) if leads else own
+
+
+def rows(scores: xr.Dataset, names: dict[int, str]) -> Iterator[list[Any]]:
+    """As `COLUMNS`, for the sites at these positions."""
+    scores = scores.isel(row=scores["position"].isin(list(names)))
+    columns = {str(name): column.values.tolist() for name, column in scores.variables.items()}
+    for name in COLUMNS[4:]:
+        if name.endswith("_verdict"):
+            columns[name] = [VERDICTS[verdict] for verdict in columns[name]]
+        else:
+            columns[name] = [round(value, 3) + 0.0 if np.isfinite(value) else None for value in columns[name]]
+    columns["site"] = [names[position] for position in columns["position"]]
+    columns["season"] = [
+        Period.centred(*one).time_of_year for one in zip(columns["centre"], columns["months"], strict=True)
+    ]
+    return map(list, zip(*(columns[name] for name in COLUMNS), strict=True))
+
+
+def cells(row: Sequence[Any]) -> list[Cell]:
+    """A row's scores."""
+    numbers = {words: number for number, words in VERDICTS.items()}
+    parts = (
+        row[start : start + len(_PARTS)]
+        for start in range(-len(SCORES) * len(_PARTS) + len(row), len(row), len(_PARTS))
+    )
+    return [
+        Cell(value, low, high, baseline, numbers[verdict]) for value, low, high, baseline, verdict in parts
+    ]
+
+
+def in_brief(table: Table) -> Table:
+    """For a terminal. The table may have more columns before its scores."""
+
+    def words(cell: Cell) -> str:
+        if cell.value is None:
+            return ""
+        interval = "too few to judge" if cell.low is None else f"{cell.low:z.2f} to {cell.high:z.2f}"
+        baseline = "" if cell.baseline is None else f" [{cell.baseline:z.2f}]"
+        return f"{cell.value:z.2f}{' *!'[cell.verdict]} ({interval}){baseline}"
+
+    labels = len(table.columns) - len(SCORES) * len(_PARTS)
+    return Table(
+        [*table.columns[:labels], *(score.title for score in SCORES)],
+        [[*row[:labels], *map(words, cells(row))] for row in table.rows],
+    )
+
+
+KEY_IN_BRIEF = f"* is better than chance, and ! worse. (90% interval) [the baseline's score]. {TESTS}"
+
+
+def draw(scores: xr.Dataset, score: Score, domain: Domain, title: str = "") -> tuple[bytes, Any]:
+    """One season's map, and its key. Hatching marks what cannot be told from chance."""
+    from tidings.publish.drawing import legends, maps
+
+    values, verdicts = np.full((2, len(domain)), np.nan)
+    values[scores["position"]], verdicts[scores["position"]] = (
+        scores[score.name],
+        scores[f"{score.name}_verdict"],
+    )
+    less, more = (f"{score.title}, {side} {score.chance:g} by" for side in ("below", "above"))
+    shading = legends.diverging(
+        values - score.chance, _STEPS[score.name], "PuOr", less=less, more=more, neutral="About chance"
+    )
+    shading = shading.with_hatching((verdicts == 0) & np.isfinite(values), "Cannot be told from chance")
+    return maps.area(domain, shading, title=title), shading

@@ -1,0 +1,107 @@
+"""A forecast as a row of the database's view, and of every export. Light to import."""
+
+from datetime import datetime
+from functools import lru_cache
+from typing import TYPE_CHECKING, NamedTuple
+
+from tidings.concepts.months import Month
+from tidings.concepts.periods import Period
+from tidings.concepts.predictands import PREDICTANDS
+from tidings.concepts.predictors import LAND, OCEAN, Part
+from tidings.forecast.site_forecast import Forecast, Origin, Usual
+
+if TYPE_CHECKING:
+    from tidings.forecast.distribution import Distribution
+
+_month = lru_cache(maxsize=4096)(Month.parse)
+
+
+class ForecastRow(NamedTuple):
+    """docs/database.md describes the columns."""
+
+    site: str
+    sst_month: str
+    lead: int
+    season: str
+    opportunity: bool
+    p_warm: float | None
+    p_below: float | None
+    p_near: float | None
+    p_above: float | None
+    departure: float
+    sd: float
+    trend: float
+    ocean: float
+    trend_sd: float
+    normal_sd: float
+    temperature: float | None
+    observed: float | None
+    model: str
+    kind: str
+    revision: int
+    issued_at: datetime
+    in_training: bool
+    withheld: str | None
+    normal: str
+    centre: str
+    cell: str
+    of_record: bool
+    state: str
+    reason: str | None
+    is_current: bool
+    predictand: str
+    window: int
+    land: float
+    observed_to: str | None
+    q10: float
+    q20: float
+    q30: float
+    q40: float
+    q50: float
+    q60: float
+    q70: float
+    q80: float
+    q90: float
+    lower_tercile: float
+    upper_tercile: float
+    normal_value: float
+    percent_of_normal: float | None
+    dry_season: bool
+    units: str
+
+    @property
+    def period(self) -> Period:
+        return Period.centred(_month(self.centre), self.window)
+
+    @property
+    def distribution(self) -> Distribution:
+        """On the scale of the deciles."""
+        from tidings.forecast.distribution import Distribution
+
+        return Distribution(self.normal_value + self.departure, self.sd, PREDICTANDS[self.predictand])
+
+    def as_forecast(self) -> Forecast:
+        sst_month, below, near, above = _month(self.sst_month), self.p_below, self.p_near, self.p_above
+        return Forecast(
+            site=self.site,
+            predictand=PREDICTANDS[self.predictand],
+            sst_month=sst_month,
+            period=self.period,
+            origin=Origin(**{name: getattr(self, name) for name in Origin.__annotations__}),
+            median=self.q50,
+            low=self.q10,
+            high=self.q90,
+            usual=Usual(self.normal_value, self.lower_tercile, self.upper_tercile),
+            departure=self.departure,
+            trend=self.trend,
+            parts={
+                OCEAN: Part(self.ocean, sst_month),
+                LAND: Part(self.land, _month(self.observed_to) if self.observed_to else None),
+            },
+            chances=None if below is None or near is None or above is None else (below, near, above),
+            p_warm=self.p_warm,
+            opportunity=self.opportunity,
+            temperature=self.temperature,
+            percent_of_normal=self.percent_of_normal,
+            observed=self.observed,
+        )
