@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 import tidings
-from benchmarks import commands, networks, pages, peer, skill, survey
+from benchmarks import commands, networks, pages, peer, seasons, skill, survey
 from benchmarks.harness import Inputs, header
 
 TARGETS = {
@@ -14,6 +14,7 @@ TARGETS = {
     "light": commands.light_commands,
     "backfill": commands.backfill,
     "hindcast": peer.speed,
+    "regions": seasons.regions,
     "paper": networks.papers_network,
     "scores": networks.field_scoring,
     "serve": commands.first_poll,
@@ -24,6 +25,7 @@ TABLES = {
     "peer": peer.skill,
     "survey": survey.table,
     "grids": survey.grids,
+    "seasons": seasons.skill,
     "ageing": skill.ageing,
     "relu": skill.relu,
 }

@@ -1,6 +1,8 @@
+import hashlib
 import json
 import logging
 import os
+import pickle
 import shutil
 import socket
 import subprocess
@@ -21,6 +23,7 @@ from tests import servers, world
 from tidings.cli import main
 from tidings.concepts import months
 from tidings.ingest import download
+from tidings.publish.drawing import maps, outlook_chart
 from tidings.settings import LOOPBACK
 
 SHARED = Path(__file__).parents[2] / "shared"
@@ -54,6 +57,32 @@ def loopback_only(monkeypatch):
 
     monkeypatch.setattr(socket, "getaddrinfo", guarded)
     monkeypatch.setattr(download, "RETRY", download.RETRY.new(backoff_factor=0))
+
+
+def _drawn_once(draw):
+    pictures = {}
+
+    def cached(*arguments, **options):
+        key = hashlib.sha256(pickle.dumps((arguments, options))).digest()
+        if key not in pictures:
+            pictures[key] = draw(*arguments, **options)
+        return pictures[key]
+
+    return cached
+
+
+@pytest.fixture(scope="session", autouse=True)
+def each_picture_is_drawn_once():
+    """Hundreds of tests publish the same few months. A picture depends on nothing but its arguments."""
+    with pytest.MonkeyPatch.context() as patch:
+        for module, name in (
+            (maps, "area"),
+            (maps, "relevance"),
+            (maps, "sst_anomaly"),
+            (outlook_chart, "draw"),
+        ):
+            patch.setattr(module, name, _drawn_once(getattr(module, name)))
+        yield
 
 
 @pytest.fixture

@@ -8,7 +8,9 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pandas as pd
 import pytest
+import shapely
 
 from tests import servers, world
 from tidings.cli import build_parser
@@ -27,25 +29,77 @@ def blocks(page, language):
     return [(code, not excuse) for excuse, code in found]
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "sh")], ids=lambda page: page.name)
-def test_the_commands_run(
-    page, request, tidings, providers, configure, start, sst_record, tmp_path, monkeypatch
-):
-    script = "".join(code for code, run in blocks(page, "sh") if run)
-    if "$DATA" in script:
-        monkeypatch.setenv("DATA", str(request.getfixturevalue("data")))
+# Some of what each page's commands print.
+PRINTED = {
+    "README.md": ["bulletins/", "_Nairobi.html"],
+    "models/README.md": ["live-temperature-", "live-rainfall-", "is in service."],
+    "docs/bulletin.md": ["Seattle, August–October 2022: ", "Relevance is not causation.", "kenya.png"],
+    "docs/database.md": ["chance_below", "chance_above", "held out", "ROC area"],
+    "docs/method.md": ["Trained global-", "Trained seattle-", "gain over the normal", "Persistence"],
+    "docs/operations.md": ['"ok": true', "Withdrew revision 1 of 2021-12", "Released revision 1 of 2021-12"],
+    "docs/seasons-and-regions.md": [
+        "Periods:  Jun–Sep",
+        "June–September 2022",
+        "of the 2 regions",
+        "ROC area",
+    ],
+    "docs/weatherbench.md": ["Persistence"],
+    "docs/your-own-data.md": [
+        "Nothing looks wrong.",
+        "Trained stations-",
+        "Observed seasons: ",
+        "of the 6 sites",
+    ],
+}
+# These start the service, or train models of the whole world or of the paper.
+LONG = ("models/README.md", "docs/method.md", "docs/operations.md")
+
+
+@pytest.fixture
+def small_data(tmp_path, sst_record):
+    """Invented files under the names that the pages use, in the working folder and in $DATA."""
+    for folder in ("sst", "observed", "skill"):
+        (tmp_path / folder).mkdir()
+    (tmp_path / "sst/cobe2_ersst_4deg_1950-2022.nc").symlink_to(sst_record)
+    land = world.gistemp("1970-01", "2020-12").sel(lat=slice(40, 60), lon=slice(-130, -100))
+    land.to_netcdf(tmp_path / "observed/gistemp_2deg_clipped_1950-2020.nc")
+    series = world.series("1970-01")
+    for name, table in (("stations", series), ("skill/globe", series), ("skill/pnw", series[["Warm Bay"]])):
+        table.to_csv(tmp_path / f"{name}.csv")
+    totals = world.rain(world.span("1970-01", "2020-12"), [1, -1, 0]).round(1)
+    pd.DataFrame(totals, series.index, ["KEN", "IDN", "FRA"]).to_csv(tmp_path / "skill/rain_countries.csv")
+    world.write_rain_workbook(tmp_path / "gauges.xlsx")
+    summers = pd.DataFrame(
+        totals.reshape(-1, 12, 3)[-31:, 5:9].sum(1),
+        [f"{year}-06/09" for year in range(1990, 2021)],
+        list("ABC"),
+    )
+    world.write_cpt_rain(tmp_path / "jjas.tsv", summers)
+    districts = {"Coast": shapely.box(37.5, -5, 42, 5), "Lakes": shapely.box(34, -5, 37.5, 5)}
+    world.write_regions(tmp_path / "districts.geojson", districts, "district")
+    return tmp_path
+
+
+def test_every_page_with_commands_is_run():
+    assert {str(page.relative_to(ROOT)) for page in PAGES if blocks(page, "sh")} == PRINTED.keys()
+
+
+@pytest.mark.parametrize(
+    "page", [pytest.param(page, marks=pytest.mark.long) if page in LONG else page for page in PRINTED]
+)
+def test_the_commands_run(page, tidings, providers, configure, start, sst_record, small_data, monkeypatch):
+    script = "".join(code for code, run in blocks(ROOT / page, "sh") if run)
     if "sqlite3" in script and not shutil.which("sqlite3"):
         pytest.skip("needs sqlite3 on the PATH")
+    monkeypatch.setenv("DATA", str(small_data))
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}:{os.environ['PATH']}")
     monkeypatch.delenv("PREFECT_API_URL", raising=False)
-    monkeypatch.chdir(tmp_path)
+    monkeypatch.chdir(small_data)
     providers.last = Month.current().plus(-1)
     if "train" in script:
         providers.first = Month.of(1990, 1)
     configure(providers.settings, "[schedule]\nretrain = false")
-    world.series().to_csv("stations.csv")
-    world.write_rain_workbook("gauges.xlsx")
-    tidings("backfill", "2021-06", "2022-04", "--sst", sst_record)
+    tidings("backfill", "2022-04", "2022-04", "--sst", sst_record)
     services = []
     for command in re.findall(r"^tidings (serve|web)\b", script, re.M):
         port = servers.free_port()
@@ -60,6 +114,7 @@ def test_the_commands_run(
         service.terminate()
         service.wait()
     assert done.returncode == 0, done.stdout + done.stderr
+    assert [words for words in PRINTED[page] if words not in done.stdout + done.stderr] == []
     assert all(Path(name).exists() for name in re.findall(r"--(?:out|report) (\S+)", script))
 
 

@@ -90,7 +90,7 @@ def write_sst(path, first, last=None, **options):
 def land(months, responses, seed=0):
     """(month, site) anomalies: a response to El Niño, warming since 1975, and weather."""
     months = np.asarray(months)
-    weather = np.array([np.random.default_rng([seed, m]).normal(0, 1, len(responses)) for m in months])
+    weather = np.array([_weather(seed, month, len(responses)) for month in months])
     return np.outer(nino(months - 3), responses) + 0.02 * (months / 12 - 1975).clip(0)[:, None] + weather
 
 
@@ -131,6 +131,12 @@ def write_regions(path, shapes, field="name"):
     return path
 
 
+def write_cpt_rain(path, table):
+    """Totals in mm, of series that have no positions."""
+    tags = "cpt:field=prcp, cpt:row=T, cpt:col=index, cpt:units=mm"
+    path.write_text(f"xmlns:cpt=http://iri.columbia.edu/CPT/v10/\n{tags}\n" + table.to_csv(sep="\t"))
+
+
 def gistemp(first, last, *, shift=0.0):
     """A grid laid out like NASA's, at 4°. As there, cells that are mostly sea follow the SST."""
     months = np.array(span(first, last))
@@ -151,10 +157,15 @@ def gistemp(first, last, *, shift=0.0):
     return dataset
 
 
+@cache
+def _weather(seed, month, sites):
+    return np.random.default_rng([seed, month]).normal(0, 1, sites)
+
+
 def rain(months, responses, usual=100.0, spread=0.12):
     """(month, site) totals in mm, skewed as real ones are. El Niño wets where the response is positive."""
     months = np.asarray(months)
-    weather = np.array([np.random.default_rng([7, m]).normal(0, 1, len(responses)) for m in months])
+    weather = np.array([_weather(7, month, len(responses)) for month in months])
     return usual * (1 + spread * (np.outer(nino(months - 3), responses) + weather)).clip(0) ** 3
 
 

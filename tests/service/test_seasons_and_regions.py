@@ -192,10 +192,7 @@ def test_districts_with_one_season_serve_for_part_of_the_year(
         '[predictands.rainfall]\nobserved = "jjas.tsv"',
         "[predictands.temperature]\nenabled = false",
     )
-    tags = "cpt:field=prcp, cpt:row=T, cpt:col=index, cpt:units=mm"
-    (home_path / "jjas.tsv").write_text(
-        f"xmlns:cpt=http://iri.columbia.edu/CPT/v10/\n{tags}\n" + table.to_csv(sep="\t")
-    )
+    world.write_cpt_rain(home_path / "jjas.tsv", table)
     regions = world.write_regions(
         tmp_path / "districts.json", dict(zip("ABC", DISTRICTS.values(), strict=True)), "code"
     )

@@ -73,7 +73,7 @@ def home_in_service(arguments: argparse.Namespace, *, create: bool = True) -> Ho
     from tidings.store import additions
 
     opened = home(arguments, create=create)
-    for text in additions.advice(opened):
+    for text in additions.advice(opened, arguments.predictand):
         logging.getLogger(__name__).warning("%s", text)
     return opened
 

@@ -1,5 +1,6 @@
 """Maps of observations, averaged over each box, country or region of a domain."""
 
+from functools import lru_cache
 from itertools import product
 
 import numpy as np
@@ -86,9 +87,17 @@ def _shared_areas(domain: Domain, lat: np.ndarray, lon: np.ndarray) -> sparse.cs
     boxes, outlined = np.flatnonzero(~domain.is_area), np.flatnonzero(domain.is_area)
     parts = [_box_areas(domain.only(boxes), lat, lon)] if boxes.size else []
     if outlined.size:
-        shares = cell_shares.shares([domain.area(at).outline() for at in outlined], lat, lon)
-        parts.append(shares * (shares.sum(1) >= LEAST_SPANNED)[:, None])
+        parts.append(_outlined_areas(tuple(map(domain.area, outlined)), tuple(lat), tuple(lon)))
     return sparse.vstack(parts, "csr")[np.concatenate([boxes, outlined]).argsort()]
+
+
+@lru_cache(maxsize=4)
+def _outlined_areas(
+    areas: tuple[Area, ...], lat: tuple[float, ...], lon: tuple[float, ...]
+) -> sparse.csr_array:
+    """A poll reads the same grid several times, and the countries take half a second."""
+    shares = cell_shares.shares([area.outline() for area in areas], np.array(lat), np.array(lon))
+    return sparse.csr_array(shares * (shares.sum(1) >= LEAST_SPANNED)[:, None])
 
 
 def _box_areas(boxes: Domain, lat: np.ndarray, lon: np.ndarray) -> sparse.csr_array:

@@ -1,7 +1,7 @@
 """Where the land is. README.md in this folder credits the data."""
 
 import json
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -38,6 +38,12 @@ def _fine(name: str) -> np.ndarray:
 
 def share_of_cells(lat: np.ndarray, lon: np.ndarray) -> np.ndarray:
     """The share of each cell of a regular grid that is land, to a quarter of a degree."""
+    return _share_of_cells(tuple(lat), tuple(lon))
+
+
+@lru_cache(maxsize=2)
+def _share_of_cells(lats: tuple[float, ...], lons: tuple[float, ...]) -> np.ndarray:
+    lat, lon = np.array(lats), np.array(lons)
     return grid.AreaMean(FINE_LAT, FINE_LON, lat, lon % 360, grid.steps(lat, lon))(_fine("percent")) / 100
 
 

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache, partial
 
 import numpy as np
 
@@ -26,7 +27,7 @@ class SoundSst:
     """Those behind the current forecasts, and those that have passed `vet` since this was made."""
 
     def __init__(self, home: Home) -> None:
-        self._home = home
+        self._load = cache(partial(forecast_files.load_sst, home))
         self._stored = defaultdict[Month, list[Revision]](list)
         for revision in queries.of_the_service(home.database):
             self._stored[revision.month].append(revision)
@@ -65,7 +66,7 @@ class SoundSst:
             return self._vetted[month]
         for revision in standing.edition(self._stored[month]):
             with suppress(InputError):  # a lost file is reported by `status`
-                return forecast_files.load_sst(self._home, revision)
+                return self._load(revision)
         return None
 
     def witness(self, months: Sequence[Month]) -> dict[Month, np.ndarray]:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from tidings import files
 from tidings.concepts.periods import Window
+from tidings.concepts.predictands import Predictand
 from tidings.errors import TidingsError
 from tidings.forecast.card import Card, how_to_add, read_card
 from tidings.settings import Group
@@ -62,10 +63,11 @@ def _key(kind: str, *parts: object) -> str:
     return f"{kind}-{hashlib.sha256(repr(parts).encode()).hexdigest()[:8]}"
 
 
-def advice(home: Home) -> Iterator[str]:
+def advice(home: Home, only: Predictand | None = None) -> Iterator[str]:
     """For each model in service that lacks something from the settings, what it is and how to add it."""
     wanted = Additions.of_settings(home)
-    for predictand in registry.predictands_in_service(home) if wanted.titles else ():
+    in_service = registry.predictands_in_service(home) if wanted.titles else []
+    for predictand in (one for one in in_service if only in (None, one)):
         with suppress(TidingsError):  # a damaged model is reported where it is used
             card = read_card(registry.in_service(home, predictand, checked=False))
             if lacking := wanted.lacking_in(card):

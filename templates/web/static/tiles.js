@@ -68,11 +68,8 @@ export function drawTile(canvas, { x, y, z }, countries, series) {
   context.strokeStyle = style.getPropertyValue("--border");
   context.lineWidth = z < 4 ? 0.5 : 0.9;
   context.stroke(land);
-  const regions = near.filter(({ kind, turn }) => kind === "region" && !turn).map((one) => [onPlane(one.path), one]);
-  regions.forEach(([path, one]) => paint(path, one));
-  regions.forEach(([path]) => Object.assign(context, { strokeStyle: "#333", lineWidth: 0.9 }).stroke(path));
 
-  for (const one of near) {
+  const mark = (one) => {
     const centre = inPixels(one.centre, one.turn);
     const size = one.kind === "cell" ? Math.min((one.box[2] - one.box[0]) * scale * 0.27, 7) : 5;
     if (one.kind === "station" || one.island) {
@@ -82,5 +79,11 @@ export function drawTile(canvas, { x, y, z }, countries, series) {
       Object.assign(context, { strokeStyle: "#333", lineWidth: one.island ? 0.4 : 1 }).stroke(disc);
     }
     if (one.arrow && size > 1.2) drawArrow(context, centre, one.arrow, size);
-  }
+  };
+  // A region covers the marks of its cells.
+  near.filter(({ kind }) => kind === "cell").forEach(mark);
+  const regions = near.filter(({ kind, turn }) => kind === "region" && !turn).map((one) => [onPlane(one.path), one]);
+  regions.forEach(([path, one]) => paint(path, one));
+  regions.forEach(([path]) => Object.assign(context, { strokeStyle: "#333", lineWidth: 0.9 }).stroke(path));
+  near.filter(({ kind }) => kind !== "cell").forEach(mark);
 }

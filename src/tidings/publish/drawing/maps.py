@@ -162,8 +162,12 @@ def area(
         cell = 72 * WIDTH_INCHES * min(domain.steps) / frame.span
         size = float(np.clip(0.62 * cell, 2, 9)) if is_grid else 7
         for sign, marker, face, edge in ((1, "^", "black", "white"), (-1, "v", "white", "black")):
-            own = (shading.arrows == sign) & (is_point | is_filled)
-            drawn.markers(arrow_lat[own], arrow_lon[own], marker, size, c=face, mec=edge, mew=0.5)
+            style = {"c": face, "mec": edge, "mew": 0.5}
+            own = (shading.arrows == sign) & is_point
+            level = 1.5 if domain.is_region.any() and is_grid else 5  # a region covers its cells' arrows
+            drawn.markers(arrow_lat[own], arrow_lon[own], marker, size, zorder=level, **style)
+            own = (shading.arrows == sign) & is_filled
+            drawn.markers(arrow_lat[own], arrow_lon[own], marker, 7, **style)
     drawn.stars(sites, 15)
     return png(drawn.figure)
 

@@ -7,6 +7,7 @@ import numpy as np
 import xarray as xr
 
 from tidings.concepts.periods import Period, Window
+from tidings.concepts.predictands import Predictand
 from tidings.geography.domains import Domain
 from tidings.publish.exports.tables import Table
 from tidings.skill.by_site import FALSE_DISCOVERY_RATE, SCORES, Score
@@ -29,7 +30,7 @@ ABOUT = {
 }
 # How far a score is from chance, at each step of a map's colours.
 _STEPS = {
-    "rpss": (0.02, 0.05, 0.1, 0.2, 0.4),
+    "rpss": (0.02, 0.05, 0.1, 0.3, 0.5),
     "roc_area": (0.05, 0.1, 0.2, 0.3, 0.4),
     "correlation": (0.1, 0.2, 0.3, 0.5, 0.7),
 }
@@ -98,6 +99,14 @@ def in_brief(table: Table) -> Table:
 
 
 KEY_IN_BRIEF = f"* is better than chance, and ! worse. (90% interval) [the baseline's score]. {TESTS}"
+
+
+def medians(scores: xr.Dataset, score: Score, predictand: Predictand) -> str:
+    """For a map's caption."""
+    own, baseline = (float(scores[name].median()) for name in (score.name, f"{score.name}_baseline"))
+    rival = "the trend alone" if predictand.has_trend else "chance"
+    years = float(scores["years"].median())
+    return f"The median place scores {own:z.2f} in {years:.0f} years, and {rival} {baseline:z.2f}."
 
 
 def draw(scores: xr.Dataset, score: Score, domain: Domain, title: str = "") -> tuple[bytes, Any]:

@@ -106,11 +106,12 @@ def draw(issue: Issue, window: Window | None, score: by_site.Score) -> bytes:
     scores = season_scores.in_window(season_scores.in_window(stored, window), season)
     if not scores.sizes["row"]:
         raise NotFoundError(f"The model {card.id} has no scores for {season.name}, which is dry everywhere.")
+    years = f"{card.hindcast['from'][:4]}–{card.hindcast['to'][:4]}"
+    heading = (
+        f"{score.title} of {card.predictand} forecasts for {season.name}, at lead {scores['lead'].item(0)}"
+    )
     title = (
-        f"{score.title} of {card.quantity.title.lower()} forecasts for {season.name}, at lead "
-        f"{scores['lead'].item(0)}\n"
-        f"A hindcast of {card.hindcast['from'][:4]}–{card.hindcast['to'][:4]}, as if live: up to "
-        f"{scores['years'].max().item()} years at each place."
+        f"{heading}\nA hindcast of {years}, as if live. {season_scores.medians(scores, score, card.quantity)}"
     )
     return season_scores.draw(scores, score, issue.model.domain, title)[0]
 

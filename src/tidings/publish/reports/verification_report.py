@@ -115,6 +115,13 @@ def _by_site_and_season(cases: Cases, window: Window, observed: Observed, folder
     for row in rows if len(observed.sites) <= MOST_TABULATED else ():
         cells.setdefault(row[0], {})[row[1]] = row[3], season_scores.cells(row)
     seasons = _mapped_seasons(cases, window, observed.domain)
+
+    def drawn(season: Window, score: by_site.Score) -> tuple[bytes, legends.Shading, str]:
+        own = season_scores.in_window(scores, season)
+        return *season_scores.draw(own, score, observed.domain), season_scores.medians(
+            own, score, observed.predictand
+        )
+
     return {
         "seasons": [season.name for season in _by_season(cases)],
         "cells": cells,
@@ -124,12 +131,7 @@ def _by_site_and_season(cases: Cases, window: Window, observed: Observed, folder
                 "score": score,
                 "tested": int(scores[f"{score.name}_low"].count()),
                 "counts": [int((scores[f"{score.name}_verdict"] == verdict).sum()) for verdict in (1, -1)],
-                "maps": {
-                    season.name: season_scores.draw(
-                        season_scores.in_window(scores, season), score, observed.domain
-                    )
-                    for season in seasons
-                },
+                "maps": {season.name: drawn(season, score) for season in seasons},
             }
             for score in by_site.SCORES
         ],
