@@ -4,7 +4,7 @@ BIN := .venv/bin
 INSTALL := $(UV) pip install --quiet --python .venv --compile-bytecode --constraint constraints.txt
 COMPILE := $(BIN)/python -m compileall -q src flows
 
-.PHONY: demo test lint benchmarks
+.PHONY: demo test test-long lint benchmarks
 
 demo: .venv/.core
 	$(COMPILE)
@@ -12,7 +12,11 @@ demo: .venv/.core
 
 test: .venv/.test
 	$(COMPILE)
-	$(BIN)/pytest --numprocesses 2
+	$(BIN)/pytest --numprocesses 2 -m 'not long'
+
+test-long: .venv/.test
+	$(COMPILE)
+	$(BIN)/pytest --numprocesses 2 -m long
 
 lint: .venv/.test
 	$(BIN)/ruff check .

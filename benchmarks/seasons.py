@@ -1,4 +1,4 @@
-"""Named seasons and regions: how well their ranges hold, what a record of one season costs, and their speed."""
+"""Named seasons and regions: their ranges, what a record of one season costs, and their speed."""
 
 import json
 import time

@@ -72,6 +72,53 @@ def test_regions_that_overlap_nothing_are_refused(tidings, sst_record, tmp_path,
     assert f"None of the regions overlaps {name}" in tidings("train", *files, fails=True).err
 
 
+def test_a_file_of_other_stations_verifies_no_region(tidings, sst_record, tmp_path, stored):
+    world.write_rain_workbook(gauges := tmp_path / "gauges.xlsx")
+    regions = world.write_regions(tmp_path / "regions.json", {"East": EAST, "West": WEST})
+    rain, model = ["--predictand", "rainfall", "--observed"], tmp_path / "districts"
+    tidings(
+        "train",
+        *rain,
+        gauges,
+        "--sst",
+        sst_record,
+        "--regions",
+        regions,
+        "--until",
+        "1999-12",
+        "--out",
+        model,
+    )
+    tidings("backfill", "2015-01", "2015-01", "--sst", sst_record, "--model", model)
+    tidings("verify", *rain, gauges)
+    before = stored("--predictand", "rainfall")
+    (100 + world.series()).to_csv(tmp_path / "other.csv")
+    assert (
+        "has none of the series"
+        in tidings("verify", *rain, tmp_path / "other.csv", "--units", "mm", fails=True).err
+    )
+    assert stored("--predictand", "rainfall") == before and all(row["observed"] for row in before)
+
+
+def test_a_hindcast_of_one_group_of_towns_on_a_grid(tidings, configure, sst_record, tmp_path):
+    grid = world.national_grid("1985-01", "2012-12", step=1)
+    grid.to_netcdf(tmp_path / "grid.nc")
+    configure(
+        '[[groups]]\nname = "Cities"\nweights = { Nairobi = 3, Mombasa = 1 }',
+        '[[groups]]\nname = "Typo"\nweights = { Nairoby = 1 }',
+    )
+    files = ["--sst", sst_record, "--observed", tmp_path / "grid.nc", "--out", tmp_path / "out.csv"]
+    options = ["hindcast", *files, "--season", "Nov-Mar", "--from", "2010-10", "--to", "2010-10"]
+    tidings(*options, "--site", "cities")
+    found = pd.read_csv(tmp_path / "out.csv", index_col="site").observed
+    winter = grid.tmean.sel(time=slice("2010-11", "2011-03")).mean("time")
+    nairobi, mombasa = (
+        winter.sel(lat=lat, lon=lon, method="nearest") for lat, lon in ((-1.29, 36.82), (-4.05, 39.67))
+    )
+    assert len(found) == 3 and found["Cities"] == pytest.approx(0.75 * nairobi + 0.25 * mombasa, abs=1e-4)
+    assert "Did you mean Nairobi" in tidings(*options, "--site", "Typo", fails=True).err
+
+
 def test_the_real_divisions_from_gistemp_follow_their_own_record(data):
     regions, first = read_regions(data / "cpc/divisions.geojson", "id"), Month.of(1990, 1)
     request = Request(first, regions=regions, only_regions=True)

@@ -36,8 +36,7 @@ def _additions(home: Home, arguments: argparse.Namespace) -> Additions:
         raise InputError(
             "--name-field says which property names the regions. Give their file with --regions."
         )
-    is_configured = regions == additions.regions
-    name_field = arguments.name_field or (additions.name_field if is_configured else "name")
+    name_field = arguments.name_field or additions.name_field
     return replace(additions, regions=regions, name_field=name_field, only_regions=bool(arguments.regions))
 
 

@@ -56,9 +56,7 @@ class _Poll:
             self.failures += map(str, unprepared)
             ready, source = [step(jobs.register)(job) for job in prepared], sources.sst_source(home)
             self.issue_missing(ready, source, step(find_newest)(source))
-            # A refusal that stopped a month is already part of the poll's failure.
-            reported = " ".join(self.failures)
-            alerts.if_refused(home, [refusal for refusal in source.refusals if refusal not in reported])
+            alerts.if_refused(home, source.refusals)
         if stored := self.months_dealt_with():
             with self.stage():
                 self.notes.append(step(verification.verify)(home, self.observed))

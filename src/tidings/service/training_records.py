@@ -10,7 +10,7 @@ import numpy as np
 from tidings.concepts.periods import SEASON, Window
 from tidings.errors import InputError
 from tidings.geography import towns
-from tidings.geography.areas import Area
+from tidings.geography.areas import Area, Kind
 from tidings.geography.domains import Domain, Stations
 from tidings.geography.places import Place, by_name, name_key, named_place
 from tidings.ingest.observed import averaging
@@ -36,15 +36,20 @@ def read(
     """All the series, or those of `places`; and then the groups.
 
     A place is found in a table by its name. On a grid it is the 4° box around it, or its whole country, and
-    `default_place` stands in if there are none.
+    `default_place` stands in if there are none. A group that is named stands for its members too.
     """
-    wanted = map(towns.located_if_clear, places or filter(None, [default_place]))
-    placed = [place for place in wanted if place.point or place.country]
-    if placed and not request.only_regions:
-        request = replace(request, domain=Stations.at(placed, are_boxes=True, land_only=True))
-    observed = source.read(request)
-    observed = _at_places(observed, places) if places else observed
-    observed = _with_groups(observed, groups, source.home.settings.places)
+    sites = source.home.settings.places
+    named = by_name(places)
+    if chosen := [group for group in groups if name_key(group.name) in named]:
+        observed = _with_groups(source.read(request), chosen, sites)
+        observed = _at_groups(observed, [place for place in places if place.name not in observed.left_out])
+    else:
+        wanted = map(towns.located_if_clear, places or filter(None, [default_place]))
+        placed = [place for place in wanted if place.point or place.country]
+        if placed and not request.only_regions:
+            request = replace(request, domain=Stations.at(placed, are_boxes=True, land_only=True))
+        observed = source.read(request)
+        observed = _with_groups(_at_places(observed, places) if places else observed, groups, sites)
     for name, reason in list(observed.left_out.items())[:MOST_WARNINGS]:
         log.warning("Left out %s. Its record is %s.", name, reason)
     if small := observed.smaller_than_a_cell:
@@ -70,6 +75,18 @@ def _at_places(observed: Observed, places: Sequence[Place]) -> Observed:
     known = zip(places, domain.lat, domain.lon, strict=True)
     lat, lon = np.array([place.point or (lat, lon) for place, lat, lon in known]).T
     return replace(chosen, domain=replace(domain, lat=lat, lon=lon % 360))
+
+
+def _at_groups(observed: Observed, places: Sequence[Place]) -> Observed:
+    domain = observed.domain
+    if not places:
+        name, reason = next(iter(observed.left_out.items()))
+        raise InputError(f"The record of {name} is {reason}.")
+    positions = {domain.locate(towns.located_if_clear(place), "in training") for place in places}
+    members = {
+        member for at in positions if domain.area(at).kind == Kind.GROUP for member in domain.area(at).members
+    }
+    return observed.only(np.array(sorted(positions | {domain.names.index(member) for member in members})))
 
 
 def _with_groups(observed: Observed, groups: Sequence[Group], sites: Sequence[Place]) -> Observed:

@@ -41,7 +41,8 @@ def release(
     chosen = stored if number else standing.all_awaiting_release(stored)
     if not chosen or chosen[0].state not in ("held", "withdrawn"):
         states = ", ".join(f"revision {one.number}: {one.state}" for one in stored)
-        advice = " To restore a withdrawn one, give --revision." if "withdrawn" in states else ""
+        has_withdrawn = any(one.state == "withdrawn" for one in stored)
+        advice = " To restore a withdrawn one, give --revision." if has_withdrawn else ""
         raise InputError(f"Nothing of {month} is waiting to be released ({states}).{advice}")
     if number and not predictand:
         chosen += _from_the_same_sst(home, chosen[0])

@@ -22,11 +22,11 @@ log = logging.getLogger(__name__)
 def centres_held(observed: Observed, months: int) -> list[int]:
     """The calendar months on which the record's periods of this length are centred.
 
-    A time of year that has under half as many years as the best one does not count.
+    A time of year does not count if it has too few years to train on, and under half those of the best one.
     """
     has_value = np.isfinite(observed.periods(months, timeline(observed.months)).values).any(1)
     years = np.bincount(observed.months[has_value] % 12, minlength=12)
-    return np.flatnonzero(2 * years > years.max()).tolist()
+    return np.flatnonzero((2 * years > years.max()) | (years >= FEWEST_YEARS)).tolist()
 
 
 def holds(observed: Observed, window: Window) -> bool:

@@ -24,7 +24,7 @@ def with_regions(observed: Observed, regions: Sequence[Area]) -> Observed:
     resolved = [replace(region, members=_members(observed.domain, region)) for region in regions]
     reason = "absent: no station lies inside it, and no series has its name"
     left_out = {region.name: reason for region in resolved if not region.members}
-    return replace(with_means(observed, [one for one in resolved if one.members]), left_out=left_out)
+    return replace(with_means(observed, resolved), left_out=left_out)
 
 
 def only_regions(observed: Observed, regions: Sequence[Area]) -> Observed:
@@ -50,7 +50,13 @@ def _members(domain: Domain, region: Area) -> dict[str, float]:
 
 
 def with_means(observed: Observed, areas: Sequence[Area]) -> Observed:
-    """With a series for each area, from its `members`. A member that the record lacks is all gaps."""
+    """With a series for each area, from its `members`.
+
+    A member that the record lacks is all gaps. An area of which it has no member gets no series.
+    """
+    areas = [
+        one for one in areas if any(observed.domain.position_of(name) is not None for name in one.members)
+    ]
     if not areas:
         return observed
     kept = observed.domain.kept_beside(areas)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from tidings.concepts.months import Month
-from tidings.concepts.periods import offsets
+from tidings.concepts.periods import LENGTHS, offsets
 from tidings.concepts.predictands import Predictand
 from tidings.concepts.units import UNITS, Unit
 from tidings.errors import InputError
@@ -98,15 +98,16 @@ def gap_codes(predictand: Predictand, unit: Unit) -> list[float]:
     ]
 
 
-def are_anomalies(medians: np.ndarray, description: str) -> np.ndarray:
-    """Whether each site holds anomalies, by its (12, site) monthly medians and the file's own words.
+def are_anomalies(months: np.ndarray, values: np.ndarray, description: str) -> np.ndarray:
+    """Whether each site holds anomalies, by its monthly medians and the file's own words.
 
     No real climate stays near 0 °C all year. One season may, so a record of that alone has a closer limit.
     """
+    medians, sds = checks.climate(months, values)
     usual = np.nan_to_num(medians)
     is_said = "anomal" in description.lower() and abs(usual).mean() < LARGEST_MEAN_ANOMALY
     size = np.maximum(abs(usual).max(0), np.ptp(usual, axis=0))
-    if np.isfinite(medians).any(1).sum() <= 6:
+    if np.isfinite(medians).any(1).sum() in LENGTHS and np.isfinite(sds).any():
         return np.full(size.shape, is_said or size.max() < LARGEST_MEAN_ANOMALY_OF_A_SEASON)
     return np.asarray((size < LARGEST_MEAN_ANOMALY) | is_said)
 
@@ -207,9 +208,7 @@ def _monthly(
     months = np.asarray(12 * monthly.index.year + monthly.index.month - 1)
     values, is_anomaly = monthly.to_numpy(float), np.zeros(monthly.shape[1], bool)
     if not predictand.is_total:
-        is_anomaly = are_anomalies(
-            checks.climate(months, unit.for_differences.to_base(values))[0], found.description
-        )
+        is_anomaly = are_anomalies(months, unit.for_differences.to_base(values), found.description)
         unit = unit.for_differences if is_anomaly.all() else unit
     values = unit.to_base(values)
     if unit.is_rate and not is_daily(table):

@@ -17,7 +17,6 @@ from tidings.concepts.periods import Period
 from tidings.errors import InputError
 from tidings.geography.places import clean_name, name_key
 from tidings.ingest import titles
-from tidings.ingest.observed import seasons
 from tidings.ingest.observed.tables import layouts, sheets
 from tidings.ingest.readings import Readings, Request
 
@@ -75,9 +74,12 @@ def read_stations(text: str, name: str, request: Request) -> Readings:
             f"{name} is in {tags['units']!r}, which is not a unit that Tidings knows. Give "
             f"--units, as one of {units.choices(request.predictand.units)}."
         )
-    periods = [_period(date, name) for date in _SEASON.findall(body)]
-    if len({period.months for period in periods}) > 1:
-        raise InputError(f"{name} has seasons of different lengths. Give a file for each.")
+    dates = re.findall(r"^\d{4}-[\d/-]+", body, re.M) if _SEASON.search(body) else []
+    lengths = {_period(date, name).months for date in dates} or {1}
+    if len(lengths) > 1:
+        raise InputError(
+            f"{name} has periods of {min(lengths)} and of {max(lengths)} months. Give a file for each."
+        )
     body = _SEASON.sub(lambda date: str(Period.parse(date[0]).centre), body)
     separator = next((mark for mark in "\t," if mark in body), " ")
     names = re.search(r"^cpt:name\b.?(.*)\n", body, re.M | re.I)
@@ -92,7 +94,7 @@ def read_stations(text: str, name: str, request: Request) -> Readings:
         layout="IRI CPT v10 stations",
         unit=title.unit,
         description=title.text,
-        period_months=seasons.usual_length(periods, name) if periods else 1,
+        period_months=lengths.pop(),
     )
 
 

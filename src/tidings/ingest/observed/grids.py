@@ -22,7 +22,7 @@ from tidings.geography.places import describe_point
 from tidings.ingest import netcdf
 from tidings.ingest.addresses import GISTEMP, PRECL
 from tidings.ingest.netcdf import Field, open_field
-from tidings.ingest.observed import checks, cpt, gauges, seasons
+from tidings.ingest.observed import cpt, gauges, seasons
 from tidings.ingest.observed.conversion import are_anomalies, gap_codes
 from tidings.ingest.readings import BERKELEY_TERMS, Readings, Request, first_days
 
@@ -77,7 +77,7 @@ def read(paths: list[Path], name: str, request: Request) -> Readings:
         raise InputError(
             f"{name} has no values {'at ' + ', '.join(domain.names[:8]) if request.domain else 'over land'}."
         )
-    if request.predictand.is_total or not are_anomalies(checks.climate(months, values)[0], description).all():
+    if request.predictand.is_total or not are_anomalies(months, values, description).all():
         # A box's mean jumps when a mountain or a coast drops out of it.
         values = np.where(cover > 0.99 * np.fmax.reduce(cover), values, np.nan)
     if request.gauge_counts:

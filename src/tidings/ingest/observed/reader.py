@@ -37,9 +37,7 @@ def read_observed(root: Path, request: Request) -> Observed:
         lacking = [region.name for region in request.regions if region.name not in found.domain.areas]
         observed = replace(observed, left_out=dict.fromkeys(lacking, reason))
     else:
-        observed = averaging.with_means(
-            observed, [one for one in areas if one.kind == Kind.REGION and one.members]
-        )
+        observed = averaging.with_means(observed, [one for one in areas if one.kind == Kind.REGION])
         observed = averaging.with_regions(observed, request.regions)
     if request.only_regions:
         observed = averaging.only_regions(observed, request.regions)

@@ -127,14 +127,14 @@ class Providers:
                 found = route(url, month)
             except TidingsError as error:
                 errors.append(error)
-                if isinstance(error, InputError):
-                    self.refusals.append(str(error))
                 is_awaited = calendar.now() < month.overdue and month >= (self._psl_newest or month)
                 if isinstance(error, NotPublishedError) and is_awaited:
+                    self._pass_over(errors)
                     raise
             else:
                 for skipped in errors:
                     log.warning("%s Used %s instead.", skipped, found.source)
+                self._pass_over(errors)
                 self._last_route = route, url
                 return found
         kinds = {type(error) for error in errors}
@@ -144,6 +144,10 @@ class Providers:
         raise (InputError if kinds == {InputError} else UnavailableError)(
             f"No source gave usable SST. {causes}"
         )
+
+    def _pass_over(self, errors: Sequence[TidingsError]) -> None:
+        """Damaged input that no error will tell of."""
+        self.refusals += [str(error) for error in errors if isinstance(error, InputError)]
 
     def _subset(self, url: str, month: Month) -> SstMonth:
         name, stamp = public_name(url), f"{month}-01T00:00:00Z"
