@@ -21,7 +21,8 @@ def monthly(month: str | None = None) -> str:
     """
     home = Home()
     if month:
-        (prepared, failures), source = jobs.prepare_all(home), sources.sst_source(home)
+        prepared, failures = jobs.prepare_all(home)
+        source = sources.sst_source(home)
         _, bulletin = steps.issue_month(
             prepared, source, sources.ObservedSource(home), Month.parse(month), as_task
         )
@@ -55,7 +56,8 @@ def backfill(first: str, last: str, bulletins: bool = False) -> str:
         last: The last SST month, as YYYY-MM.
         bulletins: Also write each month's bulletin.
     """
-    home, months = Home(), backfills.month_range(Month.parse(first), Month.parse(last))
+    home = Home()
+    months = backfills.month_range(Month.parse(first), Month.parse(last))
     with alerts.on_failure(home, "A backfill"):
         prepared, failures = jobs.prepare_all(home)
         outcome = as_task(backfills.backfill)(
@@ -78,6 +80,7 @@ def retrain(predictand: str = "temperature") -> str:
     Args:
         predictand: What the model forecasts.
     """
-    home, quantity = Home(), predictands.named(predictand)
+    home = Home()
+    quantity = predictands.named(predictand)
     with alerts.on_failure(home, f"Retraining the {quantity.name} model"):
         return as_task(retraining.retrain)(home, quantity)

@@ -21,7 +21,8 @@ from tidings.store.home import Home
 from tidings.urls import public_name
 
 log = logging.getLogger(__name__)
-STARTUP_SECONDS, SHUTDOWN_SECONDS = 180, 15
+STARTUP_SECONDS = 180
+SHUTDOWN_SECONDS = 15
 ALLOWED_ORIGINS = "PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS"
 
 

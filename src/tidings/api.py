@@ -123,7 +123,8 @@ def skill(
     home: Path | str | None = None,
 ) -> pd.DataFrame:
     """The rows that `tidings skill` exports."""
-    opened, sites = Home(home, create=False), [site] if isinstance(site, str) else site
+    opened = Home(home, create=False)
+    sites = [site] if isinstance(site, str) else site
     names.add_configured_sites(opened)
     found = reading.issues_covering(opened, _choice(month, predictand, model=model), sites)
     return _frame(
@@ -202,7 +203,8 @@ def scorecard(
 
     `attrs["withdrawn"]` counts the forecasts that are left out because they were withdrawn.
     """
-    opened, sites = Home(home, create=False), [site] if isinstance(site, str) else site
+    opened = Home(home, create=False)
+    sites = [site] if isinstance(site, str) else site
     where = names.resolved(
         opened,
         queries.Filter(

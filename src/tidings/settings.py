@@ -27,8 +27,11 @@ from tidings.geography.places import Place, clean_name, name_key, named_place, p
 from tidings.geography.site_files import MAX_SITES, read_places
 from tidings.ingest.addresses import LIVE, Addresses
 
-MAX_BYTES, MAX_NOTE, MAX_SEASONS = 2**20, 2000, 24
-LOGO_FORMATS, MAX_LOGO_PIXELS = ("PNG", "JPEG", "GIF", "WEBP"), 25_000_000
+MAX_BYTES = 2**20
+MAX_NOTE = 2000
+MAX_SEASONS = 24
+LOGO_FORMATS = ("PNG", "JPEG", "GIF", "WEBP")
+MAX_LOGO_PIXELS = 25_000_000
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 

@@ -56,7 +56,8 @@ def run(arguments: argparse.Namespace) -> int:
     )
     with runs.recorded(home, "run") if routine and not arguments.month else nullcontext():
         prepared, some_failed = _jobs(home, arguments)
-        source, observed = sources.sst_source(home, arguments.sst), _observed_source(home, arguments)
+        source = sources.sst_source(home, arguments.sst)
+        observed = _observed_source(home, arguments)
         revisions, bulletin = monthly.issue_month(
             prepared, source, observed, arguments.month or source.newest()
         )
@@ -79,9 +80,11 @@ def backfill(arguments: argparse.Namespace) -> int:
     """Forecast from a range of months. It resumes, and sends nothing."""
     from tidings.service import backfill, sources
 
-    home, months = options.home_in_service(arguments), backfill.month_range(arguments.first, arguments.last)
+    home = options.home_in_service(arguments)
+    months = backfill.month_range(arguments.first, arguments.last)
     prepared, some_failed = _jobs(home, arguments)
-    source, observed = sources.sst_source(home, arguments.sst), _observed_source(home, arguments)
+    source = sources.sst_source(home, arguments.sst)
+    observed = _observed_source(home, arguments)
     try:
         print(backfill.backfill(prepared, source, observed, months, with_bulletins=arguments.bulletins))
     except backfill.IncompleteError as outcome:
@@ -95,7 +98,8 @@ def verify(arguments: argparse.Namespace) -> None:
     from tidings.reading.names import add_configured_sites
     from tidings.service import verification
 
-    home, predictand = options.home_in_service(arguments, create=False), arguments.predictand
+    home = options.home_in_service(arguments, create=False)
+    predictand = arguments.predictand
     add_configured_sites(home)
     print(verification.verify(home, options.observed_source(arguments, home), predictand and predictand.name))
 

@@ -53,7 +53,8 @@ def _records(
     from tidings.ingest.readings import Request
     from tidings.service import sources, training_records
 
-    since, known = arguments.since or sources.FIRST_TRAINING_MONTH, by_name(home.settings.places)
+    since = arguments.since or sources.FIRST_TRAINING_MONTH
+    known = by_name(home.settings.places)
     places = [place if place.point else known.get(name_key(place.name), place) for place in arguments.site]
     with processes.pool(2) as pool:
         read_sst = partial(_sst_record, home.path, arguments.sst, since, until)
@@ -67,10 +68,8 @@ def _records(
             only_regions=additions.only_regions,
             seasons=arguments.seasons or additions.seasons,
         )
-        source, default_place = (
-            options.observed_source(arguments, home),
-            RECIPES[arguments.recipe].default_place,
-        )
+        source = options.observed_source(arguments, home)
+        default_place = RECIPES[arguments.recipe].default_place
         observed = training_records.read(source, request, places, default_place, additions.groups)
         for warning in warnings_about(observed.until(until or observed.last_month)):
             log.warning("%s", warning)
@@ -132,7 +131,9 @@ def train(arguments: argparse.Namespace) -> None:
     from tidings.training.plans import Plan
 
     train.check_destination(arguments.out)
-    home, recipe, windows = options.home(arguments), RECIPES[arguments.recipe], _windows(arguments)
+    home = options.home(arguments)
+    recipe = RECIPES[arguments.recipe]
+    windows = _windows(arguments)
     recipe.require_trainer()
     additions = _additions(home, arguments)
     sst, observed = _records(home, arguments, arguments.until, additions, with_countries=True)
@@ -150,7 +151,9 @@ def hindcast(arguments: argparse.Namespace) -> None:
     from tidings.training import coverage, hindcast, hindcast_files
     from tidings.training.plans import Plan
 
-    home, recipe, windows = options.home(arguments), RECIPES[arguments.recipe], _windows(arguments)
+    home = options.home(arguments)
+    recipe = RECIPES[arguments.recipe]
+    windows = _windows(arguments)
     recipe.require_trainer()
     sst, observed = _records(home, arguments, None, _additions(home, arguments))
     windows = coverage.chosen_windows(observed, windows or [SEASON])

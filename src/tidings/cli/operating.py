@@ -38,10 +38,8 @@ def withdraw(arguments: argparse.Namespace) -> None:
     from tidings.publish import bulletin_files
     from tidings.store import corrections
 
-    home, predictand = (
-        options.home(arguments, create=False),
-        arguments.predictand and arguments.predictand.name,
-    )
+    home = options.home(arguments, create=False)
+    predictand = arguments.predictand and arguments.predictand.name
     withdrawn = corrections.withdraw(home, arguments.month, arguments.reason, arguments.revision, predictand)
     bulletin_files.after_change(home, [arguments.month])
     for revision in sorted(withdrawn, key=lambda one: one.number):
@@ -64,10 +62,8 @@ def release(arguments: argparse.Namespace) -> None:
     from tidings.store import corrections, standing
     from tidings.store.database import queries
 
-    home, predictand = (
-        options.home(arguments, create=False),
-        arguments.predictand and arguments.predictand.name,
-    )
+    home = options.home(arguments, create=False)
+    predictand = arguments.predictand and arguments.predictand.name
     released = corrections.release(home, arguments.month, arguments.revision, predictand)
     bulletin_files.after_change(home, [arguments.month])
     edition = standing.edition(queries.of_month(home.database, arguments.month, predictand=None))
@@ -157,7 +153,8 @@ def declare(commands: options.Commands) -> None:
         "--dry-run", action="store_true", help="write the messages to previews/ in the home, and send nothing"
     )
 
-    back, out = options.command(commands, "withdraw", withdraw), options.command(commands, "release", release)
+    back = options.command(commands, "withdraw", withdraw)
+    out = options.command(commands, "release", release)
     for parser in (back, out):
         parser.add_argument("month", type=options.month, metavar="MONTH", help="the SST month, as YYYY-MM")
         options.predictand(parser, default_is_all=True)
@@ -166,7 +163,8 @@ def declare(commands: options.Commands) -> None:
     options.revision(out, "also restores a withdrawn revision (default: the one that is held)")
 
     port = options.whole(1, 65535)
-    service, pages = options.command(commands, "serve", serve), options.command(commands, "web", web)
+    service = options.command(commands, "serve", serve)
+    pages = options.command(commands, "web", web)
     for parser in (service, pages):
         parser.add_argument("--host", default="127.0.0.1", help="of the web pages (default: 127.0.0.1)")
         parser.add_argument(

@@ -88,7 +88,9 @@ def _typed[T](parse: Callable[[str], T]) -> Callable[[str], T]:
     return convert
 
 
-month, place, season = _typed(Month.parse), _typed(parse_place), _typed(periods.season)
+month = _typed(Month.parse)
+place = _typed(parse_place)
+season = _typed(periods.season)
 
 
 def whole(low: int, high: int) -> Callable[[str], int]:

@@ -64,7 +64,8 @@ def forecasts(arguments: argparse.Namespace) -> None:
     from tidings.reading import names
     from tidings.store.database import queries
 
-    home, form = options.home_in_service(arguments, create=False), _format(arguments)
+    home = options.home_in_service(arguments, create=False)
+    form = _format(arguments)
     sites = reading.add_sites(home, arguments.site, arguments.predictand.name)
     if not queries.month_span(home.database):
         log.info("Nothing is stored in the home %s yet.", home.path)
@@ -103,7 +104,8 @@ def skill(arguments: argparse.Namespace) -> None:
     from tidings.reading import names
     from tidings.skill.by_site import SCORES
 
-    home, out = options.home_in_service(arguments, create=False), arguments.out
+    home = options.home_in_service(arguments, create=False)
+    out = arguments.out
     choice = reading.Choice(
         arguments.month, arguments.predictand.name, model=arguments.model, for_readers=True, or_earlier=True
     )
@@ -162,9 +164,11 @@ def draw_map(arguments: argparse.Namespace) -> None:
     from tidings.publish.overview import Overview
     from tidings.reading import forecasts as reading
 
-    home, window = options.home_in_service(arguments, create=False), arguments.window
+    home = options.home_in_service(arguments, create=False)
+    window = arguments.window
     issue = reading.issue(home, _choice(arguments, for_readers=True))
-    revision, horizon = issue.revision, issue.exact_horizon(window, arguments.lead)
+    revision = issue.revision
+    horizon = issue.exact_horizon(window, arguments.lead)
     window = window or issue.window_of(horizon)
     country = countries.named(arguments.country) if arguments.country else None
     if arguments.country and not country:
@@ -177,7 +181,8 @@ def draw_map(arguments: argparse.Namespace) -> None:
     if _is_netcdf(out):
         _deliver(cf.encode(issue.grid(window)), out)
         return
-    overview, frame = Overview(issue, horizon), frames.of_country(country.code) if country else None
+    overview = Overview(issue, horizon)
+    frame = frames.of_country(country.code) if country else None
     if country and frame and not overview.has_series_in(frame):
         raise InputError(f"The model {revision.model} has no forecast in or near {country.in_a_sentence}.")
     if not country and arguments.layer == "outlook":
@@ -194,7 +199,8 @@ def explain(arguments: argparse.Namespace) -> None:
     from tidings.reading import forecasts as reading
     from tidings.text import file_stem
 
-    home, window = options.home_in_service(arguments, create=False), arguments.window
+    home = options.home_in_service(arguments, create=False)
+    window = arguments.window
     issue, site = reading.issue_at(home, _choice(arguments), arguments.site)
     predictand = issue.model.card.quantity
     horizon = issue.exact_horizon(window, arguments.lead)
@@ -206,7 +212,8 @@ def explain(arguments: argparse.Namespace) -> None:
     if (predictand, window) != (predictands.TEMPERATURE, SEASON):
         name += [predictand.name, _in_a_name(window)]
     out = arguments.out or home.path / "relevance" / f"{'_'.join(name)}.{arguments.format}"
-    is_netcdf, relevance = _is_netcdf(out), issue.relevance(site, horizon, arguments.rule)
+    is_netcdf = _is_netcdf(out)
+    relevance = issue.relevance(site, horizon, arguments.rule)
     for notice in issue.standing:
         log.warning("%s %s", *notice)
     shares = leading_regions(relevance.values)
@@ -267,7 +274,8 @@ def declare(commands: options.Commands) -> None:
         )
         parser.add_argument(f"--{side}", metavar="X", help=text)
 
-    record, area = options.command(commands, "skill", skill), options.command(commands, "map", draw_map)
+    record = options.command(commands, "skill", skill)
+    area = options.command(commands, "map", draw_map)
     _table_options(record, "table", "csv", "json", "xlsx")
     record.add_argument(
         "--by-season", action="store_true", help="only the table of scores, by site and season"

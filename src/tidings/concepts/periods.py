@@ -53,7 +53,8 @@ class Period(NamedTuple):
     @property
     def name(self) -> str:
         """'March 1998', 'February–April 1998' or 'December 1997–February 1998'."""
-        first, last = self.first, self.last
+        first = self.first
+        last = self.last
         if first == last:
             return first.name
         return f"{NAMES[first % 12] if first.year == last.year else first.name}–{last.name}"
@@ -143,7 +144,8 @@ class Window(NamedTuple):
                 )
 
 
-SEASON, MONTH = Window(3), Window(1)
+SEASON = Window(3)
+MONTH = Window(1)
 RUNNING = (SEASON, MONTH)
 
 
@@ -162,9 +164,11 @@ def season(text: str) -> Window:
     ends = [_month_number(word) for word in re.split(r"\s*(?:[-–—/_]|\bto\b|\s)\s*", typed)]
     initials = "".join(name[0] for name in NAMES * 2).lower()
     if len(ends) <= 2 and all(ends):
-        start, months = ends[0], (ends[-1] - ends[0]) % 12 + 1
+        start = ends[0]
+        months = (ends[-1] - ends[0]) % 12 + 1
     elif len(typed) > 1 and typed in initials:
-        start, months = initials.index(typed) + 1, len(typed)
+        start = initials.index(typed) + 1
+        months = len(typed)
     else:
         raise InputError(f"{text!r} is not a season. Write its first and last month, as Jun-Sep, or as JJAS.")
     if months not in LENGTHS:

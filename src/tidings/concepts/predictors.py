@@ -13,7 +13,8 @@ class Predictor(NamedTuple):
     title: str
 
 
-OCEAN, LAND = Predictor("ocean", "Ocean"), Predictor("land", "Recent weather")
+OCEAN = Predictor("ocean", "Ocean")
+LAND = Predictor("land", "Recent weather")
 PREDICTORS = (OCEAN, LAND)
 
 

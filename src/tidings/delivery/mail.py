@@ -21,7 +21,8 @@ from tidings.store.home import Home
 if TYPE_CHECKING:
     from tidings.publish.bulletin import Bulletin
 
-CONNECT_SECONDS, MESSAGE_SECONDS = 30, 180
+CONNECT_SECONDS = 30
+MESSAGE_SECONDS = 180
 # A larger table is zipped, so that a message stays under 5 MB.
 LARGEST_PLAIN_CSV = 2 * 10**6
 PASSWORD = "TIDINGS_SMTP_PASSWORD"
@@ -85,7 +86,8 @@ def compose(sender: str, to: str, subject: str, text: str, bulletin: Bulletin | 
 
 
 def _attach_figures(message: EmailMessage, bulletin: Bulletin) -> None:
-    content, name = bulletin.figures_as_csv(), f"outlook_{bulletin.revision.month}"
+    content = bulletin.figures_as_csv()
+    name = f"outlook_{bulletin.revision.month}"
     if len(content) <= LARGEST_PLAIN_CSV:
         message.add_attachment(content, "text", "csv", filename=f"{name}.csv", params={"charset": "utf-8"})
         return
@@ -134,7 +136,8 @@ def send(home: Home, message: EmailMessage, on_sending: Callable[[], None] = lam
 
     A connection that breaks before then has delivered nothing. One that breaks after may have.
     """
-    host, content_sent = settings_of(home).host, False
+    host = settings_of(home).host
+    content_sent = False
     with closing(connect(home)) as server:
         write = server.send
 

@@ -59,7 +59,8 @@ def for_month(
 ) -> Iterator[Owed]:
     """One bulletin a month, and after it only a message for an event that is news, unless `again` is set."""
     revisions = queries.revisions(home.database, month, month, predictand=None)
-    edition, histories = standing.edition(revisions), events.of_month(home.database, month)
+    edition = standing.edition(revisions)
+    histories = events.of_month(home.database, month)
     delivered = deliveries.of_month(home.database, month)
     for recipient in recipients:
         before = delivered.get(recipient.label, {})
@@ -88,7 +89,8 @@ def newest_month(home: Home) -> Month | None:
 
 def at_present(home: Home, *, even_if_old: bool = False) -> list[Owed]:
     """All that is owed for the newest month, and what withdrawals call for in the months before."""
-    recipients, newest = home.settings.recipients, newest_month(home)
+    recipients = home.settings.recipients
+    newest = newest_month(home)
     if not recipients or newest is None:
         return []
     is_news = even_if_old or Month.current() - newest <= NEWS_MONTHS

@@ -16,7 +16,8 @@ class Retraction:
     """`withdrawals` are of one month."""
 
     def __init__(self, home: Home, withdrawals: Sequence[Event]) -> None:
-        self._home, self._withdrawals = home, withdrawals
+        self._home = home
+        self._withdrawals = withdrawals
         self._stored = queries.of_month(home.database, withdrawals[0].month, predictand=None)
         first = withdrawals[0]
         self._revision = next(

@@ -24,7 +24,8 @@ from tidings.text import file_stem
 
 log = logging.getLogger(__name__)
 type Message = Bulletin | Retraction
-EXAMPLE_READER, EXAMPLE_SENDER = "reader@example.org", "tidings@example.org"
+EXAMPLE_READER = "reader@example.org"
+EXAMPLE_SENDER = "tidings@example.org"
 
 
 def named_recipients(home: Home, typed: Sequence[str]) -> list[Recipient]:
@@ -90,17 +91,18 @@ def preview(
     pending = _due(home, month, to if recipients else [Recipient(email=EXAMPLE_READER)], again=again)
     waiting = {due.recipient.label for due in pending}
     others = [due for due in _due(home, month, to, again=True) if due.recipient.label not in waiting]
-    sender, message_for = home.settings.mail.sender if home.settings.mail else EXAMPLE_SENDER, _messages(home)
+    sender = home.settings.mail.sender if home.settings.mail else EXAMPLE_SENDER
+    message_for = _messages(home)
     for due in (*pending, *others):
-        message, recipient = message_for(due), due.recipient
+        message = message_for(due)
+        recipient = due.recipient
         path = home.previews / f"{due.month}_{file_stem(recipient.label)}"
         if recipient.email:
-            path, content = (
-                path.with_name(f"{path.name}.eml"),
-                bytes(_email_of(message, recipient.email, sender)),
-            )
+            path = path.with_name(f"{path.name}.eml")
+            content = bytes(_email_of(message, recipient.email, sender))
         else:
-            path, content = path.with_name(f"{path.name}.txt"), message.text(brief=True).encode()
+            path = path.with_name(f"{path.name}.txt")
+            content = message.text(brief=True).encode()
         files.write(path, content)
         if due.before and due in others:
             action = f"Would not send again ({next(iter(due.before.values())).state})"
@@ -137,7 +139,9 @@ def _record(home: Home, due: Owed, state: deliveries.State, detail: str = "") ->
 
 def _send_all(home: Home, pending: Sequence[Owed], *, named: bool) -> list[Owed]:
     """One failure does not stop the others. A mail server that is down is tried only once."""
-    sent, failures, message_for = [], list[tuple[Owed, TidingsError]](), _messages(home)
+    sent = []
+    failures = list[tuple[Owed, TidingsError]]()
+    message_for = _messages(home)
     for month in {due.month for due in pending if due.edition and home.settings.archive_url}:
         bulletin_files.write_missing(home, [month])  # each message links to it
     for due in pending:

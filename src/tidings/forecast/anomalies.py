@@ -8,7 +8,8 @@ from tidings.forecast.statistics import Ocean
 from tidings.geography import grid
 from tidings.geography.oceans import OPEN_OCEAN, OPEN_OCEAN_WEIGHTS
 
-MEAN_MARGIN, SPREAD_FACTOR = 0.7, 1.5
+MEAN_MARGIN = 0.7
+SPREAD_FACTOR = 1.5
 
 
 def as_maps(values: np.ndarray, months: np.ndarray) -> xr.DataArray:
@@ -46,7 +47,8 @@ def extent(maps: xr.DataArray) -> xr.DataArray:
     """How unusual each map is: the size of the open ocean's mean, and the root mean square about
     that mean.
     """
-    ocean, weights = maps.values.compress(OPEN_OCEAN, 1), OPEN_OCEAN_WEIGHTS[OPEN_OCEAN]
+    ocean = maps.values.compress(OPEN_OCEAN, 1)
+    weights = OPEN_OCEAN_WEIGHTS[OPEN_OCEAN]
     mean = gaps_as_zero(ocean) @ weights
     spread = np.sqrt(gaps_as_zero(ocean - mean[:, None]) ** 2 @ weights)
     return xr.DataArray(np.column_stack([abs(mean), spread]), dims=("time", "measure"))

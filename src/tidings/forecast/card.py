@@ -16,7 +16,9 @@ from tidings.files import checksum
 from tidings.recipes import RECIPES
 
 FORMAT_VERSION = 3
-CARD, NETWORK, STATISTICS = "card.json", "network.onnx", "statistics.nc"
+CARD = "card.json"
+NETWORK = "network.onnx"
+STATISTICS = "statistics.nc"
 # The scores of its hindcast, by site and season. They are no part of a forecast, or of its id.
 SKILL = "skill.nc"
 SHIPPED = ("global", "rainfall", "seattle")

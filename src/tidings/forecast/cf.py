@@ -85,7 +85,8 @@ def described(name: str, predictand: Predictand, unit: Unit | None = None) -> di
         long_name = (_VALUES | _ON_THE_RECORDS_SCALE)[name]
         label = (unit or units.named(predictand.units)).label
     else:
-        long_name, label = _VALUES[name], difference_units(predictand)
+        long_name = _VALUES[name]
+        label = difference_units(predictand)
     return {"long_name": long_name, "units": label}
 
 
@@ -138,7 +139,8 @@ def as_cf(
     for name, values in by_site.data_vars.variables.items():
         values = values.transpose(..., "site")
         leading = [_TIMES.get(str(dim), dim) for dim in values.dims[:-1]]
-        data, about = values.values.astype(np.float32), described(str(name), quantity, unit)
+        data = values.values.astype(np.float32)
+        about = described(str(name), quantity, unit)
         if not isinstance(domain, Grid):
             variables[name] = ([*leading, "site"], data, about)
             continue
@@ -152,7 +154,8 @@ def as_cf(
             months = by_site.variables[ours].values
             coordinates[standard] = ((standard,) * months.ndim, stamps(months), {"standard_name": standard})
     if "lead" in by_site.coords:
-        leads, issued = by_site["lead"].values, by_site.variables["sst_month"].values
+        leads = by_site["lead"].values
+        issued = by_site.variables["sst_month"].values
         coordinates["lead"] = ("lead", leads.astype(np.int32), _LEAD)
         dims = (*(ISSUED,) * issued.ndim, "lead")
         coordinates["time"] = (dims, stamps(np.add.outer(issued, leads)), _VALID_TIME)

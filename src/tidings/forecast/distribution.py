@@ -35,7 +35,8 @@ class Normal(NamedTuple):
     def terciles(self, climatology: Normal) -> tuple[Any, Any, Any]:
         """The chances of the lower, middle and upper third of a climatology."""
         lower, upper = map(climatology.quantile, THIRDS)
-        below, above = self.cdf(lower), self.above(upper)
+        below = self.cdf(lower)
+        above = self.above(upper)
         return below, 1 - below - above, above
 
 
@@ -71,6 +72,7 @@ class Distribution(NamedTuple):
     @property
     def mean(self) -> Any:
         """By Gauss–Hermite quadrature, which is exact but for the censoring."""
-        (root, sd), (nodes, weights) = self.transformed, np.polynomial.hermite_e.hermegauss(7)
+        root, sd = self.transformed
+        nodes, weights = np.polynomial.hermite_e.hermegauss(7)
         values = (self.predictand.untransform(root + node * sd) for node in nodes)
         return sum(weight * value for weight, value in zip(weights / weights.sum(), values, strict=True))

@@ -39,7 +39,8 @@ def encode(domain: Domain) -> xr.Dataset:
 
 
 def decode(stored: xr.Dataset, *, is_grid: bool) -> Domain:
-    said, names = stored.attrs, tuple(stored["site"].values.tolist())
+    said = stored.attrs
+    names = tuple(stored["site"].values.tolist())
     codes = stored["site_country"].values.tolist() if "site_country" in stored else []
     shared: dict[str, Any] = {
         "names": names,

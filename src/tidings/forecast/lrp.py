@@ -41,7 +41,8 @@ def _z(
     layers: Sequence[Layer], activations: list[np.ndarray], output: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     # An active ReLU equals its own denominator, so R_j / z_j passes down with no division to stabilise.
-    ratio, biases = np.ones_like(output), np.zeros_like(output[:, 0])
+    ratio = np.ones_like(output)
+    biases = np.zeros_like(output[:, 0])
     for depth in reversed(range(len(layers))):
         biases += ratio @ layers[depth].bias
         ratio = np.dot(ratio, layers[depth].weights.T)
@@ -52,13 +53,15 @@ def _z(
 def _alpha1beta0(
     layers: Sequence[Layer], activations: list[np.ndarray], output: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    inputs, biases = np.zeros_like(activations[0]), np.zeros_like(output[:, 0])
+    inputs = np.zeros_like(activations[0])
+    biases = np.zeros_like(output[:, 0])
     for sign in (1, -1):
         cases = sign * output[:, 0] > 0
         turned = [*layers[:-1], Layer(sign * layers[-1].weights, sign * layers[-1].bias)]
         relevance = sign * output[cases]
         for (weights, bias), below in zip(turned[::-1], activations[::-1], strict=True):
-            up, down = below[cases].clip(0), below[cases].clip(None, 0)
+            up = below[cases].clip(0)
+            down = below[cases].clip(None, 0)
             total = up @ weights.clip(0) + down @ weights.clip(None, 0) + bias.clip(0)
             ratio = np.divide(relevance, total, out=np.zeros_like(total), where=total > 0)
             biases[cases] += sign * ratio @ bias.clip(0)

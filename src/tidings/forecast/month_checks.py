@@ -27,17 +27,20 @@ type Witness = Callable[[Sequence[Month]], Mapping[Month, np.ndarray]]
 FEWEST_CELLS = 100
 # Kelvins between the anomalies of those sites and of the sea beside them, at the median (−0.26 to 0.14). The
 # sites on land alone stray further (−0.59 to 0.42).
-LARGEST_GAP, LARGEST_GAP_OF_LAND = 0.45, 0.65
+LARGEST_GAP = 0.45
+LARGEST_GAP_OF_LAND = 0.65
 # Cells that are mostly sea hold SST. Their correlation with it (0.59 or more), and the factor between their
 # spread and its spread (up to 1.28).
-LEAST_CORRELATION, LARGEST_FACTOR = 0.45, 1.5
+LEAST_CORRELATION = 0.45
+LARGEST_FACTOR = 1.5
 # Land follows the sea beside it less closely (−0.10 or more, and usually 0.43).
 LEAST_CORRELATION_OF_LAND = -0.15
 
 # The record's own limits are learned from at least this many of the model's training months.
 FEWEST_MONTHS_LEARNED = 120
 # A limit lies this many robust sds from what is usual, and beyond the training months by this factor.
-LIMIT_SDS, LIMIT_MARGIN = 4.0, 1.25
+LIMIT_SDS = 4.0
+LIMIT_MARGIN = 1.25
 # A few gauges can have a training record that is calmer than real weather. A month's anomalies may always be
 # this many times their usual size, or as much smaller.
 LEAST_SPREAD_FACTOR = 1.45
@@ -103,7 +106,8 @@ def rejections(model: Model, observed: Observed, first: Month, witness: Witness)
     """The months from `first` on that cannot be right. `observed` must be on the model's domain."""
     if MONTH.months not in model.statistics.climates:  # it is of format 1, or of a record of seasons
         return []
-    domain, months = model.domain, observed.months
+    domain = model.domain
+    months = observed.months
     monthly = model.statistics.climates[MONTH.months]
     time = timeline(months)
     scale = in_months(monthly.scale, time).values

@@ -51,7 +51,8 @@ def forward(
     anomaly → SST patterns × harmonics of the month → site patterns for each horizon → sites. The land's part
     is linear in `recent` (case, site, feature), with the weights of each site's one-hot `delay`.
     """
-    loadings, memory = weights["loadings"], weights["memory"]
+    loadings = weights["loadings"]
+    memory = weights["memory"]
     features = seasonal_features(anomaly @ weights["patterns"], month @ weights["harmonics"])
     score = (features @ weights["core"]).reshape(-1, memory.shape[2], loadings.shape[0]) @ loadings
     # The last delay is 'absent', and has no weights.
@@ -65,7 +66,8 @@ def path(weights: Mapping[str, np.ndarray], site: int, horizon: int, month: int)
 
     For a given month that is linear, so the factors are multiplied out.
     """
-    harmonics, loadings = weights["harmonics"][month % 12], weights["loadings"][:, site]
+    harmonics = weights["harmonics"][month % 12]
+    loadings = weights["loadings"][:, site]
     core = weights["core"].reshape(weights["patterns"].shape[1], harmonics.size, -1, loadings.size)
     direction = weights["patterns"] @ (core[:, :, horizon] @ loadings @ harmonics)
     return [Layer(direction[:, None], np.zeros(1, np.float32))]

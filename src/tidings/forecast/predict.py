@@ -27,7 +27,8 @@ def guarded_confidence(signal: xr.DataArray) -> xr.DataArray:
 
     Φ(min(|s₁|, |s₂|)) for signals in units of the forecast's sd, and one half where their signs differ.
     """
-    plain, guarded = signal.isel(view=0), signal.isel(view=1)
+    plain = signal.isel(view=0)
+    guarded = signal.isel(view=1)
     confidence: xr.DataArray = Normal(np.minimum(abs(plain), abs(guarded)) * (plain * guarded > 0), 1).above(
         0
     )
@@ -62,7 +63,9 @@ def predict(
 
     Every horizon is worked out for every month. `Model.horizons_from` gives those that count.
     """
-    ocean, calibration, time = model.statistics.ocean, model.statistics.calibration, sst["time"]
+    ocean = model.statistics.ocean
+    calibration = model.statistics.calibration
+    time = sst["time"]
     latest = recent_predictors(model, observed, time.values)
     maps = anomalies.predictor(ocean, sst)
     views = (maps, anomalies.without_warming(ocean, maps))

@@ -22,7 +22,8 @@ SOURCES = {"own": (1, 3, 12, 60), "neighbours": (1, 3, 12), "all": (3, 24)}
 FEATURES = [(source, scale) for source, scales in SOURCES.items() for scale in scales]
 # In standard deviations from the baseline: a value beyond the first counts as no more than that, and one
 # beyond the second is more likely a slip than weather.
-LARGEST_ANOMALY, IMPLAUSIBLE_ANOMALY = 3.0, 5.0
+LARGEST_ANOMALY = 3.0
+IMPLAUSIBLE_ANOMALY = 5.0
 FEWEST_OF_LAST_YEAR = 6
 # With at least this many sites, a whole month can be judged. It is a fill value if all are equal, a copy if
 # all repeat the previous month, and in other units if most are far out.
@@ -73,7 +74,8 @@ def _exponential_means(z: np.ndarray, *, without_last: bool) -> np.ndarray:
     site).
     """
     decay = np.exp(-1 / np.array(TIME_SCALES))[:, None]
-    filled, total = gaps_as_zero(z), np.zeros((len(TIME_SCALES), z.shape[1]))
+    filled = gaps_as_zero(z)
+    total = np.zeros((len(TIME_SCALES), z.shape[1]))
     means = np.empty((len(z), *total.shape), np.float32)
     for at, newest in enumerate(filled):
         total *= decay
@@ -90,7 +92,8 @@ def delays(z: xr.DataArray, months: np.ndarray, *, late: bool = False) -> np.nda
 
     The arguments are as for `predictors`.
     """
-    rows, present = months - int(z["time"][0]), z.notnull().values
+    rows = months - int(z["time"][0])
+    present = z.notnull().values
     seen = np.cumsum(present, 0, dtype=np.int16)
     has_latest = np.zeros_like(present[rows]) if late else present[rows]
     in_last_year = seen[rows - 1] - seen[rows - 12] + has_latest
@@ -107,7 +110,8 @@ def predictors(neighbours: Neighbours, z: xr.DataArray, months: np.ndarray, *, l
     With `late`, each month's own observations are hidden from it. Warming is removed by taking each site's
     slowest mean from its others, which leaves nothing of a shift that has lasted the whole memory.
     """
-    rows, delay = months - int(z["time"][0]), delays(z, months, late=late)
+    rows = months - int(z["time"][0])
+    delay = delays(z, months, late=late)
     # (site, scale, time), so that training finds each site's series in one piece
     own = np.ascontiguousarray(_exponential_means(z.values, without_last=late)[rows].T)
     own *= (delay != Delay.ABSENT).T[:, None]

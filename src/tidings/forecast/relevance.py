@@ -27,11 +27,13 @@ def explain(
     With the attribute `bias`, the shares add up to it. `slope` turns a transformed share into the
     predictand's units.
     """
-    statistics, position = model.statistics, model.position_of(horizon)
+    statistics = model.statistics
+    position = model.position_of(horizon)
     maps = anomalies.predictor(statistics.ocean, anomalies.as_maps(sst, np.array([month]))).values
     layers = RECIPES[model.card.recipe].module("network").path(model.network.weights, site, position, month)
     found = lrp.propagate(layers, np.nan_to_num(maps), rule=rule)
-    calibration, period = statistics.calibration, horizon.period(month)
+    calibration = statistics.calibration
+    period = horizon.period(month)
     factor = slope * calibration.entry(
         calibration.slope, delay=delay, month=month, site=site, horizon=position
     )

@@ -77,5 +77,6 @@ class Trend(NamedTuple):
 
     def at(self, months: xr.DataArray) -> xr.DataArray:
         slope = in_months(self.slope, months) if "month" in self.slope.dims else self.slope
-        level, years = in_months(self.level, months), years_since(self.start, months)
+        level = in_months(self.level, months)
+        years = years_since(self.start, months)
         return xr.DataArray(level.variable + years.variable * slope.variable, level.coords)

@@ -58,7 +58,8 @@ def transformed(fields: Mapping[str, Any], predictand: Predictand) -> dict[str, 
     """Stored forecasts and outcomes as transformed departures from the normal, which is how they
     are scored.
     """
-    normal, found = fields["normal_value"], {}
+    normal = fields["normal_value"]
+    found = {}
     origin = predictand.transform(normal)
     for centre, spread in (("departure", "sd"), ("trend", "trend_sd"), ("normal", "normal_sd")):
         root, found[spread] = Distribution(

@@ -14,7 +14,8 @@ from tidings.geography.domains import Domain
 # elsewhere.
 MOSTLY_LAND = 0.5
 # A grid gives a region's mean only if it spans this share of the region, and has values for this share.
-LEAST_SPANNED, LEAST_COVERED = 0.9, 0.5
+LEAST_SPANNED = 0.9
+LEAST_COVERED = 0.5
 # A grid of land alone may mask a point with less land than this as sea. Such a gap counts against no region.
 PLAINLY_LAND = 0.75
 # An island that is masked whole takes the points next to it, if the grid's step is no more than this.
@@ -50,11 +51,14 @@ class AreaMeans:
         points = maps.reshape(len(maps), -1).T
         is_present = np.isfinite(points)
         values = np.where(is_present, points, 0)
-        totals, areas = (self._weights @ values).T, (self._weights @ is_present).T
+        totals = (self._weights @ values).T
+        areas = (self._weights @ is_present).T
         with np.errstate(invalid="ignore"):
-            means, cover = totals / areas, areas / self._whole_area
+            means = totals / areas
+            cover = areas / self._whole_area
             if (outlined := self._outlined).size:
-                present, lacking = areas[:, outlined], (self._inland @ ~is_present).T
+                present = areas[:, outlined]
+                lacking = (self._inland @ ~is_present).T
                 is_masked_as_sea = (present == 0) & (lacking == 0)
                 borrowed = (self._around @ is_present).T
                 own = np.where(present >= LEAST_COVERED * (present + lacking), means[:, outlined], np.nan)
@@ -74,7 +78,8 @@ def _around(areas: sparse.csr_array, lat: np.ndarray, lon: np.ndarray) -> sparse
     row, column = np.divmod(entries.col, lon.size)
     weights = sparse.csr_array(areas.shape)
     for north, east in product((-1, 0, 1), repeat=2):
-        rows, columns = (row + north).clip(0, lat.size - 1), (column + east) % lon.size
+        rows = (row + north).clip(0, lat.size - 1)
+        columns = (column + east) % lon.size
         is_next = abs((lon[columns] - lon[column] + 180) % 360 - 180) < 1.5 * steps[1]
         weights += sparse.csr_array(
             (entries.data * is_next, (entries.row, rows * lon.size + columns)), areas.shape
@@ -84,7 +89,8 @@ def _around(areas: sparse.csr_array, lat: np.ndarray, lon: np.ndarray) -> sparse
 
 def _shared_areas(domain: Domain, lat: np.ndarray, lon: np.ndarray) -> sparse.csr_array:
     """(series, point of a map). A series that the maps cannot give has a row of zeros."""
-    boxes, outlined = np.flatnonzero(~domain.is_area), np.flatnonzero(domain.is_area)
+    boxes = np.flatnonzero(~domain.is_area)
+    outlined = np.flatnonzero(domain.is_area)
     parts = [_box_areas(domain.only(boxes), lat, lon)] if boxes.size else []
     if outlined.size:
         parts.append(_outlined_areas(tuple(map(domain.area, outlined)), tuple(lat), tuple(lon)))
@@ -117,5 +123,6 @@ def _box_areas(boxes: Domain, lat: np.ndarray, lon: np.ndarray) -> sparse.csr_ar
 
 
 def is_smaller_than_a_cell(region: Area, lat: np.ndarray, lon: np.ndarray) -> bool:
-    (height, width), (middle, _) = grid.steps(lat, lon), region.point or (0, 0)
+    height, width = grid.steps(lat, lon)
+    middle, _ = region.point or (0, 0)
     return bool(cell_shares.size(region.rings) < width * np.deg2rad(height) * np.cos(np.deg2rad(middle)))

@@ -23,13 +23,15 @@ def size(outline: Sequence[np.ndarray]) -> float:
 
 def shares(outlines: Sequence[Sequence[np.ndarray]], lat: np.ndarray, lon: np.ndarray) -> sparse.csr_array:
     """The share of each outline's area that is in each cell, as (outline, cell). `lat` must ascend."""
-    (height, width), west = grid.steps(lat, lon), grid.westmost(lon)
+    height, width = grid.steps(lat, lon)
+    west = grid.westmost(lon)
     from_west = np.argsort((lon - west + 1e-3) % 360)
     x_lines = west + width * (np.arange(lon.size + 1) - 0.5)
     y_lines = np.sin(np.deg2rad((lat[0] + height * (np.arange(lat.size + 1) - 0.5)).clip(-90, 90)))
     entries = [np.empty((3, 0))]
     for number, outline in enumerate(outlines):
-        (start, end), whole = _edges(outline), size(outline)
+        start, end = _edges(outline)
+        whole = size(outline)
         for turn in (-360, 0, 360):
             turned = x_lines - turn
             if start[:, 0].max() > turned[0] and start[:, 0].min() < turned[-1]:
@@ -55,13 +57,19 @@ def _areas(
     """The rows and columns of the cells that an outline covers, and its area in each."""
     for axis, lines in enumerate((x_lines, y_lines)):
         start, end = _cut(start, end, lines, axis)
-    (x, y), rise = ((start + end) / 2).T, end[:, 1] - start[:, 1]
+    x, y = ((start + end) / 2).T
+    rise = end[:, 1] - start[:, 1]
     is_level = (y > y_lines[0]) & (y < y_lines[-1])
-    x, y, rise = x[is_level].clip(x_lines[0], x_lines[-1]), y[is_level], rise[is_level]
+    x = x[is_level].clip(x_lines[0], x_lines[-1])
+    y = y[is_level]
+    rise = rise[is_level]
     if not x.size:
         return np.empty(0, int), np.empty(0, int), x
-    row, column = np.searchsorted(y_lines, y) - 1, (np.searchsorted(x_lines, x) - 1).clip(0)
-    first_row, first_column, width = row.min(), column.min(), x_lines[1] - x_lines[0]
+    row = np.searchsorted(y_lines, y) - 1
+    column = (np.searchsorted(x_lines, x) - 1).clip(0)
+    first_row = row.min()
+    first_column = column.min()
+    width = x_lines[1] - x_lines[0]
     shape = np.ptp(row) + 1, np.ptp(column) + 1
     cell = np.ravel_multi_index((row - first_row, column - first_column), shape)
     own, rises = (
@@ -79,8 +87,11 @@ def _cut(start: np.ndarray, end: np.ndarray, lines: np.ndarray, axis: int) -> tu
     pieces = abs(after - before) + 1
     edge = np.arange(len(start)).repeat(pieces)
     number = np.arange(edge.size) - (pieces.cumsum() - pieces)[edge]
-    starts, ends, cuts = start[edge], end[edge], np.flatnonzero(number)
-    edge, number = edge[cuts], number[cuts]
+    starts = start[edge]
+    ends = end[edge]
+    cuts = np.flatnonzero(number)
+    edge = edge[cuts]
+    number = number[cuts]
     line = lines[np.where(after[edge] > before[edge], before[edge] + number - 1, before[edge] - number)]
     step = end[edge] - start[edge]
     starts[cuts] = ends[cuts - 1] = start[edge] + step * ((line - start[edge, axis]) / step[:, axis])[:, None]

@@ -63,7 +63,8 @@ class Domain(ABC):
 
     def with_areas(self, areas: Sequence[Area]) -> Self:
         """Its series, and then these. Each replaces its namesake, but a country takes its code instead."""
-        kept, taken = self.only(self.kept_beside(areas)), {name_key(area.name) for area in areas}
+        kept = self.only(self.kept_beside(areas))
+        taken = {name_key(area.name) for area in areas}
         renamed = {name: kept.areas[name].id if name_key(name) in taken else name for name in kept.names}
         lat, lon = np.reshape([area.point or (np.nan, np.nan) for area in areas], (-1, 2)).T
         return replace(
@@ -289,7 +290,8 @@ class Grid(Domain):
         """Ascending latitudes and longitudes that hold every cell. The longitudes may run past 180°."""
         if self.is_world:
             return grid.LAT, grid.LON
-        lat, lon = self.lat[~self.is_area], self.lon[~self.is_area]
+        lat = self.lat[~self.is_area]
+        lon = self.lon[~self.is_area]
         starts = lat.min(), (grid.westmost(lon) + 180) % 360 - 180
         spans = np.ptp(lat), ((lon - starts[1] + 1e-3) % 360).max()
         lat, lon = (
@@ -300,7 +302,8 @@ class Grid(Domain):
 
     def _flat_index(self, lat: np.ndarray | float, lon: np.ndarray | float) -> np.ndarray:
         """Into the map, or -1 outside it. An edge belongs to the cell north or east of it."""
-        (lats, lons), (lat_step, lon_step) = self.axes, self.steps
+        lats, lons = self.axes
+        lat_step, lon_step = self.steps
         row = np.floor_divide(np.minimum(lat, 89.999) - lats[0] + lat_step / 2, lat_step)
         column = np.floor_divide((lon - lons[0] + lon_step / 2) % 360, lon_step)
         return np.where(

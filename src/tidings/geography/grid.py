@@ -93,7 +93,8 @@ class AreaMean:
         present = np.isfinite(maps)
         values = np.where(present, maps, 0)
         if weights is not None:
-            values, present = values * weights, present * weights
+            values = values * weights
+            present = present * weights
         with np.errstate(invalid="ignore"):
             return self._sum(values) / self._sum(present)
 

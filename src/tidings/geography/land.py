@@ -43,13 +43,15 @@ def share_of_cells(lat: np.ndarray, lon: np.ndarray) -> np.ndarray:
 
 @lru_cache(maxsize=2)
 def _share_of_cells(lats: tuple[float, ...], lons: tuple[float, ...]) -> np.ndarray:
-    lat, lon = np.array(lats), np.array(lons)
+    lat = np.array(lats)
+    lon = np.array(lons)
     return grid.AreaMean(FINE_LAT, FINE_LON, lat, lon % 360, grid.steps(lat, lon))(_fine("percent")) / 100
 
 
 def is_mainland(lat: float, lon: float) -> bool:
     """Whether a point is on, or within about 50 km of, a landmass of 20,000 km² or more."""
-    row, column = min(int((lat + 90) / FINE_STEP), FINE_LAT.size - 1), int(lon % 360 / FINE_STEP)
+    row = min(int((lat + 90) / FINE_STEP), FINE_LAT.size - 1)
+    column = int(lon % 360 / FINE_STEP)
     return bool(_fine("mainland")[row, column % FINE_LON.size])
 
 

@@ -32,7 +32,8 @@ class Rings(NamedTuple):
         owners = np.array([owner for owner, outline in outlines.items() for _ in outline])
         if not lines:
             return cls([], np.empty(0, int), np.empty((0, 4)))
-        points, starts = np.concatenate(lines), np.cumsum([0, *map(len, lines[:-1])])
+        points = np.concatenate(lines)
+        starts = np.cumsum([0, *map(len, lines[:-1])])
         return cls(
             lines, owners, np.hstack([end.reduceat(points, starts) for end in (np.minimum, np.maximum)])
         )
@@ -60,7 +61,8 @@ def _by_country(detail: Detail) -> dict[str, list[np.ndarray]]:
     with np.load(Path(__file__).with_name("countries.npz")) as file:
         steps, counts, owners = (file[f"{detail}_{part}"] for part in ("steps", "counts", "countries"))
     by_country: dict[str, list[np.ndarray]] = {code: [] for code in countries.by_code()}
-    codes, points = list(by_country), steps.cumsum(1).T / POINTS_A_DEGREE
+    codes = list(by_country)
+    points = steps.cumsum(1).T / POINTS_A_DEGREE
     for line, owner in zip(np.split(points, counts.cumsum()[:-1]), owners.tolist(), strict=True):
         by_country[codes[owner]].append(line)
     return by_country

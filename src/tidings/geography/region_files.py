@@ -14,9 +14,11 @@ from tidings.errors import InputError, require_extra
 from tidings.geography.areas import Area
 from tidings.geography.places import clean_name, name_key
 
-MAX_BYTES, MAX_REGIONS = 200 * 2**20, 5_000
+MAX_BYTES = 200 * 2**20
+MAX_REGIONS = 5_000
 # An outline is simplified to this share of its width, but to no more than these degrees.
-DETAIL_SHARE, COARSEST_DEGREES = 1 / 500, 0.01
+DETAIL_SHARE = 1 / 500
+COARSEST_DEGREES = 0.01
 # No edge is longer than this, so that it is as good as straight on any map.
 LONGEST_EDGE_DEGREES = 0.25
 _READ_BY_GDAL = (".shp", ".gpkg", ".zip")
@@ -84,7 +86,8 @@ def _names(features: list[_Feature], name_field: str, file: str) -> list[str]:
             f"{', '.join(fields[:20]) or 'none'}. "
             "Say which one names them, with --name-field, or name_field in the settings."
         )
-    field, names = name_field if name_field in matching else matching[0], dict[str, str]()
+    field = name_field if name_field in matching else matching[0]
+    names = dict[str, str]()
     for number, feature in enumerate(features, 1):
         value = feature.properties.get(field)
         if value is None or value != value or not str(value).strip():  # NaN is GDAL's empty number

@@ -7,7 +7,8 @@ from pathlib import Path
 from tidings.errors import InputError
 from tidings.geography.places import Place, clean_name, name_key, parse_point
 
-MAX_BYTES, MAX_SITES = 2**20, 1000
+MAX_BYTES = 2**20
+MAX_SITES = 1000
 _TITLES = (
     ("name", "sitename", "stationname", "site", "station", "place", "town", "city", "location", "id"),
     ("lat", "latitude"),

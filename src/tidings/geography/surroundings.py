@@ -11,12 +11,14 @@ from tidings.geography.towns import Town
 
 type Point = tuple[float, float]
 # A position is "near" a town up to the first distance, and is named after one up to the second.
-NEAR_KM, NAMED_WITHIN_KM = 40, 600
+NEAR_KM = 40
+NAMED_WITHIN_KM = 600
 
 
 def _towns_around(point: Point, km: float) -> list[tuple[Town, float]]:
     """Each with its distance."""
-    (lat, lon), degrees = point, km / KM_A_DEGREE
+    lat, lon = point
+    degrees = km / KM_A_DEGREE
     across = min(degrees / max(math.cos(math.radians(lat)), 0.01), 180)
     found = towns.within(lat - degrees, lat + degrees, lon - across, lon + across, 2000)
     distances = grid.kilometres(lat, lon, [town.lat for town in found], [town.lon for town in found])
@@ -41,7 +43,8 @@ def title(point: Point) -> str:
 
 
 def nearest_coast(point: Point, km: float) -> Point | None:
-    (lat, lon), (lines, _, boxes) = point, outlines.rings("fine")
+    lat, lon = point
+    lines, _, boxes = outlines.rings("fine")
     degrees = km / KM_A_DEGREE
     near = np.flatnonzero((boxes[:, 1] - degrees <= lat) & (lat <= boxes[:, 3] + degrees))
     coast = np.concatenate([np.empty((0, 2)), *(lines[at] for at in near)])

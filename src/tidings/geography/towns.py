@@ -49,7 +49,8 @@ class Town(NamedTuple):
         return self.lat, self.lon
 
     def lies_in(self, area: str) -> bool:
-        key, country = search_key(area), countries.named(area)
+        key = search_key(area)
+        country = countries.named(area)
         return key in (search_key(self.region), *self.codes.split()) or bool(
             country and country.code == self.country
         )
@@ -145,7 +146,8 @@ def with_id(number: int) -> Town:
 
 def within(south: float, north: float, west: float, east: float, count: int) -> list[Town]:
     """The most prominent in a box, which may cross 180°."""
-    start, width = (west + 180) % 360 - 180, east - west
+    start = (west + 180) % 360 - 180
+    width = east - west
     query = """
         SELECT * FROM towns
         WHERE lat BETWEEN ? AND ? AND (lon BETWEEN ?3 AND ?4 OR lon + 360 BETWEEN ?3 AND ?4)

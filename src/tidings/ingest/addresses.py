@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 PSL_SUBSET_PATH = "/thredds/ncss/grid/Datasets/COBE2/sst.mon.mean.nc"
 PSL_FILE_PATH = "/thredds/fileServer/Datasets/COBE2/sst.mon.mean.nc"
-GISTEMP, PRECL = "GISTEMP v4", "PREC/L"
+GISTEMP = "GISTEMP v4"
+PRECL = "PREC/L"
 _PRECL_FILE = "precip.mon.mean.2.5x2.5.nc"
 _PRECL_PATH = f"Datasets/precl/2.5deg/{_PRECL_FILE}"
 # For each predictand that has a provider: the product, and its addresses in the order in which they are

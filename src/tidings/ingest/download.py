@@ -56,7 +56,8 @@ def get(
 
     Any other is an UnavailableError.
     """
-    name, url = public_name(url), with_escaped_login(url)
+    name = public_name(url)
+    url = with_escaped_login(url)
     if not url.lower().startswith(("http://", "https://")):
         raise InputError(f"{name} cannot be fetched: give an http or https address, or a local copy.")
     with requests.Session() as session:
@@ -94,7 +95,8 @@ def body(reply: requests.Response) -> Iterator[bytes]:
                 raise TimeoutError
             if len(piece) >= CHUNK_BYTES:
                 yield bytes(piece)
-                piece, since = bytearray(), now
+                piece = bytearray()
+                since = now
     except TimeoutError, urllib3.exceptions.HTTPError:
         yield bytes(piece)
         raise
@@ -121,7 +123,9 @@ class _CachedFile:
     """A copy, its unfinished successor, and beside each a note of its Last-Modified date and checksum."""
 
     def __init__(self, url: str, cache: Path, check: ReplacementCheck | None = None) -> None:
-        self.url, self.name, self.check = url, public_name(url), check
+        self.url = url
+        self.name = public_name(url)
+        self.check = check
         self.folder = cache / hashlib.sha256(url.encode()).hexdigest()[:12]
         last = Path(urlsplit(self.name).path)
         self.path = self.folder / f"{file_stem(last.stem)}{last.suffix[:10]}"

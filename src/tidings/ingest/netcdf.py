@@ -135,7 +135,8 @@ def choose(
 
 def _dates(stamps: Any, attrs: Mapping[str, Any], name: str) -> np.ndarray:
     stamps = np.atleast_1d(stamps)
-    said, calendar = str(attrs.get("units", "")), str(attrs.get("calendar", "standard")).lower()
+    said = str(attrs.get("units", ""))
+    calendar = str(attrs.get("calendar", "standard")).lower()
     try:
         if stamps.dtype.kind not in "iuf" or not np.isfinite(stamps).all():
             raise ValueError("a stamp is missing, or is text")
@@ -143,7 +144,8 @@ def _dates(stamps: Any, attrs: Mapping[str, Any], name: str) -> np.ndarray:
             days = np.where(stamps > 1e7, stamps, stamps * 100 + 1).astype(int)
             return np.vectorize(lambda day: cftime.datetime(day // 10_000, day // 100 % 100, day % 100))(days)
         if " since " not in said and ((stamps > 1000) & (stamps < 3000)).all():  # decimal years
-            stamps, said = (stamps - 1000) * 12 + 0.1, "months since 1000-01-01"
+            stamps = (stamps - 1000) * 12 + 0.1
+            said = "months since 1000-01-01"
         return cftime.num2date(stamps, said, "360_day" if said.startswith("month") else calendar)
     except (ValueError, OverflowError) as error:
         raise InputError(f"{name} has times that cannot be read, in {said!r}: {error}.") from error
@@ -227,7 +229,10 @@ class Field:
         self, dataset: xr.Dataset, variable: xr.DataArray, name: str, unit: units.Unit | None = None
     ) -> None:
         self.unit = unit
-        self.dataset, self.variable, self.name, self.attrs = dataset, variable, name, variable.attrs
+        self.dataset = dataset
+        self.variable = variable
+        self.name = name
+        self.attrs = variable.attrs
         self._axes = {axis: dataset[key] for axis, key in axes_of(dataset, variable.dims).items()}
         if self._axes["lat"].size * self._axes["lon"].size > MAX_POINTS:
             raise InputError(f"{name} has over {MAX_POINTS:,} points a map. Coarsen it first.")

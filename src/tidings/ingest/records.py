@@ -141,7 +141,8 @@ class Observed:
     def on(self, domain: Domain) -> Self:
         """The series of another domain, matched by name. One that is not here is all gaps."""
         found = [self.domain.position_of(name) for name in domain.names]
-        positions, is_here = np.array([at or 0 for at in found]), np.array([at is not None for at in found])
+        positions = np.array([at or 0 for at in found])
+        is_here = np.array([at is not None for at in found])
         values, offset = (
             np.where(is_here, table[:, positions], np.nan) for table in (self.values, self.offset)
         )

@@ -72,7 +72,8 @@ def is_summary(title: Title) -> bool:
 def _without_unit(text: str) -> tuple[str, Unit | None]:
     """'Oslo (°F)', 'Oslo deg F' and 'temp_F' have one, and 'Site_F' does not."""
     for match in re.finditer(r"\s*[(\[]|[\s_]+|(?=[°º])", text):
-        name, label = text[: match.start()], text[match.end() :]
+        name = text[: match.start()]
+        label = text[match.end() :]
         is_bare = len(label) < 3 and not match[0].strip(" _") and label[:1] not in "°º"
         if (unit := units.meant_by(label)) and (
             not is_bare or key(re.split(r"[\s_]", name)[-1]) in {*_BY_ALIAS, *_FILLER}

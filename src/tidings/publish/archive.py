@@ -43,7 +43,8 @@ def write(home: Home) -> None:
     with home.lock():
         stored = queries.revisions(home.database, predictand=None)
         revisions = {month: list(own) for month, own in groupby(stored, lambda one: one.month)}
-        histories, written = events.by_month(home.database), stored_pages.published(home, stored)
+        histories = events.by_month(home.database)
+        written = stored_pages.published(home, stored)
         months = sorted(written.keys() & histories.keys(), reverse=True)
         if not months:
             return
@@ -65,7 +66,8 @@ def url_of_month(home: Home, month: Month) -> str | None:
 
 def _write_index_and_feed(home: Home, entries: list[Entry], origin: str) -> None:
     """`origin` is when the first revision was stored. It never changes, and no other home has it."""
-    base, feed = (home.settings.archive_url or "").rstrip("/"), entries[:FEED_ENTRIES]
+    base = (home.settings.archive_url or "").rstrip("/")
+    feed = entries[:FEED_ENTRIES]
     context = {
         "base": base and f"{base}/",
         "sample": home.is_sample,
@@ -92,7 +94,8 @@ def _shown(written: Sequence[StoredPage], stored: Sequence[Revision]) -> StoredP
 
 def _entry(written: Sequence[StoredPage], stored: Sequence[Revision], histories: events.Histories) -> Entry:
     shown = _shown(written, stored)
-    month, carried = shown.revisions[0].month, {one.predictand for one in shown.revisions}
+    month = shown.revisions[0].month
+    carried = {one.predictand for one in shown.revisions}
     latest = [events.last_news(history) for history in histories.values()]
     news = [
         one for one in latest if one.kind != "issued" and (one.kind != "added" or one.predictand in carried)

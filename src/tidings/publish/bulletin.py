@@ -24,23 +24,28 @@ from tidings.store.database.events import Event
 
 # Up to 6 sites, or 8 outlooks, are shown in full. With more, 3 sites are shown in full, the next 40 get a
 # line each, and the rest only a table.
-MOST_SITES_IN_FULL, MOST_OUTLOOKS_IN_FULL = 6, 8
-FEWER_SITES_IN_FULL, MOST_SITES_LISTED = 3, 40
+MOST_SITES_IN_FULL = 6
+MOST_OUTLOOKS_IN_FULL = 8
+FEWER_SITES_IN_FULL = 3
+MOST_SITES_LISTED = 40
 
 
 class Part:
     """What a bulletin says of one predictand."""
 
     def __init__(self, issue: Issue, shown: Sequence[Site]) -> None:
-        self.issue, self.sites = issue, shown
-        self.card, self.headline = issue.model.card, issue.horizon()
+        self.issue = issue
+        self.sites = shown
+        self.card = issue.model.card
+        self.headline = issue.horizon()
         self.period = issue.period(self.headline).name
         self.outlooks = outlooks.of_sites(issue, shown)
 
     @cached_property
     def overviews(self) -> list[Overview]:
         """Of the headline and the named seasons. A model of one series has no area to map."""
-        domain, horizons = self.issue.model.domain, dict.fromkeys([self.headline, *self.issue.named_seasons])
+        domain = self.issue.model.domain
+        horizons = dict.fromkeys([self.headline, *self.issue.named_seasons])
         is_mapped = len(domain) > 1 and can_be_mapped(domain)
         return [Overview(self.issue, horizon) for horizon in horizons if is_mapped]
 
@@ -63,7 +68,8 @@ class Entry(NamedTuple):
 
 def parts_for(issues: Sequence[Issue], named: Sequence[Place] = ()) -> list[Part]:
     """For these places, or else for the home's. A predictand whose model covers none of them is left out."""
-    configured, stored = issues[0].home.settings.places, queries.places(issues[0].home.database)
+    configured = issues[0].home.settings.places
+    stored = queries.places(issues[0].home.database)
     stations = sites.stations_of([issue.model for issue in issues], stored)
     if not configured and stations is None and all(place.name != DEFAULT_PLACE.name for place in stored):
         configured = stored  # the home has only been run for sites that were named
@@ -93,8 +99,10 @@ class Bulletin:
         *,
         news: Sequence[Event] | None = None,
     ) -> None:
-        self.parts, self._named = parts_for(issues, named), named
-        self.home, self.revision = issues[0].home, issues[0].revision
+        self.parts = parts_for(issues, named)
+        self._named = named
+        self.home = issues[0].home
+        self.revision = issues[0].revision
         self._revisions = [issue.revision for issue in issues]
         self.units = units or self.home.settings.units
         if news is None:
@@ -167,13 +175,15 @@ class Bulletin:
 
     @cached_property
     def _context(self) -> dict[str, Any]:
-        revision, cards = self.revision, [part.card for part in self.parts]
+        revision = self.revision
+        cards = [part.card for part in self.parts]
         products = [*revision.products.split("; "), *(name for card in cards for name in card.sst.products)]
         terms = [credit(list(dict.fromkeys(products))), *dict.fromkeys(card.observed.terms for card in cards)]
         url = self.home.settings.archive_url if revision.is_published else None
         most = self._most_sites_in_full
         told = most if len(self.entries) <= most else min(most, FEWER_SITES_IN_FULL)
-        in_full, others = self.entries[:told], self.entries[told:]
+        in_full = self.entries[:told]
+        others = self.entries[told:]
         stored = queries.of_month(self.home.database, revision.month, predictand=None)
         shown = {name_key(entry.name) for entry in self.entries}
         return {

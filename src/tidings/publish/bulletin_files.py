@@ -42,7 +42,8 @@ def _of_month(home: Home, month: Month) -> list[Revision]:
 
 
 def _write(home: Home, revisions: Sequence[Revision], places: Sequence[Place], suffix: str) -> Path:
-    path, stored = _path(home, revisions[0], suffix), _of_month(home, revisions[0].month)
+    path = _path(home, revisions[0], suffix)
+    stored = _of_month(home, revisions[0].month)
     earlier = stored_pages.at(path, stored)
     page = Bulletin([Issue(home, one) for one in revisions], places).html()
     for one in earlier.revisions if earlier else ():
@@ -107,8 +108,10 @@ def _bring_into_line(home: Home, month: Month) -> None:
 
     A withdrawn outlook is written again without its advice. A replaced one keeps its words.
     """
-    stored, known = _of_month(home, month), queries.places(home.database)
-    edition, written = standing.edition(stored), stored_pages.published(home, stored).get(month, [])
+    stored = _of_month(home, month)
+    known = queries.places(home.database)
+    edition = standing.edition(stored)
+    written = stored_pages.published(home, stored).get(month, [])
     lacking = {page.suffix: page.places(known) if page.suffix else [] for page in written if edition}
     for page in written:
         first = page.revisions[0]

@@ -25,7 +25,8 @@ from tidings.store.standing import Revision
 
 class Issue:
     def __init__(self, home: Home, revision: Revision) -> None:
-        self.home, self.revision = home, revision
+        self.home = home
+        self.revision = revision
         self.model: Model = models.with_id(home, revision.model)
 
     @cached_property
@@ -84,13 +85,15 @@ class Issue:
 
     def fields(self, horizons: Sequence[Horizon]) -> xr.Dataset:
         """Forecasts of one length over (lead, site), with whether the model has shown skill for each."""
-        model, month = self.model, self.revision.month
+        model = self.model
+        month = self.revision.month
         found = forecast_files.fields(model, month, self._contents, horizons)
         fields = xr.Dataset(
             {name: (("lead", "site"), field) for name, field in found.items()},
             {"lead": [horizon.lead for horizon in horizons], "sst_month": month},
         )
-        calibration, delay = model.statistics.calibration, fields["delay"].isel(lead=0, drop=True).astype(int)
+        calibration = model.statistics.calibration
+        delay = fields["delay"].isel(lead=0, drop=True).astype(int)
         skilled = calibration.skilled.isel(horizon=list(map(model.position_of, horizons)))
         skilled = calibration.for_cases(skilled, fields["sst_month"], delay)
         unknown = [name for name in ("temperature", "percent_of_normal") if fields[name].isnull().all()]
@@ -100,7 +103,8 @@ class Issue:
 
     def grid(self, window: Window | None) -> xr.Dataset:
         """One window's forecasts and the SST, as CF. A grid's countries are left to `forecasts`."""
-        model, horizons = self.model, self.horizons_in(window)
+        model = self.model
+        horizons = self.horizons_in(window)
         attributes = self._contents.attributes | {
             "revision": self.revision.number,
             "window": horizons[0].months,

@@ -28,7 +28,8 @@ from tidings.store.database import queries
 from tidings.store.database.forecast_row import ForecastRow
 from tidings.store.database.queries import Filter
 
-RECENT_OUTCOMES, CHARTED_MONTHS = 6, 6
+RECENT_OUTCOMES = 6
+CHARTED_MONTHS = 6
 
 
 class PeriodOutlook(NamedTuple):
@@ -116,7 +117,9 @@ class Outlook:
     @cached_property
     def past(self) -> list[Past]:
         """The site's last observed months, as the forecast saw them."""
-        model, month, predictand = self.issue.model, self.issue.revision.month, self.predictand
+        model = self.issue.model
+        month = self.issue.revision.month
+        predictand = self.predictand
         if self.issue.recent is None or MONTH not in model.windows:
             return []
         months = np.arange(month - CHARTED_MONTHS + 1, month + 1)
@@ -124,7 +127,8 @@ class Outlook:
         centre, sd = (
             table.values[months % 12, self.site.position] for table in (climate.normal, climate.normal_sd)
         )
-        normal, origin = Distribution.of(Normal(centre, sd), predictand), 0 if predictand.is_total else centre
+        normal = Distribution.of(Normal(centre, sd), predictand)
+        origin = 0 if predictand.is_total else centre
         observed = self.issue.recent.at(months)[:, self.site.position]
         rows = np.array([observed, normal.median, *map(normal.quantile, THIRDS)]) - origin
         past = [
@@ -144,7 +148,8 @@ def _last_months(
     issue: Issue, sites: Sequence[Site]
 ) -> tuple[dict[tuple[str, Horizon], Forecast], dict[str, Area]]:
     """What readers were shown a month ago, and for which areas. A trial is compared with its own model."""
-    database, revision = issue.home.database, issue.revision
+    database = issue.home.database
+    revision = issue.revision
     month = revision.month.plus(-1)
     with suppress(TidingsError):  # last month may be absent or damaged, and this one does not wait for it
         stored = queries.of_month(database, month, predictand=revision.predictand)
@@ -173,7 +178,8 @@ def _stored_names(issue: Issue, sites: Sequence[Site]) -> list[str]:
 
 def rows_at(issue: Issue, sites: Sequence[Site]) -> dict[tuple[str, Horizon], ForecastRow]:
     """A stored site's are from the database, which also has its actual temperature and what was observed."""
-    revision, rows = issue.revision, issue.rows(sites)
+    revision = issue.revision
+    rows = issue.rows(sites)
     if names := _stored_names(issue, sites):
         own = Filter(
             names,
@@ -191,7 +197,9 @@ def rows_at(issue: Issue, sites: Sequence[Site]) -> dict[tuple[str, Horizon], Fo
 
 def _verified(issue: Issue, sites: Sequence[Site], window: Window) -> dict[str, list[Forecast]]:
     """By site. It stops at the periods that had ended by the SST month, as it did on the day."""
-    database, revision, verified = issue.home.database, issue.revision, defaultdict(list)
+    database = issue.home.database
+    revision = issue.revision
+    verified = defaultdict(list)
     if names := _stored_names(issue, sites):
         model = revision.model if revision.trial else None
         own = Filter(names, last=revision.month, model=model, predictand=revision.predictand, window=window)
@@ -205,7 +213,8 @@ def of_sites(
     issue: Issue, sites: Sequence[Site], headline: Horizon | None = None, *, with_past: bool = True
 ) -> list[Outlook]:
     """Without `with_past`, the running record and last month's forecasts are left out."""
-    revision, headline = issue.revision, headline or issue.horizon()
+    revision = issue.revision
+    headline = headline or issue.horizon()
     rows = rows_at(issue, sites)
     before, areas = _last_months(issue, sites) if with_past and revision.state != "withdrawn" else ({}, {})
     verified = _verified(issue, sites if with_past else [], issue.window_of(headline))

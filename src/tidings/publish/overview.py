@@ -20,7 +20,9 @@ from tidings.publish.issue import Issue
 from tidings.publish.words import numerals, wording
 
 type Layer = Literal["outlook", "signal", "skill"]
-CHANCE_STEPS, SIGNAL_STEPS, SKILL_STEPS = (40, 50, 60, 70, 80), (55, 60, 70, 80, 90), (55, 60, 65, 70, 75)
+CHANCE_STEPS = (40, 50, 60, 70, 80)
+SIGNAL_STEPS = (55, 60, 70, 80, 90)
+SKILL_STEPS = (55, 60, 65, 70, 75)
 
 
 def can_be_mapped(domain: Domain) -> bool:
@@ -39,8 +41,11 @@ def require_map(issue: Issue) -> None:
 class Overview:
     def __init__(self, issue: Issue, horizon: Horizon) -> None:
         require_map(issue)
-        self.issue, self.horizon, self.period = issue, horizon, issue.period(horizon)
-        self.domain, self.predictand = issue.model.domain, issue.model.card.quantity
+        self.issue = issue
+        self.horizon = horizon
+        self.period = issue.period(horizon)
+        self.domain = issue.model.domain
+        self.predictand = issue.model.card.quantity
         at_lead = issue.fields([horizon]).isel(lead=0)
         self._fields = {str(name): field.values for name, field in at_lead.data_vars.variables.items()}
         self._is_dry = self._fields["dry_season"] & np.isfinite(self._fields["sd"])
@@ -59,7 +64,8 @@ class Overview:
     @cached_property
     def _hit_rates(self) -> np.ndarray:
         model = self.issue.model
-        calibration, month = model.statistics.calibration, xr.DataArray(self.issue.revision.month)
+        calibration = model.statistics.calibration
+        month = xr.DataArray(self.issue.revision.month)
         delay = xr.DataArray(self._fields["delay"], dims="site")
         hits, cases = (
             calibration.for_cases(table.isel(horizon=model.position_of(self.horizon)), month, delay).values
@@ -135,7 +141,8 @@ class Overview:
     @cached_property
     def _weights(self) -> np.ndarray:
         """Of what the map shows: the land in each cell, or else one for each region, station or country."""
-        domain, is_shown = self.domain, np.isfinite(self._fields["sd"]) & np.isfinite(self.domain.lat)
+        domain = self.domain
+        is_shown = np.isfinite(self._fields["sd"]) & np.isfinite(self.domain.lat)
         if domain.is_region.any():
             return domain.is_region.astype(int)
         if not isinstance(domain, Grid):
@@ -154,7 +161,8 @@ class Overview:
         return "sites" if self.domain.lists_its_series else "countries"
 
     def _share(self, where: np.ndarray) -> str:
-        part, whole = self._weights[where].sum(), self._weights.sum()
+        part = self._weights[where].sum()
+        whole = self._weights.sum()
         if self._counted:
             return f"{part:,}" if part else "none"
         if not part:
@@ -163,16 +171,16 @@ class Overview:
 
     @property
     def caption(self) -> str:
-        tercile, (less, _, more) = self._leans[0], wording.terciles(self.predictand)
+        tercile = self._leans[0]
+        less, _, more = wording.terciles(self.predictand)
         flagged = self._fields["opportunity"] > 0
         if not self._counted:
-            at, whole = "on", "the land shown"
+            at = "on"
+            whole = "the land shown"
             opportunities = f"Opportunities cover {self._share(flagged)} of it."
         else:
-            at, whole = (
-                "for",
-                f"the {self._weights.sum():,} {self._counted}",
-            )
+            at = "for"
+            whole = f"the {self._weights.sum():,} {self._counted}"
             opportunities = f"There is an opportunity for {self._share(flagged)} of them."
         return (
             f"{more.capitalize()} is favoured {at} {self._share(tercile == wording.ABOVE)} of {whole}, "
@@ -183,7 +191,9 @@ class Overview:
 
     def has_series_in(self, frame: Frame) -> bool:
         """Allowing for a cell whose centre lies just outside."""
-        (lat_margin, lon_margin), lat, lon = self.domain.steps, self.domain.lat, self.domain.lon
+        lat_margin, lon_margin = self.domain.steps
+        lat = self.domain.lat
+        lon = self.domain.lon
         is_level = (frame.south - lat_margin <= lat) & (lat <= frame.north + lat_margin)
         return bool((is_level & ((lon - frame.west + lon_margin) % 360 <= frame.span + 2 * lon_margin)).any())
 
@@ -196,7 +206,8 @@ class Overview:
         alone: bool = False,
     ) -> tuple[bytes, Shading]:
         """The picture and its key. One that stands `alone` has its title and key in it."""
-        shading, (tercile, percent) = self.shading(layer), self._leans
+        shading = self.shading(layer)
+        tercile, percent = self._leans
         points = (
             []
             if self.domain.lists_its_series

@@ -23,7 +23,9 @@ MONTHS_SEARCHED = 36
 
 def verified(issue: Issue, place: Place, horizon: Horizon, count: int) -> list[Forecast]:
     """Up to `count` forecasts of record whose periods had ended by the issue's SST month, newest first."""
-    home, shown, (months, lead) = issue.home, issue.revision, horizon
+    home = issue.home
+    shown = issue.revision
+    months, lead = horizon
     last = shown.month.plus(shown.month - issue.period(horizon).last)
     window = issue.window_of(horizon)
     stored = queries.revisions(home.database, last.plus(-MONTHS_SEARCHED), last, predictand=shown.predictand)

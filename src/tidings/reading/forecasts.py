@@ -118,7 +118,8 @@ def issue_at(home: Home, choice: Choice, place: Place | None, *, look_up: bool =
     from tidings.forecast import sites
     from tidings.publish.issue import Issue
 
-    issues, predictand = _issues(home, choice), choice.predictand
+    issues = _issues(home, choice)
+    predictand = choice.predictand
     if place is None:
         raise InputError("Name a town, a country or a site, or give a position such as 47.6,-122.3.")
     if look_up and place.point is None:
@@ -155,7 +156,8 @@ def issues_covering(home: Home, choice: Choice, typed: Sequence[str]) -> list[tu
     from tidings.forecast import sites
 
     places = [names.known_place(home, name) for name in typed] or queries.places(home.database)
-    issues, found = _issues(home, replace(choice, for_readers=True, or_earlier=True)), []
+    issues = _issues(home, replace(choice, for_readers=True, or_earlier=True))
+    found = []
     for one in issues:
         if covered := sites.covered(one.model, places):
             found.append((one, covered))

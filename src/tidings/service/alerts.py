@@ -28,7 +28,8 @@ def tell_operator(home: Home, subject: str, text: str, *, once_per: str) -> None
         operator = home.settings.operator
         if operator is None or marker.exists():
             return
-        subject, text = f"Tidings: {subject}", f"{text}\n\n`tidings status` shows the state of the service."
+        subject = f"Tidings: {subject}"
+        text = f"{text}\n\n`tidings status` shows the state of the service."
         if operator.email:
             mail.send(home, mail.compose(mail.settings_of(home).sender, operator.email, subject, text))
         else:

@@ -22,7 +22,8 @@ from tidings.store.files import forecast_files, models
 from tidings.store.files.forecast_files import MonthForecast
 from tidings.store.standing import Revision
 
-BATCH_MONTHS, WORKERS = 12, 2
+BATCH_MONTHS = 12
+WORKERS = 2
 FIRST_MONTH = Month.of(1850, 1)  # where COBE-SST2 begins
 type _Batch = dict[Month, SstMonth | TidingsError]
 
@@ -74,7 +75,8 @@ def backfill(
     home = prepared[0].home
     with runs.recorded(home, "backfill", f"{months[0]} {months[-1]}") as run:
         ready = [jobs.register(job) for job in prepared]
-        outcome, first = store_months(ready, source, observed, months), ready[0]
+        outcome = store_months(ready, source, observed, months)
+        first = ready[0]
         # Drawing is slow to import, and most backfills draw nothing.
         if with_bulletins:
             from tidings.publish import bulletin_files
@@ -155,7 +157,9 @@ def store_months(
 
     The jobs must be registered.
     """
-    home, outcome, source = ready[0].home, Outcome(), source.for_many(months)
+    home = ready[0].home
+    outcome = Outcome()
+    source = source.for_many(months)
     sound = SoundSst(home)
     sound.look_back(source, months[0])
     batches = [months[start : start + BATCH_MONTHS] for start in range(0, len(months), BATCH_MONTHS)]

@@ -41,7 +41,8 @@ def difference(current: Model, new: Model, in_use: Sequence[sites.Site], *, is_s
     pairs = _same_names(current, new)
     pairs = [pair for pair in pairs if not _is_redrawn(current, new, *pair)] or pairs
     if not pairs and predictand.is_total:
-        pairs, limits = _areas_within(current, new), TOTALS_OF_ANOTHER_AREA
+        pairs = _areas_within(current, new)
+        limits = TOTALS_OF_ANOTHER_AREA
     if not pairs:
         return "it has no place in common with the model in service"
     in_current, in_new = np.array(pairs).T
@@ -52,7 +53,8 @@ def difference(current: Model, new: Model, in_use: Sequence[sites.Site], *, is_s
     centres = 12 * year + np.flatnonzero(climate.normal.notnull().values.any(1))
     old_level, old_spread = _climate(current, length, centres, in_current)
     level, spread = _climate(new, length, centres, in_new)
-    level, spread = level - old_level, spread - old_spread
+    level = level - old_level
+    spread = spread - old_spread
     is_in_use = np.isin(in_current, [site.position for site in in_use])
 
     def of_level(by: float) -> str:
@@ -103,7 +105,8 @@ def _climate(
     model: Model, length: int, centres: np.ndarray, positions: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each site's level in these periods, and the logarithm of its spread. A total's level is one too."""
-    predictand, climate = model.card.quantity, model.statistics.climates[length]
+    predictand = model.card.quantity
+    climate = model.statistics.climates[length]
     baseline = climate.baseline.at(timeline(centres))
     level = predictand.untransform(baseline).mean("time").values[positions]
     spread = np.log(climate.scale.values[centres % 12].mean(0)[positions])

@@ -41,10 +41,12 @@ def demo(parent: Home, model: str | None = None) -> tuple[Home, Path]:
         folder / SAMPLE_MARK, "`tidings demo` made this folder from sample data, and replaces it each time.\n"
     )
     files.write(folder / "tidings.toml", _SETTINGS)
-    home, sample = Home(folder), SstFiles(SAMPLE, "the bundled ERSST sample")
+    home = Home(folder)
+    sample = SstFiles(SAMPLE, "the bundled ERSST sample")
     if model:
         registry.use(home, registry.find(parent, model))
-    prepared, observed = jobs.prepare_all(home)[0], ObservedSource(home, may_fetch=False)
+    prepared = jobs.prepare_all(home)[0]
+    observed = ObservedSource(home, may_fetch=False)
     *earlier, newest = sample.months()
     backfill.backfill(prepared, sample, observed, earlier)
     return home, monthly.issue_month(prepared, sample, observed, newest)[1]

@@ -94,7 +94,9 @@ def prepare_all(
     """
     if model_name or predictand:
         return [prepare(home, model_name, places, predictand)], []
-    jobs, failures, uncovered = list[Job](), list[TidingsError](), list[TidingsError]()
+    jobs = list[Job]()
+    failures = list[TidingsError]()
+    uncovered = list[TidingsError]()
     if not (in_service := registry.predictands_in_service(home)):
         raise InputError("tidings.toml turns every predictand off, so there is nothing to forecast.")
     for one in in_service:
@@ -125,7 +127,8 @@ def prepare_all(
 
 def register(job: Job) -> Job:
     """Store the model and the sites, so that the months to come get their rows."""
-    home, model = job.home, job.model
+    home = job.home
+    model = job.model
     files.remove_leftovers(home.path)
     configured = home.settings.places
     also = (
@@ -163,7 +166,8 @@ def with_observations(
             log.warning("%s", fault)
         return Snapshot.of(job.model, checked.observed, first, last)
 
-    snapshots, refusals = dict[str, Snapshot | None](), []
+    snapshots = dict[str, Snapshot | None]()
+    refusals = []
     for job in jobs if source.named else ():
         try:
             snapshots[job.predictand] = snapshot(job, source)

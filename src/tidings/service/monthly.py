@@ -71,7 +71,8 @@ def issue_month(
             f"This SST gave revision {first.number} of {first.label}, which was withdrawn: {first.reason}. "
             f"Give corrected SST, or restore it with `tidings release {month} --revision {first.number}`."
         )
-    home, named = ready[0].home, [site.place for site in ready[0].sites] if ready[0].named else []
+    home = ready[0].home
+    named = [site.place for site in ready[0].sites] if ready[0].named else []
     bulletin = step(bulletin_files.write)(home, standing, named)
     step(bulletin_files.after_change)(home, [month])
     return standing, bulletin

@@ -26,12 +26,15 @@ from tidings.store.database.rejected_months import Rejected
 # These limits are in transformed units: °C, or cube roots of mm.
 # A record is refused if its normal differs from the model's by over the first at the median site. A single
 # site is left out if its normal differs by over the second.
-NORMAL_TOLERANCE, SITE_TOLERANCE = 0.3, 1.5
+NORMAL_TOLERANCE = 0.3
+SITE_TOLERANCE = 1.5
 # No true season is further from the normal than these degrees plus this many of its standard deviations.
-PLAUSIBLE_DEGREES, PLAUSIBLE_SDS = 5.0, 5.0
+PLAUSIBLE_DEGREES = 5.0
+PLAUSIBLE_SDS = 5.0
 # Nor does a true record stay this many standard deviations from the baseline, on average over two years or
 # more.
-LASTING_SDS, LASTING_MONTHS = 3.0, 24
+LASTING_SDS = 3.0
+LASTING_MONTHS = 24
 
 
 class Checked(NamedTuple):
@@ -151,7 +154,8 @@ def _rejected(
     What the model in service finds in the service's own source is stored, for `status` and the operator. A
     month that the sea has rejected stays so until its SST is at hand again.
     """
-    home, card = source.home, model.card
+    home = source.home
+    card = model.card
     found = [
         Rejected(one.month, card.predictand, observed.product, one.fault.value, one.cause)
         for one in month_checks.rejections(model, observed, first, witness)
@@ -183,7 +187,8 @@ def _implausible_by(model: Model, observed: Observed, first: Month) -> np.ndarra
     errors = observed.periods(length, time) - climate.baseline.at(time)
     # One storm in a dry season is any number of sds out, and says nothing about the record's units.
     errors = errors.where(~model.card.quantity.is_dry(in_months(climate.normal, time), length))
-    scale, count = in_months(climate.scale, time), errors.count("time")
+    scale = in_months(climate.scale, time)
+    count = errors.count("time")
     wild = abs(errors).where(abs(errors) > PLAUSIBLE_DEGREES + PLAUSIBLE_SDS * scale, 0).max("time")
     is_lasting = (count >= LASTING_MONTHS) & (abs((errors / scale).sum("time")) > LASTING_SDS * count)
     return np.maximum(wild.values, abs(errors.sum("time") / count.clip(1)).where(is_lasting, 0).values)

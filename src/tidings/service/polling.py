@@ -35,7 +35,9 @@ def find_newest(source: SstSource) -> Month:
 
 class _Poll:
     def __init__(self, home: Home, step: Step, notes: list[str]) -> None:
-        self.home, self.step, self.notes = home, step, notes
+        self.home = home
+        self.step = step
+        self.notes = notes
         self.observed = sources.ObservedSource(home)
         self.failures: list[str] = []
         self.is_waiting = False
@@ -50,11 +52,13 @@ class _Poll:
             self.failures.append(str(error))
 
     def run(self) -> None:
-        home, step = self.home, self.step
+        home = self.home
+        step = self.step
         with self.stage():
             prepared, unprepared = jobs.prepare_all(home)
             self.failures += map(str, unprepared)
-            ready, source = [step(jobs.register)(job) for job in prepared], sources.sst_source(home)
+            ready = [step(jobs.register)(job) for job in prepared]
+            source = sources.sst_source(home)
             self.issue_missing(ready, source, step(find_newest)(source))
             alerts.if_refused(home, source.refusals)
         if stored := self.months_dealt_with():

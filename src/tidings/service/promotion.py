@@ -13,7 +13,9 @@ from tidings.geography.places import Place
 from tidings.service import climates
 
 # A source may lose a few of its cells or some of its past between editions.
-FEWEST_SITES_SHARE, FEWEST_CASES_SHARE, LATEST_START_MONTHS = 0.97, 0.9, 24
+FEWEST_SITES_SHARE = 0.97
+FEWEST_CASES_SHARE = 0.9
+LATEST_START_MONTHS = 24
 # A hindcast for a few places has a calibration error near 0.07 by chance alone, so for them the limit widens.
 WORST_CALIBRATION = 0.05
 COVER_80_TOLERANCE = 0.08

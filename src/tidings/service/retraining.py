@@ -77,10 +77,8 @@ def retrain(home: Home, predictand: Predictand = TEMPERATURE) -> str:
     from tidings.training.train import train
 
     with home.lock("training"), runs.recorded(home, _job(predictand), _subject(home)) as run:
-        current, source = (
-            models.in_folder(registry.in_service(home, predictand)),
-            sources.ObservedSource(home),
-        )
+        current = models.in_folder(registry.in_service(home, predictand))
+        source = sources.ObservedSource(home)
         card = current.card
         # The starter is replaced if its observations are named, or if the home fetches from providers
         # already.
@@ -91,7 +89,8 @@ def retrain(home: Home, predictand: Predictand = TEMPERATURE) -> str:
             run.result = "kept"
             run.notes.append(f"Kept {card.id}: tidings.toml does not name its observations.")
             return run.notes[0]
-        since, additions = months.Month.parse(card.trained_from), Additions.of_settings(home)
+        since = months.Month.parse(card.trained_from)
+        additions = Additions.of_settings(home)
         observed = succession.observations(current, source, additions, is_stand_in=is_stand_in)
         plan = succession.plan(current, observed, additions)
         sst = sources.sst_record(home, None, since)

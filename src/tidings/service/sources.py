@@ -77,13 +77,15 @@ class ObservedSource:
     def read(self, request: Request) -> Observed:
         """The request gains what the command or the settings say of the file."""
         predictand = request.predictand
-        settings, own = self.home.settings.observations_of(predictand), self.address(predictand)
+        settings = self.home.settings.observations_of(predictand)
+        own = self.address(predictand)
         routes = (own,) if own else addresses.OBSERVED.get(predictand.name)
         if routes is None:
             raise InputError(
                 f"Name the observations of {predictand.name}, with --observed or in tidings.toml."
             )
-        unit, variable = self.unit, self.variable
+        unit = self.unit
+        variable = self.variable
         if not self.named:
             unit = unit or (units.named(settings.observed_units) if settings.observed_units else None)
             variable = variable or settings.observed_variable

@@ -78,7 +78,8 @@ def _sst(home: Home) -> Iterator[Finding]:
         advice = "Start `tidings serve`, or run `tidings run`."
         yield Finding("SST", f"No month is stored yet by the model in service. {advice}", True)
         return
-    late, current = overdue(home), next(iter(standing.edition(newest)), None)
+    late = overdue(home)
+    current = next(iter(standing.edition(newest)), None)
     shown = current or newest[0]
     source = f"{shown.source} (a fallback)" if shown.fallback else shown.source
     yield Finding(
@@ -102,7 +103,8 @@ def _sst(home: Home) -> Iterator[Finding]:
 
 
 def _observations(home: Home) -> Iterator[Finding]:
-    table, predictand = schema.observations.c, schema.models.c.predictand
+    table = schema.observations.c
+    predictand = schema.models.c.predictand
     query = (
         select(predictand, func.max(table.centre))
         .join_from(schema.observations, schema.models, table.model == schema.models.c.id)
@@ -212,7 +214,8 @@ def _runs(home: Home) -> Iterator[Finding]:
     if "poll" in latest and "run" in latest:  # they do the same work, so only the later one matters
         del latest[min("poll", "run", key=lambda job: latest[job].id)]
     for job, run in sorted(latest.items()):
-        age, outcome = months.now() - run.started_at, runs.outcome(home, run)
+        age = months.now() - run.started_at
+        outcome = runs.outcome(home, run)
         if outcome == "running" and age > STUCK_AFTER:
             outcome = "never finished"
         text = f"{_when(run)}: {outcome}. {run.detail}".strip()

@@ -22,7 +22,8 @@ def observations(
     current: Model, source: ObservedSource, additions: Additions, *, is_stand_in: bool
 ) -> Observed:
     """The regions are those of the settings. If there are none, a model of regions alone keeps its own."""
-    card, domain = current.card, current.domain
+    card = current.card
+    domain = current.domain
     only_regions = bool(domain.is_users.all())
     own_regions = [area for area in domain.areas.values() if area.kind == Kind.REGION and only_regions]
     keeps_sites = isinstance(domain, Stations) and not (is_stand_in or only_regions)
@@ -48,7 +49,8 @@ def observations(
 
 def plan(current: Model, observed: Observed, additions: Additions) -> Plan:
     """It keeps the model's windows and leads. A model of format 1 has only seasons, and gains the months."""
-    card, recipe = current.card, RECIPES[current.card.recipe]
+    card = current.card
+    recipe = RECIPES[current.card.recipe]
     leads = training_records.leads(observed, recipe, list(current.windows), (), additions)
     leads |= {window: list(own) for window, own in current.windows.items() if window in leads}
     return Plan(

@@ -91,7 +91,8 @@ def _at_groups(observed: Observed, places: Sequence[Place]) -> Observed:
 
 def _with_groups(observed: Observed, groups: Sequence[Group], sites: Sequence[Place]) -> Observed:
     """A group with a member that the record lacks is left out, since it may be for another predictand."""
-    areas, left_out = [], dict(observed.left_out)
+    areas = []
+    left_out = dict(observed.left_out)
     for group in groups:
         if observed.domain.position_of(group.name) is not None:
             raise InputError(
@@ -106,7 +107,8 @@ def _with_groups(observed: Observed, groups: Sequence[Group], sites: Sequence[Pl
 
 def _members(domain: Domain, group: Group, sites: Sequence[Place]) -> dict[str, float]:
     """The weights of its series. Two towns in one cell add theirs."""
-    weights, known = defaultdict[str, float](float), by_name(sites)
+    weights = defaultdict[str, float](float)
+    known = by_name(sites)
     for name, weight in group.weights.items():
         position = domain.position_of(name)
         if position is None:

@@ -35,10 +35,14 @@ def verify(home: Home, source: ObservedSource, predictand: str | None = None) ->
     stored = queries.revisions(home.database, predictand=predictand)
     for revision in chain(*standing.by_predictand(stored)):  # if all refuse a file, temperature says why
         first.setdefault(revision.model, revision)
-    added, revised = Counter[str](), Counter[str]()
-    refusals, faults, verified = list[tuple[str, InputError]](), list[str](), set[str]()
+    added = Counter[str]()
+    revised = Counter[str]()
+    refusals = list[tuple[str, InputError]]()
+    faults = list[str]()
+    verified = set[str]()
     outages: list[TidingsError] = []
-    sound, rejected = SoundSst(home), set[Rejected]()
+    sound = SoundSst(home)
+    rejected = set[Rejected]()
     # Trials and older models come last, since they also go without what the one in service rejects.
     newest = {
         one.predictand: one.model for one in sorted(stored, key=lambda one: (not one.trial, one.issued_at))
@@ -96,7 +100,8 @@ def _store(
 
     A period with a rejected month is left as it was.
     """
-    observed, around = checked.observed, offsets(length)
+    observed = checked.observed
+    around = offsets(length)
     start, end = (observed.months[edge] + offsets(observed.period_months)[edge] for edge in (0, -1))
     centres = np.arange(max(first + 1, start - around[0]), min(end, Month.current() - 1) - around[-1] + 1)
     centres = centres[np.isin(centres % 12, model.centres[length])]

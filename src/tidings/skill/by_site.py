@@ -107,7 +107,8 @@ def _rpss(below: tuple[np.ndarray, ...], above: tuple[np.ndarray, ...]) -> _Test
     """Against a third for each tercile. The test is Student's, of the yearly differences in RPS."""
     chances, happened = np.stack([below, above], 1)
     errors, reference = (((forecast - happened) ** 2).sum(0) for forecast in (chances, 1 / 3))
-    count, total = np.isfinite(errors).sum(0), np.nansum(reference, 0)
+    count = np.isfinite(errors).sum(0)
+    total = np.nansum(reference, 0)
     ratio = np.nansum(errors, 0) / total
 
     def standard_error(terms: np.ndarray) -> np.ndarray:
@@ -124,12 +125,15 @@ def _roc_area(below: tuple[np.ndarray, ...], above: tuple[np.ndarray, ...]) -> _
     The test has the variance that it would have if the years were shuffled. The interval is Wilson's, for as
     many trials as give that variance.
     """
-    count, ranks, weights = np.isfinite(below[0]).sum(0), [], []
+    count = np.isfinite(below[0]).sum(0)
+    ranks = []
+    weights = []
     for chance, happened in (below, above):
         ranks.append(np.stack([np.nansum(np.sign(own - chance), 0) / 2 for own in chance]))
         pairs = np.nansum(happened, 0) * np.nansum(1 - happened, 0)
         weights.append(np.where(pairs > 0, _centred(happened) / pairs, 0))
-    rank, weight = np.array(ranks), np.array(weights)
+    rank = np.array(ranks)
+    weight = np.array(weights)
     weight /= weight.any(1).sum(0)  # a tercile that never came, or always did, has no area
     area = 0.5 + (rank * weight).sum((0, 1))
     products = (np.einsum("kyr,lyr->klr", part, part) for part in (rank, weight))
@@ -140,7 +144,9 @@ def _roc_area(below: tuple[np.ndarray, ...], above: tuple[np.ndarray, ...]) -> _
 
 def _correlation(forecast: np.ndarray, observed: np.ndarray) -> _Tested:
     """Pearson's, of departures from the normal, with Fisher's interval and Student's test."""
-    count, x, y = np.isfinite(observed).sum(0), _centred(forecast), _centred(observed)
+    count = np.isfinite(observed).sum(0)
+    x = _centred(forecast)
+    y = _centred(observed)
     r = ((x * y).sum(0) / np.sqrt((x * x).sum(0) * (y * y).sum(0))).clip(-1, 1)
     r = np.where(count > 2, r, np.nan)
     reach = stdtrit(np.inf, _UPPER) / np.sqrt(count - 3)

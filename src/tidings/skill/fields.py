@@ -44,7 +44,8 @@ def field_sums(forecast: np.ndarray, observed: np.ndarray, normal: np.ndarray, l
     times, rows, columns = observed.shape
     cells = rows * columns
     weight = np.repeat(area_weights(lat.astype(float)), columns)
-    root, ones = np.sqrt(weight), np.ones(cells)
+    root = np.sqrt(weight)
+    ones = np.ones(cells)
     forecast, observed, normal = (
         np.broadcast_to(maps, observed.shape).reshape(times, cells) for maps in (forecast, observed, normal)
     )
@@ -56,7 +57,9 @@ def field_sums(forecast: np.ndarray, observed: np.ndarray, normal: np.ndarray, l
         part = sums[:, now]
         held = work[:, : part.shape[1]]
         f, o, spare = held
-        f[:], o[:], spare[:] = forecast[now], observed[now], normal[now]
+        f[:] = forecast[now]
+        o[:] = observed[now]
+        spare[:] = normal[now]
         held[:2] -= spare
         plain = held[:2] @ ones
         if np.isfinite(plain).all():
@@ -103,7 +106,9 @@ def acc(totals: np.ndarray) -> np.ndarray:
 
     As in WeatherBench's code, f' and o' are the anomalies less their unweighted means.
     """
-    w, wf, wo = totals[Term.W], totals[Term.WF], totals[Term.WO]
+    w = totals[Term.W]
+    wf = totals[Term.WF]
+    wo = totals[Term.WO]
     f, o = (_ratio(totals[term], totals[Term.CELLS]) for term in (Term.F, Term.O))
     covariance = totals[Term.WFO] - f * wo - o * wf + f * o * w
     spreads = []

@@ -32,7 +32,8 @@ def independent_cases(months: np.ndarray) -> int:
 
 def independent_cases_by_month(selected: xr.DataArray) -> xr.DataArray:
     """For each calendar month, of the (time, site) cases in the block around it: one a year at most."""
-    months, values = selected["time"].values, selected.transpose("time", "site").values
+    months = selected["time"].values
+    values = selected.transpose("time", "site").values
     counts = np.zeros((12, values.shape[1]), np.int16)
     for start in range(BLOCK_MONTHS):
         found = blocks_with_a_case(months, values, first=months[0] // 12 * 12 - 12 + start)

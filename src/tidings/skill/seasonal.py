@@ -107,7 +107,8 @@ def tercile_events(cases: Cases) -> list[Event]:
     """The lower, middle and upper third of the normal."""
     climatology = Normal(0, cases["normal_sd"])
     lower, upper = map(climatology.quantile, THIRDS)
-    below, above = cases["observed"] < lower, cases["observed"] > upper
+    below = cases["observed"] < lower
+    above = cases["observed"] > upper
     return list(
         map(Event, distribution(cases).terciles(climatology), (below, ~below & ~above, above), strict=True)
     )
@@ -115,7 +116,8 @@ def tercile_events(cases: Cases) -> list[Event]:
 
 def crps_terms(cases: Cases) -> tuple[np.ndarray, np.ndarray]:
     """The CRPS of the forecast and of the trend, in units of the trend's sd."""
-    scale, observed = cases["trend_sd"], cases["observed"]
+    scale = cases["trend_sd"]
+    observed = cases["observed"]
     return distribution(cases).crps(observed) / scale, Normal(cases["trend"], scale).crps(observed) / scale
 
 
@@ -130,7 +132,9 @@ def skill_scores(cases: Cases) -> dict[str, Estimate]:
     ranked = (shares[0] - below) ** 2 + (shares[2] - above) ** 2
     tied = shares > shares.max(0) - 1e-4  # climatology favours no tercile, and earns a third of a hit
     credit = np.where(below, tied[0], np.where(above, tied[2], tied[1])) / tied.sum(0)
-    probability, warm, ones = p_warm(cases), was_warm(cases), np.ones(below.shape)
+    probability = p_warm(cases)
+    warm = was_warm(cases)
+    ones = np.ones(below.shape)
     hits = np.where(probability == 0.5, 0.5, was_right(cases))
     return {
         "ocean_gain": crpss(cases),
@@ -150,7 +154,9 @@ def references(cases: Cases) -> dict[str, Cases]:
 
 
 def flag_scores(cases: Cases) -> dict[str, Estimate]:
-    flagged, right, warm = cases["opportunity"] > 0, was_right(cases), was_warm(cases)
+    flagged = cases["opportunity"] > 0
+    right = was_right(cases)
+    warm = was_warm(cases)
     return {
         "flagged_share": rate(cases, flagged),
         "flagged_hit_rate": rate(cases, right, flagged),
@@ -216,7 +222,8 @@ def quoted_against_verified(cases: Cases, count: int = 5) -> list[Bin]:
 
 def accuracy_by_confidence(cases: Cases) -> list[Bin]:
     """The hit rate of the most confident tenth, fifth and so on."""
-    confidence, right = abs(p_warm(cases) - 0.5), was_right(cases)
+    confidence = abs(p_warm(cases) - 0.5)
+    right = was_right(cases)
     members = {share: confidence >= np.quantile(confidence, 1 - share) for share in np.arange(1, 11) / 10}
     return [Bin(float(share), rate(cases, right, own), int(own.sum())) for share, own in members.items()]
 

@@ -39,11 +39,14 @@ def store(
     The files are in place before the transaction that points to them, and their names follow from the input,
     so a run that dies between the two leaves nothing that the next one does not replace.
     """
-    span, results, new = [one.sst.month for one in batch], [], []
+    span = [one.sst.month for one in batch]
+    results = []
+    new = []
     with home.lock():
         known = queries.revisions(home.database, min(span), max(span), predictand=None)
         for forecast in batch:
-            sst, stored = forecast.sst, [one for one in known if one.month == forecast.sst.month]
+            sst = forecast.sst
+            stored = [one for one in known if one.month == forecast.sst.month]
             own = [one for one in stored if one.predictand == model.card.predictand]
             is_trial = trial or bool(products.foreign(sst.products, model.card.sst.products))
             same = standing.same_input(own, sst.digest, model.card.id, trial=is_trial, fallback=sst.fallback)
@@ -72,7 +75,9 @@ def _next_revision(
     *,
     trial: bool,
 ) -> Revision:
-    sst, month, card = forecast.sst, forecast.sst.month, model.card
+    sst = forecast.sst
+    month = forecast.sst.month
+    card = model.card
     number = 1 + sum(one.predictand == card.predictand for one in stored)
     state, reason = standing.first_state(
         stored, card.predictand, sst.digest, trial=trial, objection=forecast.withheld or sst.objection
@@ -162,7 +167,8 @@ def _repair(home: Home, model: Model, revision: Revision, sst: SstMonth) -> None
 
 def _sst_ids(connection: Connection, revisions: Sequence[Revision]) -> dict[tuple[str, str], int]:
     """The id of each revision's SST map, by its month and digest. A map that is new is added."""
-    table, new = schema.sst_months, []
+    table = schema.sst_months
+    new = []
     query = select(table).where(table.c.month.in_([str(one.month) for one in revisions]))
     known = {(row.month, row.digest): row for row in connection.execute(query)}
     for one in revisions:

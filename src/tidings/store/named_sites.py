@@ -41,7 +41,8 @@ def _new(home: Home, places: Sequence[Place]) -> tuple[list[Place], list[str]]:
     Also returns why any other change is refused.
     """
     known = by_name(queries.places(home.database))
-    new, refusals = {}, []
+    new = {}
+    refusals = []
     for place in places:
         key = name_key(place.name)
         stored = known.get(key)
@@ -101,7 +102,8 @@ def _add(home: Home, connection: Connection, places: list[Place]) -> None:
         connection.execute(change.values(name=place.name, lat=lat, lon=lon, country=place.country))
     for model_id, group in groupby(revisions, lambda revision: revision.model):
         try:
-            model, own = models.with_id(home, model_id), list(group)
+            model = models.with_id(home, model_id)
+            own = list(group)
         except ModelError as error:
             log.warning("New sites get no rows from the model %s. %s", model_id, error)
             continue

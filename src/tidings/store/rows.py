@@ -30,7 +30,8 @@ def at_sites(
     """A file knows nothing of outcomes, so `observed` is None."""
     if not sites:
         return
-    month, positions = revision.month, [site.position for site in sites]
+    month = revision.month
+    positions = [site.position for site in sites]
     shared: dict[str, Any] = {
         name: getattr(revision, name)
         for name in ("predictand", "model", "kind", "issued_at", "in_training", "state")

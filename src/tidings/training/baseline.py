@@ -31,7 +31,8 @@ _QUARTER_HALF_QUARTER = np.select([MONTHS_APART == 0, MONTHS_APART == 1], [0.5, 
 def _moments(values: xr.DataArray, start: float) -> tuple[xr.DataArray, ...]:
     """By calendar month, over the values present: the means of x and y, and the centred sums of x² and xy."""
     months = values["time"].values
-    years, present = years_since(start, values["time"]).values, np.isfinite(values.values)
+    years = years_since(start, values["time"]).values
+    present = np.isfinite(values.values)
     sums = np.zeros((5, 12, present.shape[1]))
     for month in range(12):
         own = months % 12 == month
@@ -42,7 +43,8 @@ def _moments(values: xr.DataArray, start: float) -> tuple[xr.DataArray, ...]:
         )
     count, sum_x, sum_xx, sum_y, sum_xy = sums
     with np.errstate(invalid="ignore"):
-        mean_x, mean_y = sum_x / count, sum_y / count
+        mean_x = sum_x / count
+        mean_y = sum_y / count
     moments = mean_x, mean_y, np.nan_to_num(sum_xx - mean_x * sum_x), np.nan_to_num(sum_xy - mean_x * sum_y)
     return tuple(xr.DataArray(moment, dims=("month", values.dims[1])) for moment in moments)
 
@@ -85,7 +87,8 @@ def paper_trend(values: xr.DataArray, area: xr.DataArray | None = None) -> Trend
     period = values.sel(time=slice(*PAPER_MEANS))
     enough = monthly_sums(period.notnull()).min("month") >= 10
     means = monthly_means(period).where(enough, monthly_means(values))
-    left, start = values - in_months(means, time), float(time[0] // 12)
+    left = values - in_months(means, time)
+    start = float(time[0] // 12)
     years = years_since(start, time).where(left.notnull())
     count = left.count("time").clip(1)
     centred = years - years.sum("time") / count

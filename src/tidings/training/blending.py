@@ -11,7 +11,8 @@ from tidings.training.pooling import Pooling
 FOLDS = 5
 # Shrinkage, in cases. SITE_PRIOR pulls each site's coefficients towards those of all sites together.
 # OVERALL_PRIOR pulls those towards 1 for the ocean's score, and 0 for the rest.
-SITE_PRIOR, OVERALL_PRIOR = 300.0, 30.0
+SITE_PRIOR = 300.0
+OVERALL_PRIOR = 30.0
 
 
 class Blend(NamedTuple):
@@ -34,7 +35,8 @@ def blend(
     """
     x = predictors.transpose("view", "site", "predictor", "time").values
     y = np.ascontiguousarray(target.transpose("site", "time").values, np.float32)
-    present, size = np.isfinite(y), x.shape[2]
+    present = np.isfinite(y)
+    size = x.shape[2]
     known = np.flatnonzero(present.any(0))
     blocks = [slice(block[0], block[-1] + 1) for block in np.array_split(known, FOLDS) if block.size]
 

@@ -14,7 +14,8 @@ from tidings.training.pooling import Pooling
 SD_INFLATION = 1.05
 # One-sided tests at 5% for a site by itself, and at 10% for one with many neighbours, whose pooled
 # correlation is the less noisy.
-LONE_Z, POOLED_Z = 1.645, 1.28
+LONE_Z = 1.645
+POOLED_Z = 1.28
 FEWEST_FLAGS = 20
 NEVER = 1.0
 
@@ -39,7 +40,8 @@ def calibrate(
     z.
     """
     present = target.notnull()
-    signal, target = signal * present, target.fillna(0).astype(np.float32)
+    signal = signal * present
+    target = target.fillna(0).astype(np.float32)
     plain = signal.isel(view=0)
     count, xy, xx, yy = map(monthly_sums, (present, plain * target, plain**2, target**2))
     variance = blend_months(yy - 2 * xy + xx, SMOOTH) / blend_months((count - 1).clip(0), SMOOTH)
@@ -69,11 +71,9 @@ def _threshold(confidence: xr.DataArray, right: xr.DataArray, area: xr.DataArray
     """The lowest confidence above which enough held-out forecasts were right often enough."""
     sureness = confidence.transpose("time", "site").values
     case, site = np.nonzero(sureness > rule.lowest_threshold)
-    candidates, hits, weights = (
-        sureness[case, site],
-        right.transpose("time", "site").values[case, site],
-        area.values[site],
-    )
+    candidates = sureness[case, site]
+    hits = right.transpose("time", "site").values[case, site]
+    weights = area.values[site]
     surest_of_month = sureness.max(1)
     for threshold in np.arange(rule.lowest_threshold, NEVER, 0.005).round(3):
         if (surest_of_month > threshold).sum() < FEWEST_FLAGS:

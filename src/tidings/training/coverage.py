@@ -66,7 +66,8 @@ def usable_series(
 
     `centres` are the calendar months that are needed, by the length of the periods.
     """
-    years, varies = np.full(len(observed.sites), np.inf), np.ones(len(observed.sites), bool)
+    years = np.full(len(observed.sites), np.inf)
+    varies = np.ones(len(observed.sites), bool)
     is_total = observed.predictand.is_total
     for length, needed in centres.items():
         if length == MONTH.months and len(needed) == 12 and len(centres) > 1:

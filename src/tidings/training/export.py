@@ -37,7 +37,8 @@ def save_model(
     training month.
     """
     assert isinstance(model.network, FittedNetwork)
-    card, observed = model.card, observed.on(model.domain)
+    card = model.card
+    observed = observed.on(model.domain)
 
     def predictors(cases: slice) -> Inputs:
         maps = anomalies.predictor(

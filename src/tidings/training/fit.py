@@ -98,13 +98,17 @@ def prepare(
     centres: Mapping[int, Sequence[int]] | None = None,
 ) -> Prepared:
     """By default the `normals` and `centres` are the plan's for these records."""
-    trainer, predictand = plan.recipe.module("trainer"), observed.predictand
-    first, last = Month(sst.months[0]), Month(sst.months[-1])
+    trainer = plan.recipe.module("trainer")
+    predictand = observed.predictand
+    first = Month(sst.months[0])
+    last = Month(sst.months[-1])
     normals = normals or Normals.of(plan, observed, max(first, observed.first_month), last)
     ocean, maps = _ocean(sst, plan.recipe, normals.ocean, is_relative=not predictand.has_trend)
     time = timeline(np.arange(first, last + 1))
     area = xr.DataArray(observed.domain.area_weights, dims="site")
-    climates, departures, pooling = {}, {}, None
+    climates = {}
+    departures = {}
+    pooling = None
     for months, learned in (centres or plan.centres(observed)).items():
         values = observed.periods(months, time)
         if len(learned) < 12:
@@ -116,7 +120,8 @@ def prepare(
         if predictand.has_trend:
             trend, scale = trainer.refine(plain, values, pooling)
         else:
-            trend, scale = plain, baseline.smooth_sds(values)
+            trend = plain
+            scale = baseline.smooth_sds(values)
         scale = scale.clip(SMALLEST_SD)
         departures[months] = ((values - trend.at(time)) / in_months(scale, time)).astype(np.float32)
         offset = predictand.combine([np.roll(observed.offset, -shift, 0) for shift in offsets(months)])
@@ -137,13 +142,16 @@ def _calibrated(
     prepared: Prepared, fit: Fit, latest: Recent | None, delay: Delay, recipe: Recipe
 ) -> xr.Dataset:
     """The blend and the calibration of each horizon, for forecasts whose observations have this delay."""
-    cases, pooling, area = prepared.cases, prepared.pooling, prepared.area
+    cases = prepared.cases
+    pooling = prepared.pooling
+    area = prepared.area
     count = 1 + (latest.features.sizes["feature"] if latest else 0)
     shape = (2, area.size, count, cases.months.size)
     predictors = xr.DataArray(np.empty(shape, np.float32), dims=("view", "site", "predictor", "time"))
     if latest:
         predictors.values[:, :, 1:] = latest.features.transpose("view", "site", "feature", "time").values
-    by_horizon, rule = [], FlagRule(recipe.lowest_threshold, recipe.flag_hit_rate_for(cases.predictand))
+    by_horizon = []
+    rule = FlagRule(recipe.lowest_threshold, recipe.flag_hit_rate_for(cases.predictand))
     for position, horizon in enumerate(cases.horizons):
         predictors.values[:, :, 0] = fit.held_out(position).swapaxes(1, 2)
         target = cases.target(horizon).where(latest.delay == delay) if latest else cases.target(horizon)
@@ -160,7 +168,8 @@ def _by_delay(
     prepared: Prepared, fit: Fit, observed: Observed, recipe: Recipe, neighbours: Neighbours, needed: set[int]
 ) -> dict[Delay, xr.Dataset]:
     """A calibration for each delay of the observations. One that is not `needed` is left at zero."""
-    months, by_delay = prepared.cases.months, dict[Delay, xr.Dataset]()
+    months = prepared.cases.months
+    by_delay = dict[Delay, xr.Dataset]()
     seen = recent.months_seen(months[0], months[-1])
     z = recent.standardised(prepared.climates[MONTH.months], observed, seen)
     for delay in Delay:
@@ -189,7 +198,8 @@ def fit_model(
     A hindcast names the SST months that the model is `only_for`, which spares calibrations that they do not
     use.
     """
-    recipe, past = plan.recipe, whole.until(fold.until)
+    recipe = plan.recipe
+    past = whole.until(fold.until)
     last = Month(min(past.last_month if past.months.size else fold.until, sst.months[-1]))
     sst = sst.until(last)
     if sst.months.size < 12 * baseline.FEWEST_YEARS or not past.months.size:
@@ -197,7 +207,8 @@ def fit_model(
             f"The records are too short: through {last} they do not share the {baseline.FEWEST_YEARS} years "
             "that training needs."
         )
-    start, sst = sst.months[0], without_outliers(sst.without(fold.left_out))
+    start = sst.months[0]
+    sst = without_outliers(sst.without(fold.left_out))
     observed = fold._replace(until=last).seen(whole)
     centres = plan.centres(observed)
     observed, left_out = coverage.usable_series(observed, sst.months, centres)
@@ -212,7 +223,8 @@ def fit_model(
         by_delay = _by_delay(prepared, fit, observed, recipe, neighbours, needed)
         memory = np.hstack([by_delay[one]["memory"].values for one in (Delay.UP_TO_DATE, Delay.ONE_MONTH)])
     else:
-        neighbours, by_delay = None, {Delay.ABSENT: _calibrated(prepared, fit, None, Delay.ABSENT, recipe)}
+        neighbours = None
+        by_delay = {Delay.ABSENT: _calibrated(prepared, fit, None, Delay.ABSENT, recipe)}
         memory = np.zeros((len(observed.sites), 2 * len(recent.FEATURES), len(plan.horizons)), np.float32)
     tables = xr.concat([one.drop_vars("memory") for one in by_delay.values()], "delay")
     statistics = Statistics(

@@ -35,7 +35,8 @@ def write(hindcasts: Sequence[Hindcast], observed: Observed, path: Path) -> None
     predictand = observed.predictand
     unit = units.named(predictand.units) if predictand.is_total else observed.unit
     positions = reduce(np.union1d, (one.forecasts["site"].values for one in hindcasts))
-    observed, tables = observed.only(positions), {}
+    observed = observed.only(positions)
+    tables = {}
     for window, forecasts, _ in hindcasts:
         table = _table(forecasts.reindex(site=positions), observed, window).rename(time="sst_month")
         for name in table.keys() - {"opportunity"}:
@@ -54,7 +55,8 @@ def write(hindcasts: Sequence[Hindcast], observed: Observed, path: Path) -> None
 
 
 def _table(forecasts: xr.Dataset, observed: Observed, window: Window) -> xr.Dataset:
-    predictand, normal = observed.predictand, forecasts["mean"] - forecasts["departure"]
+    predictand = observed.predictand
+    normal = forecasts["mean"] - forecasts["departure"]
     forecast, baseline, climate = (
         Distribution.of(Normal(mean.astype(float), forecasts[sd].astype(float)), predictand)
         for mean, sd in (

@@ -53,7 +53,8 @@ def _smoother() -> np.ndarray:
 
     They are centred on every second row and column.
     """
-    lat, lon = grid.CELL_LAT[OPEN_OCEAN], grid.CELL_LON[OPEN_OCEAN]
+    lat = grid.CELL_LAT[OPEN_OCEAN]
+    lon = grid.CELL_LON[OPEN_OCEAN]
     centres = (lat % 8 == 0) & (lon % 8 == 2)
     degrees = np.rad2deg(grid.kilometres(lat[:, None], lon[:, None], lat[centres], lon[centres]) / 6371)
     weights = np.exp(-((degrees / SMOOTHING_DEGREES) ** 2) / 2) * (degrees < 5 * SMOOTHING_DEGREES)
@@ -77,7 +78,8 @@ def _sst_patterns(maps: np.ndarray, tropical_share: float) -> np.ndarray:
 
     One is the smoothed tropics, in kelvins. The other is every cell in units of its own variability.
     """
-    lat, ocean = grid.CELL_LAT[OPEN_OCEAN].astype(np.float32), maps[:, OPEN_OCEAN]
+    lat = grid.CELL_LAT[OPEN_OCEAN].astype(np.float32)
+    ocean = maps[:, OPEN_OCEAN]
     area = np.sqrt(np.cos(np.deg2rad(lat)))
     broad = (area * np.exp(-((lat / TROPICS_DEGREES) ** 2) / 2))[:, None] * _smoother()
     local = area / (ocean.std(0, ddof=1) + SD_FLOOR)
@@ -120,7 +122,8 @@ def fit(cases: Cases, seed: int) -> Fit:
         return gaps_as_zero(values.values.astype(np.float32, copy=False))
 
     tuning = cases.predictand.tuning
-    maps, harmonics = filled(cases.maps), _harmonics(tuning.seasonal_shares)
+    maps = filled(cases.maps)
+    harmonics = _harmonics(tuning.seasonal_shares)
     patterns = _sst_patterns(maps[0], tuning.tropical_share)
     is_present = cases.seasons.notnull().values
     sites = _leading(filled(cases.seasons)[is_present.any(1)], SITE_PATTERNS)

@@ -23,7 +23,9 @@ FOLDS = 4
 MAX_NETWORKS = 2000
 # Up to this many networks are each tried from several seeds, in the whole span of the training maps. More
 # are tried once, on the leading patterns: the L2 of 10 leaves little weight on the others.
-FEW_NETWORKS, TRIES, LEADING_PATTERNS = 8, 4, 64
+FEW_NETWORKS = 8
+TRIES = 4
+LEADING_PATTERNS = 64
 COLLAPSED_BELOW = 0.01
 # Scores are scaled to this sd, a modest correlation, from which calibration then moves them.
 SCORE_SD = 0.25
@@ -85,7 +87,9 @@ def train(
     bookkeeping costs more than these small products do.
     """
     random = torch.Generator().manual_seed(seed)
-    groups, count, width = len(rows), targets.shape[1], inputs.shape[1]
+    groups = len(rows)
+    count = targets.shape[1]
+    width = inputs.shape[1]
 
     def glorot(fan_in: int, outputs: int, kept: int) -> torch.Tensor:
         """With torch's smaller default start, L2 wins the first epochs and most networks collapse."""
@@ -100,7 +104,8 @@ def train(
     ]
     descent = torch.optim.SGD([*decay, {"params": biases}], RATES[0], MOMENTUM, nesterov=True, fused=True)
     first = weights[0].view(groups, -1, width)
-    known, warm = targets.isfinite().float(), (targets > 0).float()
+    known = targets.isfinite().float()
+    warm = (targets > 0).float()
     sign = torch.tensor([[-1.0], [1.0]])
     used = min(map(len, rows))
     for rate in progress(rates, f"Training {groups * count} networks", len(rates)):
@@ -122,7 +127,8 @@ def train(
             miss = (logits[:, 1:] - logits[:, :1]).sigmoid_().sub_(goal).mul_(weight)
             error = miss.div_(weight.sum(2, keepdim=True).clamp_(min=1)) * sign
             for depth, activation in ((2, above), (1, below)):
-                weights[depth].grad, biases[depth].grad = error @ activation.mT, error.sum(2, keepdim=True)
+                weights[depth].grad = error @ activation.mT
+                biases[depth].grad = error.sum(2, keepdim=True)
                 error = (weights[depth].mT @ error).mul_(activation.sign())
             weights[0].grad = (error.view(groups, count * HIDDEN, -1) @ x).view_as(weights[0])
             biases[0].grad = error.sum(2, keepdim=True)
@@ -142,7 +148,8 @@ def _best(tries: Networks, inputs: torch.Tensor, targets: torch.Tensor) -> tuple
     scores = tries.scores(inputs)
     losses = torch.nn.functional.softplus(-scores * targets.T.sign()).nanmean(-1)
     index = (losses.masked_fill(collapsed(scores), torch.inf).argmin(0), torch.arange(targets.shape[1]))
-    best, scores = tries.pick(*index), scores[index]
+    best = tries.pick(*index)
+    scores = scores[index]
     dead = collapsed(scores)
     factor = torch.where(dead, 0, SCORE_SD / scores.std(-1))[:, None, None]
     bias = best.biases[2] - scores.mean(-1)[:, None, None] * torch.tensor([-0.5, 0.5])
@@ -152,7 +159,8 @@ def _best(tries: Networks, inputs: torch.Tensor, targets: torch.Tensor) -> tuple
 def fit(cases: Cases, seed: int) -> Fit:
     """A collapsed network is not kept: its output is set to zero, which leaves the baseline."""
     stacked = np.stack([cases.target(horizon).values for horizon in cases.horizons], -1)
-    shape, targets = stacked.shape[1:], torch.from_numpy(stacked).float().flatten(1)
+    shape = stacked.shape[1:]
+    targets = torch.from_numpy(stacked).float().flatten(1)
     if targets.shape[1] > MAX_NETWORKS:
         raise ModelError(
             f"The paper's recipe would need {targets.shape[1]:,} networks, one for each site and lead, "

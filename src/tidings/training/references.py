@@ -18,7 +18,8 @@ RECENT_YEARS = 15
 
 def with_outcomes(hindcast: Hindcast, observed: Observed) -> xr.Dataset:
     """Add what happened, and the reference forecasts, all as departures from the normal."""
-    forecasts, months = hindcast.forecasts, hindcast.window.months
+    forecasts = hindcast.forecasts
+    months = hindcast.window.months
     observed = observed.only(forecasts["site"].values)
     lead = xr.DataArray(forecasts["lead"].values, dims="lead")
     centres = timeline(forecasts["time"].values) + lead
@@ -30,7 +31,8 @@ def with_outcomes(hindcast: Hindcast, observed: Observed) -> xr.Dataset:
     total = count = xr.zeros_like(references["trend"])
     for years in range(1, RECENT_YEARS + 1):
         earlier = observed.periods(months, centres - 12 * years)
-        total, count = total + earlier.fillna(0), count + earlier.notnull()
+        total = total + earlier.fillna(0)
+        count = count + earlier.notnull()
     absolute = {
         "observed": observed.periods(months, centres),
         "trend": references["trend"],
@@ -60,7 +62,8 @@ def _of_fit(
     Persistence is trend + b e, where e is the error of the last period that had ended by the SST month, and b
     the regression of errors on those that far before them in the training years.
     """
-    past, half = fold.seen(observed), offsets(months)[-1]
+    past = fold.seen(observed)
+    half = offsets(months)[-1]
     time = timeline(past.months)
     values = past.periods(months, time)
     area = xr.DataArray(observed.domain.area_weights, dims="site")

@@ -15,7 +15,8 @@ from tidings.skill.reproduction import Example, Reproduction, Trial, most_confid
 from tidings.training import coverage, fit, paper
 from tidings.training.plans import Plan
 
-LAST_TRAINING_MONTH, LAST_TEST_MONTH = Month.of(2005, 12), Month.of(2019, 12)
+LAST_TRAINING_MONTH = Month.of(2005, 12)
+LAST_TEST_MONTH = Month.of(2019, 12)
 FEWEST_TEST_MONTHS = 36
 HORIZON = Horizon(SEASON.months, 3)
 RIDGE_PENALTIES = 10.0 ** np.arange(2, 6.1, 0.5)
@@ -63,7 +64,8 @@ def reproduce(sst: SstRecord, observed: Observed, *, seeds: int) -> Reproduction
     history = observed.until(LAST_TRAINING_MONTH)
     history, _ = coverage.usable_series(history, past.months, {SEASON.months: SEASON.centres})
     ocean, climates, cases, *_ = fit.prepare(past, history, Plan(PAPER, {SEASON: [HORIZON.lead]}))
-    maps, targets = np.nan_to_num(cases.maps.values[0]), cases.target(HORIZON).values[:, 0]
+    maps = np.nan_to_num(cases.maps.values[0])
+    targets = cases.target(HORIZON).values[:, 0]
     known = np.flatnonzero(np.isfinite(targets))
 
     def departure(centres: np.ndarray) -> np.ndarray:
@@ -75,17 +77,16 @@ def reproduce(sst: SstRecord, observed: Observed, *, seeds: int) -> Reproduction
     raw = anomalies.anomalies(
         ocean, anomalies.as_maps(sst.values[np.isin(sst.months, months)], months)
     ).values
-    test_maps, warm = np.nan_to_num(raw).astype(np.float32), departure(months + HORIZON.lead) > 0
+    test_maps = np.nan_to_num(raw).astype(np.float32)
+    warm = departure(months + HORIZON.lead) > 0
     inputs = torch.from_numpy(maps).float()
     basis = paper.span(inputs)
     trained = paper.train(
         inputs @ basis, torch.from_numpy(targets[:, None]), [known] * seeds, 0, cells=len(basis)
     )
     networks = trained.in_cells(basis).pick(slice(None), 0)
-    training_scores, scores = (
-        networks.scores(inputs[torch.from_numpy(known)]),
-        networks.scores(torch.from_numpy(test_maps)).numpy(),
-    )
+    training_scores = networks.scores(inputs[torch.from_numpy(known)])
+    scores = networks.scores(torch.from_numpy(test_maps)).numpy()
     dead = paper.collapsed(training_scores).numpy()
 
     def as_map(values: np.ndarray) -> np.ndarray:

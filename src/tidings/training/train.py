@@ -65,7 +65,8 @@ def train(
         log.warning("Left out %s. Its record is %s.", site, reason)
     if len(card.left_out) > MOST_WARNINGS:
         log.warning("The card lists all %d series that were left out.", len(card.left_out))
-    sst, observed = sst.until(card.last_month), observed.until(card.last_month)
+    sst = sst.until(card.last_month)
+    observed = observed.until(card.last_month)
     scores, by_site_and_season = _hindcast_scores(sst, observed.on(model.domain), plan, mapper)
     model = replace(model, card=card.model_copy(update={"hindcast": scores}))
     return export.save_model(model, sst, observed, folder, by_site_and_season)
@@ -78,10 +79,8 @@ def _hindcast_scores(
 
     The card's are for the first window, each as [value, low, high]. The others are by site and season.
     """
-    last, leads = (
-        Month(sst.months[-1]),
-        {window: [window.nearest_lead(own)] for window, own in plan.leads.items()},
-    )
+    last = Month(sst.months[-1])
+    leads = {window: [window.nearest_lead(own)] for window, own in plan.leads.items()}
     leads = {
         one: own for one, own in leads.items() if not one.is_named or own != leads.get(Window(one.months))
     }
@@ -94,7 +93,8 @@ def _hindcast_scores(
         except InputError:
             continue
         by_window = [references.as_cases([one], observed) for one in hindcasts]
-        cases, window = by_window[0], hindcasts[0].window
+        cases = by_window[0]
+        window = hindcasts[0].window
         if isinstance(observed.domain, Grid):
             cases = seasonal.select(cases, ~observed.domain.is_area[cases["position"]])
         if not len(cases["sd"]):

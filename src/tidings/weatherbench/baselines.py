@@ -77,7 +77,8 @@ class Ladder:
     """Fits baselines, and shares between them what they have in common."""
 
     def __init__(self, experiment: Experiment, epochs: int) -> None:
-        self.experiment, self.epochs = experiment, epochs
+        self.experiment = experiment
+        self.epochs = epochs
         self._climates: dict[Period | None, Climate] = {}
         self._model = cache(self._fit)
 
@@ -129,10 +130,12 @@ class Ladder:
     def _iterated(
         self, model: Model, starts: np.ndarray, maps: np.ndarray, leads: Sequence[int]
     ) -> Iterator[np.ndarray]:
-        state, reached = filled(self._examples.standardised(maps)), 0
+        state = filled(self._examples.standardised(maps))
+        reached = 0
         for lead in leads:
             while reached < self.experiment.horizon(lead):
-                state, reached = model(state).clip(-_RUNAWAY, _RUNAWAY), reached + self.experiment.iteration
+                state = model(state).clip(-_RUNAWAY, _RUNAWAY)
+                reached = reached + self.experiment.iteration
             yield self._forecast(state, maps)
 
     def _forecast(self, state: np.ndarray, maps: np.ndarray) -> np.ndarray:

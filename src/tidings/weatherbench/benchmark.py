@@ -47,7 +47,8 @@ class Result:
 
 
 def run(request: Request, *, for_chart: bool) -> Result:
-    train, test = parse_years(request.train), parse_years(request.test)
+    train = parse_years(request.train)
+    test = parse_years(request.test)
     check_years(train, test)
     truth = open_truth(request.data, request.variable, request.level)
     leads = truth.series.clock.parse_leads(request.lead)
@@ -80,7 +81,8 @@ def _named(arguments: Sequence[str]) -> dict[str, Path]:
     for argument in arguments:
         name, _, path = argument.partition("=")
         if not path or Path(argument).exists():
-            name, path = "", argument
+            name = ""
+            path = argument
         name = name.strip() or Path(path).resolve().stem
         if name in named or name in baselines.NAMES:
             raise InputError(f"Two rows would be called {name!r}. Name the forecasts: --forecast NAME={path}")

@@ -32,10 +32,12 @@ def draw(result: Result) -> Figure:
     experiment = result.experiment
     unit, size = ("days", DAY) if experiment.leads[-1] >= 2 * DAY else ("hours", HOUR)
     if experiment.clock.monthly:
-        unit, size = "months", 1
+        unit = "months"
+        size = 1
     figure = Figure(figsize=(8, 4.5), layout="constrained")
     axes = figure.subplots()
-    spare, peaks = itertools.cycle(_FILE_STYLES), {}
+    spare = itertools.cycle(_FILE_STYLES)
+    peaks = {}
     for name in dict.fromkeys(row.name for row in result.rows if row.lead == experiment.leads[-1]):
         rows = [row for row in result.rows if row.name == name]
         leads = np.array([row.lead / size for row in rows])

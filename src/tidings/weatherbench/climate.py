@@ -31,7 +31,8 @@ def climate_of(series: Series, period: Period | None, work: str) -> Climate:
     counts = np.zeros(totals.shape, np.int32)
     squares = np.zeros(series.grid.shape)
     for ticks in series.pieces(series.ticks, work):
-        maps, slots = series.read(ticks), series.clock.slots(ticks, period)
+        maps = series.read(ticks)
+        slots = series.clock.slots(ticks, period)
         known = np.isfinite(maps)
         values = np.where(known, maps, 0).astype(float)
         squares += np.einsum("tij,tij->ij", values, values)

@@ -68,7 +68,9 @@ def fit(examples: Examples, lead: int, name: str, epochs: int) -> Model:
     early, late = examples.split(lead)
     size = int(np.clip(early.size // MIN_BATCHES, 1, BATCH))
     random = np.random.default_rng(0)
-    best, best_epoch, best_weights = np.inf, 0, network.state_dict()
+    best = np.inf
+    best_epoch = 0
+    best_weights = network.state_dict()
     for epoch in range(1, epochs + 1):
         batches = _batches(examples, early, lead, size, random)
         for batch in progress(batches, f"{name}, epoch {epoch}", -(-early.size // size)):
@@ -79,7 +81,9 @@ def fit(examples: Examples, lead: int, name: str, epochs: int) -> Model:
             held_out = _batches(examples, late, lead, size, random)
             loss = sum(float(errors(*batch).square().sum()) for batch in held_out)
         if loss < best:
-            best, best_epoch, best_weights = loss, epoch, copy.deepcopy(network.state_dict())
+            best = loss
+            best_epoch = epoch
+            best_weights = copy.deepcopy(network.state_dict())
         if epoch - best_epoch >= PATIENCE:
             break
     network.load_state_dict(best_weights)

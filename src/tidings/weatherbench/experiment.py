@@ -91,7 +91,8 @@ def design(
     forecasts: Sequence[Forecasts],
 ) -> Experiment:  # fmt: skip
     """`window` defaults to what the forecast files are of: seasons, or else single steps."""
-    clock, step = series.clock, series.step
+    clock = series.clock
+    step = series.step
     window = _window(window, forecasts)
     if len(leads) > MAX_LEADS:
         raise InputError(f"That is {len(leads)} leads, and the limit is {MAX_LEADS}.")
@@ -132,7 +133,8 @@ def _window(window: int | None, forecasts: Sequence[Forecasts]) -> int:
 
 
 def _part(series: Series, years: range, role: str) -> Series:
-    part, clock = series.within(years), series.clock
+    part = series.within(years)
+    clock = series.clock
     if not part.ticks.size:
         span = " to ".join(clock.time_name(tick) for tick in series.ticks[[0, -1]])
         raise InputError(

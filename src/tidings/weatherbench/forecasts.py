@@ -40,7 +40,8 @@ def open_forecasts(name: str, path: Path, truth: Truth, leads: list[int], *, reg
     found: dict[int, list[Source]] = defaultdict(list)
     issued: dict[Path, datetime | None] = {}
     in_training: set[int] = set()
-    units, seasonal = {truth.units: "the data"}, False
+    units = {truth.units: "the data"}
+    seasonal = False
     for file, field in sources.fields_in(path, [truth.variable, TIDINGS_VARIABLE], _predictand_of(truth)):
         grid = Grid(field.lat, field.lon)
         _check_grid(name, grid, truth.series.grid, regrid)
@@ -116,7 +117,8 @@ def _only_dated_along(field: Field, dimensions: tuple[str, ...]) -> bool:
 def _leads(axis: xr.Variable, clock: Clock, path: Path) -> list[int]:
     """In ticks. WeatherBench's `lead_time` has no units, and is in hours."""
     unit = str(axis.attrs.get("units", "months" if clock.monthly else "hours"))
-    size, values = clock.ticks_in(unit), np.ravel(axis.values)
+    size = clock.ticks_in(unit)
+    values = np.ravel(axis.values)
     if size is None:
         kind = "monthly" if clock.monthly else "finer than monthly"
         raise InputError(f"{path.name} has leads in {unit!r}, which do not suit data that is {kind}.")

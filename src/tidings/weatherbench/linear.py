@@ -18,7 +18,8 @@ Rows = Iterable[tuple[np.ndarray, np.ndarray]]
 
 
 def fit(examples: Examples, lead: int, name: str) -> Model:
-    series, known = examples.series, examples.known
+    series = examples.series
+    known = examples.known
 
     def features(maps: np.ndarray) -> np.ndarray:
         return np.column_stack([maps[:, known], np.ones(len(maps), maps.dtype)])
@@ -29,7 +30,8 @@ def fit(examples: Examples, lead: int, name: str) -> Model:
             yield features(inputs).astype(float), filled(targets[:, known]).astype(float)
 
     early, late = examples.split(lead)
-    count, cells = early.size + late.size, int(known.sum())
+    count = early.size + late.size
+    cells = int(known.sum())
     # With fewer maps than cells, the solution lies in the span of the maps, which is the smaller problem.
     span = None
     if count < cells:
@@ -55,7 +57,8 @@ def fit(examples: Examples, lead: int, name: str) -> Model:
 def _products(rows: Rows, span: np.ndarray | None, cells: int) -> tuple[np.ndarray, np.ndarray]:
     """XᵀX and XᵀY, with X in the coordinates of `span` if there is one."""
     size = cells + 1 if span is None else span.shape[1]
-    gram, cross = np.zeros((size, size)), np.zeros((size, cells))
+    gram = np.zeros((size, size))
+    cross = np.zeros((size, cells))
     for x, y in rows:
         x = x if span is None else x @ span
         gram += x.T @ x
@@ -69,7 +72,8 @@ def _held_out_errors(
     """‖Y - XB‖² - ‖Y‖² of the late pairs, where B is fitted to the others with each penalty."""
     variances, axes = np.linalg.eigh(gram)
     used = variances > _NEGLIGIBLE * variances.max(initial=0)
-    variances, axes = variances[used], axes[:, used]
+    variances = variances[used]
+    axes = axes[:, used]
     fitted = axes.T @ cross
     agreement = np.vecdot(fitted, axes.T @ late_cross)
     overlap = (axes.T @ late_gram @ axes) * (fitted @ fitted.T)

@@ -26,7 +26,8 @@ def as_json(result: Result) -> str:
 
 
 def title(result: Result) -> str:
-    truth, experiment = result.truth, result.experiment
+    truth = result.truth
+    experiment = result.experiment
     level = f" at {truth.level:g} hPa" if truth.level else ""
     span = experiment.clock.span_name(experiment.window * experiment.step)
     means = f", {span} means" if experiment.window > 1 else ""
@@ -35,7 +36,8 @@ def title(result: Result) -> str:
 
 
 def as_table(result: Result) -> str:
-    experiment, request = result.experiment, result.request
+    experiment = result.experiment
+    request = result.request
     name = experiment.clock.span_name
     units = f", in {result.truth.units}" if result.truth.units else ""
     lines = [title(result), f"Grid {experiment.test.grid}, every {name(experiment.step)}{units}"]

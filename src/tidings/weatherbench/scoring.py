@@ -41,7 +41,8 @@ def score(
     statistics: Mapping[str, Statistic],
 ) -> list[Row]:  # fmt: skip
     """With forecast files, a cell counts only where every forecaster has a value, so that rows compare."""
-    test, block = experiment.test, block_length(experiment)
+    test = experiment.test
+    block = block_length(experiment)
     shape = ((test.ticks[-1] - test.ticks[0]) // block + 1, len(fields.Term))
     sums: dict[tuple[int, str], np.ndarray] = defaultdict(lambda: np.zeros(shape))
     for starts in test.pieces(reduce(np.union1d, map(experiment.starts, leads)), "Scoring"):
@@ -49,7 +50,8 @@ def score(
         runs = {name: forecaster(starts, maps, leads) for name, forecaster in forecasters.items()}
         for lead in leads:
             valid = starts + experiment.horizon(lead)
-            observed, usual = test.read(valid), normal.at(valid)
+            observed = test.read(valid)
+            usual = normal.at(valid)
             made = {name: forecast for name, run in runs.items() if (forecast := next(run)) is not None}
             if experiment.forecasts:
                 for needed in (maps, *made.values()):

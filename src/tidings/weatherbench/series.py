@@ -105,7 +105,8 @@ class Series:
         """With `land_only`, a cell that has land is the mean over that, as Tidings forecasts it."""
         if self.grid.matches(FOUR_DEGREES):
             return self
-        area_mean, world = grid.AreaMean(self.grid.lat, self.grid.lon), domains.Grid.world()
+        area_mean = grid.AreaMean(self.grid.lat, self.grid.lon)
+        world = domains.Grid.world()
         over_land = AreaMeans(world, self.grid.lat, self.grid.lon) if land_only else None
 
         def regrid(maps: np.ndarray) -> np.ndarray:

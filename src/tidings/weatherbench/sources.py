@@ -61,7 +61,8 @@ class Source:
 
 def _block(field: Field) -> int:
     """How many maps to read together, so that a deep chunk is unpacked few times; 0 if chunks are small."""
-    depth, cells = field.chunk_depth, field.lat.size * field.lon.size
+    depth = field.chunk_depth
+    cells = field.lat.size * field.lon.size
     return (
         math.ceil(depth / math.ceil(depth * cells / _BLOCK_VALUES)) if depth * cells > VALUES_AT_ONCE else 0
     )
@@ -81,7 +82,8 @@ def fields_in(
         files = sorted(f for f in path.rglob("[!.]*") if f.suffix.lower() in _SUFFIXES and f.is_file())
     if not files:
         raise InputError(f"{path} holds no netCDF (.nc) files. Unpack any archives first.")
-    wanted, others = {name.lower() for name in variables}, set()
+    wanted = {name.lower() for name in variables}
+    others = set()
     first: tuple[Path, Grid] | None = None
     for file in progress(files, f"Looking through {path.name}", len(files)):
         if (names := _map_names(file, predictand)) and not wanted & {name.lower() for name in names}:

@@ -29,12 +29,16 @@ def _months_apart(ticks: np.ndarray) -> bool:
 
 def open_truth(path: Path, variable: str, level: float | None) -> Truth:
     """Index a file or folder without reading its maps. `z` and `t` default to WeatherBench's levels."""
-    found, months, calendars, units = [], [], set(), {}
+    found = []
+    months = []
+    calendars = set()
+    units = {}
     for file, field in sources.fields_in(path, [variable]):
         if level is None:
             levels, _ = sources.levels_in(field)
             level = float(levels[0]) if levels.size == 1 else USUAL_LEVELS.get(variable.lower())
-        ticks, grid = minutes(field.times), Grid(field.lat, field.lon)
+        ticks = minutes(field.times)
+        grid = Grid(field.lat, field.lon)
         found.append(sources.Source.of(file, field, level, ticks))
         if _months_apart(ticks):
             months.append(np.array(field.months))

@@ -145,7 +145,8 @@ def scores(home: OpenHome, selection: SelectionQuery, response: Response) -> lis
 def grid(home: OpenHome, view: ViewQuery) -> Response:
     """One month's forecasts for every cell, with its SST, as CF netCDF."""
     issue = view.issue(home, or_earlier=False)
-    revision, window = issue.revision, view.window_in(issue)
+    revision = issue.revision
+    window = view.window_in(issue)
     content = cf.encode(issue.grid(window))
     return Response(
         content,
@@ -160,7 +161,8 @@ def grid(home: OpenHome, view: ViewQuery) -> Response:
 def relevance(home: OpenHome, view: ViewQuery) -> Response:
     """The relevance map of one forecast, as netCDF."""
     issue, site = view.issue_at_place(home, or_earlier=False)
-    horizon, revision = view.exact_horizon(issue), issue.revision
+    horizon = view.exact_horizon(issue)
+    revision = issue.revision
     kind = _kind(revision.predictand, issue.window_of(horizon))
     name = f"{file_stem(site.name)}_{revision.month}_{kind}r{revision.number}_lead{horizon.lead}.nc"
     content = as_netcdf(issue.relevance(site, horizon))

@@ -85,15 +85,14 @@ def charted_lead(home: Home, where: queries.Filter) -> int | None:
 
 def _listing(request: Request, home: Home, selection: Selection, site: str | None) -> HTMLResponse:
     context = _filters(home, selection)
-    where, rows = context["where"], list[Forecast]()
+    where = context["where"]
+    rows = list[Forecast]()
     total = downloadable = 0
     if where:
         # A withdrawn month stays in the list, with its reason. A download leaves it out.
         standing = replace(where, sites=tuple(where.sites), leads=tuple(where.leads))
-        listed, version = (
-            replace(standing, or_withdrawn=not where.opportunities),
-            queries.version(home.database),
-        )
+        listed = replace(standing, or_withdrawn=not where.opportunities)
+        version = queries.version(home.database)
         total = _count(home.database, listed, version)
         downloadable = _count(home.database, standing, version)
         offset = (selection.page - 1) * PAGE_ROWS
@@ -133,7 +132,8 @@ def scores(request: Request, home: OpenHome, selection: SelectionQuery) -> HTMLR
     if not context["where"]:
         return page(request, "scorecard", **context)
     where = replace(context["where"], opportunities=False)
-    cards, predictand = scorecard.by_kind(home.database, where), PREDICTANDS[where.predictand]
+    cards = scorecard.by_kind(home.database, where)
+    predictand = PREDICTANDS[where.predictand]
     event = wording.above_baseline(predictand)
     kinds: list[Kind] = [where.kind] if where.kind else ["live", "backfill"]
     return page(

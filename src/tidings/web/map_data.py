@@ -27,7 +27,8 @@ from tidings.web.parameters import OpenHome, View, ViewQuery
 from tidings.web.rendering import url
 
 router = APIRouter(prefix="/map", include_in_schema=False)
-TOWNS_IN_VIEW, LONGEST_REACH_KM = 250, 500
+TOWNS_IN_VIEW = 250
+LONGEST_REACH_KM = 500
 REGION_POINTS_A_DEGREE = 2000
 _FOR_A_DAY = {"Cache-Control": "private, max-age=86400"}
 Degrees = Annotated[float, Query(ge=-1e4, le=1e4)]
@@ -83,12 +84,11 @@ def layer(home: OpenHome, view: ViewQuery) -> Response:
     """One entry in each list for every series that is drawn. A country goes by its code."""
     issue = view.issue(home)
     domain = issue.model.domain
-    overview, frame = Overview(issue, view.horizon(issue)), frames.of_domain(domain)
-    shading, is_grid, nothing = (
-        overview.shading(view.layer),
-        isinstance(domain, Grid),
-        np.zeros(len(domain), int),
-    )
+    overview = Overview(issue, view.horizon(issue))
+    frame = frames.of_domain(domain)
+    shading = overview.shading(view.layer)
+    is_grid = isinstance(domain, Grid)
+    nothing = np.zeros(len(domain), int)
     drawn = np.flatnonzero(np.isfinite(domain.lat) & (shading.classes >= 0) & ~(domain.is_country & is_grid))
     phrases, phrase_of = np.unique(overview.readouts(view.layer), return_inverse=True)
     columns = {
@@ -138,7 +138,8 @@ def _aimed_at(home: Home, tap: Tap) -> tuple[dict[str, Any], str]:
     """The parameters of the place that a tap means, and a remark if that is not where it fell."""
     if not tap.at:
         return {"site": tap.site, "town": tap.town}, ""
-    point, reach = parse_point(tap.at), min(tap.reach, LONGEST_REACH_KM)
+    point = parse_point(tap.at)
+    reach = min(tap.reach, LONGEST_REACH_KM)
     if point[0] < land.SOUTHERN_LIMIT:
         raise InputError("There is no forecast for Antarctica, where observations are too few to learn from.")
     if reach and (town := surroundings.town_aimed_at(point, reach)):
@@ -146,7 +147,8 @@ def _aimed_at(home: Home, tap: Tap) -> tuple[dict[str, Any], str]:
     remark = ""
     if not outlines.country_at(*point):
         if coast := surroundings.nearest_coast(point, max(2 * reach, 100)):
-            point, remark = coast, "That is sea. The nearest land:"
+            point = coast
+            remark = "That is sea. The nearest land:"
         elif isinstance((model := tap.issue(home).model).domain, Grid) and sites.covered(
             model, [Place("", point)]
         ):
@@ -180,7 +182,8 @@ def preview(home: OpenHome, tap: Annotated[Tap, Query()]) -> dict[str, Any]:
     except InputError as error:
         return {"lines": [error.cause]}
     (outlook,) = outlooks.of_sites(issue, [site], view.horizon(issue), with_past=False)
-    (forecast, _, record), units = outlook.headline, home.settings.units
+    forecast, _, record = outlook.headline
+    units = home.settings.units
     carried = {"month": view.month, "predictand": view.predictand, "period": view.period}
     return {
         "remark": remark,

@@ -47,7 +47,9 @@ def _period_choices(issue: Issue) -> dict[str, list[Period]]:
 
 def _month_view(issue: Issue, view: View) -> dict[str, Any]:
     """`fixed` holds the parameters that name just this forecast."""
-    revision, horizon, database = issue.revision, view.horizon(issue), issue.home.database
+    revision = issue.revision
+    horizon = view.horizon(issue)
+    database = issue.home.database
     if revision.trial:
         months = [
             one.month
@@ -56,7 +58,8 @@ def _month_view(issue: Issue, view: View) -> dict[str, Any]:
         ]
     else:
         months = queries.shown_months(database, revision.predictand)
-    period, asked = issue.period(horizon), view.asked_period
+    period = issue.period(horizon)
+    asked = view.asked_period
     return {
         "view": view,
         "revision": revision,
@@ -130,7 +133,8 @@ def _why_uncovered(issue: Issue, place: Place) -> str:
 def front(request: Request, home: OpenHome, view: ViewQuery) -> HTMLResponse:
     if not queries.month_span(home.database):
         return page(request, "empty")
-    issue, places = view.issue(home), home_places(home)
+    issue = view.issue(home)
+    places = home_places(home)
     stored = queries.of_month(home.database, issue.revision.month, predictand=view.predictand)
     newest_of_model = {one.model: one for one in standing.for_readers(stored)[::-1]}
     models = standing.for_readers(list(newest_of_model.values()))
@@ -231,7 +235,8 @@ def bulletin(home: OpenHome, view: ViewQuery) -> HTMLResponse:
             raise NotFoundError(f"The forecast of {month} covers none of the sites.")
         content = Bulletin(issues, places).html()
     link = url("/bulletin", month=month) if edition else None
-    histories, since = events.of_month(home.database, month), _withdrawn_since(home, view, revision)
+    histories = events.of_month(home.database, month)
+    since = _withdrawn_since(home, view, revision)
     months = {
         one for name, _ in stored_predictands(home) for one in queries.shown_months(home.database, name)
     }

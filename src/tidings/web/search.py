@@ -17,7 +17,8 @@ from tidings.web.parameters import OpenHome
 from tidings.web.rendering import page, url
 
 router = APIRouter()
-SUGGESTED, LISTED = 8, 30
+SUGGESTED = 8
+LISTED = 30
 # A site stands for a town of its name that lies within this many degrees.
 SAME_PLACE_DEGREES = 0.3
 _CARRIED_OVER = ("month", "predictand", "period")
@@ -70,7 +71,8 @@ def _meant(home: Home, text: str) -> list[Match]:
     """The one place that a whole name means, or the several that it could."""
     with suppress(InputError):
         return [Match(text, "", {"at": "{},{}".format(*parse_point(text))})]
-    key, country = search_key(text), countries.named(text)
+    key = search_key(text)
+    country = countries.named(text)
     if sites := [
         one
         for one in queries.places(home.database)
@@ -92,7 +94,8 @@ def places(home: OpenHome, q: Typed = "") -> list[dict[str, str]]:
 
 @router.get("/search", include_in_schema=False)
 def search(request: Request, home: OpenHome, q: Typed = "") -> Response:
-    text, carried = " ".join(q.split()), {name: request.query_params.get(name) for name in _CARRIED_OVER}
+    text = " ".join(q.split())
+    carried = {name: request.query_params.get(name) for name in _CARRIED_OVER}
     if len(meant := _meant(home, text)) == 1:
         return RedirectResponse(url("/place", **meant[0].address, **carried), 303)
     found = meant or suggestions(home, text, LISTED) or list(map(_of_town, towns.spelt_like(text, SUGGESTED)))

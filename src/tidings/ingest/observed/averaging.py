@@ -16,7 +16,8 @@ from tidings.ingest.records import Observed
 LEAST_SHARE_OF_A_GROUP = 2 / 3
 # A member's level among the others is learned from its first years alone, so that a fit's years hold no later
 # ones.
-YEARS_FOR_A_LEVEL, ROUNDS = 20, 10
+YEARS_FOR_A_LEVEL = 20
+ROUNDS = 10
 
 
 def with_regions(observed: Observed, regions: Sequence[Area]) -> Observed:
@@ -60,10 +61,12 @@ def with_means(observed: Observed, areas: Sequence[Area]) -> Observed:
     if not areas:
         return observed
     kept = observed.domain.kept_beside(areas)
-    values, offsets = [observed.values[:, kept]], [observed.offset[:, kept]]
+    values = [observed.values[:, kept]]
+    offsets = [observed.offset[:, kept]]
     for area in areas:
         found = [observed.domain.position_of(name) for name in area.members]
-        positions, weights = [at or 0 for at in found], np.array(list(area.members.values()))
+        positions = [at or 0 for at in found]
+        weights = np.array(list(area.members.values()))
         members = np.where([at is not None for at in found], observed.values[:, positions], np.nan)
         least = LEAST_SHARE_OF_A_GROUP if area.kind == Kind.GROUP else 0
         is_enough = (share := np.isfinite(members) @ weights) > 0
@@ -87,7 +90,8 @@ def _filled(members: np.ndarray, weights: np.ndarray, months: np.ndarray, *, is_
     is_present = np.isfinite(members)
     if (is_present == is_present[:, :1]).all():
         return members
-    before, after = months[0] % 12, -(months[-1] + 1) % 12
+    before = months[0] % 12
+    after = -(months[-1] + 1) % 12
     years = np.pad(members, ((before, after), (0, 0)), constant_values=np.nan).reshape(-1, 12, weights.size)
     present = np.isfinite(years)
     early = present & (present.cumsum(0) <= YEARS_FOR_A_LEVEL)

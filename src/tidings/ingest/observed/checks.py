@@ -14,18 +14,22 @@ from tidings.ingest.records import Finding, Observed
 FEWEST_YEARS = 5
 MOST_WARNINGS = 30
 # In robust standard deviations from the calendar month's median.
-SUSPECT_SDS, IMPOSSIBLE_SDS = 5.0, 10.0
-STEP_MONTHS, STEP_ERRORS = 48, 6.0
+SUSPECT_SDS = 5.0
+IMPOSSIBLE_SDS = 10.0
+STEP_MONTHS = 48
+STEP_ERRORS = 6.0
 
 
 # A gauge analysis is silent where this many months differ from those a year before by less than this share of
 # their usual size, in cube roots. Real cells differ by about 0.1, and the largest countries by over 0.03.
-SILENT_MONTHS, SILENT_CHANGE = 24, 0.015
+SILENT_MONTHS = 24
+SILENT_CHANGE = 0.015
 
 
 def _median(values: np.ndarray, axis: int) -> np.ndarray:
     """Of the values present. numpy's own takes a slow path for each slice that has a gap."""
-    ordered, count = np.sort(values, axis), np.isfinite(values).sum(axis, keepdims=True)
+    ordered = np.sort(values, axis)
+    count = np.isfinite(values).sum(axis, keepdims=True)
     return (
         np.asarray(
             sum(
@@ -64,8 +68,10 @@ def outliers(
 
     In a record of seasons of this `length`, the values are those of the seasons' mean months.
     """
-    limits, (median, sd) = predictand.limits, climate(months, values)
-    away, sd = abs(values - median[months % 12]), sd[months % 12]
+    limits = predictand.limits
+    median, sd = climate(months, values)
+    away = abs(values - median[months % 12])
+    sd = sd[months % 12]
     with np.errstate(invalid="ignore"):
         impossible = (values < limits.lowest) | (values > limits.highest)
         impossible |= away > np.where(
@@ -89,7 +95,8 @@ def is_silent(predictand: Predictand, values: np.ndarray) -> np.ndarray:
 
     Years without rain are real in a desert.
     """
-    silent, span = np.zeros(values.shape, bool), SILENT_MONTHS + 12
+    silent = np.zeros(values.shape, bool)
+    span = SILENT_MONTHS + 12
     if len(values) < span:
         return silent
     roots = predictand.transform(values)
@@ -126,7 +133,8 @@ def steps(
         return np.asarray(means[span:] - means[:-span])
 
     with warnings.catch_warnings(action="ignore"):
-        change, yearly = np.nan_to_num(changes(STEP_MONTHS)), 1.4826 * _median(abs(changes(12)), 0)
+        change = np.nan_to_num(changes(STEP_MONTHS))
+        yearly = 1.4826 * _median(abs(changes(12)), 0)
     for column, row in enumerate(abs(change).argmax(0)):
         size = change[row, column]
         if abs(size) > max(
@@ -138,7 +146,8 @@ def steps(
 
 def warnings_about(observed: Observed) -> list[str]:
     """What looks wrong in these series, with the values that were left out first."""
-    sites, span = set(observed.sites), {None, *observed.months.tolist()}
+    sites = set(observed.sites)
+    span = {None, *observed.months.tolist()}
     found = [one for one in observed.findings if one.site in sites and one.month in span]
     found[:0] = steps(observed.predictand, observed.months, observed.values, observed.sites)
     lines = [str(one) for one in sorted(found, key=lambda one: not one.is_left_out)[:MOST_WARNINGS]]

@@ -21,12 +21,15 @@ GAP_CODES = [
     sign * code for sign in (1, -1) for code in (99, 99.9, 99.99, 999, 999.9, 999.99, 9999, 9999.9, 99999)
 ]
 # Anomalies stay within this many degrees of zero in every calendar month, and of each other.
-LARGEST_MEAN_ANOMALY, LARGEST_MEAN_ANOMALY_OF_A_SEASON = 9.0, 4.0
-SMALLEST_CODE_MM, TRACE_MM = 500.0, 0.1
+LARGEST_MEAN_ANOMALY = 9.0
+LARGEST_MEAN_ANOMALY_OF_A_SEASON = 4.0
+SMALLEST_CODE_MM = 500.0
+TRACE_MM = 0.1
 
 
 def convert(found: Readings, request: Request, name: str) -> Observed:
-    predictand, table = request.predictand, found.table[found.table.index >= first_days([request.first])[0]]
+    predictand = request.predictand
+    table = found.table[found.table.index >= first_days([request.first])[0]]
     filled = table.index[table.notna().any(axis=1)]
     if filled.empty:
         raise InputError(f"{name} has no values from {request.first} on.")
@@ -152,7 +155,10 @@ def _unit(found: Readings, request: Request, table: pd.DataFrame, name: str) -> 
 
     Unmarked temperatures are °C, or kelvins if only those can fit.
     """
-    stated, given, predictand, sample = found.unit, request.unit, request.predictand, _readings(table)
+    stated = found.unit
+    given = request.unit
+    predictand = request.predictand
+    sample = _readings(table)
     for unit in (given, stated):
         if unit and unit.base != predictand.units:
             raise WrongQuantityError(request.not_in(unit, name))
@@ -202,11 +208,13 @@ def _monthly(
 
     A season's total becomes that of its mean month.
     """
-    predictand, length = request.predictand, found.period_months or 1
+    predictand = request.predictand
+    length = found.period_months or 1
     table = table.mask(table.isin(gap_codes(predictand, unit)))
     monthly = to_months(_without_codes_for_rain(table, unit) if predictand.is_total else table, predictand)
     months = np.asarray(12 * monthly.index.year + monthly.index.month - 1)
-    values, is_anomaly = monthly.to_numpy(float), np.zeros(monthly.shape[1], bool)
+    values = monthly.to_numpy(float)
+    is_anomaly = np.zeros(monthly.shape[1], bool)
     if not predictand.is_total:
         is_anomaly = are_anomalies(months, unit.for_differences.to_base(values), found.description)
         unit = unit.for_differences if is_anomaly.all() else unit
@@ -221,7 +229,8 @@ def _monthly(
 
 def _advice(found: Readings, request: Request, table: pd.DataFrame, tried: Unit, name: str) -> str:
     """Name the other units in which the values would be plausible. Scaled units hold whole numbers."""
-    predictand, sample = request.predictand, _readings(table)
+    predictand = request.predictand
+    sample = _readings(table)
     fitting = []
     for unit in UNITS.values():
         if (

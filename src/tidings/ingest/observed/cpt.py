@@ -20,7 +20,8 @@ from tidings.ingest import titles
 from tidings.ingest.observed.tables import layouts, sheets
 from tidings.ingest.readings import Readings, Request
 
-HEAD_BYTES, MAX_GRID_BYTES = 2**18, 200 * 2**20
+HEAD_BYTES = 2**18
+MAX_GRID_BYTES = 200 * 2**20
 _EPOCH = Month.of(1960, 1)
 _SEASON = re.compile(r"^\d{4}-\d\d?/[\d-]+", re.M)
 
@@ -130,7 +131,8 @@ def read_grids(path: Path) -> xr.Dataset:
 
 
 def _field(blocks: list[_Block], name: str) -> xr.Dataset:
-    tags, maps = blocks[0].tags, []
+    tags = blocks[0].tags
+    maps = []
     for block in blocks:
         header, *lines = block.body.strip().splitlines()
         table = np.loadtxt(lines, ndmin=2).reshape(int(block.tags["nrow"]), -1)

@@ -4,7 +4,8 @@ import pandas as pd
 
 from tidings.concepts.predictands import Predictand
 
-MOST_MISSING_DAYS, MOST_MISSING_IN_A_ROW = 10, 4
+MOST_MISSING_DAYS = 10
+MOST_MISSING_IN_A_ROW = 4
 
 
 def is_daily(table: pd.DataFrame) -> bool:
@@ -17,7 +18,8 @@ def to_months(table: pd.DataFrame, predictand: Predictand) -> pd.DataFrame:
     if not is_daily(table):
         return table.set_axis(periods).reindex(pd.period_range(periods[0], periods[-1]))
     days = table.reindex(pd.date_range(periods[0].start_time, periods[-1].end_time.normalize(), unit="s"))
-    by_month, missing = days.index.to_period("M"), days.isna()
+    by_month = days.index.to_period("M")
+    missing = days.isna()
     count = missing.groupby(by_month).sum()
     if predictand.is_total:
         return days.groupby(by_month).sum().where(count == 0)

@@ -28,7 +28,8 @@ from tidings.ingest.readings import BERKELEY_TERMS, Readings, Request, first_day
 
 OWN_GRID = "own grid"
 # Maps are read a few at a time, or more at a time where the file has compressed more of them together.
-USUAL_POINTS_AT_ONCE, MOST_POINTS_AT_ONCE = 500_000, 10_000_000
+USUAL_POINTS_AT_ONCE = 500_000
+MOST_POINTS_AT_ONCE = 10_000_000
 MAX_CELLS = 25_000
 
 
@@ -36,7 +37,8 @@ def read(paths: list[Path], name: str, request: Request) -> Readings:
     """Each file's maps, averaged over the request's domain, or else over the file's own cells."""
     rows: dict[int, np.ndarray] = {}
     domain: Domain | None = None
-    stated, lengths = set(), set[int | None]()
+    stated = set()
+    lengths = set[int | None]()
     for path in paths:
         with _open(path, request) as field:
             if field.is_climatology:
@@ -62,7 +64,8 @@ def read(paths: list[Path], name: str, request: Request) -> Readings:
         raise InputError(f"The files of {name} are in different units. Give them all in one.")
     if len({length or 1 for length in lengths}) > 1:
         raise InputError(f"The files of {name} have periods of different lengths. Give them all in one.")
-    months, absent = np.arange(min(rows), max(rows) + 1), np.full((2, len(domain)), np.nan)
+    months = np.arange(min(rows), max(rows) + 1)
+    absent = np.full((2, len(domain)), np.nan)
     values, cover = np.stack([rows.get(month, absent) for month in months.tolist()], 1)
     if np.isnan(values).all() and request.only_regions:
         raise InputError(
@@ -168,7 +171,8 @@ def _read_steps(
 ) -> dict[int, np.ndarray]:
     """Fill values that the file does not declare are taken out first, since a mean would hide them."""
     rows: dict[int, np.ndarray] = {}
-    codes, points = gap_codes(request.predictand, unit), field.lat.size * field.lon.size
+    codes = gap_codes(request.predictand, unit)
+    points = field.lat.size * field.lon.size
     size = max(USUAL_POINTS_AT_ONCE // points, min(field.chunk_depth, MOST_POINTS_AT_ONCE // points), 1)
     for start in range(0, max(steps) + 1, size):
         if wanted := [at for at in range(start, start + size) if steps.get(at, -1) >= request.first]:

@@ -20,7 +20,8 @@ def read(dataset: xr.Dataset, path: Path, request: Request) -> Readings:
     axes = netcdf.axes_of(dataset)
     if "time" not in axes:
         raise InputError(f"{path.name} has no time coordinate, so the date of its values is unknown.")
-    time, roles = dataset[axes["time"]], dataset.cf.cf_roles
+    time = dataset[axes["time"]]
+    roles = dataset.cf.cf_roles
     aside = {*axes.values(), *(name for names in dataset.cf.bounds.values() for name in names)}
     linking = {
         name: values

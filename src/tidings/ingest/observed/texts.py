@@ -66,7 +66,9 @@ def read_berkeley(text: str, name: str, request: Request) -> Readings:
 def read_climdiv(text: str, name: str, request: Request) -> Readings:
     """State, division and county files. A line's key ends with the element (2) and the year (4)."""
     rows = _rows(text, name, 13, "nClimDiv's key and twelve values")
-    areas, element, years = rows[0].str[:-6], rows[0].iloc[0][-6:-4], rows[0].str[-4:].astype(int)
+    areas = rows[0].str[:-6]
+    element = rows[0].iloc[0][-6:-4]
+    years = rows[0].str[-4:].astype(int)
     if element not in _ELEMENTS:
         raise InputError(
             f"{name} holds nClimDiv element {element}, which is not forecast. Use tmpc, tmax, tmin or pcpn."

@@ -16,7 +16,8 @@ class SstChecker:
     """Checks and regrids the maps of one file. `present` marks the points that the last map had."""
 
     def __init__(self, lat: np.ndarray, lon: np.ndarray, units: str, name: str) -> None:
-        self._lat, self._lon = lat, lon
+        self._lat = lat
+        self._lon = lon
         self._area_mean = grid.AreaMean(lat, lon)
         self._fahrenheit = units.lower().endswith(("f", "fahrenheit"))
         self._name = name
@@ -96,7 +97,8 @@ def _check_temperatures(values: np.ndarray) -> None:
         raise InputError(
             f"the tropics average {tropics:.1f} °C, so these are anomalies. Give the temperatures themselves."
         )
-    low, high = np.nanmin(values), np.nanmax(values)
+    low = np.nanmin(values)
+    high = np.nanmax(values)
     if not (20 < tropics < 35 and low > -6 and high < 42):
         raise InputError(
             f"values from {low:.1f} to {high:.1f} °C, {tropics:.1f} in the tropics, "

@@ -18,7 +18,8 @@ LONGEST_GAP = 12
 # Kelvins by which the open ocean's mean anomaly may move (0.12).
 LARGEST_STEP = 0.2
 # The same for a region, against the rest of the ocean (0.62). A small sea gets more (1.28).
-LARGEST_REGIONAL_STEP, SMALL_SEA_MARGIN = 0.6, 1.5 * REGION_MARGIN
+LARGEST_REGIONAL_STEP = 0.6
+SMALL_SEA_MARGIN = 1.5 * REGION_MARGIN
 # The logarithm of the factor by which the size of the anomalies may change (0.33).
 LARGEST_GROWTH = 0.5
 # The least correlation of the two maps' anomalies, by the gap (0.55 and 0.24). It fades beyond that.
@@ -33,7 +34,8 @@ def objection(values: np.ndarray, month: Month, earlier: np.ndarray, earlier_mon
         [values.ravel() - reference().expected(month), earlier.ravel() - reference().expected(earlier_month)]
     )
     is_shared = oceans.OPEN_OCEAN & np.isfinite(maps).all(0)
-    shared, weights = maps[:, is_shared], oceans.OPEN_OCEAN_WEIGHTS[is_shared]
+    shared = maps[:, is_shared]
+    weights = oceans.OPEN_OCEAN_WEIGHTS[is_shared]
 
     step = np.average(shared[0] - shared[1], weights=weights)
     if abs(step) > LARGEST_STEP * gap**0.5:

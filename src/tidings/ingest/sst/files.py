@@ -18,8 +18,10 @@ from tidings.ingest.sst import products
 from tidings.ingest.sst.checks import SstChecker
 
 VARIABLES = ("sst", "tos", "sea_surface_temperature", "analysed_sst")
-MAX_FILES, POINTS_AT_ONCE = 10_000, 10**6
-_JMA_LAT, _JMA_LON = np.arange(-89.5, 90), np.arange(0.5, 360)
+MAX_FILES = 10_000
+POINTS_AT_ONCE = 10**6
+_JMA_LAT = np.arange(-89.5, 90)
+_JMA_LON = np.arange(0.5, 360)
 
 
 @contextmanager
@@ -84,7 +86,8 @@ class SstFiles:
     """
 
     def __init__(self, path: Path, name: str = "", known: Mapping[str, Month] | None = None) -> None:
-        self.path, self.name = path, name or path.resolve().name
+        self.path = path
+        self.name = name or path.resolve().name
         self.refusals: list[str] = []
         self._known = dict(known or {})
         self._unreadable: list[InputError] = []

@@ -28,10 +28,12 @@ POINT_LIMITS = {24: 12.0, 90: 20.0}
 TOO_WARM_FOR_ZERO = 8.0
 # The share of the seasonal step towards another month that a map may show (0.27; mislabelled, 0.73 or more).
 # Other damage can reach the first figure too, so below the second its own cause is looked for first.
-WRONG_MONTH_LIMIT, PLAINLY_WRONG_MONTH = 0.45, 0.85
+WRONG_MONTH_LIMIT = 0.45
+PLAINLY_WRONG_MONTH = 0.85
 # A region may depart from the rest of the ocean by this many times its record, plus a margin: these kelvins
 # over the root of its number of cells, since a small sea has the fiercer heatwaves.
-REGION_FACTOR, REGION_MARGIN = 2.0, 5.0
+REGION_FACTOR = 2.0
+REGION_MARGIN = 5.0
 
 
 class Reference(NamedTuple):
@@ -85,7 +87,8 @@ def check_gaps(values: np.ndarray) -> None:
 
 
 def _expected_at(lat: np.ndarray, lon: np.ndarray, month: Month) -> np.ndarray:
-    rows, columns = grid.cells_at(lat.clip(-90, 90), 0) // grid.LON.size, grid.cells_at(-90, lon)
+    rows = grid.cells_at(lat.clip(-90, 90), 0) // grid.LON.size
+    columns = grid.cells_at(-90, lon)
     return reference().expected(month).reshape(grid.SHAPE)[rows][:, columns]
 
 
@@ -182,7 +185,8 @@ def _neighbours() -> np.ndarray:
 
 def _check_spikes(anomaly: np.ndarray) -> None:
     """Each cell's anomaly against the median of its neighbours, where at least three of them are there."""
-    around, limits = np.append(anomaly, np.nan).take(_neighbours()), _SPIKE_LIMIT_OF_CELL
+    around = np.append(anomaly, np.nan).take(_neighbours())
+    limits = _SPIKE_LIMIT_OF_CELL
     # A cell can be that far from the median only if it is that far from half of them.
     suspects = np.flatnonzero((abs(around - anomaly) > limits).sum(0) >= 2)
     suspects = suspects[np.isfinite(around[:, suspects]).sum(0) >= 3]

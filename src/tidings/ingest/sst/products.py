@@ -37,7 +37,8 @@ _PATTERNS = {
 }
 # How far a 1° land mask may be from COBE-SST2's: points of land with values, and the share of its sea
 # without.
-MOST_EXTRA_POINTS, MOST_ABSENT_SHARE = 20, 0.01
+MOST_EXTRA_POINTS = 20
+MOST_ABSENT_SHARE = 0.01
 
 
 def named_by(field: Field) -> tuple[str, ...]:

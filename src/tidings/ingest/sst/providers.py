@@ -33,7 +33,9 @@ class Providers:
     """PSL's subset service, then its whole file on each host, then JMA. An empty address is skipped."""
 
     def __init__(self, addresses: Addresses, cache: Path, known: Mapping[str, Month] | None = None) -> None:
-        self._addresses, self._cache, self._known = addresses, cache, known
+        self._addresses = addresses
+        self._cache = cache
+        self._known = known
         self.refusals: list[str] = []
         self._files: dict[str, SstFiles] = {}
         self._found: dict[Month, SstMonth] = {}
@@ -150,7 +152,8 @@ class Providers:
         self.refusals += [str(error) for error in errors if isinstance(error, InputError)]
 
     def _subset(self, url: str, month: Month) -> SstMonth:
-        name, stamp = public_name(url), f"{month}-01T00:00:00Z"
+        name = public_name(url)
+        stamp = f"{month}-01T00:00:00Z"
         query = {"var": "sst", "time_start": stamp, "time_end": stamp, "accept": "netcdf"}
         with download.get(url, params=query, accept=(400,)) as reply:
             if reply.status_code == 200:

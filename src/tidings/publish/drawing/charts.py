@@ -31,7 +31,8 @@ def _chart(x_label: str, y_label: str, size: tuple[float, float] = (6.4, 4.2)) -
 
 
 def _curve(axes: Axes, bins: Sequence[Bin], label: str, place: int = 0) -> None:
-    x, (y, low, high) = [one.x for one in bins], np.transpose([one.y for one in bins])
+    x = [one.x for one in bins]
+    y, low, high = np.transpose([one.y for one in bins])
     axes.plot(x, y, marker="o", markersize=4, linestyle=_DASHES[place], color=SERIES[place], label=label)
     if place == 0:
         axes.fill_between(x, low, high, color=SERIES[0], alpha=0.18, linewidth=0, label="90% interval")

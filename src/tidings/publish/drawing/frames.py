@@ -9,7 +9,9 @@ from tidings.geography.domains import Domain, Grid
 
 # A map of stations takes in their whole country, unless that is more than this many times as wide.
 COUNTRY_WIDER_BY = 3
-SMALLEST_DEGREES, WORLD_FROM_DEGREES, LEAST_ASPECT = 3.0, 200, 1.4
+SMALLEST_DEGREES = 3.0
+WORLD_FROM_DEGREES = 200
+LEAST_ASPECT = 1.4
 
 
 class Frame(NamedTuple):
@@ -32,14 +34,16 @@ class Frame(NamedTuple):
         return (np.asarray(lon) - self.west) % 360 + self.west
 
 
-OCEAN, LAND = Frame(24, -66, 74), Frame(-168, -58, 84)
+OCEAN = Frame(24, -66, 74)
+LAND = Frame(-168, -58, 84)
 
 
 def _mainland(code: str) -> np.ndarray:
     """(point, [lon, lat]) around the country's largest part, and the parts of some size beside it."""
     _, codes, boxes = outlines.rings("fine")
     own = boxes[codes == code]
-    areas, centres = (own[:, 2:] - own[:, :2]).prod(1), (own[:, 2:] + own[:, :2]) / 2
+    areas = (own[:, 2:] - own[:, :2]).prod(1)
+    centres = (own[:, 2:] + own[:, :2]) / 2
     largest = own[areas.argmax()]
     reach = 1.5 * max(largest[2:] - largest[:2]) + SMALLEST_DEGREES
     is_near = abs((centres - centres[areas.argmax()] + 180) % 360 - 180).max(1) < reach

@@ -9,8 +9,13 @@ from matplotlib import colormaps
 from matplotlib.colors import to_hex
 
 # A picture's palette would merge a lighter grey than NEUTRAL with white.
-NEUTRAL, NEAR_NORMAL, DRY = "#ececec", "#b4b4b4", "#b39ddb"
-HATCHED, UP, DOWN, STAR = "▨", "▲", "▽", "★"
+NEUTRAL = "#ececec"
+NEAR_NORMAL = "#b4b4b4"
+DRY = "#b39ddb"
+HATCHED = "▨"
+UP = "▲"
+DOWN = "▽"
+STAR = "★"
 NOTHING = -1
 
 

@@ -17,7 +17,8 @@ def logo(home: Home) -> bytes | None:
     """As PNG, at twice the size at which it is shown."""
     if not (setting := home.settings.issuer.logo):
         return None
-    path, encoded = home.path / Path(setting).expanduser(), io.BytesIO()
+    path = home.path / Path(setting).expanduser()
+    encoded = io.BytesIO()
     try:
         with Image.open(path, formats=LOGO_FORMATS) as picture:
             picture.thumbnail(LOGO_PIXELS)

@@ -21,9 +21,14 @@ from tidings.publish.drawing.legends import Shading
 from tidings.publish.drawing.pictures import DPI, HALF_PAGE_DPI, HALF_PAGE_INCHES, INK, png
 
 type Point = tuple[float, float]
-WIDTH_INCHES, TITLE_INCHES, LINE_INCHES = 9.0, 0.75, 0.27
-SEA, BARE_LAND, BORDER = "#e3eef6", "#c9ced3", "#4d5761"
-MOST_STATIONS_NAMED, MOST_STATIONS_NUMBERED = 25, 80
+WIDTH_INCHES = 9.0
+TITLE_INCHES = 0.75
+LINE_INCHES = 0.27
+SEA = "#e3eef6"
+BARE_LAND = "#c9ced3"
+BORDER = "#4d5761"
+MOST_STATIONS_NAMED = 25
+MOST_STATIONS_NUMBERED = 80
 NAME_POINTS = 8
 _HATCHING = {"hatch": "////", "ec": (0.2, 0.2, 0.2, 0.55), "hatch_linewidth": 0.5}
 _HALO = patheffects.withStroke(linewidth=2.5, foreground="white")
@@ -34,7 +39,9 @@ _SQUARE = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1), (-1, -1)]) / 2
 
 class _Map:
     def __init__(self, frame: Frame, shading: Shading, title: str, inches: float = WIDTH_INCHES) -> None:
-        self.frame, self.shading, self.inches = frame, shading, inches
+        self.frame = frame
+        self.shading = shading
+        self.inches = inches
         height = inches / frame.aspect
         above, below = (TITLE_INCHES, LINE_INCHES * (3 + len(shading.marks))) if title else (0, 0)
         whole = above + height + below
@@ -53,7 +60,8 @@ class _Map:
         self.figure.text(x, y, text, transform=inches, parse_math=False, color=INK).set(**style)
 
     def _draw_key(self, top: float) -> None:
-        left, width = 0.15, 0.42
+        left = 0.15
+        width = 0.42
         for ramp in self.shading.ramps:
             self._write(left, top - 0.25, ramp.title, size=9)
             for at, (colour, label) in enumerate(zip(ramp.colours, ramp.labels, strict=True)):
@@ -70,10 +78,12 @@ class _Map:
         if not len(lines):
             return
         counts = np.array([len(line) for line in lines])
-        points, starts = np.concatenate(lines), counts.cumsum() - counts
+        points = np.concatenate(lines)
+        starts = counts.cumsum() - counts
         codes = np.full(len(points), Path.LINETO)
         codes[starts] = Path.MOVETO
-        low, high = np.minimum.reduceat(points, starts), np.maximum.reduceat(points, starts)
+        low = np.minimum.reduceat(points, starts)
+        high = np.maximum.reduceat(points, starts)
         west, south, north, span = self.frame
         for turn in (-360, 0, 360):
             in_view = ((low < (west + span - turn, north)) & (high > (west - turn, south))).all(1)
@@ -135,7 +145,8 @@ def area(
     `numbers` are written on stations, by position.
     """
     frame = frame or frames.of_domain(domain)
-    drawn, is_grid = _Map(frame, shading, title), isinstance(domain, Grid)
+    drawn = _Map(frame, shading, title)
+    is_grid = isinstance(domain, Grid)
     detail: outlines.Detail = "coarse" if frame.span > 60 else "fine"
     lines = outlines.rings(detail).lines
     if not (is_grid or domain.areas):  # elsewhere it could be taken for one of the key's colours
@@ -155,7 +166,8 @@ def area(
         drawn.shapes(borders, ec="white", lw=1.6, zorder=3)
     drawn.shapes(borders, ec=BORDER, lw=0.35 if frame.is_world else 0.7, zorder=3)
     _name_regions(drawn, domain)
-    arrow_lat, arrow_lon = domain.lat, domain.lon
+    arrow_lat = domain.lat
+    arrow_lon = domain.lon
     if not is_grid and is_point.any():
         arrow_lat, arrow_lon = _stations(drawn, domain, is_point, hatched, numbers or {})
     if shading.arrows is not None:
@@ -186,7 +198,8 @@ def _name_regions(drawn: _Map, domain: Domain) -> None:
     _, owners, boxes = domain.region_outlines
     positions = np.flatnonzero(domain.is_region)
     for position in positions if positions.size <= MOST_STATIONS_NUMBERED else ():
-        name, own = domain.names[position], boxes[owners == position]
+        name = domain.names[position]
+        own = boxes[owners == position]
         points = 72 * WIDTH_INCHES * (own[:, 2] - own[:, 0]).max() / drawn.frame.span
         if 0.65 * NAME_POINTS * len(name) < points and _can_be_written(name):
             place = float(drawn.frame.x(domain.lon[position])), domain.lat[position]
@@ -203,7 +216,9 @@ def _stations(
     drawn: _Map, domain: Domain, shown: np.ndarray, hatched: np.ndarray, numbers: Mapping[int, int]
 ) -> tuple[np.ndarray, np.ndarray]:
     """Draw a circle for each. Returns the latitude and longitude at which each series' arrow belongs."""
-    at, axes, frame = np.flatnonzero(shown), drawn.axes, drawn.frame
+    at = np.flatnonzero(shown)
+    axes = drawn.axes
+    frame = drawn.frame
     size = 24 if at.size <= MOST_STATIONS_NAMED else 17 if at.size <= MOST_STATIONS_NUMBERED else 7
     points_a_degree = 72 * WIDTH_INCHES / np.array([frame.span, (frame.north - frame.south) * frame.aspect])
     true = np.column_stack([frame.x(domain.lon[at]), domain.lat[at]])
@@ -231,6 +246,8 @@ def _stations(
         for station, offset in enumerate(placement.label_offsets(centres, size, sizes)):
             if offset and _can_be_written(names[station]):
                 write(names[station], station, offset)
-    lat, lon = domain.lat.copy(), domain.lon.copy()
-    lat[at], lon[at] = y + 0.7 * size / points_a_degree[1], x
+    lat = domain.lat.copy()
+    lon = domain.lon.copy()
+    lat[at] = y + 0.7 * size / points_a_degree[1]
+    lon[at] = x
     return lat, lon

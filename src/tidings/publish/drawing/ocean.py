@@ -10,12 +10,14 @@ from tidings.publish.words.numerals import Amounts
 RELEVANCE_STEPS = (10, 25, 50, 75)
 ANOMALY_STEPS = {"°C": (0.25, 0.5, 1, 1.5, 2.5), "°F": (0.5, 1, 2, 3, 4.5)}
 # A region is called warm or cool from this many kelvins on, and is named second from this share of the first.
-NOTABLE_ANOMALY, NOTABLE_SHARE = 0.15, 0.5
+NOTABLE_ANOMALY = 0.15
+NOTABLE_SHARE = 0.5
 
 
 def anomaly_shading(anomaly: np.ndarray, amounts: Amounts) -> Shading:
     less, more = (f"{side} than normal, {amounts.symbol}" for side in ("Cooler", "Warmer"))
-    values, steps = anomaly * amounts.unit.factor, ANOMALY_STEPS[amounts.symbol]
+    values = anomaly * amounts.unit.factor
+    steps = ANOMALY_STEPS[amounts.symbol]
     return legends.diverging(values, steps, "RdBu_r", less=less, more=more, neutral="Near normal")
 
 
@@ -31,7 +33,8 @@ def waters_behind(relevance: np.ndarray, from_normal: np.ndarray, as_seen: np.nd
 
     Water is called warm or cool only if it is so both against the normal and as the model sees it.
     """
-    direction, words = np.sign(np.nansum(relevance)), []
+    direction = np.sign(np.nansum(relevance))
+    words = []
     ranked = oceans.leading_regions(relevance, len(oceans.regions()))
     leading = [(name, abs(total)) for name, total in ranked if total * direction > 0][:2]
     for name, size in leading:

@@ -16,9 +16,13 @@ from tidings.publish.drawing.pictures import GREY, HALF_PAGE_DPI, HALF_PAGE_INCH
 from tidings.publish.words import wording
 from tidings.publish.words.numerals import Amounts
 
-HEIGHT_INCHES, NORMAL_BAND, GRID = 1.85, "#dde2e6", "#eef1f3"
+HEIGHT_INCHES = 1.85
+NORMAL_BAND = "#dde2e6"
+GRID = "#eef1f3"
 # In inches: the room for the values' labels, under the plot, and above it.
-_LEFT, _BOTTOM, _TOP = 0.36, 0.34, 0.24
+_LEFT = 0.36
+_BOTTOM = 0.34
+_TOP = 0.24
 PAST_WIDTH = 0.5  # of an observed month, against that of a period ahead
 
 
@@ -41,7 +45,8 @@ def draw(forecasts: Sequence[Forecast], past: Sequence[Past], amounts: Amounts) 
     panels = [panel for panel in both if panel[2]]
     shares = np.array([PAST_WIDTH * len(before) + len(ahead) for _, before, ahead in panels])
     widths = (HALF_PAGE_INCHES - 0.03 - _LEFT * len(panels)) * shares / shares.sum()
-    figure, left = Figure(figsize=(HALF_PAGE_INCHES, HEIGHT_INCHES)), 0.0
+    figure = Figure(figsize=(HALF_PAGE_INCHES, HEIGHT_INCHES))
+    left = 0.0
     for (title, before, ahead), width in zip(panels, widths, strict=True):
         in_view: list[Past | Forecast] = (
             [*before, *ahead] if amounts.predictand.is_total else [*past, *forecasts]
@@ -56,7 +61,8 @@ def _ticks(shown: Sequence[Past | Forecast], amounts: Amounts) -> np.ndarray:
     for one in shown:
         own = [one.observed] if isinstance(one, Past) else [one.low, one.high, one.baseline]
         values += [*own, one.usual.lower_tercile, one.usual.upper_tercile]
-    low, high = amounts.unit.factor * np.nanmin(values), amounts.unit.factor * np.nanmax(values)
+    low = amounts.unit.factor * np.nanmin(values)
+    high = amounts.unit.factor * np.nanmax(values)
     return np.asarray(MaxNLocator(4, steps=[1, 2, 5, 10]).tick_values(low, max(high, low + 0.1)))
 
 
@@ -66,7 +72,11 @@ class _Panel:
     def __init__(
         self, figure: Figure, left: float, width: float, ticks: np.ndarray, amounts: Amounts
     ) -> None:
-        self.figure, self.left, self.width, self.ticks, self.amounts = figure, left, width, ticks, amounts
+        self.figure = figure
+        self.left = left
+        self.width = width
+        self.ticks = ticks
+        self.amounts = amounts
         self.inches = figure.dpi_scale_trans
 
     def y(self, value: float) -> float:
@@ -136,7 +146,8 @@ class _Panel:
 
     def _scale(self, title: str) -> None:
         amounts = self.amounts
-        is_total, values = amounts.predictand.is_total, self.ticks / amounts.unit.factor
+        is_total = amounts.predictand.is_total
+        values = self.ticks / amounts.unit.factor
         self.lines([(self.left + self.width / 2, self.width, value) for value in values], color=GRID, lw=0.7)
         for tick, value in zip(self.ticks.round(6), values, strict=True):
             label = f"{tick:{'' if is_total or not tick else '+'}zg}".replace("-", "−")

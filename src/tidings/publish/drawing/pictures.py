@@ -7,12 +7,14 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
 
-INK, GREY = "#1c2733", "#6b7580"
+INK = "#1c2733"
+GREY = "#6b7580"
 # Okabe and Ito's palette, which is safe for the common colour blindnesses.
 SERIES = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
 DPI = 120
 # A picture for half a page is as wide as a phone, and has twice the pixels.
-HALF_PAGE_INCHES, HALF_PAGE_DPI = 3.8, 200
+HALF_PAGE_INCHES = 3.8
+HALF_PAGE_DPI = 200
 _DRAWING = threading.Lock()  # matplotlib's font caches are not thread-safe
 
 

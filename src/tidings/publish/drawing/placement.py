@@ -36,8 +36,10 @@ def label_offsets(
 
     offsets: list[tuple[float, float] | None] = []
     for centre, (width, height) in zip(centres, sizes, strict=True):
-        across, down = (diameter + width) / 2 + 2, (diameter + height) / 2 + 2
-        size, choices = np.array([width, height]), ((0, -down), (across, 0), (-across, 0), (0, down + 8))
+        across = (diameter + width) / 2 + 2
+        down = (diameter + height) / 2 + 2
+        size = np.array([width, height])
+        choices = ((0, -down), (across, 0), (-across, 0), (0, down + 8))
         offsets.append(offset := next((one for one in choices if is_free(centre + one, size)), None))
         if offset:
             taken.append((centre + offset, size))

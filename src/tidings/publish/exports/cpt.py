@@ -54,7 +54,8 @@ def as_cpt(home: Home, forecasts: Iterable[Forecast]) -> Iterator[str]:
 
 def _as_date(period: Period) -> str:
     """'2022-06', '2022-06/08' or '2022-12/2023-02'."""
-    first, last = period.first, period.last
+    first = period.first
+    last = period.last
     return f"{first}/{last.number:02d}" if first < last and first.year == last.year else str(period)
 
 
@@ -73,7 +74,8 @@ def _names(sites: Sequence[str]) -> list[str]:
 
 def _positions(home: Home, by_site: dict[str, Forecast]) -> list[tuple[float, float]]:
     """Each site's own, or else that of its series. Empty unless every site has one."""
-    stored, positions = {place.name: place for place in queries.places(home.database)}, []
+    stored = {place.name: place for place in queries.places(home.database)}
+    positions = []
     for name, forecast in by_site.items():
         point = stored[name].point
         if point is None:

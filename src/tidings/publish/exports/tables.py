@@ -109,7 +109,8 @@ def as_workbook(table: Table, title: str, about: Mapping[str, str]) -> bytes:
     rows = list(islice(table.rows, MAX_WORKBOOK_ROWS + 1))
     if len(rows) > MAX_WORKBOOK_ROWS:
         raise InputError(f"A workbook takes up to {MAX_WORKBOOK_ROWS:,} rows. Ask for fewer, or for CSV.")
-    workbook, encoded = Workbook(write_only=True), io.BytesIO()
+    workbook = Workbook(write_only=True)
+    encoded = io.BytesIO()
     for name, content in ((title, [table.columns, *rows]), ("About", list(about.items()))):
         sheet = workbook.create_sheet(name)
         sheet.freeze_panes = "B2" if name == title else None
@@ -155,7 +156,8 @@ def as_text(table: Table, if_empty: str) -> Iterator[str]:
 
 def forecasts_in_brief(table: Table, predictand: Predictand) -> Table:
     """The columns of `of_forecasts` that fit a terminal."""
-    width, form = len(ForecastRow._fields), ".0f" if predictand.is_total else "+.2f"
+    width = len(ForecastRow._fields)
+    form = ".0f" if predictand.is_total else "+.2f"
     baseline = "trend" if predictand.has_trend else "usual"
 
     def brief(row: Sequence[Any]) -> list[Any]:

@@ -34,7 +34,9 @@ def _values(observed: Observed) -> np.ndarray:
 
 
 def as_text(observed: Observed) -> str:
-    predictand, unit, warnings = observed.predictand, observed.unit, warnings_about(observed)
+    predictand = observed.predictand
+    unit = observed.unit
+    warnings = warnings_about(observed)
     is_anomaly = (observed.offset[0] != 0).all()
     ours = (
         f"{predictand.units} a {'month' if observed.period_months == 1 else 'season'}"
@@ -62,12 +64,14 @@ def as_text(observed: Observed) -> str:
 
 
 def _sites(observed: Observed) -> Iterator[tuple[str, ...]]:
-    domain, whole = observed.domain, _values(observed)
+    domain = observed.domain
+    whole = _values(observed)
     is_held = np.isin(observed.months % 12, centres_held(observed, observed.period_months))
     for at, name in enumerate(observed.sites[:MOST_SITES]):
         position = "unknown" if np.isnan(domain.lat[at]) else describe_point(domain.lat[at], domain.lon[at])
         present = np.isfinite(observed.values[:, at])
-        months, values = observed.months[present], whole[present, at]
+        months = observed.months[present]
+        values = whole[present, at]
         if not months.size:
             yield name, position, "no values", *[""] * 5
             continue

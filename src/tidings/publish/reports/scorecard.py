@@ -42,7 +42,8 @@ def of_cases(cases: seasonal.Cases) -> Scorecard:
 
 def cases_by_kind(database: Database, scored: queries.Filter) -> dict[str, seasonal.Cases]:
     """Live apart from backfill; every site weighs the same."""
-    month_of, numbers_of_sites = cache(Month.parse), dict[str, int]()
+    month_of = cache(Month.parse)
+    numbers_of_sites = dict[str, int]()
     numbers = (
         (kind == "live", numbers_of_sites.setdefault(site, len(numbers_of_sites)), month_of(month), *rest)
         for kind, site, month, *rest in queries.columns(

@@ -114,10 +114,8 @@ def draw(scores: xr.Dataset, score: Score, domain: Domain, title: str = "") -> t
     from tidings.publish.drawing import legends, maps
 
     values, verdicts = np.full((2, len(domain)), np.nan)
-    values[scores["position"]], verdicts[scores["position"]] = (
-        scores[score.name],
-        scores[f"{score.name}_verdict"],
-    )
+    values[scores["position"]] = scores[score.name]
+    verdicts[scores["position"]] = scores[f"{score.name}_verdict"]
     less, more = (f"{score.title}, {side} {score.chance:g} by" for side in ("below", "above"))
     shading = legends.diverging(
         values - score.chance, _STEPS[score.name], "PuOr", less=less, more=more, neutral="About chance"

@@ -67,7 +67,8 @@ def by_season(found: Found, window: Window | None) -> Table:
     """RPSS, ROC area and correlation: in the model's hindcast, and of the forecasts that are verified."""
     rows = []
     for issue, sites in found:
-        own, has_trend = _window(issue, window), issue.model.card.quantity.has_trend
+        own = _window(issue, window)
+        has_trend = issue.model.card.quantity.has_trend
         if (stored := _stored_scores(issue)) is not None:
             scores = season_scores.in_window(stored, own)
             rows += [
@@ -95,7 +96,8 @@ def draw(issue: Issue, window: Window | None, score: by_site.Score) -> bytes:
     """The map of a named season, or else of the headline's time of year, from the model's hindcast."""
     from tidings.publish.overview import require_map  # drawing is slow to import
 
-    card, window = issue.model.card, _window(issue, window)
+    card = issue.model.card
+    window = _window(issue, window)
     season = window if window.is_named else issue.period(issue.horizon(window)).season
     require_map(issue)
     if (stored := _stored_scores(issue)) is None:
@@ -135,20 +137,16 @@ def _numbers(tally: Tally) -> list[Any]:
 
 
 def _rows(issue: Issue, sites: Sequence[Site], window: Window) -> Iterator[list[Any]]:
-    model, card, forecasts, verified = (
-        issue.model,
-        issue.model.card,
-        issue.forecasts(sites),
-        defaultdict(list),
-    )
+    model = issue.model
+    card = issue.model.card
+    forecasts = issue.forecasts(sites)
+    verified = defaultdict(list)
     for one in queries.forecasts(issue.home.database, _verified(issue, sites, window)):
         for lead in (one.lead, None):
             verified[one.site, one.origin.kind, lead].append(one)
     for site in sites:
-        start, delay = (
-            [site.name, card.predictand, window.months],
-            forecasts[site.name, issue.horizons[0]].delay,
-        )
+        start = [site.name, card.predictand, window.months]
+        delay = forecasts[site.name, issue.horizons[0]].delay
         for lead in model.leads(window):
             # Each lead of a named season has its own SST month.
             month = Month(window.centres[0] - lead) if window.is_named else issue.revision.month

@@ -25,7 +25,9 @@ from tidings.training import references
 from tidings.training.hindcast import Hindcast
 
 TROPICS_DEGREES = 24
-FEWEST_MAPPED, MOST_LISTED, MOST_TABULATED = 5, 100, 400
+FEWEST_MAPPED = 5
+MOST_LISTED = 100
+MOST_TABULATED = 400
 GAIN_STEPS = (0.02, 0.05, 0.1, 0.2, 0.3)
 _QUARTERS = (0, 3, 6, 9)
 Breakdown = list[dict[str, Any]]
@@ -94,7 +96,8 @@ def _mapped_seasons(cases: Cases, window: Window, domain: Domain) -> dict[Window
 
 def _gain_maps(by_lead: dict[int, Cases], lead: int, window: Window, domain: Domain) -> dict[str, Any]:
     """Each picture with its key, by title."""
-    seasons, drawn = _mapped_seasons(by_lead[lead], window, domain), {}
+    seasons = _mapped_seasons(by_lead[lead], window, domain)
+    drawn = {}
     groups = {f"Lead {one}, all year": own for one, own in by_lead.items() if seasons and not window.is_named}
     for title, cases in (groups | {f"Lead {lead}, {one.name}": own for one, own in seasons.items()}).items():
         errors, baseline = (
@@ -156,7 +159,9 @@ def _events(cases: Cases, predictand: Predictand, folder: Path) -> list[dict[str
     events = {
         name: [seasonal.above_baseline(own), *seasonal.tercile_events(own)] for name, own in forecasts.items()
     }
-    sections, bin_rows, area_rows = [], [], []
+    sections = []
+    bin_rows = []
+    area_rows = []
     for at, name in enumerate(names):
         bins = seasonal.reliability(cases, events["Tidings"][at])
         rocs = {forecast: seasonal.roc(cases, own[at]) for forecast, own in events.items()}
@@ -178,17 +183,18 @@ def write(
     hindcasts: Sequence[Hindcast], recipe: str, sst: SstRecord, observed: Observed, folder: Path
 ) -> Path:
     """The headline lead in full, then the other leads beside it. Each table is also written as CSV."""
-    every, window = references.as_cases(hindcasts, observed), hindcasts[0].window
+    every = references.as_cases(hindcasts, observed)
+    window = hindcasts[0].window
     if not len(every["sd"]):
         raise InputError("No season of the hindcast has been observed, so there is nothing to report.")
     by_lead = {int(lead): select(every, every["lead"] == lead) for lead in np.unique(every["lead"])}
-    lead, predictand = window.nearest_lead(by_lead), observed.predictand
-    cases, tables = by_lead[lead], _breakdowns(by_lead, lead, hindcasts[0], observed.sites)
-    card, rivals, quoted = (
-        scorecard.of_cases(cases),
-        seasonal.references(cases),
-        seasonal.quoted_against_verified(cases),
-    )
+    lead = window.nearest_lead(by_lead)
+    predictand = observed.predictand
+    cases = by_lead[lead]
+    tables = _breakdowns(by_lead, lead, hindcasts[0], observed.sites)
+    card = scorecard.of_cases(cases)
+    rivals = seasonal.references(cases)
+    quoted = seasonal.quoted_against_verified(cases)
     scores = [list(row.values())[1:] for row in scorecard.as_rows({"hindcast": card})]
     _write_table(folder / "scores.csv", scorecard.COLUMNS[1:], scores)
     _write_table(

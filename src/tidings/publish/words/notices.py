@@ -89,7 +89,8 @@ def told(events: Sequence[Event], stored: Sequence[Revision]) -> list[str]:
 
 def _words(event: Event, what: str, stored: Sequence[Revision]) -> str:
     numbered = {one.number: one for one in stored if one.predictand == event.predictand}
-    own, day = numbered[event.revision], f"{event.at:%Y-%m-%d}"
+    own = numbered[event.revision]
+    day = f"{event.at:%Y-%m-%d}"
     if event.kind == "added":
         return f"The {what} outlook was added on {day}."
     if event.kind == "withdrawn":

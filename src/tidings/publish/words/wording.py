@@ -83,7 +83,8 @@ def _opposes_headline(forecast: Forecast) -> bool:
 
 def call(forecast: Forecast, units: str) -> str:
     """The side of the baseline that the signal takes: 'less warm than recent years'."""
-    predictand, is_up = forecast.predictand, forecast.signal_is_up
+    predictand = forecast.predictand
+    is_up = forecast.signal_is_up
     if not predictand.has_trend:
         usual = Amounts.of_forecast(forecast, units).value(forecast.baseline)
         return f"{'above' if is_up else 'below'} the usual {usual}"
@@ -106,7 +107,8 @@ def outlook(forecast: Forecast, units: str) -> str:
 
 def expected(forecast: Forecast, units: str) -> str:
     amounts = Amounts.of_forecast(forecast, units)
-    value, interval = amounts.value(forecast.median), f"80% range {amounts.interval(forecast)}"
+    value = amounts.value(forecast.median)
+    interval = f"80% range {amounts.interval(forecast)}"
     if forecast.percent_of_normal is not None:
         return f"Expect about {value} ({interval}), or {forecast.percent_of_normal:.0f}% of normal."
     if forecast.predictand.is_total:
@@ -157,7 +159,8 @@ def verdict(forecast: Forecast, record: HeldOut, units: str) -> Verdict:
 
 def _verdict_on_a_flag(forecast: Forecast, record: HeldOut, units: str) -> Verdict:
     """Skill is judged over many similar places, so a flagged place's own record can be short or weak."""
-    own, tenths = record.flagged, min(round(10 * record.quoted.value), 9)
+    own = record.flagged
+    tenths = min(round(10 * record.quoted.value), 9)
     baseline = Amounts.of_forecast(forecast, units).value(forecast.baseline)
     claim = f"{'above' if forecast.signal_is_up else 'below'} {baseline}"
     level = ", the level of recent years" if forecast.predictand.has_trend else ""
@@ -205,7 +208,8 @@ def _why_no_flag(forecast: Forecast, record: HeldOut, units: str) -> str:
 
 def parts(forecast: Forecast, units: str) -> list[tuple[str, str]]:
     """What the expected value is made of, and last the value itself."""
-    amounts, predictand = Amounts.of_forecast(forecast, units), forecast.predictand
+    amounts = Amounts.of_forecast(forecast, units)
+    predictand = forecast.predictand
     trend, by_predictor = amounts.parts(forecast)
     if predictand.has_trend:
         rows = [("Long-term trend", amounts.change(trend))]
@@ -278,7 +282,8 @@ def result(forecast: Forecast, units: str) -> str:
 def outcome(forecast: Forecast, units: str) -> str:
     """A verified forecast, with the baseline that decides whether it was right."""
     amounts = Amounts.of_forecast(forecast, units)
-    seen, median = amounts.value(forecast.observed or 0), amounts.number(forecast.median)
+    seen = amounts.value(forecast.observed or 0)
+    median = amounts.number(forecast.median)
     baseline = f" and {amounts.number(forecast.baseline)} for recent years"
     against = f"{median} expected{baseline if forecast.predictand.has_trend else ''}"
     return f"{forecast.period.short_name} came in at {seen}, against {against}. {result(forecast, units)}."

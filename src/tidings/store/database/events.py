@@ -104,7 +104,8 @@ def record(home: Home, connection: Connection, revisions: Sequence[Revision]) ->
     `revisions` are all those of the months that it touches, as it leaves them.
     """
     ordered = sorted(revisions, key=lambda one: one.month)
-    known, rows = _read(connection, ordered[0].month, ordered[-1].month), []
+    known = _read(connection, ordered[0].month, ordered[-1].month)
+    rows = []
     for month, of_the_month in groupby(ordered, lambda one: one.month):
         histories = known.get(month, {})
         for own in standing.by_predictand(list(of_the_month)):
@@ -127,8 +128,10 @@ def _following(
     connection: Connection, history: Sequence[Event], revisions: Sequence[Revision]
 ) -> dict[str, Any] | None:
     """The fields of the event that the history lacks, if it does not account for the revisions' states."""
-    numbered, last = {one.number: one for one in revisions}, history[-1]
-    shown, announced = numbered[last.revision], numbered[last_news(history).revision]
+    numbered = {one.number: one for one in revisions}
+    last = history[-1]
+    shown = numbered[last.revision]
+    announced = numbered[last_news(history).revision]
     if not (current := standing.current(revisions)):
         if last.kind == "withdrawn":
             return None
@@ -168,5 +171,6 @@ def _largest_change(connection: Connection, earlier: Revision, later: Revision) 
         moved = max(abs(getattr(new, name) - getattr(old, name)) for name in schema.CHANCES)
         return float(min(moved, _STEEPEST * abs(new.ocean - old.ocean) / new.sd))
 
-    before, after = forecasts(earlier), forecasts(later)
+    before = forecasts(earlier)
+    after = forecasts(later)
     return max((change(before[key], after[key]) for key in before.keys() & after.keys()), default=0)

@@ -81,7 +81,10 @@ class ForecastRow(NamedTuple):
         return Distribution(self.normal_value + self.departure, self.sd, PREDICTANDS[self.predictand])
 
     def as_forecast(self) -> Forecast:
-        sst_month, below, near, above = _month(self.sst_month), self.p_below, self.p_near, self.p_above
+        sst_month = _month(self.sst_month)
+        below = self.p_below
+        near = self.p_near
+        above = self.p_above
         return Forecast(
             site=self.site,
             predictand=PREDICTANDS[self.predictand],

@@ -7,7 +7,8 @@ from sqlalchemy import URL, Engine, create_engine, event
 
 from tidings.deadlines import hanging_up_after
 
-CONNECT_SECONDS, REPLY_SECONDS = 10, 60
+CONNECT_SECONDS = 10
+REPLY_SECONDS = 60
 
 
 class _Connection(psycopg.Connection[Any]):

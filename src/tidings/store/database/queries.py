@@ -200,7 +200,8 @@ def revisions(
     predictand: str | None = TEMPERATURE.name,
 ) -> list[Revision]:
     """By month, and in each month by precedence. A `predictand` of None is all of them."""
-    table, sst = schema.revisions.c, schema.sst_months.c
+    table = schema.revisions.c
+    sst = schema.sst_months.c
     fields = (table[name] if name in table else sst[name] for name in Revision._fields[2:])
     query = (
         select(table.sst_month, table.revision, table.reason_code, table.withheld_code, *fields)

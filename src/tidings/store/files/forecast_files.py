@@ -65,7 +65,8 @@ def forecast_months(
     model: Model, maps: Sequence[SstMonth], observed: Observed | None, issued_at: datetime | None = None
 ) -> list[MonthForecast]:
     """Run the network on a batch of months, and encode each month's file."""
-    card, now = model.card, issued_at or months.now().replace(microsecond=0)
+    card = model.card
+    now = issued_at or months.now().replace(microsecond=0)
     ssts = as_maps(np.stack([sst.values for sst in maps]), np.array([sst.month for sst in maps]))
     forecasts = values.in_units(predict(model, ssts, [sst.products for sst in maps], observed), card.quantity)
     sizes = {dim: forecasts.sizes[dim] for dim in ("time", "horizon", "site")}
@@ -95,7 +96,8 @@ def forecast_months(
 
 
 def _as_cf(model: Model, month: Month, contents: Contents) -> xr.Dataset:
-    predictand, leads = model.card.quantity, model.windows.get(SEASON, ())
+    predictand = model.card.quantity
+    leads = model.windows.get(SEASON, ())
     known = {name: field for name, field in contents.fields.items() if name != "temperature"}
     if not np.isnan(contents.fields["temperature"]).all():
         known = contents.fields
@@ -136,7 +138,8 @@ def load_sst(home: Home, revision: Revision) -> np.ndarray:
 
 def load(home: Home, revision: Revision, model: Model) -> Contents:
     stored = _unpacked(_read(home, revision))
-    shape, seasons = (len(model.horizons_from(revision.month)), len(model.sites)), len(model.leads(SEASON))
+    shape = (len(model.horizons_from(revision.month)), len(model.sites))
+    seasons = len(model.leads(SEASON))
 
     def field(name: str) -> np.ndarray:
         values = np.full(shape, _ABSENT.get(name, np.nan), np.float32)

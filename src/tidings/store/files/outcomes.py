@@ -68,17 +68,16 @@ def fill(
         outcomes, source = load(home, model, length)
     except InputError:  # absent or damaged until the next verification
         return 0, 0
-    table, centres = observations.c, [str(Month(centre)) for centre in outcomes["time"].values]
+    table = observations.c
+    centres = [str(Month(centre)) for centre in outcomes["time"].values]
     own = {"model": model.card.id, "window": length}
     held = connection.execute(select(table.site, table.centre, table.observed).filter_by(**own))
     known = {(site, centre): observed for site, centre, observed in held}
     shared = own | {"source": source, "updated_at": months.now()}
     changed: list[dict[str, Any]] = []
     for site in at:
-        now, before = (
-            outcomes.values[:, site.position],
-            [known.get((site.name, centre), np.nan) for centre in centres],
-        )
+        now = outcomes.values[:, site.position]
+        before = [known.get((site.name, centre), np.nan) for centre in centres]
         for step in np.flatnonzero(~np.isclose(before, now, 0, REVISED_BY, equal_nan=True)):
             changed.append(
                 shared | {"site": site.name, "centre": centres[step], "observed": round(float(now[step]), 6)}

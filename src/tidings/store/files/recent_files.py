@@ -47,7 +47,8 @@ class Snapshot:
 
 
 def load(home: Home, model: Model, path: str) -> Observed:
-    stored, said = cf.load(home.path / path), model.card.observed
+    stored = cf.load(home.path / path)
+    said = model.card.observed
     values = cf.at_sites(stored, "recent", model.domain).astype(float)
     return Observed(
         predictand=model.card.quantity,

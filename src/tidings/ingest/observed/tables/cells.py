@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 # What `as_numbers` gives for a cell that is neither a number nor a gap.
-TEXT, TRACE = np.inf, -np.inf
+TEXT = np.inf
+TRACE = -np.inf
 _GAPS = r"|n/?a|nan|null|none|missing|m|#n/a|[-–—.*?]+"
 
 

@@ -52,7 +52,8 @@ def read(sheet: Sheet, request: Request, stem: str = "") -> Readings:
         values = pd.concat(
             column for _, column in _values(sheet, by_month, days.index, request).items()
         ).to_frame(stem)
-        days, found = pd.concat([days + pd.DateOffset(months=month) for month in range(12)]), []
+        days = pd.concat([days + pd.DateOffset(months=month) for month in range(12)])
+        found = []
     else:
         columns = _value_columns(sheet, {*roles.values()})
         found = request.choose(list(columns), sheet.name, one=sites is not None)
@@ -237,7 +238,8 @@ def _value_columns(sheet: Sheet, taken: set[int]) -> dict[Title, int]:
     marks = (
         [""] * (len(sheet.header) - len(marks) if sheet.is_spaced else 0) + marks + [""] * len(sheet.header)
     )
-    has_numbers, columns = np.isfinite(sheet.numbers[:100_000]).any(), {}
+    has_numbers = np.isfinite(sheet.numbers[:100_000]).any()
+    columns = {}
     for at, cells in sheet.text.items():  # numbers that cannot be read are an error, and no column of remarks
         has_numbers[at] = (
             has_numbers.get(at) or cells.cat.categories[:50].str.fullmatch(_NEARLY_A_NUMBER).any()
@@ -262,7 +264,8 @@ def _values(sheet: Sheet, columns: list[int], lines: pd.Index, request: Request)
     if request.predictand.is_total:
         values = values.replace(TRACE, 0.0)
     if (texts := np.argwhere(np.isinf(values.to_numpy()))).size:
-        line, column = lines[texts[0, 0]], columns[texts[0, 1]]
+        line = lines[texts[0, 0]]
+        column = columns[texts[0, 1]]
         cell = repr(sheet.text[column][line]) if column < TEXT_COLUMNS else "the text"
         raise InputError(f"{sheet.name}, line {line}: {cell} under {sheet.header[column]!r} is not a number.")
     return values
@@ -278,11 +281,13 @@ def _by_day_and_site(
     table = np.full(len(index) * len(labels), np.nan)
     for at, series in enumerate(values.to_numpy().T):
         is_present = np.isfinite(series)
-        cells, present = first_cell[is_present] + at, series[is_present]
+        cells = first_cell[is_present] + at
+        present = series[is_present]
         table[cells] = present
         if (overwritten := table[cells] != present).any():
             cell = cells[overwritten.argmax()]
-            lines, (day, site) = days.index[is_present][cells == cell], divmod(cell, len(labels))
+            lines = days.index[is_present][cells == cell]
+            day, site = divmod(cell, len(labels))
             raise InputError(
                 f"{name}, lines {lines[0]} and {lines[-1]}: {labels[site]!r} has two values for "
                 f"{index[day]:%Y-%m-%d}. Give one a month or one a day, and name several "

@@ -24,7 +24,8 @@ def in_rows(sheet: Sheet) -> Positions:
 def in_columns(sheet: Sheet, lat: int, lon: int, site_of_line: pd.Series) -> Positions:
     """A station that has moved is where it stood last."""
     by_site = sheet.numbers.loc[site_of_line.index, [lat, lon]].groupby(site_of_line, observed=True)
-    first, last = by_site.first(), by_site.last()
+    first = by_site.first()
+    last = by_site.last()
     if (is_far := grid.kilometres(first[lat], first[lon], last[lat], last[lon]) > FARTHEST_MOVE_KM).any():
         raise InputError(
             f"{sheet.name} has two places called {last.index[is_far][0]!r}, over "

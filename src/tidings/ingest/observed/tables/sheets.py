@@ -21,9 +21,11 @@ from tidings.ingest import titles
 from tidings.ingest.observed.tables import dates
 from tidings.ingest.observed.tables.cells import as_numbers, with_blanks_filled, with_thousands
 
-HEAD_LINES, CELLS_AT_ONCE = 300, 1_000_000
+HEAD_LINES = 300
+CELLS_AT_ONCE = 1_000_000
 # A wider table has its dates among its first columns, and only those are kept as text.
-TEXT_COLUMNS, SPARE_COLUMNS = 40, 20
+TEXT_COLUMNS = 40
+SPARE_COLUMNS = 20
 
 
 class NoDataError(InputError):
@@ -224,7 +226,8 @@ def _blocks(
         **options,
     ):
         codes, distinct = pd.factorize(block.to_numpy().ravel())
-        codes, lines = codes.reshape(block.shape), block.index + first_line + 1
+        codes = codes.reshape(block.shape)
+        lines = block.index + first_line + 1
         read = _as_numbers_after(read, distinct)
         cells = read.index.to_series()
         used = np.flatnonzero((cells != "").to_numpy()[codes].any(0)).max(initial=0) + 1
@@ -242,7 +245,8 @@ def _as_numbers_after(earlier: pd.Series, cells: np.ndarray) -> pd.Series:
     A long table repeats the same dates in every block.
     """
     at = earlier.index.get_indexer(cells)
-    is_new, numbers = at < 0, np.empty(len(cells))
+    is_new = at < 0
+    numbers = np.empty(len(cells))
     numbers[is_new] = as_numbers(pd.Series(cells[is_new], dtype=str))
     numbers[~is_new] = earlier.to_numpy()[at[~is_new]]
     cells[~is_new] = earlier.index.to_numpy()[at[~is_new]]
