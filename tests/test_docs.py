@@ -43,7 +43,7 @@ PRINTED = {
         "of the 2 regions",
         "ROC area",
     ],
-    "docs/weatherbench.md": ["Persistence"],
+    "docs/weatherbench.md": ["persistence"],
     "docs/your-own-data.md": [
         "Nothing looks wrong.",
         "Trained stations-",
@@ -51,8 +51,8 @@ PRINTED = {
         "of the 6 sites",
     ],
 }
-# These start the service, or train models of the whole world or of the paper.
-LONG = ("models/README.md", "docs/method.md", "docs/operations.md")
+# These start the service, or train several models.
+LONG = ("models/README.md", "docs/method.md", "docs/operations.md", "docs/your-own-data.md")
 
 
 @pytest.fixture
@@ -81,7 +81,9 @@ def small_data(tmp_path, sst_record):
 
 
 def test_every_page_with_commands_is_run():
-    assert {str(page.relative_to(ROOT)) for page in PAGES if blocks(page, "sh")} == PRINTED.keys()
+    assert {
+        str(page.relative_to(ROOT)) for page in PAGES if any(run for _, run in blocks(page, "sh"))
+    } == PRINTED.keys()
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ from tidings.service import polling
 from tidings.service.polling import poll
 from tidings.store.home import Home
 
-pytestmark = pytest.mark.xdist_group("prefect")
+pytestmark = [pytest.mark.long, pytest.mark.xdist_group("prefect")]
 READER = '[schedule]\nretrain = false\n[[recipients]]\nemail = "reader@example.org"'
 
 

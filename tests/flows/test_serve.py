@@ -7,6 +7,8 @@ from tests import servers
 from tidings.concepts import months
 from tidings.concepts.months import Month
 
+pytestmark = pytest.mark.long
+
 EVERY_MINUTE = '[schedule]\ncron = "* * * * *"\nretrain = false\n[[recipients]]\nemail = "reader@example.org"'
 NEWEST_LOGS = {"sort": "TIMESTAMP_DESC", "limit": 200}
 

@@ -14,6 +14,8 @@ from tidings.forecast.month_checks import rejections
 from tidings.ingest.observed.reader import read_observed
 from tidings.ingest.readings import Request
 
+pytestmark = pytest.mark.long
+
 SST, GISTEMP = "sst/cobe2_ersst_4deg_1950-2022.nc", "observed/gistemp_2deg_clipped_1950-2020.nc"
 FIRST_UNSEEN, NORMAL_STARTS = Month.of(2005, 1), Month.of(1971, 1)
 DAMAGED_MONTHS = [FIRST_UNSEEN.plus(at) for at in range(5, 180, 7)]

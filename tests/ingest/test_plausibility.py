@@ -167,6 +167,7 @@ def test_the_sample_is_issued_even_when_warmer(tidings, stored, sample, tmp_path
     assert [(row["state"], row["withheld"]) for row in stored("--lead", 3)] == [("issued", None)] * 16
 
 
+@pytest.mark.long
 def test_no_real_month_is_refused_held_or_left_out_of_training(tidings, stored, data, tmp_path):
     """Each model is used for the 15 years in which `status` calls it sound."""
     spliced = data / "sst/cobe2_ersst_4deg_1950-2022.nc"

@@ -1,5 +1,6 @@
 """Files that hold seasons give the same totals in every form."""
 
+import csv
 import io
 
 import numpy as np
@@ -106,6 +107,18 @@ def test_every_form_gives_the_seasons_totals(inspect, form):
 @pytest.mark.parametrize("write", [cpt_grid, cpt_stations])
 def test_a_season_across_the_new_year(inspect, write):
     assert inspect(lambda path: write(path, date="{}-11/{}-03")).index[0] == "1981-11/1982-03"
+
+
+@pytest.mark.parametrize("write", [cpt_grid, cpt_stations])
+@pytest.mark.parametrize("separator", [",", ";"])
+def test_a_cpt_file_that_a_spreadsheet_has_saved(inspect, write, separator):
+    def saved(path):
+        write(path)
+        rows = [line.split("\t") for line in path.read_text().splitlines()]
+        with path.open("w", newline="") as file:
+            csv.writer(file, delimiter=separator, quoting=csv.QUOTE_ALL).writerows(rows)
+
+    assert inspect(saved).equals(inspect(write))
 
 
 def test_a_cpt_station_has_its_name_or_else_its_id(inspect):

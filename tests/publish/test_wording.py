@@ -87,6 +87,7 @@ def test_the_samples_months(demo_home, month, units, predictand):
     check(every_period(Home(demo_home), month, predictand), units)
 
 
+@pytest.mark.long
 def test_a_real_el_nino_with_recent_observations(tidings, data):
     observed = data / "observed/gistemp_2deg_clipped_1950-2020.nc"
     tidings("run", "--sst", data / "sst/cobe2", "--month", "1997-12", "--observed", observed)

@@ -81,6 +81,7 @@ def with_the_stored_maps():
     return source
 
 
+@pytest.mark.long
 def test_its_documented_commands_work(
     release, unpack, providers, home_path, tidings, start, tmp_path, monkeypatch
 ):

@@ -56,6 +56,7 @@ def test_an_impossible_range(tidings, sst_record, span):
     assert "range" in tidings("backfill", *span, "--sst", sst_record, fails=True).err
 
 
+@pytest.mark.long
 def test_it_resumes_after_a_kill(start, tidings, stored, sst_record, home_path, database):
     command = ["backfill", "2015-01", "2020-12", "--sst", sst_record]
     process = start(*command)
@@ -69,6 +70,7 @@ def test_it_resumes_after_a_kill(start, tidings, stored, sst_record, home_path, 
     assert "Backfill" not in tidings("status", fails=True).out
 
 
+@pytest.mark.long
 def test_a_dask_cluster_gives_the_same_forecasts(tidings, stored, sst_record, tmp_path, configure):
     from distributed import LocalCluster
 

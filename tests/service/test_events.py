@@ -133,6 +133,7 @@ class Story:
 
 
 @pytest.mark.parametrize("first", SITES)
+@pytest.mark.long
 def test_every_sequence_of_up_to_four_events(
     first, tidings, configure, mail, today, own_model, rain_model, home_path, tmp_path
 ):

@@ -45,6 +45,7 @@ def recovers(stored, mail, home_path):
     [("sqlite", "kill before step"), ("sqlite", "kill before commit"), ("postgresql", "kill before commit")],
     indirect=["database"],
 )
+@pytest.mark.long
 def test_kill_9_everywhere(recovers, mail, providers, home_path, database, fault):
     providers.first = Month.of(2021, 5)
     for chance in count():
@@ -64,6 +65,7 @@ def test_kill_9_everywhere(recovers, mail, providers, home_path, database, fault
     assert chance > 8
 
 
+@pytest.mark.long
 def test_two_polls_and_a_run_at_once(recovers, start, database):
     backfill, *polls = start("backfill", "2021-01", "2021-06"), start_poll(TODAY), start_poll(TODAY)
     assert (backfill.wait(), *map(exit_code, polls)) == (0, 0, 0), backfill.communicate()[1]
@@ -76,6 +78,7 @@ def test_writes_that_fail_part_way(recovers, size):
     recovers()
 
 
+@pytest.mark.long
 def test_a_full_disk(recovers, home_path, providers, today, tidings):
     settings = (home_path / "tidings.toml").read_text()
     if subprocess.run(

@@ -19,6 +19,8 @@ from tidings.store import registry
 from tidings.store.files import models
 from tidings.store.home import Home
 
+pytestmark = pytest.mark.long
+
 PEOPLE = '[[recipients]]\nemail = "reader@example.org"'
 
 

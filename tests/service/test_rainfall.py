@@ -154,6 +154,7 @@ def test_a_country_is_the_mean_over_its_outline(tidings, tmp_path):
     np.testing.assert_allclose(read.iloc[:, 1], grid.tmean.values[:, is_kenya].mean(1), atol=0.7)
 
 
+@pytest.mark.long
 def test_the_first_retraining_replaces_the_starter_and_leaves_out_silent_gauges(
     providers, configure, mail, sst_record, today, stored, tidings
 ):

@@ -10,6 +10,8 @@ from tidings.service.polling import poll
 from tidings.store import registry
 from tidings.store.home import Home
 
+pytestmark = pytest.mark.long
+
 
 @pytest.fixture
 def serving(tidings, configure, own_model, sst_record, tmp_path, today):

@@ -156,6 +156,7 @@ def test_the_web_view_has_the_regions_and_seasons(national):
     assert {row["window"] for row in client.get("/api/forecasts?season=Nov-Mar").json()} == {5}
 
 
+@pytest.mark.long
 def test_a_model_that_lacks_an_addition_is_retrained_and_commands_say_so(
     tidings, configure, own_model, sst_record, home_path, stored, today
 ):
@@ -181,6 +182,7 @@ def test_a_model_that_lacks_an_addition_is_retrained_and_commands_say_so(
     assert (row["lead"], row["in_training"]) == (7, False) and "lacks" not in tidings("forecasts").log
 
 
+@pytest.mark.long
 def test_districts_with_one_season_serve_for_part_of_the_year(
     tidings, configure, sst_record, home_path, stored, today, tmp_path
 ):

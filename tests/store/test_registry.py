@@ -4,6 +4,7 @@ import shutil
 import pytest
 
 from tests import world
+from tidings.forecast.card import FORMAT_VERSION
 
 
 def test_old_forecasts_keep_their_model(tidings, stored, own_model, sst_record, tmp_path, database):
@@ -46,5 +47,5 @@ def test_a_damaged_copy_of_a_shipped_model_is_restored(tidings, sst_record, home
 
 def test_a_model_from_a_newer_release(tidings, own_model, tmp_path):
     card = shutil.copytree(own_model, tmp_path / "mine") / "card.json"
-    card.write_text(json.dumps(json.loads(card.read_text()) | {"format_version": 3}))
+    card.write_text(json.dumps(json.loads(card.read_text()) | {"format_version": FORMAT_VERSION + 1}))
     assert "newer Tidings" in tidings("models", "use", card.parent, fails=True).err

@@ -114,6 +114,7 @@ def test_a_short_series_joins_at_a_later_refit(hindcast):
     assert hindcast(table, "--lead", "3").groupby("site").sst_month.min()['New, "late"'] == "2005-01"
 
 
+@pytest.mark.long
 def test_a_dask_cluster_gives_the_same_hindcast(hindcast, configure):
     alone = hindcast(world.series())
     configure('dask = "local"')
@@ -170,6 +171,7 @@ MUSTS = {
 
 
 @pytest.mark.parametrize("case", MUSTS)
+@pytest.mark.long
 def test_the_independent_scorer_confirms_the_skill(tidings, data, tmp_path, case):
     observed, out = data / f"skill/{case.split()[0]}.csv", tmp_path / "out.csv"
     files = ["--sst", data / "sst/cobe2_ersst_4deg_1950-2022.nc", "--observed", observed, "--out", out]

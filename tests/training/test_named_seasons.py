@@ -91,6 +91,7 @@ def test_cross_validation_leaves_three_years_out_of_everything_that_is_fitted(hi
 @pytest.mark.parametrize(
     ("file", "options"), [("globe", []), ("rain_countries", ["--predictand", "rainfall", "--units", "mm"])]
 )
+@pytest.mark.long
 def test_the_range_of_real_seasons_holds_four_outcomes_in_five(tidings, data, tmp_path, file, options):
     files = ["--sst", data / "sst/cobe2_ersst_4deg_1950-2022.nc", "--observed", data / f"skill/{file}.csv"]
     seasons = [part for season in ("Mar-Apr", "Jun-Sep", "Nov-Mar") for part in ("--season", season)]

@@ -77,6 +77,7 @@ def test_a_collapsed_network_is_never_saved(tidings, tmp_path):
     assert not (tmp_path / "bay").exists()
 
 
+@pytest.mark.long
 def test_reproduce_finds_a_planted_signal(tidings, sst_record, tmp_path):
     world.series(Bay=1.0).to_csv(tmp_path / "bay.csv")
     options = [
@@ -98,6 +99,7 @@ def test_reproduce_finds_a_planted_signal(tidings, sst_record, tmp_path):
     assert len(list((tmp_path / "out").glob("*.png"))) == 4
 
 
+@pytest.mark.long
 def test_reproduce_on_real_data(tidings, data, home_path):
     options = ["--sst", data / "sst/cobe2_ersst_4deg_1950-2022.nc", "--observed", data / "skill/pnw.csv"]
     found = json.loads(tidings("reproduce", *options, "--json").out)

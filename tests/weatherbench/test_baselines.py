@@ -22,6 +22,7 @@ def test_linear_regression_follows_an_hourly_wave_and_persistence_does_not(score
         assert got[name]["acc"] > 0.9999
 
 
+@pytest.mark.long
 def test_the_cnn_follows_the_wave_around_a_masked_cell(scores, tmp_path):
     maps = wave()
     maps[:, 0, 0] = np.nan

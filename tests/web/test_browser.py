@@ -10,7 +10,7 @@ from tests import servers
 from tests.publish.test_layout import serious_findings
 from tests.web.conftest import ODD
 
-pytestmark = pytest.mark.xdist_group("browser")
+pytestmark = [pytest.mark.long, pytest.mark.xdist_group("browser")]
 DEVICES = {
     "desktop": {"viewport": {"width": 1280, "height": 900}},
     "phone": {

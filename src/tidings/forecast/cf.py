@@ -204,7 +204,7 @@ def encode(dataset: xr.Dataset, *, is_classic: bool = False) -> bytes:
             return {"dtype": "S1", "char_dim_name": f"{name}_length"}
         if name in dataset.coords:
             return {"_FillValue": None}
-        return variable.encoding | ({} if is_classic or variable.size < FEWEST_COMPRESSED else _COMPRESSED)
+        return ({} if is_classic or variable.size < FEWEST_COMPRESSED else _COMPRESSED) | variable.encoding
 
     encodings = {name: encoding(name, variable) for name, variable in dataset.variables.items()}
     with files.NETCDF_LOCK:

@@ -76,9 +76,9 @@ class Issue:
 
     def horizons_in(self, window: Window | None) -> list[Horizon]:
         """By default, in the headline's window. One that it lacks is refused."""
-        return self.model.horizons_from(self.revision.month, window or self.window_of(self.horizon())) or [
-            self.exact_horizon(window)
-        ]
+        window = window or self.window_of(self.horizon())
+        self.model.require(window, sst_month=self.revision.month)
+        return self.model.horizons_from(self.revision.month, window)
 
     def period(self, horizon: Horizon) -> Period:
         return horizon.period(self.revision.month)
@@ -102,7 +102,7 @@ class Issue:
         )
 
     def grid(self, window: Window | None) -> xr.Dataset:
-        """One window's forecasts and the SST, as CF. A grid's countries are left to `forecasts`."""
+        """One window's forecasts and the SST, as CF. A grid's whole areas are left to `forecasts`."""
         model = self.model
         horizons = self.horizons_in(window)
         attributes = self._contents.attributes | {

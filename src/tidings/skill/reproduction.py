@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tidings.concepts.months import Month
+from tidings.concepts.periods import Period
 from tidings.skill.intervals import Estimate, block_bootstrap
 
 PUBLISHED = {"train_accuracy": 0.65, "test_accuracy": 0.62, "top50_accuracy": 0.63, "top10_accuracy": 0.82}
@@ -21,6 +22,7 @@ class Trial(NamedTuple):
 
 class Example(NamedTuple):
     month: Month
+    period: Period
     warm: bool
     relevance: np.ndarray
 

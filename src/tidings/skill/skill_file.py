@@ -8,7 +8,14 @@ import xarray as xr
 from tidings.forecast import cf
 from tidings.forecast.card import SKILL
 
-_HUNDREDTHS = {"dtype": "int16", "scale_factor": 0.01, "_FillValue": -32768}
+_HUNDREDTHS = {
+    "dtype": "int16",
+    "scale_factor": 0.01,
+    "_FillValue": -32768,
+    "zlib": True,
+    "complevel": 9,
+    "shuffle": True,
+}
 
 
 def encode(scores: xr.Dataset) -> bytes:

@@ -113,7 +113,12 @@ def reproduce(sst: SstRecord, observed: Observed, *, seeds: int) -> Reproduction
         },
         collapsed=int(dead.sum()),
         examples=[
-            Example(Month(months[case]), bool(warm[case]), as_map(relevance[typical][case]))
+            Example(
+                Month(months[case]),
+                HORIZON.period(months[case]),
+                bool(warm[case]),
+                as_map(relevance[typical][case]),
+            )
             for case in examples
         ],
         mean_relevance=as_map(

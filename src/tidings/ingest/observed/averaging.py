@@ -32,10 +32,9 @@ def only_regions(observed: Observed, regions: Sequence[Area]) -> Observed:
     if observed.domain.is_region.any():
         return observed.only(np.flatnonzero(observed.domain.is_region))
     raise InputError(
-        f"None of the regions overlaps {observed.title}, or has the name of one of its series. The regions "
-        "begin "
-        f"with {regions[0].name}, and the series with {observed.sites[0]}. Check that they are for the same "
-        "place, or choose other names with --name-field."
+        f"None of the regions overlaps {observed.title}, or has the name of one of its series. "
+        f"The regions begin with {regions[0].name}, and the series with {observed.sites[0]}. "
+        "Check that they are for the same place, or choose other names with --name-field."
     )
 
 

@@ -1,5 +1,6 @@
 """Files of IRI's Climate Predictability Tool, version 10: stations or grids, of months or of seasons."""
 
+import csv
 import io
 import re
 from collections import Counter
@@ -34,7 +35,7 @@ class _Block(NamedTuple):
 
 
 def is_cpt(head: str) -> bool:
-    return head.lstrip().startswith("xmlns:cpt")
+    return head.lstrip('"\r\n ').startswith("xmlns:cpt")
 
 
 def is_grid(path: Path) -> bool:
@@ -43,8 +44,17 @@ def is_grid(path: Path) -> bool:
     return is_cpt(head) and bool(re.search(r"cpt:row=[XY]\b", head))
 
 
+def _with_tabs(text: str) -> str:
+    """A spreadsheet may have saved it with quotes, and with commas or semicolons between the cells."""
+    last_line = text.strip().rpartition("\n")[2]
+    if not (separator := next((mark for mark in "\t;," if mark in last_line), None)):
+        return text
+    rows = csv.reader(text.splitlines(), delimiter=separator)
+    return "".join((", " if row and "=" in row[0] else "\t").join(row) + "\n" for row in rows)
+
+
 def _blocks(text: str, name: str) -> Iterator[_Block]:
-    _, *parts = re.split(r"^(cpt:\w+=.*)\n", text, flags=re.M)
+    _, *parts = re.split(r"^(cpt:\w+=.*)\n", _with_tabs(text), flags=re.M)
     tags: dict[str, str] = {}
     for line, body in zip(parts[::2], parts[1::2], strict=True):
         tags = tags | {tag: value.strip() for tag, value in re.findall(r"cpt:(\w+)=([^,]*)", line)}
@@ -82,7 +92,7 @@ def read_stations(text: str, name: str, request: Request) -> Readings:
             f"{name} has periods of {min(lengths)} and of {max(lengths)} months. Give a file for each."
         )
     body = _SEASON.sub(lambda date: str(Period.parse(date[0]).centre), body)
-    separator = next((mark for mark in "\t," if mark in body), " ")
+    separator = "\t" if "\t" in body else " "
     names = re.search(r"^cpt:name\b.?(.*)\n", body, re.M | re.I)
     table = body.replace(names[0], "") if names else body
     sheet = sheets.read(io.StringIO(f"\nmonth{separator}{table.lstrip(separator + ' ')}"), name)
@@ -134,7 +144,7 @@ def _field(blocks: list[_Block], name: str) -> xr.Dataset:
     tags = blocks[0].tags
     maps = []
     for block in blocks:
-        header, *lines = block.body.strip().splitlines()
+        header, *lines = block.body.replace(",", ".").strip().splitlines()
         table = np.loadtxt(lines, ndmin=2).reshape(int(block.tags["nrow"]), -1)
         maps.append(
             np.where(np.isclose(table, float(block.tags.get("missing", "nan"))), np.nan, table)[:, 1:]

@@ -68,13 +68,12 @@ def read(paths: list[Path], name: str, request: Request) -> Readings:
     absent = np.full((2, len(domain)), np.nan)
     values, cover = np.stack([rows.get(month, absent) for month in months.tolist()], 1)
     if np.isnan(values).all() and request.only_regions:
+        south_west = describe_point(field.lat[0], grid.westmost(field.lon))
+        north_east = describe_point(field.lat[-1], -grid.westmost(-field.lon))
         raise InputError(
-            f"None of the regions overlaps {name}, which has values from "
-            f"{describe_point(field.lat[0], grid.westmost(field.lon))} "
-            f"to {describe_point(field.lat[-1], -grid.westmost(-field.lon))}. {request.regions[0].name} lies "
-            "at "
-            f"{describe_point(domain.lat[0], domain.lon[0])}. The grid must span {LEAST_SPANNED:.0%} of a "
-            "region."
+            f"None of the regions overlaps {name}, which runs from {south_west} to {north_east}. "
+            f"{domain.names[0]} lies at {describe_point(domain.lat[0], domain.lon[0])}. "
+            f"The grid must span {LEAST_SPANNED:.0%} of a region, and have values there."
         )
     if np.isnan(values).all():
         raise InputError(

@@ -1,5 +1,6 @@
 """Scores by site and season, as a table and as maps: of a hindcast, of a model, or of stored forecasts."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -17,8 +18,7 @@ _PARTS = ("", "_low", "_high", "_baseline", "_verdict")
 COLUMNS = ("site", "season", "lead", "years", *(score.name + part for score in SCORES for part in _PARTS))
 TESTS = (
     "The tests allow for how many are made: of the scores that are marked as differing from chance, no more "
-    "than "
-    f"{FALSE_DISCOVERY_RATE:.0%} are expected to be luck."
+    f"than {FALSE_DISCOVERY_RATE:.0%} are expected to be luck."
 )
 ABOUT = {
     "rpss": "Ranked probability skill for the terciles of the normal. Chance scores 0.",
@@ -53,20 +53,22 @@ def in_window(scores: xr.Dataset, window: Window) -> xr.Dataset:
     return own.isel(row=own["lead"] == window.nearest_lead(leads)) if leads else own
 
 
-def rows(scores: xr.Dataset, names: dict[int, str]) -> Iterator[list[Any]]:
-    """As `COLUMNS`, for the sites at these positions."""
-    scores = scores.isel(row=scores["position"].isin(list(names)))
+def rows(scores: xr.Dataset, positions: dict[str, int]) -> Iterator[list[Any]]:
+    """As `COLUMNS`, for these sites. Two towns may share a series."""
+    scores = scores.isel(row=scores["position"].isin(list(positions.values())))
     columns = {str(name): column.values.tolist() for name, column in scores.variables.items()}
     for name in COLUMNS[4:]:
         if name.endswith("_verdict"):
             columns[name] = [VERDICTS[verdict] for verdict in columns[name]]
         else:
             columns[name] = [round(value, 3) + 0.0 if np.isfinite(value) else None for value in columns[name]]
-    columns["site"] = [names[position] for position in columns["position"]]
     columns["season"] = [
         Period.centred(*one).time_of_year for one in zip(columns["centre"], columns["months"], strict=True)
     ]
-    return map(list, zip(*(columns[name] for name in COLUMNS), strict=True))
+    by_position = defaultdict(list)
+    for position, *row in zip(*(columns[name] for name in ("position", *COLUMNS[1:])), strict=True):
+        by_position[position].append(row)
+    return ([site, *row] for site, position in positions.items() for row in by_position[position])
 
 
 def cells(row: Sequence[Any]) -> list[Cell]:

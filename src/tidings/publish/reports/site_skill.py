@@ -44,9 +44,13 @@ ABOUT = {
 
 def table(found: Found, window: Window | None) -> Table:
     """By default in the window of the headline."""
-    return Table(
-        COLUMNS, [row for issue, sites in found for row in _rows(issue, sites, _window(issue, window))]
-    )
+    return Table(COLUMNS, [row for own in _with_windows(found, window) for row in _rows(*own)])
+
+
+def _with_windows(found: Found, window: Window | None) -> list[tuple[Issue, Sequence[Site], Window]]:
+    """An earlier model may lack a season. That is an error only if they all do."""
+    having = [(issue, sites) for issue, sites in found if not window or issue.model.leads(window)]
+    return [(issue, sites, _window(issue, window)) for issue, sites in having or found]
 
 
 def _window(issue: Issue, window: Window | None) -> Window:
@@ -66,26 +70,23 @@ def _verified(issue: Issue, sites: Sequence[Site], window: Window) -> queries.Fi
 def by_season(found: Found, window: Window | None) -> Table:
     """RPSS, ROC area and correlation: in the model's hindcast, and of the forecasts that are verified."""
     rows = []
-    for issue, sites in found:
-        own = _window(issue, window)
-        has_trend = issue.model.card.quantity.has_trend
+    for issue, sites, own in _with_windows(found, window):
         if (stored := _stored_scores(issue)) is not None:
-            scores = season_scores.in_window(stored, own)
-            rows += [
-                ["hindcast", *row]
-                for site in sites
-                for row in season_scores.rows(scores, {site.position: site.name})
-            ]
-        lead = own.nearest_lead(issue.model.leads(own))
-        where = replace(_verified(issue, sites, own), leads=[lead])
+            rows += _of_record(
+                "hindcast", season_scores.in_window(stored, own), {site.name: site.position for site in sites}
+            )
+        where = replace(_verified(issue, sites, own), leads=[own.nearest_lead(issue.model.leads(own))])
         for kind, cases in scorecard.cases_by_kind(issue.home.database, where).items():
             names, positions = np.unique(cases["site"], return_inverse=True)
-            scores = by_site.scores({**cases, "position": positions}, has_trend=has_trend)
-            rows += [[kind, *row] for row in season_scores.rows(scores, dict(enumerate(names.tolist())))]
-    return Table(
-        ("site", "record", *season_scores.COLUMNS[1:]),
-        [[site, record, *rest] for record, site, *rest in rows],
-    )
+            scores = by_site.scores(
+                {**cases, "position": positions}, has_trend=issue.model.card.quantity.has_trend
+            )
+            rows += _of_record(kind, scores, {name: position for position, name in enumerate(names)})
+    return Table(("site", "record", *season_scores.COLUMNS[1:]), rows)
+
+
+def _of_record(record: str, scores: xr.Dataset, positions: dict[str, int]) -> list[list[Any]]:
+    return [[site, record, *rest] for site, *rest in season_scores.rows(scores, positions)]
 
 
 def _stored_scores(issue: Issue) -> xr.Dataset | None:

@@ -112,7 +112,7 @@ def _gain_maps(by_lead: dict[int, Cases], lead: int, window: Window, domain: Dom
 def _by_site_and_season(cases: Cases, window: Window, observed: Observed, folder: Path) -> dict[str, Any]:
     """Each score as a table of site by season, and as maps. All are in one CSV file."""
     scores = by_site.scores(cases, has_trend=observed.predictand.has_trend)
-    rows = list(season_scores.rows(scores, dict(enumerate(observed.sites))))
+    rows = list(season_scores.rows(scores, {site: at for at, site in enumerate(observed.sites)}))
     _write_table(folder / "by_site_and_season.csv", season_scores.COLUMNS, rows)
     cells: dict[str, dict[str, Any]] = {}
     for row in rows if len(observed.sites) <= MOST_TABULATED else ():
