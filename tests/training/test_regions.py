@@ -115,7 +115,9 @@ def test_a_hindcast_of_one_group_of_towns_on_a_grid(tidings, configure, sst_reco
     nairobi, mombasa = (
         winter.sel(lat=lat, lon=lon, method="nearest") for lat, lon in ((-1.29, 36.82), (-4.05, 39.67))
     )
-    assert len(found) == 3 and found["Cities"] == pytest.approx(0.75 * nairobi + 0.25 * mombasa, abs=1e-4)
+    assert len(found) == 3 and found["Cities"] == pytest.approx(
+        float(0.75 * nairobi + 0.25 * mombasa), abs=1e-4
+    )
     assert "Did you mean Nairobi" in tidings(*options, "--site", "Typo", fails=True).err
 
 
