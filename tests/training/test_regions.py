@@ -105,7 +105,7 @@ def test_a_hindcast_of_one_group_of_towns_on_a_grid(tidings, configure, sst_reco
     grid.to_netcdf(tmp_path / "grid.nc")
     configure(
         '[[groups]]\nname = "Cities"\nweights = { Nairobi = 3, Mombasa = 1 }',
-        '[[groups]]\nname = "Typo"\nweights = { Nairoby = 1 }',
+        '[[groups]]\nname = "Typo"\nweights = { Nairobbi = 1 }',
     )
     files = ["--sst", sst_record, "--observed", tmp_path / "grid.nc", "--out", tmp_path / "out.csv"]
     options = ["hindcast", *files, "--season", "Nov-Mar", "--from", "2010-10", "--to", "2010-10"]
