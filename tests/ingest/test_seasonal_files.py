@@ -8,6 +8,12 @@ import pandas as pd
 import pytest
 import xarray as xr
 
+from tidings.concepts.months import Month
+from tidings.concepts.predictands import RAINFALL
+from tidings.geography.domains import Stations
+from tidings.ingest.observed.reader import read_observed
+from tidings.ingest.readings import Request
+
 YEARS = np.arange(1981, 1991)
 TOTALS = np.random.default_rng(0).uniform(300, 900, (YEARS.size, 2, 2)).round(1)
 LAT, LON = [21.0, 20.0], [77.0, 78.0]
@@ -123,6 +129,14 @@ def test_a_cpt_file_that_a_spreadsheet_has_saved(inspect, write, separator):
 
 def test_a_cpt_station_has_its_name_or_else_its_id(inspect):
     assert list(inspect(cpt_stations)) == ["POONA AP", "42867"]
+
+
+@pytest.mark.parametrize("known", [("POONA AP", "42867"), ("43063", "42867")])
+def test_cpt_stations_are_read_as_their_model_knows_them(tmp_path, known):
+    cpt_stations(tmp_path / "rain.tsv")
+    domain = Stations(known, np.full(2, 21.0), np.array([77.0, 78.0]), np.zeros(2, bool))
+    request = Request(Month.parse("1950-01"), RAINFALL, domain=domain)
+    assert tuple(read_observed(tmp_path / "rain.tsv", request).sites) == known
 
 
 @pytest.mark.parametrize(

@@ -112,14 +112,15 @@ def read_stations(text: str, name: str, request: Request) -> Readings:
 def _station_names(ids: list[str], names: list[str], request: Request) -> dict[str, str]:
     """By their ids. A model of 0.2.0 knows its stations by their ids, so for such a model they stay."""
     names += [""] * (len(ids) - len(names))
-    if any(names[len(ids) :]) or (request.domain and not set(ids).isdisjoint(request.domain.names)):
+    if any(names[len(ids) :]):
         return {}
     counts = Counter(map(name_key, names))
-    return {
+    renamed = {
         station: clean_name(name if counts[name_key(name)] == 1 else f"{name} ({station})")
         for station, name in zip(ids, names, strict=False)
-        if name.strip()
+        if name.strip() not in ("", station)
     }
+    return renamed if not request.domain or renamed.keys().isdisjoint(request.domain.names) else {}
 
 
 def read_grids(path: Path) -> xr.Dataset:
