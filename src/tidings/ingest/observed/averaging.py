@@ -68,9 +68,10 @@ def with_means(observed: Observed, areas: Sequence[Area]) -> Observed:
         weights = np.array(list(area.members.values()))
         members = np.where([at is not None for at in found], observed.values[:, positions], np.nan)
         least = LEAST_SHARE_OF_A_GROUP if area.kind == Kind.GROUP else 0
-        is_enough = (share := np.isfinite(members) @ weights) > 0
+        share = np.isfinite(members) @ weights
+        is_enough = (share > 0) & ((share >= least) | np.isclose(share, least))
         filled = _filled(members, weights, observed.months, is_total=observed.predictand.is_total)
-        values.append(np.where(is_enough & (share >= least), filled @ weights, np.nan))
+        values.append(np.where(is_enough, filled @ weights, np.nan))
         offsets.append(observed.offset[:, positions] @ weights)
     return replace(
         observed,
