@@ -26,6 +26,7 @@ __all__ = ["forecasts", "grid", "place", "recent_observations", "relevance", "sc
 _NUMBERS = [
     *schema.CHANCES, *schema.MEASURES, *schema.EDGES,
     "temperature", "observed", "land", "percent_of_normal", "chance_above", "chance_below",
+    "temperature_q10", "temperature_q90", "above", "below", "above_actual", "below_actual",
 ]  # fmt: skip
 
 
@@ -44,7 +45,11 @@ def _choice(
 
 
 def _typed(threshold: float | str | None) -> str | None:
-    return threshold if threshold is None or isinstance(threshold, str) else f"{threshold:f}"
+    return (
+        threshold
+        if threshold is None or isinstance(threshold, str)
+        else f"{threshold:f}".rstrip("0").rstrip(".")
+    )
 
 
 def forecasts(
@@ -64,14 +69,20 @@ def forecasts(
     of_record: bool = False,
     above: float | str | None = None,
     below: float | str | None = None,
+    actual: bool | None = None,
+    base: float | str | None = None,
     home: Path | str | None = None,
 ) -> pd.DataFrame:
-    """The rows that `tidings forecasts` prints. A town or country that is not yet a site becomes one."""
+    """The rows that `tidings forecasts` prints. A town or country that is not yet a site becomes one.
+
+    With `actual=True` a threshold is a temperature, and with `actual=False` a departure of any size.
+    """
     opened = Home(home, create=False)
+    asked = reading.Asked(
+        predictands.readable(predictand).name, _typed(base), _typed(above), _typed(below), actual
+    )
     where = queries.Filter(
-        sites=reading.add_sites(
-            opened, [site] if isinstance(site, str) else site, predictands.named(predictand).name
-        ),
+        sites=reading.add_sites(opened, [site] if isinstance(site, str) else site, asked.predictand),
         first=_month(first),
         last=_month(last),
         leads=[lead] if isinstance(lead, int) else lead,
@@ -81,10 +92,10 @@ def forecasts(
         all_revisions=all_revisions,
         current=current,
         of_record=of_record,
-        predictand=predictands.named(predictand).name,
+        predictand=asked.predictand,
         window=periods.chosen(window, season),
     )
-    return _frame(reading.table(opened, names.resolved(opened, where), _typed(above), _typed(below)))
+    return _frame(reading.table(opened, names.resolved(opened, where), asked))
 
 
 def _frame(table: tables.Table) -> pd.DataFrame:
@@ -103,12 +114,14 @@ def place(
     revision: int | None = None,
     model: str | None = None,
     of_record: bool = False,
+    base: float | str | None = None,
     home: Path | str | None = None,
 ) -> pd.DataFrame:
     """One month's forecasts for any place, stored as a site or not. `site` is a name, or 'NAME=LAT,LON'."""
-    choice = _choice(month, predictand, revision, model, of_record)
+    choice = _choice(month, predictands.stored_as(predictand).name, revision, model, of_record)
     issue, found = reading.issue_at(Home(home, create=False), choice, parse_place(site))
-    return _frame(reading.at_place(issue, found, periods.chosen(window, season)))
+    degree_days = issue.home.settings.degree_days(predictands.readable(predictand).name, _typed(base))
+    return _frame(reading.at_place(issue, found, periods.chosen(window, season), degree_days))
 
 
 def skill(

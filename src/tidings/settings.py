@@ -20,10 +20,26 @@ from pydantic import (
 
 from tidings.concepts import periods, units
 from tidings.concepts.months import OVERDUE_DAY, Month
-from tidings.concepts.predictands import TEMPERATURE, Predictand, named
+from tidings.concepts.predictands import (
+    DEGREE_DAYS,
+    TEMPERATURE,
+    USUAL_BASE,
+    DegreeDays,
+    Predictand,
+    base_of,
+    named,
+)
 from tidings.errors import InputError
 from tidings.geography import towns
-from tidings.geography.places import Place, clean_name, name_key, named_place, parse_point
+from tidings.geography.places import (
+    NO_STATION,
+    Place,
+    by_name,
+    clean_name,
+    name_key,
+    named_place,
+    parse_point,
+)
 from tidings.geography.site_files import MAX_SITES, read_places
 from tidings.ingest.addresses import LIVE, Addresses
 
@@ -63,6 +79,21 @@ def _variable_name(typed: str) -> str:
 def _unit_label(typed: str) -> str:
     units.named(typed)
     return typed
+
+
+def _station(typed: Any) -> str | None:
+    word = str(typed).strip().lower()
+    if word in ("false", NO_STATION, "true"):
+        return None if word == "true" else NO_STATION
+    from tidings.geography import stations  # numpy is slow to import
+
+    return stations.known_id(word)
+
+
+def _degree_days(typed: Any) -> Any:
+    if isinstance(typed, bool):
+        return list(DEGREE_DAYS) if typed else []
+    return [str(name).strip().lower() for name in _one_or_many(typed)]
 
 
 def _one_or_many(typed: Any) -> Any:
@@ -113,24 +144,31 @@ def _suggestion(key: str, section: type[Section]) -> str:
 
 
 class Site(Section):
-    """`normals` are the monthly normal temperatures, January first, in the file's units."""
+    """`normals` are the monthly normal temperatures, January first, in the file's units.
+
+    `station` is the id of its weather station, or false for none.
+    """
 
     name: Name
     lat: str | None = None
     lon: str | None = None
     normals: Annotated[tuple[float, ...], Field(min_length=12, max_length=12)] | None = None
+    station: Annotated[str | None, BeforeValidator(_station)] = None
 
     @property
     def place(self) -> Place:
         if self.lat:
-            return Place(self.name, parse_point(f"{self.lat}; {self.lon}"))
-        return towns.located_if_clear(named_place(self.name))
+            return Place(self.name, parse_point(f"{self.lat}; {self.lon}"), station=self.station)
+        return towns.located_if_clear(named_place(self.name))._replace(station=self.station)
 
     @model_validator(mode="after")
     def _has_a_position(self) -> Self:
         if (self.lat is None) != (self.lon is None):
             raise ValueError(f"{self.name} needs both lat and lon")
-        _ = self.place
+        if self.place.country and self.station not in (None, NO_STATION):
+            raise ValueError(
+                f"{self.name} is a whole country, so it has no station. Give lat and lon for a town"
+            )
         return self
 
 
@@ -153,6 +191,7 @@ class PredictandSettings(Observations):
 
 class Sources(Observations):
     sst: str | None = None
+    stations: str | None = None
     psl_subset: str = LIVE.subset
     psl_files: Annotated[tuple[str, ...], BeforeValidator(_one_or_many)] = LIVE.files
     jma: str = LIVE.jma
@@ -226,6 +265,7 @@ class Recipient(Contact):
     sites: Annotated[tuple[Name, ...], BeforeValidator(_one_or_many)] = ()
     only_opportunities: bool = False
     units: DisplayUnits | None = None
+    degree_days: Annotated[tuple[Literal["hdd", "cdd"], ...], BeforeValidator(_degree_days)] = ()
 
 
 class Issuer(Section):
@@ -238,6 +278,7 @@ class Issuer(Section):
 
 class Settings(Section):
     units: DisplayUnits = "C"
+    base: str = USUAL_BASE
     model: str | None = None
     database: str | None = None
     archive_url: str | None = None
@@ -260,6 +301,31 @@ class Settings(Section):
     def places(self) -> list[Place]:
         return [site.place for site in self.sites]
 
+    @property
+    def group_places(self) -> list[Place]:
+        """A member is one of the sites, or else a town or a country."""
+        sites = by_name(self.places)
+
+        def member(name: str) -> Place:
+            return sites.get(name_key(name)) or towns.located_if_clear(named_place(name))
+
+        return [
+            Place(group.name, members=tuple((member(name), weight) for name, weight in group.weights.items()))
+            for group in self.groups
+        ]
+
+    def degree_days(self, name: str, base: str | None = None) -> DegreeDays | None:
+        """None for any other predictand."""
+        if name in DEGREE_DAYS:
+            return DegreeDays(DEGREE_DAYS[name], base_of(base or self.base, self.units))
+        if base:
+            raise InputError(f"Only degree days have a base, and {name} has none. Choose hdd or cdd.")
+        return None
+
+    @property
+    def names_sources(self) -> bool:
+        return bool(self.sources.model_fields_set or any(one.observed for one in self.predictands.values()))
+
     def observations_of(self, predictand: Predictand) -> Observations:
         """Its own, or else those of [sources] if it is a temperature: one file may hold several of those."""
         own = self.predictands.get(predictand.name, Observations())
@@ -274,6 +340,7 @@ class Settings(Section):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
+        base_of(self.base, self.units)
         names = [name_key(site.name) for site in self.sites] + [name_key(group.name) for group in self.groups]
         for kind, labels in (("site", names), ("recipient", [one.label for one in self.recipients])):
             if len(set(labels)) < len(labels):
@@ -297,7 +364,7 @@ def _with_listed_sites(typed: dict[str, Any], home: Path) -> dict[str, Any]:
         return typed
     places = read_places(home / Path(str(typed[keys["sites_file"]])).expanduser())
     listed = [
-        {"name": name, "lat": f"{point[0]:f}", "lon": f"{point[1]:f}"} for name, point, _ in places if point
+        {"name": name, "lat": f"{point[0]:f}", "lon": f"{point[1]:f}"} for name, point, *_ in places if point
     ]
     return typed | {sites: [*_one_or_many(typed.get(sites, [])), *listed]}
 

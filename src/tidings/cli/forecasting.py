@@ -94,14 +94,15 @@ def backfill(arguments: argparse.Namespace) -> int:
 
 
 def verify(arguments: argparse.Namespace) -> None:
-    """Score the forecasts whose period has ended."""
+    """Score the forecasts whose period has ended. A town's are held against its weather station."""
     from tidings.reading.names import add_configured_sites
     from tidings.service import verification
 
     home = options.home_in_service(arguments, create=False)
     predictand = arguments.predictand
     add_configured_sites(home)
-    print(verification.verify(home, options.observed_source(arguments, home), predictand and predictand.name))
+    source = options.observed_source(arguments, home, may_fetch=not arguments.stations)
+    print(verification.verify(home, source, predictand and predictand.name, arguments.stations))
 
 
 def declare(commands: options.Commands) -> None:
@@ -119,6 +120,10 @@ def declare(commands: options.Commands) -> None:
         options.sst(parser)
         options.model(parser)
         options.sites(parser, "a site to report, instead of the configured ones")
-    for parser in (one, many, options.command(commands, "verify", verify)):
+    scoring = options.command(commands, "verify", verify)
+    scoring.add_argument(
+        "--stations", metavar="FILE", help="a file, folder or URL of stations' CLIMAT reports (default: DWD)"
+    )
+    for parser in (one, many, scoring):
         options.observed(parser)
         options.predictand(parser, default_is_all=True)

@@ -73,7 +73,8 @@ def home_in_service(arguments: argparse.Namespace, *, create: bool = True) -> Ho
     from tidings.store import additions
 
     opened = home(arguments, create=create)
-    for text in additions.advice(opened, arguments.predictand):
+    predictand = arguments.predictand and predictands.stored_as(arguments.predictand.name)
+    for text in additions.advice(opened, predictand):
         logging.getLogger(__name__).warning("%s", text)
     return opened
 
@@ -155,14 +156,16 @@ def predictand(
     parser: argparse.ArgumentParser,
     *,
     default_is_all: bool = False,
+    with_degree_days: bool = False,
 ) -> None:
     default = "every one in service" if default_is_all else predictands.TEMPERATURE.name
+    choices = predictands.READABLE if with_degree_days else predictands.PREDICTANDS
     parser.add_argument(
         "--predictand",
-        type=_typed(predictands.named),
+        type=_typed(predictands.readable if with_degree_days else predictands.named),
         default=None if default_is_all else predictands.TEMPERATURE,
         metavar="P",
-        help=f"{', '.join(predictands.PREDICTANDS)} (default: {default})",
+        help=f"{', '.join(choices)} (default: {default})",
     )
 
 

@@ -43,13 +43,9 @@ def _deliver(content: Iterable[str] | bytes, out: Path | None) -> None:
     print(out)
 
 
-def _encoded(
-    table: Table, form: str, out: Path | None, title: str, about: dict[str, str]
-) -> Iterable[str] | bytes:
+def _as_lines(table: Table, form: str, out: Path | None) -> Iterable[str]:
     from tidings.publish.exports import tables
 
-    if form == "xlsx":
-        return tables.as_workbook(table, title, about)
     if form == "table":
         return tables.as_text(table, "No forecasts match.")
     return tables.as_json(table) if form == "json" else tables.as_csv(table, for_excel=out is not None)
@@ -76,19 +72,25 @@ def forecasts(arguments: argparse.Namespace) -> None:
         predictand=arguments.predictand.name, window=arguments.window,
     )  # fmt: skip
     where = names.resolved(home, where)
-    predictand = predictands.named(where.predictand)
+    asked = reading.Asked(
+        arguments.predictand.name, arguments.base, arguments.above, arguments.below, arguments.actual
+    )
+    predictand = asked.quantity(where)
+    units = home.settings.units
+    table = reading.table(home, where, asked)
     if form == "cpt":
         from tidings.publish.exports.cpt import as_cpt
 
         if arguments.above or arguments.below:
             raise InputError("A CPT file holds only tercile probabilities. Leave out --above and --below.")
-        _deliver(as_cpt(home, queries.forecasts(home.database, where)), arguments.out)
-        return
-    table = reading.table(home, where, arguments.above, arguments.below)
-    table = tables.forecasts_in_brief(table, predictand) if form == "table" else table
-    _deliver(
-        _encoded(table, form, arguments.out, "Forecasts", tables.about_forecasts(predictand)), arguments.out
-    )
+        _deliver(as_cpt(home, reading.forecasts_in(table)), arguments.out)
+    elif form == "xlsx":
+        from tidings.publish.exports import workbooks
+
+        _deliver(workbooks.of_forecasts(table, predictand, units, asked.degree_days(home)), arguments.out)
+    else:
+        table = tables.forecasts_in_brief(table, predictand, units) if form == "table" else table
+        _deliver(_as_lines(table, form, arguments.out), arguments.out)
 
 
 def skill(arguments: argparse.Namespace) -> None:
@@ -98,7 +100,7 @@ def skill(arguments: argparse.Namespace) -> None:
     of year of the newest forecast, and as verified since. The scores are RPSS, ROC area and correlation, by
     season.
     A file holds the record, or with --by-season the scores. With --out FILE.png, one score is mapped."""
-    from tidings.publish.exports import tables
+    from tidings.publish.exports import tables, workbooks
     from tidings.publish.reports import season_scores, site_skill
     from tidings.reading import forecasts as reading
     from tidings.reading import names
@@ -122,7 +124,10 @@ def skill(arguments: argparse.Namespace) -> None:
             if arguments.by_season
             else (site_skill.table, site_skill.ABOUT)
         )
-        _deliver(_encoded(read(found, arguments.window), form, out, "Skill", about), out)
+        table = read(found, arguments.window)
+        _deliver(
+            workbooks.of_table(table, "Skill", about) if form == "xlsx" else _as_lines(table, form, out), out
+        )
         return
     scores = season_scores.in_brief(site_skill.by_season(found, arguments.window))
     lines = list(tables.as_text(scores, "There are no scores by season."))
@@ -222,17 +227,18 @@ def explain(arguments: argparse.Namespace) -> None:
     amounts = Amounts.of(predictand, home.settings.units)
     amounts = amounts._replace(digits=amounts.digits + 1)
     leading = "; ".join(f"{source} {amounts.change(share)}" for source, share in shares) or "no signal"
-    log.info("%s, %s: %s. Relevance is not causation.", site.name, issue.period(horizon).name, leading)
+    subject = site.name if outlook.title == predictand.title else outlook.title
+    log.info("%s, %s: %s. Relevance is not causation.", subject, issue.period(horizon).name, leading)
     _deliver(
         as_netcdf(relevance) if is_netcdf else outlook.relevance_map(horizon, arguments.rule, alone=True), out
     )
 
 
-def _table_options(parser: argparse.ArgumentParser, *formats: str) -> None:
+def _table_options(parser: argparse.ArgumentParser, *formats: str, with_degree_days: bool = False) -> None:
     parser.add_argument(
         "--site", action="append", default=[], metavar="NAME", help="a site, town or country; repeatable"
     )
-    options.predictand(parser)
+    options.predictand(parser, with_degree_days=with_degree_days)
     options.window(parser)
     options.model(parser)
     parser.add_argument(
@@ -256,7 +262,7 @@ def _picture_options(parser: argparse.ArgumentParser, default_lead: str, folder:
 
 def declare(commands: options.Commands) -> None:
     parser = options.command(commands, "forecasts", forecasts)
-    _table_options(parser, "table", "csv", "json", "xlsx", "cpt")
+    _table_options(parser, "table", "csv", "json", "xlsx", "cpt", with_degree_days=True)
     options.span(parser)
     options.leads(parser)
     parser.add_argument("--opportunities", action="store_true", help="only flagged forecasts")
@@ -273,6 +279,13 @@ def declare(commands: options.Commands) -> None:
             "2F or 12in"
         )
         parser.add_argument(f"--{side}", metavar="X", help=text)
+    parser.add_argument(
+        "--actual",
+        action="store_true",
+        default=None,
+        help="X is a temperature, and not a departure from normal",
+    )
+    parser.add_argument("--base", metavar="T", help="of degree days, as 18C (default: the settings', or 65F)")
 
     record = options.command(commands, "skill", skill)
     area = options.command(commands, "map", draw_map)

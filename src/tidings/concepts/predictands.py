@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
+from tidings.concepts import units
 from tidings.errors import InputError
 
 
@@ -86,7 +87,7 @@ class Predictand:
         """The change of the value for each unit of its root, between two roots: (bⁿ − aⁿ) / (b − a)."""
         return sum(start**power * end ** (self.root - 1 - power) for power in range(self.root))
 
-    def is_dry(self, normal: Any, months: int) -> Any:
+    def is_dry(self, normal: Any, months: Any) -> Any:
         """`normal` is transformed."""
         return self.untransform(normal) < self.dry_below * months
 
@@ -162,7 +163,61 @@ PREDICTANDS = {
 }
 
 
-def named(name: str) -> Predictand:
-    if predictand := PREDICTANDS.get(name.strip().lower()):
+HEATING = replace(
+    TEMPERATURE,
+    name="hdd",
+    title="Heating degree days",
+    units="°C days",
+    cpt_field="hdd",
+    sides=("lower", "higher"),
+    milder=("less low", "less high"),
+    is_total=True,
+)
+COOLING = replace(HEATING, name="cdd", title="Cooling degree days", cpt_field="cdd")
+# These have no model. They are worked out from a town's temperature when it is read.
+DEGREE_DAYS = {one.name: one for one in (HEATING, COOLING)}
+READABLE = PREDICTANDS | DEGREE_DAYS
+USUAL_BASE = "65F"
+BASES_CELSIUS = (0, 35)
+
+
+class DegreeDays(NamedTuple):
+    """`base` is in °C."""
+
+    predictand: Predictand
+    base: float
+
+
+def base_of(typed: str, usual_unit: str) -> float:
+    """In °C, from '18C', '65 °F', or a number in the usual unit."""
+    number, unit = units.amount(typed, usual_unit)
+    base = float(unit.to_base(number))
+    if unit.base != TEMPERATURE.units or not BASES_CELSIUS[0] <= base <= BASES_CELSIUS[1]:
+        raise InputError(
+            f"{number:g} {unit.name} cannot be the base of degree days. Give one from 0 to 35 °C with its "
+            "unit, such as 18C or 65F."
+        )
+    return base
+
+
+def readable(name: str) -> Predictand:
+    """One that has a model, or degree days."""
+    if predictand := READABLE.get(name.strip().lower()):
         return predictand
-    raise InputError(f"There is no predictand {name!r}. Choose from {', '.join(PREDICTANDS)}.")
+    raise InputError(f"There is no predictand {name!r}. Choose from {', '.join(READABLE)}.")
+
+
+def named(name: str) -> Predictand:
+    """One that has a model."""
+    if (predictand := readable(name)).name in DEGREE_DAYS:
+        raise InputError(
+            f"{predictand.title} have no model or map of their own: they follow from a town's temperature. "
+            "Use temperature here.",
+            f"`tidings forecasts --predictand {predictand.name}` gives them.",
+        )
+    return predictand
+
+
+def stored_as(name: str) -> Predictand:
+    """The predictand whose stored forecasts answer for this one."""
+    return TEMPERATURE if (predictand := readable(name)).name in DEGREE_DAYS else predictand

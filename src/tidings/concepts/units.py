@@ -105,3 +105,11 @@ def named(label: str) -> Unit:
     if unit := meant_by(label):
         return unit
     raise InputError(f"{label!r} is not a unit. Choose from {', '.join(UNITS)}.")
+
+
+def amount(typed: str, usual_unit: str) -> tuple[float, Unit]:
+    """Read a number that may have a unit: '1.5', '2F' or '12 in'."""
+    match = re.fullmatch(r"\s*([-+]?(?:\d+(?:[.,]\d*)?|\.\d+))\s*(\D*)", typed.replace("−", "-"))
+    if not match or re.fullmatch(r"[1-9]\d*,\d{3}", match[1]):
+        raise InputError(f"{typed!r} is not one plain number. Write it as 1.5, or with its unit as 300mm.")
+    return float(match[1].replace(",", ".")), named(match[2].strip() or usual_unit)

@@ -65,7 +65,9 @@ def _messages(home: Home) -> Callable[[Owed], Message]:
         known = [*home.settings.places, *queries.places(home.database)][::-1]
         wanted = [queries.find_place(known, name) for name in due.recipient.sites]
         issues = [issue_of(revision) for revision in due.edition]
-        return Bulletin(issues, wanted, due.recipient.units, news=due.news)
+        return Bulletin(
+            issues, wanted, due.recipient.units, news=due.news, degree_days=due.recipient.degree_days
+        )
 
     return message_for
 

@@ -11,7 +11,7 @@ import xarray as xr
 from tidings.concepts.messages import Code, Message
 from tidings.concepts.periods import MONTH
 from tidings.concepts.predictors import LAND, OCEAN
-from tidings.forecast import anomalies, recent
+from tidings.forecast import anomalies, recent, values
 from tidings.forecast.distribution import Normal
 from tidings.forecast.model import Inputs, Model
 from tidings.forecast.recent import Recent
@@ -92,8 +92,7 @@ def predict(
 
     trend = climate["baseline"] - climate["normal"]
     forecast = Normal(trend + signal.isel(view=0), sd)
-    p_below, p_near, p_above = forecast.terciles(Normal(0, climate["normal_sd"]))
-    chances = {"p_warm": forecast.above(trend), "p_below": p_below, "p_near": p_near, "p_above": p_above}
+    chances = values.chances(forecast, trend, climate["normal_sd"])
     fields = {
         **{name: chance.where(~climate["is_dry"]) for name, chance in chances.items()},
         "opportunity": is_sure & calibrated(calibration.skilled) & may_flag,
@@ -107,7 +106,7 @@ def predict(
         "temperature": climate["normal"] + climate["offset"] + forecast.mean,
     }
     return xr.Dataset(
-        {name: values.variable.transpose(*_GRAIN) for name, values in fields.items()}
+        {name: field.variable.transpose(*_GRAIN) for name, field in fields.items()}
         | {"delay": latest.delay.variable},
         {"time": time.values, "withheld": ("time", np.fromiter(reasons, object))},
     )
@@ -128,6 +127,6 @@ def _climate(model: Model, time: xr.DataArray) -> dict[str, xr.DataArray]:
             "offset": in_months(climate.offset, centres),
             "is_dry": model.card.quantity.is_dry(normal, months),
         }
-        for name, values in tables.items():
-            parts.setdefault(name, []).append(values.variable.transpose(*_GRAIN))
-    return {name: xr.DataArray(xr.Variable.concat(values, "horizon")) for name, values in parts.items()}
+        for name, table in tables.items():
+            parts.setdefault(name, []).append(table.variable.transpose(*_GRAIN))
+    return {name: xr.DataArray(xr.Variable.concat(tables, "horizon")) for name, tables in parts.items()}

@@ -47,6 +47,9 @@ class Forecast:
 
     `low` and `high` bound the 80% range. `departure` is the median less the usual value, and is the trend
     plus the predictors' `parts`. A dry season has no `chances` of the terciles, and no `p_warm`.
+
+    It is for a town's `station`; or for an `area` that stands in for the site; or, with neither, for the site
+    itself. Without `has_signal` it is only the station's climate. Only a page knows if it `has_skill`.
     """
 
     site: str
@@ -67,6 +70,14 @@ class Forecast:
     temperature: float | None
     percent_of_normal: float | None
     observed: float | None
+    station: str | None = None
+    area: str | None = None
+    has_signal: bool = True
+    has_skill: bool = True
+
+    def actual(self, value: float) -> float:
+        """A value on its scale as a temperature, where the normal is known."""
+        return value if self.temperature is None else self.temperature - self.median + value
 
     @property
     def horizon(self) -> Horizon:

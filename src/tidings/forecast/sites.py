@@ -8,20 +8,28 @@ import numpy as np
 from tidings.concepts.predictands import TEMPERATURE
 from tidings.errors import InputError
 from tidings.forecast.model import Model
-from tidings.geography.areas import Area
+from tidings.geography import stations
+from tidings.geography.areas import Area, Kind
 from tidings.geography.domains import Domain
 from tidings.geography.places import DEFAULT_PLACE, Place, by_name, name_key
+from tidings.geography.stations import Station
 
 CELLS_SHOWN = 6
 
 
 class Site(NamedTuple):
-    """A place, the position of its series in a model, and that series as an area and in words."""
+    """A place, the position of its series in a model, and that series as an area and in words.
+
+    A town's forecast is for its `station`. It has no series if the model has no record around it.
+    `stand_in` is the title of its area, unless the place is that area itself.
+    """
 
     place: Place
-    position: int
-    area: Area
+    position: int | None
+    area: Area | None
     cell: str
+    stand_in: str | None = None
+    station: Station | None = None
 
     @property
     def name(self) -> str:
@@ -29,10 +37,56 @@ class Site(NamedTuple):
 
 
 def locate(model: Model, place: Place) -> Site:
-    position = model.domain.locate(place, model.card.name)
-    if not model.domain.is_country[position]:  # a series called Georgia is not the country
+    domain = model.domain
+    predictand = model.card.quantity
+    try:
+        position = domain.locate(place, model.card.name)
+    except InputError:
+        # Where there is no trend to follow, a station's climate is a forecast by itself.
+        may_do_without = domain.spans_the_world and not predictand.has_trend
+        if may_do_without and (station := stations.of_place(place, predictand)):
+            return Site(place, None, None, "no area", station=station)
+        raise
+    if not domain.is_country[position]:  # a series called Georgia is not the country
         place = place._replace(country=None)
-    return Site(place, position, model.domain.area(position), model.domain.describe(position, place))
+    site = Site(place, position, domain.area(position), domain.describe(position, place))
+    if _is_its_area(domain, position, place):
+        return site
+    if domain.area(position).kind == Kind.GROUP:
+        return site._replace(
+            stand_in="the areas around its towns", station=stations.of_place(place, predictand)
+        )
+    if domain.area(position).kind == Kind.SERIES:  # the model has learned from a station of its own
+        return site._replace(stand_in=domain.title(position))
+    town = place._replace(point=place.point or point_of(domain, position))
+    return site._replace(stand_in=domain.title(position), station=stations.of_place(town, predictand))
+
+
+def _is_its_area(domain: Domain, position: int, place: Place) -> bool:
+    """A box is only the area around the place that it is named after, and so are the cells of a group."""
+    area = domain.area(position)
+    if area.kind == Kind.GROUP:
+        series = (domain.position_of(name) for name in area.members)
+        if any(at is not None and domain.area(at).kind == Kind.SERIES for at in series):
+            return True
+        members = (member for member, _ in place.members)
+        return not place.members or any(not one.point or domain.find(one) is not None for one in members)
+    if area.kind == Kind.BOX:
+        return bool(np.isnan(domain.lat[position]))
+    return not place.point or (area.kind != Kind.COUNTRY and name_key(area.name) == name_key(place.name))
+
+
+def point_of(domain: Domain, position: int) -> tuple[float, float]:
+    east = (float(domain.lon[position]) + 180) % 360 - 180
+    return round(float(domain.lat[position]), 4), round(east, 4)
+
+
+def area_of(model: Model, site: Site) -> Site | None:
+    """The area whose signal a town takes, as a site of its own."""
+    if site.position is None or site.area is None or site.area.kind == Kind.GROUP:
+        return None
+    place = model.domain.place_of(site.position)
+    return Site(place, site.position, site.area, model.domain.describe(site.position, place))
 
 
 def covered(model: Model, places: Sequence[Place]) -> list[Site]:
@@ -78,7 +132,7 @@ def choose(model: Model, named: Sequence[Place], configured: Sequence[Place]) ->
     known = {
         site.position: site
         for site in covered(model, [DEFAULT_PLACE, *configured])
-        if site.name == model.sites[site.position] or site.place.country
+        if site.position is not None and (site.name == model.sites[site.position] or site.place.country)
     }
     own = [known.get(at) or locate(model, domain.place_of(at)) for at in range(len(domain))]
     names = {name_key(site.name) for site in own}
@@ -94,8 +148,7 @@ def stations_of(models: Sequence[Model], stored: Sequence[Place]) -> list[Place]
     known = by_name(place for place in (DEFAULT_PLACE, *stored) if place.point or place.country)
 
     def place_of(domain: Domain, at: int) -> Place:
-        point = round(float(domain.lat[at]), 4), round((float(domain.lon[at]) + 180) % 360 - 180, 4)
-        own = domain.place_of(at) if domain.is_country[at] else Place(domain.names[at], point)
+        own = domain.place_of(at) if domain.is_country[at] else Place(domain.names[at], point_of(domain, at))
         return known.get(name_key(own.name), own)
 
     places = [

@@ -12,26 +12,38 @@ from tidings.forecast.distribution import THIRDS, Distribution, Normal
 from tidings.forecast.site_forecast import DECILES
 
 
+def chances(forecast: Normal, trend: Any, normal_sd: Any) -> dict[str, Any]:
+    """Of a transformed departure from the normal: above the baseline, and in each tercile."""
+    p_below, p_near, p_above = forecast.terciles(Normal(0, normal_sd))
+    return {"p_warm": forecast.above(trend), "p_below": p_below, "p_near": p_near, "p_above": p_above}
+
+
 def in_units(forecasts: xr.Dataset, predictand: Predictand) -> xr.Dataset:
-    """The result of `predict`, untransformed. `departure` is then the median's, and still the parts' sum.
+    """The result of `predict`, untransformed."""
+    if predictand.root == 1:
+        return forecasts
+    return forecasts.drop_vars("temperature", errors="ignore").assign(untransformed(forecasts, predictand))
+
+
+def untransformed(forecasts: Mapping[Any, Any], predictand: Predictand) -> dict[str, Any]:
+    """The fields that change. `departure` is then the median's, and still the parts' sum.
 
     The predictors keep their shares of the signal, which is cut short where the median would be negative.
     """
-    if predictand.root == 1:
-        return forecasts
     normal = forecasts["mean"] - forecasts["departure"]
     baseline = normal + forecasts["trend"]
     signal = sum(forecasts[predictor.name] for predictor in PREDICTORS)
     forecast = Distribution.of(Normal(forecasts["mean"], forecasts["sd"]), predictand)
-    kept = (-baseline / signal).where(forecasts["mean"] < 0, 1)
-    slope = kept * predictand.slope(baseline, forecasts["mean"].clip(0))
-    return forecasts.drop_vars("temperature", errors="ignore").assign(
-        departure=forecast.median - predictand.untransform(normal),
-        trend=predictand.untransform(baseline) - predictand.untransform(normal),
-        sd=forecast.sd,
-        mean=forecast.mean,
+    is_cut = np.asarray(forecasts["mean"] < 0)
+    kept = np.where(is_cut, -baseline, 1) / np.where(is_cut, signal, 1)
+    slope = predictand.slope(baseline, forecasts["mean"].clip(0)) * kept
+    return {
+        "departure": forecast.median - predictand.untransform(normal),
+        "trend": predictand.untransform(baseline) - predictand.untransform(normal),
+        "sd": forecast.sd,
+        "mean": forecast.mean,
         **{predictor.name: slope * forecasts[predictor.name] for predictor in PREDICTORS},
-    )
+    }
 
 
 def derived(fields: Mapping[str, Any], climate: Normal, scale: Any, predictand: Predictand) -> dict[str, Any]:

@@ -131,6 +131,10 @@ class Domain(ABC):
         """Whether its series are themselves the sites to report. Otherwise people name places within it."""
         return False
 
+    @property
+    def spans_the_world(self) -> bool:
+        return len(self.countries) > MOST_COUNTRIES_LISTED
+
     def place_of(self, position: int) -> Place:
         """A country has its own name, whatever code or spelling its series has."""
         area = self.area(position)
@@ -179,6 +183,17 @@ class Domain(ABC):
     @abstractmethod
     def _point_area(self, name: str) -> Area: ...
 
+    def title(self, position: int) -> str:
+        """'Kenya', or 'the 4° cell around 2°S 38°E'."""
+        area = self.area(position)
+        if area.kind not in (Kind.CELL, Kind.BOX) or np.isnan(self.lat[position]):
+            return area.name
+        size = " × ".join(dict.fromkeys(f"{step:.3g}°" for step in self.steps))
+        return f"the {f'{size} cell' if area.kind == Kind.CELL else 'area'} around {self._centre(position)}"
+
+    def _centre(self, position: int) -> str:
+        return describe_point(float(self.lat[position]), float(self.lon[position]))
+
     def describe(self, position: int, place: Place) -> str:
         """The series in words, as a bulletin gives it."""
         area = self.area(position)
@@ -189,15 +204,10 @@ class Domain(ABC):
             words += ", not this place alone" if place.point and place.name not in words else ""
         elif np.isnan(self.lat[position]):
             return f"the series {area.name}"
+        elif area.kind == Kind.SERIES:
+            words = f"the series {area.name}, at {self._centre(position)}"
         else:
-            size = " × ".join(dict.fromkeys(f"{step:.3g}°" for step in self.steps))
-            nouns = {
-                Kind.CELL: f"{size} cell around",
-                Kind.BOX: "area around",
-                Kind.SERIES: f"series {area.name}, at",
-            }
-            centre = describe_point(float(self.lat[position]), float(self.lon[position]))
-            words = f"the {nouns[area.kind]} {centre}"
+            words = self.title(position)
         if place.point and (distance := self.distances(place.point)[position]) >= 5:
             words += f", centred {5 * round(distance / 5)} km away"
         if self.is_sea[position]:
@@ -232,7 +242,7 @@ class Stations(Domain):
 
     @property
     def lists_its_series(self) -> bool:
-        return len(self.countries) <= MOST_COUNTRIES_LISTED
+        return not self.spans_the_world
 
     def _point_area(self, name: str) -> Area:
         return Area(Kind.BOX if self.are_boxes else Kind.SERIES, name, name)
@@ -249,7 +259,8 @@ class Stations(Domain):
         if not self.lists_its_series:
             towns.located(place)  # says why, if it has no position and no one town has the name
             raise InputError(
-                f"There is no forecast for {place.name}: it is in none of the countries of the model {model}."
+                f"There is no forecast for {place.name}: the model {model} has no record for "
+                f"{'that country' if place.country else 'any country there'}."
             )
         held = ", ".join([*self.names[:8], "…"] if len(self) > 8 else self.names)
         raise InputError(f"There is no forecast for {place.name}: the model {model} covers only {held}.")
@@ -315,6 +326,17 @@ class Grid(Domain):
         """The whole areas follow the cells, and have no place among them."""
         return self._flat_index(self.lat[~self.is_area], self.lon[~self.is_area])
 
+    def positions_at(self, lat: np.ndarray, lon: np.ndarray) -> np.ndarray:
+        """Of the cells that hold these points, or −1."""
+        positions = np.full(self.axes[0].size * self.axes[1].size + 1, -1)
+        positions[self._cells] = np.arange(self._cells.size)
+        return positions[self._flat_index(lat, lon)]
+
+    @property
+    def takes_land_cells(self) -> bool:
+        """Whether a place on a mainland coast takes a cell of land. A world model of 0.1.0 knows none."""
+        return self.land_only or not self.is_world
+
     def to_map(self, values: np.ndarray) -> np.ndarray:
         """(…, series) to (…, lat, lon), with NaN elsewhere."""
         shape = tuple(axis.size for axis in self.axes)
@@ -352,7 +374,7 @@ class Grid(Domain):
         own = np.flatnonzero(self._cells == self._flat_index(*place.point))
         if own.size and not self.is_sea[own[0]]:
             return int(own[0])
-        if (self.land_only or not self.is_world) and land.is_mainland(*place.point):
+        if self.takes_land_cells and land.is_mainland(*place.point):
             distances = np.where(self.is_sea | self.is_area, np.inf, self.distances(place.point))
             if distances.min() <= KM_A_DEGREE * max(self.steps):
                 return int(distances.argmin())

@@ -31,7 +31,8 @@ def ocean() -> np.ndarray:
 
 
 @cache
-def _fine(name: str) -> np.ndarray:
+def fine(name: str) -> np.ndarray:
+    """By FINE_LAT and FINE_LON: the `percent` that is land, or whether it is `mainland`."""
     with np.load(_HERE / "land.npz") as masks:
         return masks[name]
 
@@ -45,14 +46,14 @@ def share_of_cells(lat: np.ndarray, lon: np.ndarray) -> np.ndarray:
 def _share_of_cells(lats: tuple[float, ...], lons: tuple[float, ...]) -> np.ndarray:
     lat = np.array(lats)
     lon = np.array(lons)
-    return grid.AreaMean(FINE_LAT, FINE_LON, lat, lon % 360, grid.steps(lat, lon))(_fine("percent")) / 100
+    return grid.AreaMean(FINE_LAT, FINE_LON, lat, lon % 360, grid.steps(lat, lon))(fine("percent")) / 100
 
 
 def is_mainland(lat: float, lon: float) -> bool:
     """Whether a point is on, or within about 50 km of, a landmass of 20,000 km² or more."""
     row = min(int((lat + 90) / FINE_STEP), FINE_LAT.size - 1)
     column = int(lon % 360 / FINE_STEP)
-    return bool(_fine("mainland")[row, column % FINE_LON.size])
+    return bool(fine("mainland")[row, column % FINE_LON.size])
 
 
 def land_cells() -> np.ndarray:

@@ -9,6 +9,7 @@ from tidings.errors import InputError
 from tidings.geography import countries
 
 MAX_NAME = 200
+NO_STATION = "none"
 _ANGLE = (
     r"([-+]?\d+(?:[.,]\d+)?)\s*[°º]?\s*(?:(\d+(?:\.\d+)?)['′’]\s*(?:(\d+(?:\.\d+)?)[\"″”])?)?\s*([NSEW]?)"
 )
@@ -17,12 +18,15 @@ _ANGLE = (
 class Place(NamedTuple):
     """`point` is (latitude, longitude), and `country` the code of a whole country.
 
-    A series that is known only by its name has neither.
+    A series that is known only by its name has neither. `station` is the id of a weather station that the
+    settings name for it, or `NO_STATION`. A group has `members`, each with its weight.
     """
 
     name: str
     point: tuple[float, float] | None = None
     country: str | None = None
+    station: str | None = None
+    members: tuple[tuple[Place, float], ...] = ()
 
 
 DEFAULT_PLACE = Place("Seattle", (47.61, -122.33))

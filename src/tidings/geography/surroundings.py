@@ -15,7 +15,7 @@ NEAR_KM = 40
 NAMED_WITHIN_KM = 600
 
 
-def _towns_around(point: Point, km: float) -> list[tuple[Town, float]]:
+def towns_around(point: Point, km: float) -> list[tuple[Town, float]]:
     """Each with its distance."""
     lat, lon = point
     degrees = km / KM_A_DEGREE
@@ -27,7 +27,7 @@ def _towns_around(point: Point, km: float) -> list[tuple[Town, float]]:
 
 def town_aimed_at(point: Point, km: float) -> Town | None:
     """Of the towns within the reach of a finger, the one that is largest for its distance."""
-    around = _towns_around(point, km)
+    around = towns_around(point, km)
     return max(around, key=lambda one: one[0].prominence / (1 + 3 * one[1] / km))[0] if around else None
 
 
@@ -35,7 +35,7 @@ def title(point: Point) -> str:
     """'Near Nairobi, Kenya', or '120 km from Alice Springs, Australia'."""
     code = outlines.country_at(*point)
     for km in (NEAR_KM, NAMED_WITHIN_KM):
-        if around := [(town, far) for town, far in _towns_around(point, km) if code in (None, town.country)]:
+        if around := [(town, far) for town, far in towns_around(point, km) if code in (None, town.country)]:
             # A city reaches further than its suburbs: about 10 km, for a million people.
             town, far = min(around, key=lambda one: one[1] - math.sqrt(one[0].prominence) / 100)
             return f"Near {town.label}" if far <= NEAR_KM else f"{10 * round(far / 10)} km from {town.label}"

@@ -24,7 +24,7 @@ class Town(NamedTuple):
     """`id` is that of GeoNames.
 
     `codes` are the short codes of its country and region, such as 'us or'. `prominence` is its population, or
-    more for a capital.
+    more for a capital. `height` is in metres.
     """
 
     id: int
@@ -37,6 +37,7 @@ class Town(NamedTuple):
     prominence: int
     needs_region: bool
     codes: str
+    height: int | None
 
     @property
     def label(self) -> str:

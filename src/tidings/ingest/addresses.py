@@ -19,6 +19,7 @@ OBSERVED = {
         f"https://psl.noaa.gov/thredds/fileServer/{_PRECL_PATH}",
     ),
 }
+CLIMAT = "https://opendata.dwd.de/climate_environment/CDC/observations_global/CLIMAT/monthly/raw/"
 
 
 def product_at(address: str) -> str | None:

@@ -3,15 +3,17 @@
 import zlib
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from itertools import chain
 from typing import Any, NamedTuple
 
 from tidings.concepts.months import Month
 from tidings.concepts.predictands import PREDICTANDS, TEMPERATURE, Predictand
 from tidings.forecast import anomalies, sites
 from tidings.forecast.sites import Site
+from tidings.geography import stations
 from tidings.geography.places import DEFAULT_PLACE, Place, name_key
 from tidings.ingest.sst.products import JMA_CREDIT, credit
-from tidings.publish import outlooks, pages, stored_pages
+from tidings.publish import degree_day_rows, outlooks, pages, stored_pages
 from tidings.publish.drawing import logos, maps, ocean
 from tidings.publish.exports import tables
 from tidings.publish.issue import Issue
@@ -70,16 +72,16 @@ def parts_for(issues: Sequence[Issue], named: Sequence[Place] = ()) -> list[Part
     """For these places, or else for the home's. A predictand whose model covers none of them is left out."""
     configured = issues[0].home.settings.places
     stored = queries.places(issues[0].home.database)
-    stations = sites.stations_of([issue.model for issue in issues], stored)
-    if not configured and stations is None and all(place.name != DEFAULT_PLACE.name for place in stored):
+    own_series = sites.stations_of([issue.model for issue in issues], stored)
+    if not configured and own_series is None and all(place.name != DEFAULT_PLACE.name for place in stored):
         configured = stored  # the home has only been run for sites that were named
 
     def shown(issue: Issue) -> list[Site]:
         if named:
             return sites.covered(issue.model, named)
-        if issue.model.domain.lists_its_series or not (configured or stations is not None):
+        if issue.model.domain.lists_its_series or not (configured or own_series is not None):
             return sites.choose(issue.model, (), configured)
-        return sites.with_users_areas(issue.model, sites.covered(issue.model, configured or stations or ()))
+        return sites.with_users_areas(issue.model, sites.covered(issue.model, configured or own_series or ()))
 
     parts = [Part(issue, found) for issue in issues if (found := shown(issue))]
     return parts or [Part(issues[0], sites.choose(issues[0].model, named, ()))]
@@ -89,6 +91,7 @@ class Bulletin:
     """`issues` are the month's current revisions, and `named` the places to report if not the home's.
 
     `news` are the events to tell of. By default they are those by which the revisions came to stand.
+    `degree_days` names those to give for each town.
     """
 
     def __init__(
@@ -98,6 +101,7 @@ class Bulletin:
         units: str | None = None,
         *,
         news: Sequence[Event] | None = None,
+        degree_days: Sequence[str] = (),
     ) -> None:
         self.parts = parts_for(issues, named)
         self._named = named
@@ -108,6 +112,7 @@ class Bulletin:
         if news is None:
             news = events.behind(events.of_month(self.home.database, self.revision.month), self._revisions)
         self.news = news
+        self.degree_days = list(filter(None, map(self.home.settings.degree_days, degree_days)))
 
     @cached_property
     def entries(self) -> list[Entry]:
@@ -158,15 +163,18 @@ class Bulletin:
             return f"{title}: opportunities at {len(names)} sites" if names else title
         forecast = self._flagged[0].featured.forecast
         what = "" if forecast.predictand == TEMPERATURE else f"{forecast.predictand.title.lower()} "
+        place = (
+            f"in {forecast.area}" if forecast.area and forecast.predictand.is_total else f"at {forecast.site}"
+        )
         claim = f"{what}{wording.call(forecast, self.units)} for {forecast.period.time_of_year}"
-        return f"{title}: an opportunity at {forecast.site}, {claim}"
+        return f"{title}: an opportunity {place}, {claim}"
 
     @property
     def _summary(self) -> str:
         """The headlines of the first site, for the archive and the feed."""
         first, *others = self.entries
         headlines = " ".join(
-            f"{one.predictand.title}: {wording.outlook(one.headline.forecast, self.units)}. "
+            f"{one.title}: {wording.outlook(one.headline.forecast, self.units)}. "
             f"{wording.verdict(one.headline.forecast, one.headline.record, self.units).in_brief}."
             for one in first.outlooks
         )
@@ -179,6 +187,8 @@ class Bulletin:
         cards = [part.card for part in self.parts]
         products = [*revision.products.split("; "), *(name for card in cards for name in card.sst.products)]
         terms = [credit(list(dict.fromkeys(products))), *dict.fromkeys(card.observed.terms for card in cards)]
+        if any(outlook.site.station for part in self.parts for outlook in part.outlooks):
+            terms.append(stations.CREDIT)
         url = self.home.settings.archive_url if revision.is_published else None
         most = self._most_sites_in_full
         told = most if len(self.entries) <= most else min(most, FEWER_SITES_IN_FULL)
@@ -208,6 +218,7 @@ class Bulletin:
                 [part.issue.revision for part in self.parts], is_sample=self.home.is_sample
             ),
             "units": self.units,
+            "degree_days": self.degree_days,
             "degrees": Amounts.of(TEMPERATURE, self.units),
             "nino34": anomalies.nino34(self.parts[0].issue.sst_from_normal),
             "terms": " ".join([*terms, JMA_CREDIT] if revision.fallback else terms),
@@ -246,4 +257,6 @@ class Bulletin:
             for outlook in entry.outlooks
             for horizon in outlook.periods
         )
-        return "".join(tables.as_csv(tables.for_readers(in_order), for_excel=True)).encode()
+        at_stations = [row for row in rows.values() if row.station and row.predictand == TEMPERATURE.name]
+        derived = (degree_day_rows.of(row, wanted) for wanted in self.degree_days for row in at_stations)
+        return "".join(tables.as_csv(tables.for_readers(chain(in_order, derived)), for_excel=True)).encode()

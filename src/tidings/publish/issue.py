@@ -1,20 +1,22 @@
 """One revision of a month, opened: its model, its forecasts for any place, and the relevance behind them."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import xarray as xr
 
 from tidings.concepts.periods import Horizon, Period, Window
-from tidings.concepts.predictors import LAND
-from tidings.errors import InputError
+from tidings.concepts.predictors import LAND, OCEAN
+from tidings.errors import InputError, NotFoundError
 from tidings.forecast import anomalies, cf, lrp, relevance
 from tidings.forecast.model import Model
 from tidings.forecast.site_forecast import Forecast
-from tidings.forecast.sites import Site
+from tidings.forecast.sites import Site, covered, locate, point_of
+from tidings.geography import stations
+from tidings.geography.places import Place
 from tidings.ingest.records import Observed
-from tidings.publish.words import notices
+from tidings.publish.words import notices, wording
 from tidings.store import rows, standing
 from tidings.store.database import queries
 from tidings.store.database.forecast_row import ForecastRow
@@ -151,6 +153,33 @@ class Issue:
         warnings = [*self.standing, *notices.about([revision], is_sample=self.home.is_sample)]
         return " ".join([f"From the ocean of {revision.month.name}.", *(one.title for one in warnings)])
 
+    @cached_property
+    def _stored_places(self) -> dict[str, Place]:
+        return {place.name: place for place in queries.places(self.home.database)}
+
+    @cached_property
+    def _stored_stations(self) -> dict[str, str | None]:
+        return queries.stations_of_rows(self.home.database, self.revision)
+
+    def is_stored(self, site: Site) -> bool:
+        """Whether it is a named site. A place that only borrows the name of one is not."""
+        if (place := self._stored_places.get(site.name)) is None:
+            return False
+        return place == site.place or [one.position for one in covered(self.model, [place])] == [
+            site.position
+        ]
+
+    def as_stored(self, site: Site) -> Site:
+        """A named site keeps the station that its forecast was made for, or else stays its area's."""
+        if not self.is_stored(site):
+            return site
+        if (place := self._stored_places[site.name]) != site.place:
+            site = locate(self.model, place)._replace(place=site.place, cell=site.cell)
+        if site.name not in self._stored_stations:
+            return site
+        station = self._stored_stations[site.name]
+        return site._replace(station=stations.with_id(station, self.model.card.quantity) if station else None)
+
     def rows(self, sites: Sequence[Site]) -> dict[tuple[str, Horizon], ForecastRow]:
         """From the forecast file, so that any place has them, named or not."""
         revision = self.revision
@@ -159,7 +188,7 @@ class Issue:
             "is_current": is_issued and standing.current(self._rivals) == revision,
             "of_record": is_issued and standing.for_queries(self._rivals, of_record=True)[:1] == [revision],
         }
-        found = rows.at_sites(self.model, revision, self._contents, sites, **place)
+        found = rows.at_sites(self.model, revision, self._contents, list(map(self.as_stored, sites)), **place)
         return {(row.site, Horizon(row.window, row.lead)): row for row in found}
 
     def forecasts(self, sites: Sequence[Site]) -> dict[tuple[str, Horizon], Forecast]:
@@ -169,10 +198,23 @@ class Issue:
         """The map adds up to the ocean's part. The attribute `land` is the rest of the signal."""
         forecast = self.forecasts([site])[site.name, horizon]
         quantity = forecast.predictand
-        slope = quantity.slope(quantity.transform(forecast.baseline), quantity.transform(forecast.median))
-        found = relevance.explain(
-            self.model, self.sst, self.revision.month, site.position, horizon, forecast.delay, rule, slope
+        if site.position is None or not forecast.has_signal:
+            raise NotFoundError(
+                f"No part of the ocean is behind this forecast. {wording.no_signal(forecast)}"
+            )
+        explain = partial(
+            relevance.explain,
+            self.model,
+            self.sst,
+            self.revision.month,
+            site.position,
+            horizon,
+            forecast.delay,
         )
+        slope = quantity.slope(quantity.transform(forecast.baseline), quantity.transform(forecast.median))
+        if forecast.station and (of_area := explain().attrs["ocean_signal"]):
+            slope = forecast.parts[OCEAN].amount / of_area
+        found = explain(rule, slope)
         return found.assign_attrs(
             site=site.name,
             land=forecast.parts[LAND].amount,
@@ -182,8 +224,6 @@ class Issue:
 
     def points(self, sites: Sequence[Site]) -> list[tuple[float, float]]:
         domain = self.model.domain
-        points = [
-            site.place.point or (float(domain.lat[site.position]), float(domain.lon[site.position]))
-            for site in sites
-        ]
+        centres = {site.name: point_of(domain, site.position) for site in sites if site.position is not None}
+        points = filter(None, (site.place.point or centres.get(site.name) for site in sites))
         return [point for point in points if np.isfinite(point[0])]

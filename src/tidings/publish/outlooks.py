@@ -10,23 +10,26 @@ from typing import NamedTuple
 import numpy as np
 
 from tidings.concepts.months import Month
-from tidings.concepts.periods import MONTH, Horizon, Window
-from tidings.concepts.predictands import Predictand
+from tidings.concepts.periods import MONTH, Horizon, Period, Window
+from tidings.concepts.predictands import TEMPERATURE, DegreeDays, Predictand
 from tidings.errors import TidingsError
-from tidings.forecast import lrp
+from tidings.forecast import downscaling, lrp
 from tidings.forecast.distribution import THIRDS, Distribution, Normal
 from tidings.forecast.site_forecast import Forecast, Usual
-from tidings.forecast.sites import Site, covered
-from tidings.geography.areas import Area, Kind
+from tidings.forecast.sites import Site, area_of, covered
+from tidings.geography.areas import Kind
+from tidings.publish import degree_day_rows
 from tidings.publish.drawing import maps, ocean, outlook_chart
 from tidings.publish.drawing.outlook_chart import Past
 from tidings.publish.issue import Issue
+from tidings.publish.words import wording
 from tidings.publish.words.numerals import Amounts
 from tidings.skill import track_record
 from tidings.store import standing
 from tidings.store.database import queries
 from tidings.store.database.forecast_row import ForecastRow
 from tidings.store.database.queries import Filter
+from tidings.store.files import station_outcomes
 
 RECENT_OUTCOMES = 6
 CHARTED_MONTHS = 6
@@ -65,13 +68,57 @@ class Outlook:
         return self.issue.model.card.quantity
 
     @property
+    def name(self) -> str:
+        """The site's, unless it is a cell that goes by its position."""
+        site = self.site
+        if site.position is None or site.place.point or site.name != self.issue.model.sites[site.position]:
+            return site.name
+        title = self.issue.model.domain.title(site.position)
+        return title[0].upper() + title[1:] if site.area and site.area.kind == Kind.CELL else site.name
+
+    @property
     def title(self) -> str:
-        """'Rainfall', or 'Rainfall in Peru as a whole' if that is all that the model has for a town."""
+        """'Rainfall', or 'Rainfall in Peru as a whole' if that is all that there is for a town."""
+        site = self.site
+        if site.station or not (site.stand_in and site.area):
+            return self.predictand.title
+        return f"{self.predictand.title} {'at' if site.area.kind == Kind.SERIES else 'in'} {self.area_title}"
+
+    @property
+    def where(self) -> str:
+        """What the forecast is for, and what it is made from."""
+        site = self.site
+        forecast = self.headline.forecast
+        inputs = wording.inputs_used(forecast, self.issue.model.uses_recent)
+        if not site.station:
+            return f"The forecast is for {site.cell}. {inputs}".strip()
+        words = f"The forecast is for {site.station.describe(site.place.point)}."
+        return (
+            f"{words} Its signal is that of {site.cell}. {inputs}".strip() if forecast.has_signal else words
+        )
+
+    @cached_property
+    def of_area(self) -> Outlook | None:
+        """For a town at its station: the outlook of the area around it, which is what the map shows."""
+        if not (self.site.station and (area := area_of(self.issue.model, self.site))):
+            return None
+        return of_sites(self.issue, [area], self.headline.horizon, with_past=False)[0]
+
+    @property
+    def area_title(self) -> str:
         area = self.site.area
-        is_its_namesake = area.kind == Kind.REGION and area.name == self.site.name
-        if self.site.place.point and area.kind in (Kind.COUNTRY, Kind.REGION) and not is_its_namesake:
-            return f"{self.predictand.title} in {area.in_a_sentence} as a whole"
-        return self.predictand.title
+        if area and area.kind in (Kind.COUNTRY, Kind.REGION):
+            return f"{area.in_a_sentence} as a whole"
+        return str(self.site.stand_in)
+
+    def degree_days(self, wanted: DegreeDays) -> dict[Horizon, Forecast]:
+        """Empty unless this is the temperature at a station."""
+        if not (self.site.station and self.predictand == TEMPERATURE):
+            return {}
+        rows = rows_at(self.issue, [self.site])
+        return {
+            one: degree_day_rows.of(rows[self.site.name, one], wanted).as_forecast() for one in self.periods
+        }
 
     @property
     def named(self) -> list[PeriodOutlook]:
@@ -101,6 +148,8 @@ class Outlook:
         return [period for period in self.flagged if period.horizon not in told]
 
     def waters(self, period: PeriodOutlook) -> list[str]:
+        if not period.forecast.has_signal:
+            return []
         relevance = self.issue.relevance(self.site, period.horizon).values
         return ocean.waters_behind(relevance, self.issue.sst_from_normal, self.issue.sst_as_seen)
 
@@ -116,20 +165,28 @@ class Outlook:
 
     @cached_property
     def past(self) -> list[Past]:
-        """The site's last observed months, as the forecast saw them."""
+        """The last observed months: an area's as the forecast saw them, and a town's at its station."""
         model = self.issue.model
         month = self.issue.revision.month
         predictand = self.predictand
-        if self.issue.recent is None or MONTH not in model.windows:
-            return []
+        position = self.site.position
         months = np.arange(month - CHARTED_MONTHS + 1, month + 1)
-        climate = model.statistics.climates[MONTH.months]
-        centre, sd = (
-            table.values[months % 12, self.site.position] for table in (climate.normal, climate.normal_sd)
-        )
+        if MONTH not in model.windows:
+            return []
+        if station := self.site.station:
+            periods = [Period(Month(one), 1) for one in months]
+            centre, sd = (table[:, 0] for table in downscaling.climate_of([station], periods, predictand))
+            observed = station_outcomes.load(self.issue.home, predictand).of(station, periods)
+        elif self.issue.recent is not None and position is not None:
+            climate = model.statistics.climates[MONTH.months]
+            centre, sd = (
+                table.values[months % 12, position] for table in (climate.normal, climate.normal_sd)
+            )
+            observed = self.issue.recent.at(months)[:, position]
+        else:
+            return []
         normal = Distribution.of(Normal(centre, sd), predictand)
         origin = 0 if predictand.is_total else centre
-        observed = self.issue.recent.at(months)[:, self.site.position]
         rows = np.array([observed, normal.median, *map(normal.quantile, THIRDS)]) - origin
         past = [
             Past(Month(one), value, Usual(*usual))
@@ -146,7 +203,7 @@ class Outlook:
 
 def _last_months(
     issue: Issue, sites: Sequence[Site]
-) -> tuple[dict[tuple[str, Horizon], Forecast], dict[str, Area]]:
+) -> tuple[dict[tuple[str, Horizon], Forecast], dict[str, object]]:
     """What readers were shown a month ago, and for which areas. A trial is compared with its own model."""
     database = issue.home.database
     revision = issue.revision
@@ -158,29 +215,19 @@ def _last_months(
             issue.home, own[0] if own else queries.shown(database, month, predictand=revision.predictand)
         )
         then = covered(previous.model, [site.place for site in sites])
-        return previous.forecasts(then), {site.name: site.area for site in then}
+        outlooks = of_sites(previous, then, with_past=False)
+        forecasts = {
+            (one.site.name, horizon): own.forecast for one in outlooks for horizon, own in one.periods.items()
+        }
+        return forecasts, {one.site.name: one.site.station or one.site.area for one in outlooks}
     return {}, {}
-
-
-def _stored_names(issue: Issue, sites: Sequence[Site]) -> list[str]:
-    """Of the sites that have rows. A place that only borrows the name of a stored site has none."""
-    stored = {place.name: place for place in queries.places(issue.home.database)}
-
-    def is_stored(site: Site) -> bool:
-        if (place := stored.get(site.name)) is None:
-            return False
-        return place == site.place or [one.position for one in covered(issue.model, [place])] == [
-            site.position
-        ]
-
-    return [site.name for site in sites if is_stored(site)]
 
 
 def rows_at(issue: Issue, sites: Sequence[Site]) -> dict[tuple[str, Horizon], ForecastRow]:
     """A stored site's are from the database, which also has its actual temperature and what was observed."""
     revision = issue.revision
     rows = issue.rows(sites)
-    if names := _stored_names(issue, sites):
+    if names := [site.name for site in sites if issue.is_stored(site)]:
         own = Filter(
             names,
             revision.month,
@@ -196,15 +243,19 @@ def rows_at(issue: Issue, sites: Sequence[Site]) -> dict[tuple[str, Horizon], Fo
 
 
 def _verified(issue: Issue, sites: Sequence[Site], window: Window) -> dict[str, list[Forecast]]:
-    """By site. It stops at the periods that had ended by the SST month, as it did on the day."""
+    """By site. It stops at the periods that had ended by the SST month, as it did on the day.
+
+    Forecasts that were for a town's area, or for another station, are not its own.
+    """
     database = issue.home.database
     revision = issue.revision
     verified = defaultdict(list)
-    if names := _stored_names(issue, sites):
+    stations = {site.name: site.station and site.station.id for site in sites}
+    if names := [site.name for site in sites if issue.is_stored(site)]:
         model = revision.model if revision.trial else None
         own = Filter(names, last=revision.month, model=model, predictand=revision.predictand, window=window)
         for forecast in queries.forecasts(database, queries.track_record(database, own)):
-            if forecast.period.last <= revision.month:
+            if forecast.period.last <= revision.month and forecast.station == stations[forecast.site]:
                 verified[forecast.site].append(forecast)
     return verified
 
@@ -215,6 +266,7 @@ def of_sites(
     """Without `with_past`, the running record and last month's forecasts are left out."""
     revision = issue.revision
     headline = headline or issue.horizon()
+    sites = list(map(issue.as_stored, sites))
     rows = rows_at(issue, sites)
     before, areas = _last_months(issue, sites) if with_past and revision.state != "withdrawn" else ({}, {})
     verified = _verified(issue, sites if with_past else [], issue.window_of(headline))
@@ -223,17 +275,15 @@ def of_sites(
         forecast = rows[site.name, horizon].as_forecast()
         if revision.state == "withdrawn":  # it is no opportunity to anyone
             forecast = replace(forecast, opportunity=False)
-        return PeriodOutlook(
-            forecast,
-            before.get((site.name, horizon._replace(lead=horizon.lead + 1))),
-            track_record.held_out(issue.model, site.position, horizon, revision.month, forecast.delay),
-        )
+        record = track_record.held_out(issue.model, site, horizon, revision.month, forecast.delay)
+        earlier = before.get((site.name, horizon._replace(lead=horizon.lead + 1)))
+        return PeriodOutlook(replace(forecast, has_skill=record.skilled), earlier, record)
 
     def outlook(site: Site) -> Outlook:
         periods = {horizon: of_period(site, horizon) for horizon in issue.horizons}
         outcomes = [one for one in verified[site.name] if one.lead == headline.lead][-RECENT_OUTCOMES:][::-1]
         running = track_record.running_record(verified[site.name])
-        area_is_new = areas.get(site.name, site.area) != site.area
+        area_is_new = site.name in areas and areas[site.name] != (site.station or site.area)
         return Outlook(issue, site, periods, periods[headline], outcomes, running, area_is_new)
 
     return [outlook(site) for site in sites]

@@ -211,7 +211,9 @@ class Overview:
         points = (
             []
             if self.domain.lists_its_series
-            else self.issue.points([site for site in sites if not self.domain.is_users[site.position]])
+            else self.issue.points(
+                [site for site in sites if site.position is None or not self.domain.is_users[site.position]]
+            )
         )
         if points:
             shading = replace(shading, marks=[*shading.marks, legends.Mark(legends.STAR, "Your sites")])

@@ -9,10 +9,12 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoes
 
 from tidings.concepts.months import Month
 from tidings.concepts.predictands import PREDICTANDS
+from tidings.geography import stations
 from tidings.geography.places import describe_point
 from tidings.publish.drawing import legends
 from tidings.publish.words import numerals, wording
 from tidings.publish.words.rounding import percentages
+from tidings.skill import town_record
 
 
 @cache
@@ -40,6 +42,9 @@ def _environment() -> Environment:
         legends=legends,
         describe_point=describe_point,
         PREDICTANDS=PREDICTANDS,
+        STATIONS_CREDIT=stations.CREDIT,
+        STATIONS_NORMAL=stations.NORMAL,
+        TOWN_RECORD_YEARS=town_record.YEARS,
     )
     return environment
 

@@ -10,12 +10,12 @@ import numpy as np
 from tidings.concepts.periods import Horizon
 from tidings.errors import TidingsError
 from tidings.forecast.site_forecast import Forecast
-from tidings.forecast.sites import covered
+from tidings.forecast.sites import Site, covered
 from tidings.geography.places import Place
 from tidings.publish.issue import Issue
 from tidings.store import standing
 from tidings.store.database import queries
-from tidings.store.files import models, outcomes
+from tidings.store.files import models, outcomes, station_outcomes
 
 # Each takes a file to read, so the search for verified forecasts goes no further back than this.
 MONTHS_SEARCHED = 36
@@ -25,7 +25,6 @@ def verified(issue: Issue, place: Place, horizon: Horizon, count: int) -> list[F
     """Up to `count` forecasts of record whose periods had ended by the issue's SST month, newest first."""
     home = issue.home
     shown = issue.revision
-    months, lead = horizon
     last = shown.month.plus(shown.month - issue.period(horizon).last)
     window = issue.window_of(horizon)
     stored = queries.revisions(home.database, last.plus(-MONTHS_SEARCHED), last, predictand=shown.predictand)
@@ -35,16 +34,28 @@ def verified(issue: Issue, place: Place, horizon: Horizon, count: int) -> list[F
         standing.for_queries(list(group), of_record=True)[:1]
         for _, group in groupby(own[::-1], lambda one: one.month)
     )
-    observed_by = cache(lambda model_id: outcomes.load(home, models.with_id(home, model_id), months)[0])
+    observed_by = cache(
+        lambda model_id: outcomes.load(home, models.with_id(home, model_id), horizon.months)[0]
+    )
+
+    measured = station_outcomes.load(home, issue.model.card.quantity)
+
+    def outcome(earlier: Issue, site: Site) -> float:
+        period = earlier.period(horizon)
+        if site.station:
+            return float(measured.of(site.station, [period])[0])
+        return float(observed_by(earlier.revision.model).sel(time=period.centre).values[site.position])
 
     def with_outcome(revision: standing.Revision) -> Forecast | None:
         with suppress(TidingsError, KeyError):  # not yet verified, or a file is lost
-            series = observed_by(revision.model).sel(time=revision.month + lead).values
             earlier = Issue(home, revision)
             for site in covered(earlier.model, [place]):
-                forecast = earlier.forecasts([site])[site.name, horizon]
-                if np.isfinite(series[site.position]) and not forecast.dry_season:
-                    return replace(forecast, observed=float(series[site.position]))
+                # Whether there is an outcome is known before the forecast's file is read.
+                if np.isfinite(value := outcome(earlier, site)):
+                    forecast = earlier.forecasts([site])[site.name, horizon]
+                    level = forecast.actual(0) if site.station else 0
+                    if forecast.has_signal and not forecast.dry_season:
+                        return replace(forecast, observed=value - level)
         return None
 
     found = (with_outcome(one) for first in of_record for one in first if not one.in_training)

@@ -6,17 +6,27 @@ A `Choice` picks a revision of one month, for any place. A `Filter` picks the ro
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
+from tidings.concepts import thresholds
 from tidings.concepts.months import Month
 from tidings.concepts.periods import Window
-from tidings.concepts.predictands import PREDICTANDS, TEMPERATURE
+from tidings.concepts.predictands import (
+    DEGREE_DAYS,
+    PREDICTANDS,
+    TEMPERATURE,
+    DegreeDays,
+    Predictand,
+    stored_as,
+)
 from tidings.errors import InputError, NotFoundError
+from tidings.forecast.site_forecast import Forecast
 from tidings.geography.places import Place, by_name, name_key
 from tidings.publish.exports import tables
 from tidings.reading import names
 from tidings.store import named_sites, registry, standing
 from tidings.store.database import events, queries
+from tidings.store.database.forecast_row import ForecastRow
 from tidings.store.home import Home
 from tidings.store.standing import Revision
 
@@ -45,11 +55,55 @@ class Choice:
     or_earlier: bool = False
 
 
-def table(home: Home, where: queries.Filter, above: str | None, below: str | None) -> tables.Table:
-    """The rows of a filter whose names are resolved. `above` and `below` are thresholds, as typed."""
-    predictand = PREDICTANDS[where.predictand]
-    thresholds = [None if typed is None else tables.threshold(typed, predictand) for typed in (above, below)]
-    return tables.of_forecasts(queries.rows(home.database, where), *thresholds)
+class Asked(NamedTuple):
+    """What is wanted of the stored rows, as it was typed. `actual` is None if that was not said."""
+
+    predictand: str = TEMPERATURE.name
+    base: str | None = None
+    above: str | None = None
+    below: str | None = None
+    actual: bool | None = None
+
+    def degree_days(self, home: Home) -> DegreeDays | None:
+        return home.settings.degree_days(self.predictand, self.base)
+
+    def quantity(self, where: queries.Filter) -> Predictand:
+        """A model that is named brings its own predictand."""
+        return DEGREE_DAYS.get(self.predictand) or PREDICTANDS[where.predictand]
+
+
+def table(home: Home, where: queries.Filter, asked: Asked) -> tables.Table:
+    """The rows of a filter whose names are resolved."""
+    typed: dict[thresholds.Side, str | None] = {"above": asked.above, "below": asked.below}
+    limits = [
+        thresholds.parse(side, value, asked.quantity(where), asked.actual, home.settings.units)
+        for side, value in typed.items()
+        if value is not None
+    ]
+    if asked.predictand in DEGREE_DAYS:
+        _require_stations(home, where)
+    return tables.of_forecasts(queries.rows(home.database, where), limits, asked.degree_days(home))
+
+
+def forecasts_in(rows: tables.Table) -> list[Forecast]:
+    return [row.as_forecast() for row, _ in tables.split(rows)]
+
+
+def _require_stations(home: Home, where: queries.Filter) -> None:
+    """Refuse if a site that is named, or else every site, has forecasts and none of them at a station."""
+    for own in [replace(where, sites=[name]) for name in where.sites] or [where]:
+        if not list(queries.rows(home.database, own, limit=1)):
+            for row in queries.rows(home.database, replace(own, at_stations=False), limit=1):
+                raise _no_degree_days(row)
+
+
+def _no_degree_days(row: ForecastRow) -> InputError:
+    return InputError(
+        f"Degree days are for a town's weather station, and this forecast for {row.site} is for "
+        f"{row.area or 'an area or a series'}.",
+        "Name a station for the site, or for each site of the group, in tidings.toml. Forecasts that are "
+        "already stored take it after `tidings sites forget`.",
+    )
 
 
 def newest_withdrawal(home: Home, predictand: str) -> events.Event | None:
@@ -143,12 +197,17 @@ def issue_at(home: Home, choice: Choice, place: Place | None, *, look_up: bool =
     return best, sites.locate(best.model, place)
 
 
-def at_place(issue: Issue, site: Site, window: Window | None) -> tables.Table:
+def at_place(
+    issue: Issue, site: Site, window: Window | None, degree_days: DegreeDays | None = None
+) -> tables.Table:
     """The rows of one window, for any place."""
     from tidings.publish import outlooks
 
     rows = outlooks.rows_at(issue, [site])
-    return tables.of_forecasts([rows[site.name, horizon] for horizon in issue.horizons_in(window)])
+    chosen = [rows[site.name, horizon] for horizon in issue.horizons_in(window)]
+    if degree_days and not chosen[0].station:
+        raise _no_degree_days(chosen[0])
+    return tables.of_forecasts(chosen, degree_days=degree_days)
 
 
 def issues_covering(home: Home, choice: Choice, typed: Sequence[str]) -> list[tuple[Issue, list[Site]]]:
@@ -170,6 +229,7 @@ def issues_covering(home: Home, choice: Choice, typed: Sequence[str]) -> list[tu
 
 def add_sites(home: Home, typed: Sequence[str], predictand: str) -> list[str]:
     """Make sites of the configured places, and of the towns and countries named. Returns the stored names."""
+    predictand = stored_as(predictand).name
     names.add_configured_sites(home)
     if not (typed and queries.month_span(home.database)):
         return list(typed)

@@ -5,11 +5,11 @@ from functools import partial
 from pathlib import Path
 
 from tidings.concepts.periods import SEASON
-from tidings.concepts.predictands import PREDICTANDS
+from tidings.concepts.predictands import DEGREE_DAYS, PREDICTANDS, TEMPERATURE
 from tidings.errors import InputError, NotFoundError
 from tidings.forecast.card import SHIPPED, how_to_add, model_folder, read_card
 from tidings.geography import countries, towns
-from tidings.geography.places import Place, named_place
+from tidings.geography.places import Place, cell_position, named_place
 from tidings.store import named_sites, registry
 from tidings.store.database import queries
 from tidings.store.home import Home
@@ -25,6 +25,7 @@ def resolved(home: Home, where: queries.Filter, *, folders: bool = True) -> quer
     """The filter with its sites and model as they are stored. In an empty home, any name matches nothing.
 
     A model brings its own predictand. With no window, it is the running seasons, if there are any.
+    Degree days are the temperatures at stations.
 
     With `folders`, a model may be given by its folder, which is not for a visitor of the web view to do.
     """
@@ -33,7 +34,13 @@ def resolved(home: Home, where: queries.Filter, *, folders: bool = True) -> quer
     known = queries.places(home.database) if where.sites else []
     if known:
         where = replace(where, sites=[queries.find_place(known, name).name for name in where.sites])
+    if where.predictand in DEGREE_DAYS:
+        where = replace(where, predictand=TEMPERATURE.name, at_stations=True)
     where = _with_model(home, where, folders=folders)
+    if where.at_stations and where.predictand != TEMPERATURE.name:
+        raise InputError(
+            f"Degree days follow from temperature, and {where.model} forecasts {where.predictand}."
+        )
     stored = partial(queries.stored_window, home.database, where)
     window = where.window or stored(SEASON) or stored(None) or SEASON
     window.check_leads(where.leads)
@@ -60,10 +67,10 @@ def _with_model(home: Home, where: queries.Filter, *, folders: bool) -> queries.
 
 
 def known_place(home: Home, name: str) -> Place:
-    """A configured or stored site, or else a country or a town."""
+    """A configured or stored site, or else a country, a cell such as 2S_38E, or a town."""
     known = [
         *home.settings.places,
-        *(Place(group.name) for group in home.settings.groups),
+        *home.settings.group_places,
         *queries.places(home.database),
     ]
     try:
@@ -72,6 +79,8 @@ def known_place(home: Home, name: str) -> Place:
         place = named_place(name)
         if place.country:
             return place._replace(name=countries.by_code()[place.country].name)
+        if cell_position(place.name):
+            return place
         if towns.meant_by(place.name) or not queries.closest_site(known, name):
             return towns.located(place)
         raise

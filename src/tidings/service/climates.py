@@ -55,7 +55,7 @@ def difference(current: Model, new: Model, in_use: Sequence[sites.Site], *, is_s
     level, spread = _climate(new, length, centres, in_new)
     level = level - old_level
     spread = spread - old_spread
-    is_in_use = np.isin(in_current, [site.position for site in in_use])
+    is_in_use = np.isin(in_current, [site.position for site in in_use if site.position is not None])
 
     def of_level(by: float) -> str:
         if predictand.is_total:
@@ -98,7 +98,8 @@ def _areas_within(current: Model, new: Model) -> list[tuple[int, int]]:
     places = [
         Place(str(at), (float(domain.lat[at]), (float(domain.lon[at]) + 180) % 360 - 180)) for at in sample
     ]
-    return [(site.position, int(site.name)) for site in sites.covered(current, places)]
+    found = sites.covered(current, places)
+    return [(site.position, int(site.name)) for site in found if site.position is not None]
 
 
 def _climate(

@@ -11,6 +11,7 @@ from sqlalchemy import Row, func, select
 from tidings.concepts import months
 from tidings.concepts.months import Month
 from tidings.concepts.periods import SEASON
+from tidings.concepts.predictands import PREDICTANDS
 from tidings.delivery import owed
 from tidings.errors import TidingsError
 from tidings.forecast import card as cards
@@ -126,6 +127,36 @@ def _observations(home: Home) -> Iterator[Finding]:
         )
     else:
         yield Finding("Observations", "No season is verified yet.")
+
+
+def _stations(home: Home) -> Iterator[Finding]:
+    """Stations come and go, so one that has stopped needs nobody."""
+    if not (home.stations.exists() and (newest := standing.edition(_newest(home)))):
+        return
+    from tidings.geography import stations
+    from tidings.store.files import station_outcomes
+
+    for revision in newest:
+        predictand = PREDICTANDS[revision.predictand]
+        reports = station_outcomes.load(home, predictand).reports
+        if reports.empty:
+            continue
+        reach = Month(reports.index[-1])
+        finding = _reach("Stations", predictand.name, reach)
+        is_fetched = home.settings.sources.stations or not home.settings.names_sources
+        yield finding._replace(needs_person=finding.needs_person and bool(is_fetched))
+        heard = set(reports.loc[reach - STALE_OBSERVATIONS_MONTHS + 1 :].dropna(axis=1, how="all"))
+        silent = [
+            f"{member.id} ({site})"
+            for site, station in sorted(queries.stations_of_rows(home.database, revision).items())
+            if station
+            for member, _ in stations.with_id(station, predictand).weighted
+            if member.id not in heard
+        ]
+        if silent:
+            listed = ", ".join(silent[:5]) + (f" and {len(silent) - 5:,} more" if silent[5:] else "")
+            text = f"No recent report of {predictand.name} from {listed}. Forecasts there go on, unverified."
+            yield Finding("Stations", text)
 
 
 def _rejected_observations(home: Home) -> Iterator[Finding]:
@@ -319,6 +350,7 @@ type Check = Callable[[Home], Iterator[Finding]]
 _CHECKS: dict[str, Check] = {
     "SST": _sst,
     "Observations": _observations,
+    "Stations": _stations,
     "Rejected observations": _rejected_observations,
     "Model": _model,
     "Files": _files,

@@ -1,7 +1,8 @@
-"""Scoring the forecasts whose period has ended, each against the source and normal of its own model."""
+"""Scoring forecasts whose period has ended: an area's by its model's source, and a town's by its station."""
 
 import logging
 from collections import Counter
+from functools import partial
 from itertools import chain
 
 import numpy as np
@@ -12,7 +13,7 @@ from tidings.errors import InputError, ModelError, TidingsError
 from tidings.forecast.model import Model
 from tidings.forecast.sites import covered
 from tidings.ingest.readings import WrongQuantityError
-from tidings.service import observations
+from tidings.service import observations, station_reports
 from tidings.service.sound_sst import SoundSst
 from tidings.service.sources import ObservedSource
 from tidings.store import registry, standing
@@ -24,8 +25,29 @@ from tidings.store.home import Home
 log = logging.getLogger(__name__)
 
 
-def verify(home: Home, source: ObservedSource, predictand: str | None = None) -> str:
-    """Returns what was done. A model that the observations do not suit is passed over.
+def verify(
+    home: Home, source: ObservedSource, predictand: str | None = None, stations: str | None = None
+) -> str:
+    """Verify the areas, and then the towns. A fault in either stops neither. Returns what was done.
+
+    `stations` is where the command says that their reports are.
+    """
+    done = []
+    faults = []
+    for part in (partial(_verify_areas, home, source), partial(station_reports.verify, source, stations)):
+        try:
+            done.append(part(predictand))
+        except TidingsError as error:
+            faults.append(error)
+    if faults:
+        for words in filter(None, [*done, *faults[1:]]):
+            log.info("%s", words)
+        raise faults[0]
+    return " ".join(filter(None, done))
+
+
+def _verify_areas(home: Home, source: ObservedSource, predictand: str | None) -> str:
+    """A model that the observations do not suit is passed over.
 
     These are errors, once all the rest is stored: a source that fails; observations that suit no model at
     all; a predictand in service whose own source suits none of its models; and a site whose values cannot be
@@ -79,9 +101,7 @@ def verify(home: Home, source: ObservedSource, predictand: str | None = None) ->
             log.warning("%s", refusal)
     if not verified:
         return (
-            "Nothing to verify. Name the models' observations with --observed."
-            if first
-            else "Nothing to verify."
+            "No area is verified: name their observations with --observed." if first else "Nothing to verify."
         )
     counted = (
         f"Observed {noun}: {added[noun]} new, {revised[noun]} revised."

@@ -10,9 +10,12 @@ import xarray as xr
 from tidings.concepts.months import Month
 from tidings.concepts.periods import Horizon
 from tidings.concepts.predictors import Delay
+from tidings.forecast import downscaling
 from tidings.forecast.model import Model
 from tidings.forecast.site_forecast import Forecast
+from tidings.forecast.sites import Site
 from tidings.recipes import RECIPES
+from tidings.skill import town_record
 from tidings.skill.independence import BLOCK_MONTHS, FEWEST_TO_JUDGE, independent_cases
 from tidings.skill.intervals import Estimate, wilson
 
@@ -35,10 +38,14 @@ class Tally(NamedTuple):
         )
 
 
+NONE = Tally(0, 0, 0)
+
+
 class HeldOut(NamedTuple):
     """A model's track record for a site and horizon, from SST within a month of this time of year.
 
-    `quoted` is how often a flag there can be expected to be right.
+    `quoted` is how often a flag there can be expected to be right. A town has the record of many
+    `towns`, which says where they are.
     """
 
     flagged: Tally
@@ -46,6 +53,11 @@ class HeldOut(NamedTuple):
     quoted: Estimate
     skilled: bool
     threshold: float
+    towns: str | None = None
+
+    @property
+    def where(self) -> str:
+        return f"at weather stations {self.towns}" if self.towns else "here"
 
 
 def shrunk_hit_rate(model: Model, hits: Any, flags: Any) -> Any:
@@ -65,7 +77,22 @@ def quoted_hit_rates(model: Model, time: xr.DataArray, delay: xr.DataArray) -> x
     return calibration.for_cases(rates, time, delay).variable
 
 
-def held_out(model: Model, site: int, horizon: Horizon, month: Month, delay: Delay) -> HeldOut:
+def held_out(model: Model, site: Site, horizon: Horizon, month: Month, delay: Delay) -> HeldOut:
+    if site.position is None:
+        return HeldOut(NONE, NONE, wilson(0.5, 1), False, downscaling.NEVER)
+    of_area = _of_area(model, site.position, horizon, month, delay)
+    if not site.station:
+        return of_area
+    zone = town_record.zone_of(site.station.point[0])
+    counts = town_record.counts(model.card.predictand, zone, horizon)
+    flagged = Tally(counts.flags_right, counts.flags, counts.flags_independent)
+    every = Tally(counts.right, counts.forecasts, counts.independent)
+    quoted = wilson(flagged.hits / flagged.total if flagged.total else 0.5, max(flagged.independent, 1))
+    threshold = downscaling.flag_confidence(model.card.quantity)
+    return HeldOut(flagged, every, quoted, of_area.skilled, threshold, zone)
+
+
+def _of_area(model: Model, site: int, horizon: Horizon, month: Month, delay: Delay) -> HeldOut:
     tables = model.statistics.calibration
     entry = partial(tables.entry, delay=delay, month=month, site=site, horizon=model.position_of(horizon))
     flagged = Tally(*(int(entry(table)) for table in (tables.flag_hits, tables.flags, tables.flag_years)))

@@ -31,6 +31,7 @@ class Home:
         self.cache, self.models, self.bulletins, self.previews = (
             self.path / name for name in ("cache", "models", "bulletins", "previews")
         )
+        self.stations = self.path / "observed" / "stations"
 
     @cached_property
     def settings(self) -> Settings:

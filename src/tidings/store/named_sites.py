@@ -1,7 +1,8 @@
 """The named sites. Every stored site has rows for every stored revision whose model covers it."""
 
+import json
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from itertools import groupby, product
 
@@ -24,15 +25,44 @@ def add(home: Home, places: Sequence[Place]) -> list[Place]:
 
     A place that would move a stored site is an error, once the others are stored.
     """
+    configured = by_name([*home.settings.places, *home.settings.group_places])
+    places = [_as_configured(place, configured) for place in places]
     new, refusals = _new(home, places)
     if new:
         with home.lock(), home.database.writing() as connection:
             _add(home, connection, _new(home, places)[0])
-    stored = {name_key(place.name): place.name for place in queries.places(home.database)}
+    known = queries.places(home.database)
+    stored = {name_key(place.name): place.name for place in known}
+    _set_stations(home, known, configured)
     _set_normals(home, stored)
     if refusals:
         raise InputError(refusals[0])
     return [place._replace(name=stored[name_key(place.name)]) for place in places]
+
+
+def _as_configured(place: Place, configured: Mapping[str, Place]) -> Place:
+    """With the station, or the members, that the settings give its name. A group that has left them stays."""
+    own = configured.get(name_key(place.name), place._replace(station=None))
+    return place._replace(station=own.station, members=own.members)
+
+
+def _station_columns(place: Place) -> dict[str, str | None]:
+    return {"station": place.station, "members": json.dumps(place.members) if place.members else None}
+
+
+def _set_stations(home: Home, stored: Sequence[Place], configured: Mapping[str, Place]) -> None:
+    """A change holds for the forecasts to come, since those that are stored never change."""
+    for place in stored:
+        if (wanted := _as_configured(place, configured)) == place:
+            continue
+        with home.lock(), home.database.writing() as connection:
+            connection.execute(update(schema.sites).filter_by(name=place.name), _station_columns(wanted))
+        if wanted.station != place.station:
+            log.warning(
+                "The station of %s changes from its next forecast on. To make its past ones again, run "
+                "`tidings sites forget` on it.",
+                place.name,
+            )
 
 
 def _new(home: Home, places: Sequence[Place]) -> tuple[list[Place], list[str]]:
@@ -46,7 +76,7 @@ def _new(home: Home, places: Sequence[Place]) -> tuple[list[Place], list[str]]:
     for place in places:
         key = name_key(place.name)
         stored = known.get(key)
-        if stored is None or (place[1:] != stored[1:] == (None, None)):
+        if stored is None or (_has_position(place) and not _has_position(stored)):
             new[key] = known[key] = place._replace(name=stored.name if stored else place.name)
         elif (place.country and stored.point) or (place.point and stored.country):
             was = "a whole country" if stored.country else "a position, and not as a whole country"
@@ -66,6 +96,10 @@ def _new(home: Home, places: Sequence[Place]) -> tuple[list[Place], list[str]]:
     return list(new.values()), refusals
 
 
+def _has_position(place: Place) -> bool:
+    return bool(place.point or place.country)
+
+
 def _keeps_its_series(home: Home, old: Place, new: Place) -> bool:
     """Whether each model that has forecasts for the old position uses the same series for the new one."""
     from tidings.forecast.sites import covered
@@ -83,7 +117,7 @@ def _keeps_its_series(home: Home, old: Place, new: Place) -> bool:
 def _add(home: Home, connection: Connection, places: list[Place]) -> None:
     from tidings.forecast.sites import covered
     from tidings.store import rows
-    from tidings.store.files import forecast_files, models, outcomes
+    from tidings.store.files import forecast_files, models, outcomes, station_outcomes
 
     revisions = sorted(queries.revisions(home.database, predictand=None), key=lambda revision: revision.model)
     known = set(connection.scalars(select(schema.sites.c.name)))
@@ -99,7 +133,8 @@ def _add(home: Home, connection: Connection, places: list[Place]) -> None:
             if place.name in known
             else insert(schema.sites)
         )
-        connection.execute(change.values(name=place.name, lat=lat, lon=lon, country=place.country))
+        position = {"lat": lat, "lon": lon, "country": place.country}
+        connection.execute(change.values(name=place.name, **position, **_station_columns(place)))
     for model_id, group in groupby(revisions, lambda revision: revision.model):
         try:
             model = models.with_id(home, model_id)
@@ -122,17 +157,40 @@ def _add(home: Home, connection: Connection, places: list[Place]) -> None:
                 rows.add(connection, rows.at_sites(model, revision, contents, lacking))
         for months in model.centres:
             outcomes.fill(home, connection, model, months, sites)
+    station_outcomes.fill(home, connection, [place.name for place in places])
+
+
+def _own_normals(home: Home) -> dict[str, Sequence[float]]:
+    """Monthly, in °C, by `name_key`. A group has them if any member does. The rest give their station's."""
+    unit = UNITS[home.settings.units]
+    normals: dict[str, Sequence[float]] = {
+        name_key(site.name): list(map(unit.to_base, site.normals))
+        for site in home.settings.sites
+        if site.normals
+    }
+    for group in home.settings.group_places if normals else ():
+        from tidings.geography import stations
+
+        members = [
+            (normals.get(name_key(one.name)), stations.of_place(one, TEMPERATURE), weight)
+            for one, weight in group.members
+        ]
+        known = [(own or station.normal, weight) for own, station, weight in members if station]
+        if len(known) == len(members) and any(own for own, _, _ in members):
+            whole = sum(weight for _, weight in known)
+            normals[name_key(group.name)] = [
+                float(sum(monthly[at] * weight for monthly, weight in known) / whole) for at in range(12)
+            ]
+    return normals
 
 
 def _set_normals(home: Home, stored: dict[str, str]) -> None:
-    """The normal temperature of each period, in °C, from the monthly normals in the settings."""
+    """The normal temperature of each period, from the monthly normals in the settings."""
     wanted = set()
-    for site in home.settings.sites:
-        if site.normals and name_key(site.name) in stored:
-            monthly = [UNITS[home.settings.units].to_base(normal) for normal in site.normals]
-            for months, at in product(LENGTHS, range(12)):
-                mean = TEMPERATURE.combine([monthly[(at + offset) % 12] for offset in offsets(months)])
-                wanted.add((stored[name_key(site.name)], months, f"{at + 1:02d}", round(mean, 4)))
+    for key, monthly in _own_normals(home).items():
+        for months, at in product(LENGTHS, range(12)) if key in stored else ():
+            mean = TEMPERATURE.combine([monthly[(at + offset) % 12] for offset in offsets(months)])
+            wanted.add((stored[key], months, f"{at + 1:02d}", round(mean, 4)))
     if wanted != set(map(tuple, home.database.rows(select(schema.normals)))):
         with home.lock(), home.database.writing() as connection:
             connection.execute(delete(schema.normals))
@@ -144,7 +202,7 @@ def forget(home: Home, name: str) -> str:
     """Drop a site's rows. The forecast files stay, so naming it again brings them back."""
     name = queries.find_place(queries.places(home.database), name).name
     with home.lock(), home.database.writing() as connection:
-        for table in (schema.forecasts, schema.observations, schema.normals):
+        for table in (schema.forecasts, schema.observations, schema.station_observations, schema.normals):
             connection.execute(delete(table).where(table.c.site == name))
         connection.execute(delete(schema.sites).where(schema.sites.c.name == name))
     return name

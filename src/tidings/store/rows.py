@@ -7,15 +7,19 @@ from typing import Any
 import numpy as np
 from sqlalchemy import Connection, insert
 
+from tidings.concepts.months import Month
+from tidings.concepts.periods import Horizon
 from tidings.concepts.predictors import Delay
+from tidings.forecast import downscaling
 from tidings.forecast.model import Model
 from tidings.forecast.sites import Site
+from tidings.geography import stations
 from tidings.store.database import schema
 from tidings.store.database.forecast_row import ForecastRow
 from tidings.store.files import forecast_files
 from tidings.store.standing import Revision
 
-_FLAGS = ("opportunity", "dry_season")
+_FLAGS = ("opportunity", "dry_season", "has_signal")
 
 
 def at_sites(
@@ -31,12 +35,11 @@ def at_sites(
     if not sites:
         return
     month = revision.month
-    positions = [site.position for site in sites]
     shared: dict[str, Any] = {
         name: getattr(revision, name)
         for name in ("predictand", "model", "kind", "issued_at", "in_training", "state")
     } | revision.in_words
-    shared |= {"sst_month": str(month), "revision": revision.number, "normal": model.card.normal}
+    shared |= {"sst_month": str(month), "revision": revision.number}
     shared |= {
         "observed": None,
         "of_record": of_record,
@@ -44,8 +47,11 @@ def at_sites(
         "units": model.card.quantity.units,
     }
     horizons = model.horizons_from(month)
-    fields = forecast_files.fields(model, month, contents, horizons, positions)
+    fields = fields_at(model, month, contents, horizons, sites)
     del fields["mean"]
+    low, high = (fields["temperature"] + fields[end] - fields["q50"] for end in ("q10", "q90"))
+    fields |= {"temperature_q10": low, "temperature_q90": high}
+    labels = [_labels(model, site) for site in sites]
     for horizon, table in zip(horizons, np.stack(list(fields.values()), -1).round(6) + 0.0, strict=True):
         period = horizon.period(month)
         shared |= {
@@ -54,14 +60,46 @@ def at_sites(
             "season": period.name,
             "centre": str(period.centre),
         }
-        for site, numbers in zip(sites, table.tolist(), strict=True):
+        for label, numbers in zip(labels, table.tolist(), strict=True):
             own: dict[str, Any] = {
                 name: None if math.isnan(number) else number
                 for name, number in zip(fields, numbers, strict=True)
             }
             runs_to = Delay(int(own.pop("delay"))).runs_to(month)
             own |= {name: bool(own[name]) for name in _FLAGS} | {"observed_to": runs_to and str(runs_to)}
-            yield ForecastRow(site=site.name, cell=site.cell, **own, **shared)
+            yield ForecastRow(**label, **own, **shared)
+
+
+def _labels(model: Model, site: Site) -> dict[str, Any]:
+    """A station's rainfall has no trend by which to bring it to the model's years."""
+    has_own_years = site.station and not model.card.quantity.has_trend
+    return {
+        "site": site.name,
+        "cell": site.cell,
+        "station": site.station and site.station.id,
+        "area": None if site.station else site.stand_in,
+        "normal": stations.NORMAL if has_own_years else model.card.normal,
+    }
+
+
+def fields_at(
+    model: Model,
+    month: Month,
+    contents: forecast_files.Contents,
+    horizons: Sequence[Horizon],
+    sites: Sequence[Site],
+) -> dict[str, np.ndarray]:
+    """As (horizon, site). A town's are for its station."""
+    fields = forecast_files.fields(model, month, contents, horizons, [site.position or 0 for site in sites])
+    fields["has_signal"] = np.ones_like(fields["dry_season"])
+    if towns := [at for at, site in enumerate(sites) if site.station]:
+        areas = {name: field[:, towns] for name, field in fields.items()}
+        periods = [horizon.period(month) for horizon in horizons]
+        for name, field in downscaling.at_stations(
+            model, periods, [sites[at] for at in towns], areas
+        ).items():
+            fields[name][:, towns] = field
+    return fields
 
 
 def add(connection: Connection, forecasts: Iterable[ForecastRow]) -> None:

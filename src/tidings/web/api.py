@@ -9,12 +9,13 @@ from fastapi import APIRouter, Response
 from fastapi.responses import StreamingResponse
 from pydantic import create_model
 
+from tidings.concepts import predictands
 from tidings.concepts.periods import MONTH, SEASON, Window
-from tidings.concepts.predictands import PREDICTANDS, TEMPERATURE
+from tidings.concepts.predictands import TEMPERATURE
 from tidings.errors import InputError
 from tidings.forecast import cf
 from tidings.forecast.relevance import as_netcdf
-from tidings.publish.exports import cpt, tables
+from tidings.publish.exports import cpt, tables, workbooks
 from tidings.publish.reports import scorecard, site_skill
 from tidings.reading import forecasts as reading
 from tidings.store.database import queries
@@ -49,7 +50,7 @@ def sites(home: OpenHome) -> list[dict[str, str | float | None]]:
 
 
 def _table(home: Home, selection: Selection) -> tables.Table:
-    return reading.table(home, selection.filter(home), selection.above, selection.below)
+    return reading.table(home, selection.filter(home), selection.asked)
 
 
 def _kind(predictand: str, window: Window | None) -> str:
@@ -83,8 +84,11 @@ def forecasts_csv(home: OpenHome, selection: SelectionQuery) -> Response:
 @router.get("/forecasts.xlsx", response_class=Response)
 def forecasts_workbook(home: OpenHome, selection: SelectionQuery) -> Response:
     """The same forecasts, as an Excel workbook."""
-    about = tables.about_forecasts(PREDICTANDS[selection.filter(home).predictand])
-    content = tables.as_workbook(_table(home, selection), "Forecasts", about)
+    asked = selection.asked
+    quantity = asked.quantity(selection.filter(home))
+    content = workbooks.of_forecasts(
+        _table(home, selection), quantity, home.settings.units, asked.degree_days(home)
+    )
     return Response(content, media_type=_WORKBOOK, headers=_download(selection, "xlsx"))
 
 
@@ -93,7 +97,7 @@ def forecasts_cpt(home: OpenHome, selection: SelectionQuery) -> Response:
     """Their tercile probabilities, as a CPT station file."""
     if selection.above or selection.below:
         raise InputError("A CPT file holds only tercile probabilities. Leave out the value to pass.")
-    lines = cpt.as_cpt(home, queries.forecasts(home.database, selection.filter(home)))
+    lines = cpt.as_cpt(home, reading.forecasts_in(_table(home, selection)))
     return Response(
         "".join(lines), media_type="text/tab-separated-values", headers=_download(selection, "tsv")
     )
@@ -102,9 +106,10 @@ def forecasts_cpt(home: OpenHome, selection: SelectionQuery) -> Response:
 @router.get("/place")
 def place(home: OpenHome, view: ViewQuery) -> list[dict[str, Any]]:
     """One month's forecasts for any position on land, or for a site, a town or a country."""
-    issue, site = view.issue_at_place(home, or_earlier=False)
+    issue, site = view.as_stored.issue_at_place(home, or_earlier=False)
     view.exact_horizon(issue)  # refuses a lead that the model lacks
-    columns, rows = reading.at_place(issue, site, view.window_in(issue))
+    degree_days = home.settings.degree_days(view.predictand, view.base)
+    columns, rows = reading.at_place(issue, site, view.window_in(issue), degree_days)
     return [dict(zip(columns, row, strict=True)) for row in rows]
 
 
@@ -136,6 +141,7 @@ def skill_csv(home: OpenHome, view: ViewQuery) -> Response:
 @router.get("/scorecard")
 def scores(home: OpenHome, selection: SelectionQuery, response: Response) -> list[dict[str, Any]]:
     """The track record's scores, with counts and 90% intervals. A header counts withdrawn forecasts."""
+    predictands.named(selection.predictand)  # refuses degree days
     where = selection.filter(home)
     response.headers["Tidings-Withdrawn"] = str(queries.count_withdrawn(home.database, where))
     return scorecard.as_rows(scorecard.by_kind(home.database, where))

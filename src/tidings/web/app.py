@@ -16,6 +16,7 @@ from starlette.exceptions import HTTPException
 from starlette.middleware.gzip import GZipMiddleware
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 
+from tidings.concepts.thresholds import AmbiguousThresholdError
 from tidings.errors import InputError, NotFoundError, TidingsError
 from tidings.reading.names import add_configured_sites
 from tidings.service import status as health
@@ -49,7 +50,11 @@ def _explain(request: Request, error: Exception) -> Response:
     if request.url.path.startswith(("/api/", "/map/")) and "text/html" not in request.headers.get(
         "accept", ""
     ):
+        if isinstance(error, AmbiguousThresholdError):
+            message += " Add actual=true for a temperature, or actual=false for a departure."
         return JSONResponse({"detail": message}, status)
+    if isinstance(error, AmbiguousThresholdError):
+        return page(request, "which_threshold", status, message=message)
     return page(
         request, "error", status, title="Unavailable" if status == 503 else "Nothing to show", message=message
     )

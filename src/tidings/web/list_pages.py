@@ -9,13 +9,16 @@ from fastapi.responses import HTMLResponse
 
 from tidings.concepts.months import Month
 from tidings.concepts.periods import SEASON
-from tidings.concepts.predictands import PREDICTANDS
+from tidings.concepts.predictands import DEGREE_DAYS, PREDICTANDS, TEMPERATURE, named, stored_as
 from tidings.errors import InputError, NotFoundError
 from tidings.forecast.site_forecast import Forecast
+from tidings.geography import stations
 from tidings.publish import pages
 from tidings.publish.drawing import charts
+from tidings.publish.exports import tables
 from tidings.publish.reports import scorecard
 from tidings.publish.words import wording
+from tidings.reading import forecasts as reading
 from tidings.store import registry
 from tidings.store.database import queries
 from tidings.store.database.connection import Database
@@ -28,6 +31,12 @@ router = APIRouter(include_in_schema=False)
 PAGE_ROWS = 60
 
 
+def _degree_days(home: Home) -> list[tuple[str, str]]:
+    """Each one's name and title, if there are temperatures for them to follow from."""
+    has_temperature = TEMPERATURE.name in dict(stored_predictands(home))
+    return [(name, one.title) for name, one in DEGREE_DAYS.items() if has_temperature]
+
+
 def _filters(home: Home, selection: Selection) -> dict[str, Any]:
     """What the form of filters needs. If they cannot be used, `problem` says why and the form is kept."""
     form = {
@@ -35,6 +44,7 @@ def _filters(home: Home, selection: Selection) -> dict[str, Any]:
         "places": queries.places(home.database),
         "models": registry.listed(home),
         "predictands": stored_predictands(home),
+        "degree_days": _degree_days(home),
         "windows": stored_windows(home),
     }
     try:
@@ -58,7 +68,7 @@ def _revision_causes(home: Home, rows: list[Forecast]) -> dict[tuple[Month, int]
     if not any(row.origin.revision > 1 for row in rows):
         return {}
     first, last = (end(row.sst_month for row in rows) for end in (min, max))
-    stored = queries.revisions(home.database, first, last, predictand=rows[0].predictand.name)
+    stored = queries.revisions(home.database, first, last, predictand=stored_as(rows[0].predictand.name).name)
     return {(one.month, one.number): _revision_cause(one, stored) for one in stored if one.number > 1}
 
 
@@ -83,6 +93,12 @@ def charted_lead(home: Home, where: queries.Filter) -> int | None:
     return None
 
 
+def shown_forecasts(home: Home, selection: Selection, where: queries.Filter, **paging: Any) -> list[Forecast]:
+    """Newest first, and as degree days if those are chosen."""
+    rows = queries.rows(home.database, where, newest_first=True, **paging)
+    return reading.forecasts_in(tables.of_forecasts(rows, degree_days=selection.asked.degree_days(home)))
+
+
 def _listing(request: Request, home: Home, selection: Selection, site: str | None) -> HTMLResponse:
     context = _filters(home, selection)
     where = context["where"]
@@ -96,15 +112,18 @@ def _listing(request: Request, home: Home, selection: Selection, site: str | Non
         total = _count(home.database, listed, version)
         downloadable = _count(home.database, standing, version)
         offset = (selection.page - 1) * PAGE_ROWS
-        rows = list(
-            queries.forecasts(home.database, listed, newest_first=True, limit=PAGE_ROWS, offset=offset)
-        )
+        rows = shown_forecasts(home, selection, listed, limit=PAGE_ROWS, offset=offset)
+    newest = next(iter(rows), None)
     return page(
         request,
         "forecasts",
         **context,
         site=where.sites[0] if where and site else site,
         rows=rows,
+        station=stations.with_id(newest.station, stored_as(newest.predictand.name))
+        if newest and newest.station
+        else None,
+        as_degree_days=selection.asked.degree_days(home),
         total=total,
         downloadable=downloadable,
         page_rows=PAGE_ROWS,
@@ -128,6 +147,7 @@ def history(request: Request, home: OpenHome, selection: SelectionQuery) -> HTML
 
 @router.get("/scorecard")
 def scores(request: Request, home: OpenHome, selection: SelectionQuery) -> HTMLResponse:
+    named(selection.predictand)  # refuses degree days
     context = _filters(home, selection)
     if not context["where"]:
         return page(request, "scorecard", **context)
@@ -184,6 +204,8 @@ def data(request: Request, home: OpenHome) -> HTMLResponse:
         "data",
         places=queries.places(home.database),
         predictands=predictands,
+        degree_days=_degree_days(home),
+        usual_base=home.settings.base,
         windows=stored_windows(home),
         months=sorted(
             {month for name, _ in predictands for month in queries.shown_months(home.database, name)},

@@ -11,9 +11,9 @@ from fastapi.responses import JSONResponse
 
 from tidings.errors import InputError, NotFoundError
 from tidings.forecast import sites
-from tidings.geography import countries, land, outlines, surroundings, towns
+from tidings.geography import coasts, countries, land, outlines, surroundings, towns
 from tidings.geography.areas import Area, Kind
-from tidings.geography.domains import Grid
+from tidings.geography.domains import KM_A_DEGREE, Domain, Grid
 from tidings.geography.places import Place, parse_point
 from tidings.publish import outlooks
 from tidings.publish.drawing import frames
@@ -30,6 +30,8 @@ router = APIRouter(prefix="/map", include_in_schema=False)
 TOWNS_IN_VIEW = 250
 LONGEST_REACH_KM = 500
 REGION_POINTS_A_DEGREE = 2000
+# The largest radius of an island's dot, as a share of its cell's width.
+DOT_SHARE = 0.41
 _FOR_A_DAY = {"Cache-Control": "private, max-age=86400"}
 Degrees = Annotated[float, Query(ge=-1e4, le=1e4)]
 
@@ -58,12 +60,22 @@ def country_outlines(detail: outlines.Detail = "coarse") -> Response:
     return Response(_countries(detail), media_type="application/json", headers=_FOR_A_DAY)
 
 
-@router.get("/regions.json")
-def region_outlines(home: OpenHome, model: str) -> Response:
-    """An id stands for one model for good, so a browser may keep them."""
+def _domain_of(home: Home, model: str) -> Domain:
+    """An id stands for one model for good, so a browser may keep what follows from it."""
     if model not in {row.id for row in registry.listed(home)}:
         raise NotFoundError(f"There is no model {model!r}.")
-    areas = models.with_id(home, model).domain.areas
+    return models.with_id(home, model).domain
+
+
+@router.get("/coasts.json")
+def coastal_strips(home: OpenHome, model: str) -> Response:
+    strips = coasts.of(_domain_of(home, model)).strips
+    return JSONResponse({"height": land.FINE_STEP, "strips": strips.tolist()}, headers=_FOR_A_DAY)
+
+
+@router.get("/regions.json")
+def region_outlines(home: OpenHome, model: str) -> Response:
+    areas = _domain_of(home, model).areas
     regions = {name: area for name, area in areas.items() if area.kind == Kind.REGION}
     return Response(
         _encoded(regions, "fine", REGION_POINTS_A_DEGREE), media_type="application/json", headers=_FOR_A_DAY
@@ -89,7 +101,9 @@ def layer(home: OpenHome, view: ViewQuery) -> Response:
     shading = overview.shading(view.layer)
     is_grid = isinstance(domain, Grid)
     nothing = np.zeros(len(domain), int)
-    drawn = np.flatnonzero(np.isfinite(domain.lat) & (shading.classes >= 0) & ~(domain.is_country & is_grid))
+    coast = coasts.of(domain)
+    is_drawn = np.isfinite(domain.lat) & (shading.classes >= 0) & coast.is_used
+    drawn = np.flatnonzero(is_drawn & ~(domain.is_country & is_grid))
     phrases, phrase_of = np.unique(overview.readouts(view.layer), return_inverse=True)
     columns = {
         "lat": domain.lat.astype(float).round(4),
@@ -97,8 +111,9 @@ def layer(home: OpenHome, view: ViewQuery) -> Response:
         "colour": shading.classes,
         "phrase": phrase_of,
         "hatched": nothing if shading.hatched is None else shading.hatched.astype(int),
-        "arrow": nothing if shading.arrows is None else shading.arrows,
-        "island": domain.is_sea.astype(int),
+        "arrow": nothing if shading.arrows is None else shading.arrows * (coast.has_dot | ~domain.is_sea),
+        "island": coast.has_dot.astype(int),
+        "position": np.arange(len(domain)),
     }
     areas = [domain.area(at) for at in drawn]
     own_sites = [] if domain.lists_its_series else home_places(home)
@@ -114,6 +129,7 @@ def layer(home: OpenHome, view: ViewQuery) -> Response:
             "regions": url("/map/regions.json", model=issue.revision.model)
             if domain.is_region.any()
             else None,
+            "coasts": url("/map/coasts.json", model=issue.revision.model) if coast.strips.size else None,
             "colours": shading.colours,
             "phrases": phrases.tolist(),
             "bounds": None
@@ -121,7 +137,7 @@ def layer(home: OpenHome, view: ViewQuery) -> Response:
             else [[frame.south, frame.west], [frame.north, frame.west + frame.span]],
             "sites": [
                 {"name": name, "lat": point[0], "lon": point[1], "address": {"site": name}}
-                for name, point, _ in own_sites
+                for name, point, *_ in own_sites
                 if point
             ],
         }
@@ -134,6 +150,13 @@ class Tap(View):
     reach: Annotated[float, Query(ge=0, le=1e5)] = 0
 
 
+def _dot_at(domain: Domain, point: tuple[float, float], reach: float) -> int | None:
+    """The position of the cell whose dot a tap is on. A dot reaches about twice as far as a pointer."""
+    distances = np.where(coasts.of(domain).has_dot, domain.distances(point), np.inf)
+    radius = np.clip(2 * reach, 1, DOT_SHARE * KM_A_DEGREE * min(domain.steps))
+    return int(distances.argmin()) if distances.min() <= radius and not land.is_mainland(*point) else None
+
+
 def _aimed_at(home: Home, tap: Tap) -> tuple[dict[str, Any], str]:
     """The parameters of the place that a tap means, and a remark if that is not where it fell."""
     if not tap.at:
@@ -142,16 +165,19 @@ def _aimed_at(home: Home, tap: Tap) -> tuple[dict[str, Any], str]:
     reach = min(tap.reach, LONGEST_REACH_KM)
     if point[0] < land.SOUTHERN_LIMIT:
         raise InputError("There is no forecast for Antarctica, where observations are too few to learn from.")
-    if reach and (town := surroundings.town_aimed_at(point, reach)):
+    town = surroundings.town_aimed_at(point, reach) if reach else None
+    model = tap.issue(home).model
+    dot = _dot_at(model.domain, point, reach)
+    if town and dot in (None, *(site.position for site in sites.covered(model, [Place("", town.point)]))):
         return {"town": town.id}, ""
+    if dot is not None:
+        return {"site": model.sites[dot]}, "Islands and sea:"
     remark = ""
     if not outlines.country_at(*point):
         if coast := surroundings.nearest_coast(point, max(2 * reach, 100)):
             point = coast
             remark = "That is sea. The nearest land:"
-        elif isinstance((model := tap.issue(home).model).domain, Grid) and sites.covered(
-            model, [Place("", point)]
-        ):
+        elif isinstance(model.domain, Grid) and sites.covered(model, [Place("", point)]):
             remark = "That is sea, in an area with an island or a coast:"
         else:
             raise InputError(
@@ -161,7 +187,7 @@ def _aimed_at(home: Home, tap: Tap) -> tuple[dict[str, Any], str]:
 
 
 def _on_the_layer(layer: Layer, period: outlooks.PeriodOutlook, units: str) -> list[str]:
-    """What the map's colour shows there, if that is not the outlook."""
+    """What the map's colour shows for an area, if that is not the outlook."""
     forecast, _, record = period
     if forecast.dry_season or layer == "outlook":
         return []
@@ -184,15 +210,22 @@ def preview(home: OpenHome, tap: Annotated[Tap, Query()]) -> dict[str, Any]:
     (outlook,) = outlooks.of_sites(issue, [site], view.horizon(issue), with_past=False)
     forecast, _, record = outlook.headline
     units = home.settings.units
+    around = _on_the_layer(tap.layer, outlook.headline, units) if forecast.has_signal else []
+    if area := outlook.of_area:
+        on_the_map = wording.on_the_map(outlook.area_title, area.headline.forecast, units)
+        around = [on_the_map, *_on_the_layer(tap.layer, area.headline, units)]
+    station = outlook.site.station
+    at_station = f" at the station {station.name}" if station and not station.members else ""
     carried = {"month": view.month, "predictand": view.predictand, "period": view.period}
     return {
         "remark": remark,
-        "title": site.name,
+        "title": outlook.name,
         "point": site.place.point,
         "lines": [
-            f"{outlook.title}, {forecast.period.short_name}: {wording.outlook(forecast, units).lower()}.",
+            f"{outlook.title}{at_station}, {forecast.period.short_name}: "
+            f"{wording.outlook(forecast, units).lower()}.",
             f"{wording.verdict(forecast, record, units).in_brief}.",
-            *_on_the_layer(tap.layer, outlook.headline, units),
+            *around,
         ],
         "url": url("/place", **address, **carried, revision=view.revision if issue.revision.trial else None),
     }

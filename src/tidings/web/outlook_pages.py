@@ -8,9 +8,10 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 
 from tidings.concepts.periods import RUNNING, Period
-from tidings.concepts.predictands import PREDICTANDS
+from tidings.concepts.predictands import DEGREE_DAYS, PREDICTANDS, Predictand
 from tidings.errors import InputError, NotFoundError
 from tidings.forecast import sites
+from tidings.forecast.sites import Site
 from tidings.geography import towns
 from tidings.geography.places import Place, by_name, name_key
 from tidings.publish import outlooks, pages, past_forecasts, stored_pages
@@ -171,12 +172,34 @@ def _other_predictands(home: Home, view: View, shown: Outlook) -> Iterator[Outlo
             yield from outlooks.of_sites(issue, [site], other.horizon(issue), with_past=False)
 
 
+def _first_that_covers(home: Home, view: View) -> tuple[View, Issue, Site]:
+    """A place that has no record of the predictand that was asked for is shown with another."""
+    try:
+        return view, *view.issue_at_place(home)
+    except InputError as error:
+        asked = view.issue(home).revision  # a month that has no forecast is still an error
+        for name, _ in stored_predictands(home) if not isinstance(error, NotFoundError) else ():
+            other = view.model_copy(update={"predictand": name, "month": str(asked.month), "revision": None})
+            with suppress(InputError):
+                return other, *other.issue_at_place(home)
+        raise
+
+
+def _lacking(home: Home, shown: Sequence[Outlook]) -> list[Predictand]:
+    """The month's predictands whose model has no forecast for the place."""
+    revision = shown[0].issue.revision
+    edition = standing.edition(queries.of_month(home.database, revision.month, predictand=None))
+    had = {outlook.predictand.name for outlook in shown}
+    return [PREDICTANDS[one.predictand] for one in edition if one.predictand not in had]
+
+
 @router.get("/place")
 def place(request: Request, home: OpenHome, view: ViewQuery) -> Response:
     if not queries.month_span(home.database):
         return page(request, "empty", 404)
+    degree_days = [home.settings.degree_days(name, view.base) for name in DEGREE_DAYS]
     try:
-        issue, site = view.issue_at_place(home)
+        view, issue, site = _first_that_covers(home, view.as_stored)
     except towns.AmbiguousPlaceError:
         return RedirectResponse(
             url("/search", q=view.site or view.at, month=view.month, predictand=view.predictand), 303
@@ -195,6 +218,8 @@ def place(request: Request, home: OpenHome, view: ViewQuery) -> Response:
         notices=_notices(home, view, [one.issue.revision for one in shown]),
         outlook=outlook,
         outlooks=shown,
+        lacking=_lacking(home, shown),
+        degree_days=degree_days,
         is_named=is_named,
         point=next(iter(issue.points([site])), None),
     )

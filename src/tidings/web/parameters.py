@@ -40,11 +40,13 @@ OpenHome = Annotated[Home, Depends(_home)]
 
 
 class _Parameters(BaseModel):
-    predictand: Annotated[str, AfterValidator(lambda name: predictands.named(name).name)] = (
+    predictand: Annotated[str, AfterValidator(lambda name: predictands.readable(name).name)] = (
         predictands.TEMPERATURE.name
     )
     window: str | None = Field(None, description="3 for seasons (the default), or 1 for single months")
     season: str | None = Field(None, description="In place of window: a named season, such as Jun-Sep")
+
+    base: str | None = Field(None, description="Of degree days (hdd, cdd), as 18C or 65F", max_length=40)
 
     @property
     def chosen_window(self) -> Window | None:
@@ -106,12 +108,17 @@ class View(_Parameters):
         """A page can say that it shows an earlier month than the newest. A download cannot."""
         return reading.Choice(
             self.sst_month,
-            self.predictand,
+            predictands.named(self.predictand).name,
             self.revision,
             of_record=self.of_record,
             for_readers=True,
             or_earlier=or_earlier,
         )
+
+    @property
+    def as_stored(self) -> View:
+        """For what can give degree days: the view of the temperature that they follow from."""
+        return self.model_copy(update={"predictand": predictands.stored_as(self.predictand).name})
 
     def issue(self, home: Home, *, or_earlier: bool = True) -> Issue:
         return reading.issue(home, self.choice(or_earlier=or_earlier))
@@ -171,7 +178,12 @@ class Selection(_Parameters):
     of_record: bool = Field(False, description="The revisions that are scored, in place of the current ones")
     above: str | None = Field(None, description="Adds the chance of a value above this", max_length=40)
     below: str | None = Field(None, description="Adds the chance of a value below this", max_length=40)
+    actual: bool | None = Field(None, description="True for a temperature, false for a departure from normal")
     page: Count = Field(1, description="For the web pages; downloads are never paged")
+
+    @property
+    def asked(self) -> reading.Asked:
+        return reading.Asked(self.predictand, self.base, self.above, self.below, self.actual)
 
     def filter(self, home: Home) -> queries.Filter:
         where = queries.Filter(
@@ -203,10 +215,10 @@ def _view(request: Request, home: OpenHome, asked: Annotated[View, Query()]) -> 
     view = _with_a_stored_predictand(request, home, asked)
     if not view.model or view.revision:
         return view
-    (own,) = reading.revisions(home, replace(view.choice(), model=view.model), folders=False)
-    return view.model_copy(
-        update={"month": str(own.month), "revision": own.number, "predictand": own.predictand}
-    )
+    (own,) = reading.revisions(home, replace(view.as_stored.choice(), model=view.model), folders=False)
+    is_derived = view.predictand in predictands.DEGREE_DAYS and own.predictand == view.as_stored.predictand
+    predictand = view.predictand if is_derived else own.predictand
+    return view.model_copy(update={"month": str(own.month), "revision": own.number, "predictand": predictand})
 
 
 def _selection(request: Request, home: OpenHome, asked: Annotated[Selection, Query()]) -> Selection:

@@ -11,9 +11,8 @@ from tidings.publish.drawing import charts, logos
 from tidings.publish.outlooks import Outlook
 from tidings.publish.overview import Overview
 from tidings.publish.words.numerals import Amounts
-from tidings.store.database import queries
 from tidings.store.home import Home
-from tidings.web.list_pages import charted_lead
+from tidings.web.list_pages import charted_lead, shown_forecasts
 from tidings.web.outlook_pages import home_places
 from tidings.web.parameters import OpenHome, SelectionQuery, View, ViewQuery
 
@@ -64,8 +63,8 @@ def history(request: Request, home: OpenHome, selection: SelectionQuery) -> Resp
     if not (where.sites and (lead := charted_lead(home, where))):
         raise NotFoundError("There are no forecasts to chart. Name a site.")
     limit = None if where.first else CHARTED_MONTHS
-    rows = list(
-        queries.forecasts(home.database, replace(where, leads=[lead]), newest_first=True, limit=limit)
-    )
+    rows = shown_forecasts(home, selection, replace(where, leads=[lead]), limit=limit)
+    # An area's values are never drawn in one line with a station's.
+    rows = [row for row in rows if (row.station, row.area) == (rows[0].station, rows[0].area)]
     amounts = Amounts.of(rows[0].predictand, home.settings.units)
     return _png(charts.history(rows, amounts, narrow="narrow" in request.url.path))

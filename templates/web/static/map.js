@@ -10,7 +10,8 @@ const REACH = { touch: 14, mouse: 6 };
 const LABEL = { letter: 7, height: 16, gap: 10, pixelsEach: 9000 };
 const EQUATOR_KM = 40075;
 
-const fetchShapes = async (address) => outlineShapes(await (await fetch(address)).json());
+const fetchJson = async (address) => (await fetch(address)).json();
+const fetchShapes = async (address) => outlineShapes(await fetchJson(address));
 const fetchOutlines = (detail) => fetchShapes(`/map/outlines.json?detail=${detail}`);
 const forecastParameters = () => new URLSearchParams(document.getElementById("forecast").value);
 
@@ -65,8 +66,9 @@ export async function createMap(container, readout) {
   function readOut(position) {
     const { country, found } = under(position, 0);
     const where = ["station", "region"].includes(found?.kind) ? found.name : (country?.name ?? (found ? "Islands" : "Sea"));
+    const extent = found?.kind === "country" ? " as a whole" : found?.kind === "cell" && country ? ", this area" : "";
     const opportunity = found?.arrow ? `. ${found.arrow > 0 ? "▲" : "▽"} An opportunity` : "";
-    readout.textContent = `${where}: ${found?.phrase ?? "No forecast"}${opportunity}.`;
+    readout.textContent = `${where}${extent}: ${found?.phrase ?? "No forecast"}${opportunity}.`;
   }
 
   function isOnLabel(tapped, { html }) {
@@ -118,7 +120,8 @@ export async function createMap(container, readout) {
       return;
     }
     const regions = reply.content.regions ? await fetchShapes(reply.content.regions) : [];
-    [series, sites] = [seriesShapes(reply.content, regions), reply.content.sites];
+    const coasts = reply.content.coasts ? await fetchJson(reply.content.coasts) : { strips: [] };
+    [series, sites] = [seriesShapes(reply.content, regions, coasts), reply.content.sites];
     const [zoom, lat, lon] = (new URLSearchParams(location.search).get("map") ?? "").split("/").map(parseFloat);
     map.off("moveend", keepPositionInAddress);
     if ([zoom, lat, lon].every(Number.isFinite)) map.setView([lat, lon], zoom, { animate: false });

@@ -27,10 +27,10 @@ export function outlineShapes({ pointsADegree, areas }) {
 }
 
 // What /map/layer.json lists, as one object for each cell, country, region or station.
-export function seriesShapes(layer, regions) {
+export function seriesShapes(layer, regions, coasts) {
   const outlines = new Map(regions.map((region) => [region.code, region]));
   const [height, width] = layer.steps ?? [0, 0];
-  return layer.lat.map((lat, at) => {
+  const series = layer.lat.map((lat, at) => {
     const [lon, name] = [layer.lon[at], layer.names[at]];
     const kind = ["cell", "country", "region"].includes(layer.kinds[at]) ? layer.kinds[at] : "station";
     const outline = kind === "region" ? outlines.get(name) : null;
@@ -48,6 +48,12 @@ export function seriesShapes(layer, regions) {
       island: kind === "cell" && layer.island[at],
     };
   });
+  // A mainland coast has the forecast of the land beside it. These strips come last, and cover the sea's cells.
+  const byPosition = new Map(layer.position.map((position, at) => [position, series[at]]));
+  const strips = coasts.strips
+    .filter(([, , , position]) => byPosition.has(position))
+    .map(([south, west, east, position]) => ({ ...byPosition.get(position), arrow: 0, box: [...project(south + coasts.height, west), ...project(south, east)] }));
+  return [...series, ...strips];
 }
 
 const probe = document.createElement("canvas").getContext("2d");
@@ -64,6 +70,6 @@ export function seriesAt(series, country, [x, y], reach) {
   return (
     stations.sort((one, other) => distance(one) - distance(other))[0] ??
     outlineAt(series, [x, y]) ??
-    series.find((one) => (one.kind === "cell" ? (country || one.island) && holds(one) : one.code && one.code === country?.code))
+    series.findLast((one) => (one.kind === "cell" ? (country || one.island) && holds(one) : one.code && one.code === country?.code))
   );
 }

@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import PathPatch, Rectangle
 from matplotlib.path import Path
 
-from tidings.geography import land, outlines
+from tidings.geography import coasts, land, outlines
 from tidings.geography.domains import Domain, Grid
 from tidings.publish.drawing import frames, legends, placement
 from tidings.publish.drawing.frames import Frame
@@ -158,9 +158,11 @@ def area(
         centres = np.column_stack([domain.lon, domain.lat])[hatched & is_point, None]
         drawn.cells(domain, np.nan_to_num(domain.to_map(shading.classes), nan=legends.NOTHING).astype(int))
         drawn.shapes(list(centres + _SQUARE * domain.steps[::-1]), **_HATCHING, zorder=1.2)
+        _coasts(drawn, coasts.of(domain).strips, hatched)
     is_filled = domain.is_region | (domain.is_country & (not is_grid))
     for kind, level in ((domain.is_country, 1.4), (domain.is_region, 2)):
-        _fill(drawn, domain.rings(kind & is_filled, detail), hatched, level)
+        rings = domain.rings(kind & is_filled, detail)
+        _fill(drawn, rings.lines, rings.owners, hatched, level)
     borders = [*lines, *domain.region_outlines.lines]
     if not frame.is_world:  # so that a border shows on the darkest colours too
         drawn.shapes(borders, ec="white", lw=1.6, zorder=3)
@@ -184,13 +186,22 @@ def area(
     return png(drawn.figure)
 
 
-def _fill(drawn: _Map, rings: outlines.Rings, hatched: np.ndarray, level: float) -> None:
+def _coasts(drawn: _Map, strips: np.ndarray, hatched: np.ndarray) -> None:
+    south, west, east, positions = strips.T
+    north = south + land.FINE_STEP
+    corners = np.array([(west, south), (east, south), (east, north), (west, north), (west, south)])
+    _fill(drawn, list(corners.transpose(2, 0, 1)), positions.astype(int), hatched, 1.22)
+
+
+def _fill(
+    drawn: _Map, lines: Sequence[np.ndarray], owners: np.ndarray, hatched: np.ndarray, level: float
+) -> None:
     def of(chosen: np.ndarray) -> list[np.ndarray]:
-        return [rings.lines[at] for at in np.flatnonzero(chosen[rings.owners])]
+        return [lines[at] for at in np.flatnonzero(chosen[owners]).tolist()]
 
     for at, colour in enumerate(drawn.shading.colours):
         drawn.shapes(of(drawn.shading.classes == at), fc=colour, zorder=level)
-    drawn.shapes(of(hatched), **_HATCHING, zorder=level + 0.2)
+    drawn.shapes(of(hatched), **_HATCHING, zorder=level + 0.1)
 
 
 def _name_regions(drawn: _Map, domain: Domain) -> None:

@@ -124,7 +124,7 @@ class _Panel:
         colours: dict[int | None, str] = {wording.BELOW: below, wording.ABOVE: above}
         self.bars(
             [(x, 0.1, one.low, one.high) for x, _, one in coming],
-            [colours.get(wording.lean(one.chances).tercile, GREY) for one in ahead],
+            [colours.get(wording.leaning(one).tercile, GREY) for one in ahead],
         )
         if predictand.has_trend:
             self.lines(

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from tidings.concepts.periods import Period
 from tidings.errors import NotFoundError
 from tidings.forecast.site_forecast import Forecast
-from tidings.forecast.sites import covered
+from tidings.forecast.sites import covered, point_of
 from tidings.store.database import queries
 from tidings.store.files import models
 from tidings.store.home import Home
@@ -19,7 +19,8 @@ MAX_NAME = 16
 def as_cpt(home: Home, forecasts: Iterable[Forecast]) -> Iterator[str]:
     """A row for each period, with the newest of its forecasts. A dry season is missing.
 
-    The format has no way to mark a forecast that is held or withdrawn, so those are left out.
+    A town that has no station is given as its area, once. The format has no way to mark a forecast that is
+    held or withdrawn, so those are left out.
     """
     usable = sorted(
         (one for one in forecasts if one.origin.state in ("issued", "trial")),
@@ -27,8 +28,8 @@ def as_cpt(home: Home, forecasts: Iterable[Forecast]) -> Iterator[str]:
     )
     if not usable:
         raise NotFoundError("No issued forecasts match, so there is nothing to write as a CPT file.")
-    newest = {(one.period, one.site): one for one in usable}
-    by_site = dict(sorted({one.site: one for one in usable}.items()))
+    newest = {(one.period, one.area or one.site): one for one in usable}
+    by_site = dict(sorted({one.area or one.site: one for one in usable}.items()))
     periods = sorted({one.period for one in usable})
     positions = _positions(home, by_site)
     header = ["\t".join(["", *_names(list(by_site))])]
@@ -63,7 +64,9 @@ def _names(sites: Sequence[str]) -> list[str]:
     """CPT splits a row at spaces, and keeps 16 characters of a name."""
     names: dict[str, None] = {}
     for site in sites:
-        name = stem = (re.sub(r"[^\w.-]+", "_", site).strip("_-") or "site")[:MAX_NAME]
+        name = stem = (re.sub(r"[^\w.-]+", "_", re.sub(r"^the .*around |°", "", site)).strip("_-") or "site")[
+            :MAX_NAME
+        ]
         count = 1
         while name in names:
             count += 1
@@ -76,12 +79,13 @@ def _positions(home: Home, by_site: dict[str, Forecast]) -> list[tuple[float, fl
     """Each site's own, or else that of its series. Empty unless every site has one."""
     stored = {place.name: place for place in queries.places(home.database)}
     positions = []
-    for name, forecast in by_site.items():
-        point = stored[name].point
+    for forecast in by_site.values():
+        place = stored[forecast.site]
+        point = None if forecast.area else place.point
         if point is None:
             model = models.with_id(home, forecast.origin.model)
-            for site in covered(model, [stored[name]]):
-                point = model.domain.lat[site.position], (model.domain.lon[site.position] + 180) % 360 - 180
+            for site in covered(model, [place]):
+                point = None if site.position is None else point_of(model.domain, site.position)
         if point is None or math.isnan(point[0]):
             return []
         positions.append(point)

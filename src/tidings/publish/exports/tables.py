@@ -1,27 +1,26 @@
-"""Tables to take away: as CSV, JSON, a workbook, or text for a terminal. Light to import."""
+"""Tables to take away: as CSV, JSON, or text for a terminal. Light to import."""
 
 import csv
 import io
 import json
-import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
-from itertools import islice
+from itertools import batched, chain, starmap
 from typing import Any, NamedTuple
 
-from tidings.concepts import units
-from tidings.concepts.predictands import Predictand
-from tidings.errors import InputError
+from tidings.concepts.predictands import DEGREE_DAYS, DegreeDays, Predictand
+from tidings.concepts.thresholds import Threshold
+from tidings.concepts.units import UNITS
+from tidings.forecast.site_forecast import Forecast
 from tidings.publish.words.rounding import percentages
 from tidings.store.database.forecast_row import ForecastRow
 from tidings.text import aligned, spreadsheet_text
 
-MAX_WORKBOOK_ROWS = 200_000
-# No season departs this far from its normal, so a larger threshold is a temperature typed as itself.
-LARGEST_DEPARTURE = 10
+THRESHOLD_COLUMNS = ("{}", "chance_{}", "{}_actual", "{}_in_words")
 _FOR_READERS = (
     "site", "predictand", "season", "p_below", "p_near", "p_above", "opportunity", "p_warm", "dry_season",
     "q10", "q50", "q90", "normal_value", "trend", "units",
+    "temperature", "temperature_q10", "temperature_q90", "station", "area", "has_signal",
 )  # fmt: skip
 
 
@@ -30,44 +29,49 @@ class Table(NamedTuple):
     rows: Iterable[Sequence[Any]]
 
 
-def threshold(typed: str, predictand: Predictand) -> float:
-    """A value for --above or --below, such as '1.5', '2F' or '12 in', on the scale of the deciles."""
-    match = re.fullmatch(r"\s*([-+]?(?:\d+(?:[.,]\d*)?|\.\d+))\s*(\D*)", typed.replace("−", "-"))
-    if not match or re.fullmatch(r"[1-9]\d*,\d{3}", match[1]):
-        raise InputError(f"{typed!r} is not one plain number. Write it as 1.5, or with its unit as 300mm.")
-    unit = units.named(match[2] or predictand.units)
-    if unit.base != predictand.units or unit.is_rate:
-        raise InputError(f"{typed!r} is not an amount of {predictand.name}. Give it in {predictand.units}.")
-    value = unit.for_differences.to_base(float(match[1].replace(",", ".")))
-    if predictand.is_total and value < 0:
-        raise InputError(
-            f"{typed!r} is negative. Give the period's total, not its departure from the normal."
-        )
-    if not predictand.is_total and abs(value) > LARGEST_DEPARTURE:
-        raise InputError(
-            f"{typed!r} is too far from the normal. Give a departure from it, such as 1.5 or -1."
-        )
-    return value
-
-
 def of_forecasts(
-    forecasts: Iterable[ForecastRow], above: float | None = None, below: float | None = None
+    forecasts: Iterable[ForecastRow],
+    thresholds: Sequence[Threshold] = (),
+    degree_days: DegreeDays | None = None,
 ) -> Table:
-    """Each threshold adds two columns: itself, and the chance of passing it."""
-    thresholds = {side: value for side, value in (("above", above), ("below", below)) if value is not None}
+    """With `degree_days`, the rows are of temperature at stations, and are turned into those.
 
-    def with_chances(forecast: ForecastRow) -> Iterator[Any]:
-        yield from forecast
-        for side, value in thresholds.items():
-            chance = float(forecast.distribution.above(value))
-            yield round(value, 6)
-            yield None if forecast.dry_season else round(chance if side == "above" else 1 - chance, 6)
+    Each threshold adds its `THRESHOLD_COLUMNS`. The chance is unknown if it needs a normal that is.
+    """
+    if degree_days:
+        from tidings.publish import degree_day_rows  # numpy is slow to import
 
-    added = [name for side in thresholds for name in (side, f"chance_{side}")]
-    return Table(
-        [*ForecastRow._fields, *added],
-        (tuple(with_chances(one)) for one in forecasts) if added else forecasts,
-    )
+    def of_threshold(stored: ForecastRow, shown: ForecastRow, threshold: Threshold) -> list[Any]:
+        departure, actual = threshold.both_ways(shown.actual_normal)
+        value = actual if threshold.predictand.is_total else departure
+        chance = None
+        if value is not None and degree_days:
+            chance = degree_day_rows.chance_above(stored, degree_days, value)
+        elif value is not None and not shown.dry_season:
+            chance = float(shown.distribution.above(value))
+        if chance is not None and threshold.side == "below":
+            chance = 1 - chance
+        numbers = [None if number is None else round(number, 6) for number in (value, chance, actual)]
+        return [*numbers, threshold.in_words(shown.actual_normal)]
+
+    def whole(stored: ForecastRow) -> Sequence[Any]:
+        shown = degree_day_rows.of(stored, degree_days) if degree_days else stored
+        return (*shown, *(cell for one in thresholds for cell in of_threshold(stored, shown, one)))
+
+    added = [name.format(one.side) for one in thresholds for name in THRESHOLD_COLUMNS]
+    return Table([*ForecastRow._fields, *added], map(whole, forecasts) if added or degree_days else forecasts)
+
+
+def split(table: Table) -> Iterator[tuple[ForecastRow, list[tuple[float | None, str]]]]:
+    """Each row of `of_forecasts` as its forecast, and each threshold's chance and words."""
+    width = len(ForecastRow._fields)
+    for row in table.rows:
+        added = batched(row[width:], len(THRESHOLD_COLUMNS), strict=True)
+        yield ForecastRow._make(row[:width]), [(chance, words) for _, chance, _, words in added]
+
+
+def threshold_sides(table: Table) -> list[str]:
+    return list(table.columns[len(ForecastRow._fields) :: len(THRESHOLD_COLUMNS)])
 
 
 def for_readers(forecasts: Iterable[ForecastRow]) -> Table:
@@ -77,7 +81,7 @@ def for_readers(forecasts: Iterable[ForecastRow]) -> Table:
     return Table(_FOR_READERS, rounded)
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
     return value.isoformat(timespec="seconds") if isinstance(value, datetime) else value
 
 
@@ -87,7 +91,7 @@ def as_csv(table: Table, *, for_excel: bool = False) -> Iterator[str]:
     line = io.StringIO()
     writer = csv.writer(line, lineterminator="\n")
     for row in table.rows:
-        writer.writerow([spreadsheet_text(_plain(value)) for value in row])
+        writer.writerow([spreadsheet_text(plain(value)) for value in row])
         yield line.getvalue()
         line.seek(line.truncate(0))
 
@@ -96,54 +100,9 @@ def as_json(table: Table) -> Iterator[str]:
     opening = "["
     for row in table.rows:
         fields = dict(zip(table.columns, row, strict=True))
-        yield f"{opening}\n{json.dumps(fields, default=_plain, ensure_ascii=False)}"
+        yield f"{opening}\n{json.dumps(fields, default=plain, ensure_ascii=False)}"
         opening = ","
     yield "[]\n" if opening == "[" else "\n]\n"
-
-
-def as_workbook(table: Table, title: str, about: Mapping[str, str]) -> bytes:
-    """The table on one sheet, and `about` on another. Text stays text, even if it begins like a formula."""
-    from openpyxl import Workbook
-    from openpyxl.cell import WriteOnlyCell
-
-    rows = list(islice(table.rows, MAX_WORKBOOK_ROWS + 1))
-    if len(rows) > MAX_WORKBOOK_ROWS:
-        raise InputError(f"A workbook takes up to {MAX_WORKBOOK_ROWS:,} rows. Ask for fewer, or for CSV.")
-    workbook = Workbook(write_only=True)
-    encoded = io.BytesIO()
-    for name, content in ((title, [table.columns, *rows]), ("About", list(about.items()))):
-        sheet = workbook.create_sheet(name)
-        sheet.freeze_panes = "B2" if name == title else None
-        for letter in "AD":
-            sheet.column_dimensions[letter].width = 26
-        for row in content:
-            cells = list(map(_plain, row))
-            for at, value in enumerate(cells):
-                if isinstance(value, str) and value.startswith(("=", "#")):
-                    cells[at] = WriteOnlyCell(sheet, value)
-                    cells[at].data_type = "s"
-            sheet.append(cells)
-    workbook.save(encoded)
-    return encoded.getvalue()
-
-
-def about_forecasts(predictand: Predictand) -> dict[str, str]:
-    scale = "totals for the period" if predictand.is_total else "departures from the normal"
-    return {
-        "Forecasts of": predictand.title,
-        "q10 to q90": f"The forecast's deciles, as {scale}, in {predictand.units}. q50 is the median.",
-        "lower_tercile, upper_tercile": (
-            "The edges of near normal. They and `observed` are on that scale too."
-        ),
-        "departure": f"The median less the normal, in {predictand.units}. It is trend + ocean + land.",
-        "p_below, p_near, p_above": "The chances of {}, near normal and {}, from 0 to 1.".format(
-            *predictand.sides
-        ),
-        "opportunity": (
-            "The model is unusually sure of its side of the baseline. p_warm is the upper side's chance."
-        ),
-        "Take care": "These forecasts need testing for your own use before decisions rest on them.",
-    }
 
 
 def as_text(table: Table, if_empty: str) -> Iterator[str]:
@@ -154,14 +113,29 @@ def as_text(table: Table, if_empty: str) -> Iterator[str]:
     return (f"{line}\n" for line in (aligned([table.columns, *lines]) if lines else [if_empty]))
 
 
-def forecasts_in_brief(table: Table, predictand: Predictand) -> Table:
+def forecasts_in_brief(table: Table, predictand: Predictand, units: str) -> Table:
     """The columns of `of_forecasts` that fit a terminal."""
-    width = len(ForecastRow._fields)
     form = ".0f" if predictand.is_total else "+.2f"
     baseline = "trend" if predictand.has_trend else "usual"
 
-    def brief(row: Sequence[Any]) -> list[Any]:
-        forecast = ForecastRow._make(row[:width]).as_forecast()
+    def degrees(celsius: float) -> str:
+        return f"{UNITS[units].from_base(celsius):z.1f}"
+
+    def expected(forecast: Forecast) -> list[str]:
+        values = (forecast.median, forecast.low, forecast.high)
+        if predictand.is_total:
+            return ["{:.0f} ({:.0f} to {:.0f})".format(*values)]
+        actual = "{} ({} to {})".format(*(degrees(forecast.actual(value)) for value in values))
+        return [format(forecast.median, form), "" if forecast.temperature is None else actual]
+
+    def chances(forecast: Forecast) -> str:
+        if not forecast.chances:
+            return "next to none" if predictand.name in DEGREE_DAYS else "dry season"
+        shares = " ".join(f"{percent:3}%" for percent in percentages(forecast.chances))
+        return shares if forecast.has_signal else "no signal"
+
+    def brief(row: ForecastRow, thresholds: Sequence[tuple[float | None, str]]) -> list[Any]:
+        forecast = row.as_forecast()
         origin = forecast.origin
         kind = [origin.kind, "in training"] if origin.in_training else [origin.kind]
         if origin.state != "issued":
@@ -170,21 +144,25 @@ def forecasts_in_brief(table: Table, predictand: Predictand) -> Table:
             kind.append("replaced")
         return [
             forecast.site,
+            "its stations" if "+" in (row.station or "") else row.station or row.area,
             str(forecast.sst_month),
             forecast.period.name,
-            " ".join(f"{percent:3}%" for percent in percentages(forecast.chances))
-            if forecast.chances
-            else "dry season",
-            format(forecast.median, form),
+            chances(forecast),
+            *expected(forecast),
             forecast.p_warm,
             f"{'above' if forecast.signal_is_up else 'below'} {baseline}" if forecast.opportunity else "",
             "" if forecast.observed is None else format(forecast.observed, form),
-            *row[width + 1 :: 2],
+            *chain(*thresholds),
             origin.model,
             origin.revision,
             ", ".join(kind),
         ]
 
-    value = f"{'total' if predictand.is_total else 'departure'} {predictand.units}"
-    columns = ["site", "SST month", "period", "below/near/above", value, "p_warm", "opportunity", "observed"]
-    return Table([*columns, *table.columns[width + 1 :: 2], "model", "rev", "kind"], map(brief, table.rows))
+    if predictand.is_total:
+        values = [f"total {predictand.units} (80% range)"]
+    else:
+        values = [f"departure {predictand.units}", f"mean °{units} (80% range)"]
+    added = [title for side in threshold_sides(table) for title in (f"chance_{side}", "of a value")]
+    columns = ["site", "forecast for", "SST month", "period", "below/near/above", *values, "p_warm"]
+    columns += ["opportunity", "observed", *added, "model", "rev", "kind"]
+    return Table(columns, starmap(brief, split(table)))

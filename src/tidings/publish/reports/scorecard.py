@@ -63,7 +63,14 @@ def cases_by_kind(database: Database, scored: queries.Filter) -> dict[str, seaso
 
 def by_kind(database: Database, where: queries.Filter) -> dict[str, Scorecard]:
     scored = cases_by_kind(database, queries.track_record(database, where))
-    return {kind: of_cases(cases) for kind, cases in scored.items()}
+    return {kind: of_cases(_each_once(cases)) for kind, cases in scored.items()}
+
+
+def _each_once(cases: seasonal.Cases) -> seasonal.Cases:
+    """Sites that share an area or a station have one and the same forecast."""
+    numbers = ("sst_month", "window", "lead", "departure", "sd", "observed")
+    table = np.column_stack([cases[name] for name in numbers])
+    return seasonal.select(cases, np.sort(np.unique(table, return_index=True, axis=0)[1]))
 
 
 def as_rows(cards: dict[str, Scorecard]) -> list[dict[str, Any]]:

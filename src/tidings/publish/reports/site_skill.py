@@ -9,13 +9,15 @@ import numpy as np
 import xarray as xr
 
 from tidings.concepts.months import Month
-from tidings.concepts.periods import Horizon, Window
+from tidings.concepts.periods import Horizon, Period, Window
 from tidings.errors import NotFoundError
+from tidings.forecast import downscaling
+from tidings.forecast.model import Model
 from tidings.forecast.sites import Site
 from tidings.publish.exports.tables import Table
 from tidings.publish.issue import Issue
 from tidings.publish.reports import scorecard, season_scores
-from tidings.skill import by_site, skill_file, track_record
+from tidings.skill import by_site, skill_file, town_record, track_record
 from tidings.skill.track_record import Tally
 from tidings.store.database import queries
 
@@ -25,16 +27,18 @@ COLUMNS = (
     "site", "predictand", "window", "record", "lead", "period", "years",
     "right", "forecasts", "hit_rate", "low", "high",
     "flags_right", "flags", "flag_hit_rate", "flag_low", "flag_high",
-    "coin_hit_rate", "expected_flag_hit_rate", "skilled", "model",
+    "coin_hit_rate", "expected_flag_hit_rate", "skilled", "model", "station", "area",
 )  # fmt: skip
 ABOUT = {
     "record": (
-        "held out: years left out of the model's fit. live, backfill: stored forecasts, since verified."
+        "held out: years left out of the model's fit. towns: the same, at many stations like this town's. "
+        "live, backfill: stored forecasts, since verified."
     ),
     "right, forecasts, hit_rate": "How many forecasts had the right side of the baseline, of how many.",
     "low, high": "The hit rate's 90% interval. Empty if there are too few forecasts to judge.",
     "flags_right to flag_high": "The same for the opportunities alone.",
     "lead": "Months from the SST month to the middle of the period. Empty for all the leads together.",
+    "station, area": "What the forecasts are for, unless that is the site itself.",
     "coin_hit_rate": "The hit rate to compare with: that of a coin.",
     "expected_flag_hit_rate": (
         "What a bulletin quotes: the site's own rate, shrunk towards that of all sites."
@@ -72,9 +76,9 @@ def by_season(found: Found, window: Window | None) -> Table:
     rows = []
     for issue, sites, own in _with_windows(found, window):
         if (stored := _stored_scores(issue)) is not None:
-            rows += _of_record(
-                "hindcast", season_scores.in_window(stored, own), {site.name: site.position for site in sites}
-            )
+            # The hindcast is of areas, so it goes under their names.
+            areas = {site.stand_in or site.name: site.position for site in sites if site.position is not None}
+            rows += _of_record("hindcast", season_scores.in_window(stored, own), areas)
         where = replace(_verified(issue, sites, own), leads=[own.nearest_lead(issue.model.leads(own))])
         for kind, cases in scorecard.cases_by_kind(issue.home.database, where).items():
             names, positions = np.unique(cases["site"], return_inverse=True)
@@ -126,8 +130,20 @@ def in_brief(whole: Table) -> Table:
         judged = "too few to judge" if low is None else f"{value:.0%}; {low:.0%} to {high:.0%}"
         return f"{hits} of {total} ({judged})" if total else "none"
 
-    rows = [(row[0], *row[3:7], rate(*row[7:12]), rate(*row[12:17]), f"{COIN:.0%}") for row in whole.rows]
-    titles = ("site", "record", "lead", "period", "years", "right (90% interval)", "flags right", "a coin")
+    rows = [
+        (row[0], row[-1], *row[3:7], rate(*row[7:12]), rate(*row[12:17]), f"{COIN:.0%}") for row in whole.rows
+    ]
+    titles = (
+        "site",
+        "area",
+        "record",
+        "lead",
+        "period",
+        "years",
+        "right (90% interval)",
+        "flags right",
+        "a coin",
+    )
     return Table(titles, rows)
 
 
@@ -137,43 +153,58 @@ def _numbers(tally: Tally) -> list[Any]:
     return [tally.hits, tally.total, value, *interval]
 
 
+def _makes_a_call(model: Model, site: Site, period: Period) -> bool:
+    """Not without an area, nor where the area or the station is dry."""
+    if site.position is None:
+        return False
+    predictand = model.card.quantity
+    normals = [model.statistics.climates[period.months].normal.values[period.centre % 12, site.position]]
+    if site.station:
+        normals.append(downscaling.climate_of([site.station], [period], predictand).normal.item())
+    return not predictand.is_dry(min(normals), period.months)
+
+
 def _rows(issue: Issue, sites: Sequence[Site], window: Window) -> Iterator[list[Any]]:
     model = issue.model
     card = issue.model.card
+    sites = list(map(issue.as_stored, sites))
     forecasts = issue.forecasts(sites)
     verified = defaultdict(list)
     for one in queries.forecasts(issue.home.database, _verified(issue, sites, window)):
         for lead in (one.lead, None):
-            verified[one.site, one.origin.kind, lead].append(one)
+            verified[one.site, one.station, one.origin.kind, lead].append(one)
     for site in sites:
         start = [site.name, card.predictand, window.months]
         delay = forecasts[site.name, issue.horizons[0]].delay
+        station = site.station.id if site.station else None
+        subject = [station, None if station else site.stand_in]
         for lead in model.leads(window):
             # Each lead of a named season has its own SST month.
             month = Month(window.centres[0] - lead) if window.is_named else issue.revision.month
             horizon = Horizon(window.months, lead)
             period = horizon.period(month)
-            normal = model.statistics.climates[period.months].normal.values[period.centre % 12, site.position]
-            if card.quantity.is_dry(normal, period.months):
+            if not _makes_a_call(model, site, period):
                 continue
-            record = track_record.held_out(model, site.position, horizon, month, delay)
-            years = f"{card.trained_from[:4]}–{card.trained_until[:4]}"
+            record = track_record.held_out(model, site, horizon, month, delay)
+            years = town_record.YEARS if record.towns else f"{card.trained_from[:4]}–{card.trained_until[:4]}"
             counts = [*_numbers(record.every), *_numbers(record.flagged), COIN]
-            quoted = round(record.quoted.value, 4) if record.skilled else None
+            may_flag = record.flagged.total if record.towns else record.skilled
+            quoted = round(record.quoted.value, 4) if may_flag else None
             yield [
                 *start,
-                "held out",
+                "towns" if record.towns else "held out",
                 lead,
-                period.time_of_year,
+                "all year" if record.towns else period.time_of_year,
                 years,
                 *counts,
                 quoted,
                 record.skilled,
                 card.id,
+                *subject,
             ]
         for kind in ("live", "backfill"):
             for chosen in (*window.leads, None):
-                if rows := verified.get((site.name, kind, chosen)):
+                if rows := verified.get((site.name, station, kind, chosen)):
                     flagged = track_record.tally([one for one in rows if one.opportunity])
                     counts = [*_numbers(track_record.tally(rows)), *_numbers(flagged), COIN]
                     years = f"{rows[0].sst_month.year}–{rows[-1].sst_month.year}"
@@ -188,4 +219,5 @@ def _rows(issue: Issue, sites: Sequence[Site], window: Window) -> Iterator[list[
                         None,
                         None,
                         names,
+                        *subject,
                     ]

@@ -17,6 +17,8 @@ _SHOWN = {
     ("°C", "F"): ("F", "°F", 1),
     ("mm", "C"): ("mm", "mm", 0),
     ("mm", "F"): ("in", "in", 2),
+    ("°C days", "C"): ("C", "°C days", 0),
+    ("°C days", "F"): ("F", "°F days", 0),
 }
 
 
@@ -95,8 +97,15 @@ class Amounts(NamedTuple):
     def size(self, change: float) -> str:
         return self._with_symbol(self.plain(abs(change)))
 
+    def _degrees(self, celsius: float) -> str:
+        return self.plain(self.unit.from_base(celsius) / self.unit.factor)
+
     def temperature(self, celsius: float) -> str:
-        return self._with_symbol(self.plain(self.unit.from_base(celsius) / self.unit.factor))
+        return self._with_symbol(self._degrees(celsius))
+
+    def actual_interval(self, forecast: Forecast) -> str:
+        """Of a forecast that has a `temperature`."""
+        return " to ".join(self._degrees(forecast.actual(end)) for end in (forecast.low, forecast.high))
 
     def interval(self, forecast: Forecast) -> str:
         return f"{self.number(forecast.low)} to {self.number(forecast.high)}"

@@ -8,9 +8,10 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import Literal, NamedTuple
 
-from tidings.concepts.predictands import Predictand
+from tidings.concepts.predictands import DEGREE_DAYS, TEMPERATURE, DegreeDays, Predictand
 from tidings.concepts.predictors import LAND, OCEAN
 from tidings.forecast.site_forecast import Forecast
+from tidings.geography.stations import Station
 from tidings.publish.words import numerals
 from tidings.publish.words.numerals import Amounts
 from tidings.publish.words.rounding import percentages
@@ -35,6 +36,12 @@ def lean(chances: Sequence[float] | None) -> Lean:
         return Lean(None, 0)
     percent, _, tercile = max(zip(percentages(chances), chances, range(3), strict=True))
     return Lean(tercile if percent >= min(STRENGTHS.values()) else None, percent)
+
+
+def leaning(forecast: Forecast) -> Lean:
+    """Without a trend, a lean where the model has no skill has nothing to rest on. The map agrees."""
+    found = lean(forecast.chances)
+    return found if forecast.has_skill or forecast.predictand.has_trend else found._replace(tercile=None)
 
 
 def terciles(predictand: Predictand) -> tuple[str, str, str]:
@@ -65,7 +72,21 @@ def of_lean(lean: Lean, predictand: Predictand) -> str:
 
 
 def headline(forecast: Forecast) -> str:
-    return "Dry season" if forecast.dry_season else of_lean(lean(forecast.chances), forecast.predictand)
+    if forecast.dry_season:
+        return too_little(forecast.predictand)
+    return of_lean(leaning(forecast), forecast.predictand) if forecast.has_signal else "No signal"
+
+
+def too_little(predictand: Predictand) -> str:
+    return "Next to none" if predictand.name in DEGREE_DAYS else "Dry season"
+
+
+def no_signal(forecast: Forecast) -> str:
+    return (
+        f"This is only the usual {forecast.predictand.name} at its station: the model has no forecast for "
+        "the "
+        "area around it."
+    )
 
 
 def chances(forecast: Forecast) -> str:
@@ -78,7 +99,7 @@ def chances(forecast: Forecast) -> str:
 
 
 def _opposes_headline(forecast: Forecast) -> bool:
-    return lean(forecast.chances).tercile == (BELOW if forecast.signal_is_up else ABOVE)
+    return leaning(forecast).tercile == (BELOW if forecast.signal_is_up else ABOVE)
 
 
 def call(forecast: Forecast, units: str) -> str:
@@ -98,11 +119,20 @@ def qualifier(forecast: Forecast, units: str) -> str:
         return ""
     if _opposes_headline(forecast):
         return f", though {call(forecast, units)}"
-    return f", {'but' if lean(forecast.chances).tercile is None else 'and'} probably {call(forecast, units)}"
+    return f", {'but' if leaning(forecast).tercile is None else 'and'} probably {call(forecast, units)}"
 
 
 def outlook(forecast: Forecast, units: str) -> str:
     return headline(forecast) + qualifier(forecast, units)
+
+
+def at_station(station: Station) -> str:
+    return "At its towns’ weather stations." if station.members else f"At the weather station {station.name}."
+
+
+def on_the_map(area: str, forecast: Forecast, units: str) -> str:
+    """Beside a town's forecast, that of its area."""
+    return f"The map shows {area}: {outlook(forecast, units).lower()}."
 
 
 def expected(forecast: Forecast, units: str) -> str:
@@ -113,8 +143,23 @@ def expected(forecast: Forecast, units: str) -> str:
         return f"Expect about {value} ({interval}), or {forecast.percent_of_normal:.0f}% of normal."
     if forecast.predictand.is_total:
         return f"Expect about {value} ({interval})."
-    mean = "" if forecast.temperature is None else f", a mean of {amounts.temperature(forecast.temperature)}"
-    return f"Expect about {value} from normal ({interval}){mean}."
+    if forecast.temperature is None:
+        return f"Expect about {value} from normal ({interval})."
+    mean = f"{amounts.temperature(forecast.temperature)} (80% range {amounts.actual_interval(forecast)})"
+    return f"Expect a mean of about {mean}, which is {value} from normal."
+
+
+def degree_days(forecast: Forecast, units: str) -> str:
+    amounts = Amounts.of(forecast.predictand, units)
+    return (
+        f"about {amounts.value(forecast.median)} (80% range {amounts.interval(forecast)}), "
+        f"against a normal of {amounts.number(forecast.usual.value)}"
+    )
+
+
+def degree_days_title(wanted: DegreeDays, units: str) -> str:
+    base = Amounts.of(TEMPERATURE, units).temperature(wanted.base).replace(".0", "")
+    return f"{wanted.predictand.title} from {base}"
 
 
 class Verdict(NamedTuple):
@@ -135,8 +180,9 @@ def beats_a_coin(record: Tally) -> bool:
     return record.rate is not None and record.rate.low > 0.5
 
 
-def record_in_brief(record: Tally) -> str:
-    return f"here, {numerals.count(record)} came true" if record.total else "none here yet"
+def record_in_brief(record: HeldOut) -> str:
+    flags = record.flagged
+    return f"{record.where}, {numerals.count(flags)} came true" if flags.total else "none here yet"
 
 
 def verdict(forecast: Forecast, record: HeldOut, units: str) -> Verdict:
@@ -145,13 +191,15 @@ def verdict(forecast: Forecast, record: HeldOut, units: str) -> Verdict:
     if forecast.dry_season:
         usual = Amounts.of_forecast(forecast, units).value(forecast.usual.value)
         return Verdict("plain", "No outlook", f"Only about {usual} normally falls, too little for chances.")
+    if not forecast.has_signal:
+        return Verdict("plain", "The usual range", no_signal(forecast))
     if forecast.origin.withheld:
         return Verdict(
             "weak", "Treat with extra care", f"No call is made, because {forecast.origin.withheld}."
         )
     if forecast.opportunity:
         return _verdict_on_a_flag(forecast, record, units)
-    label = "Little to go on" if lean(forecast.chances).tercile is None else "A rough guide"
+    label = "Little to go on" if leaning(forecast).tercile is None else "A rough guide"
     reasons = [_resting_on_the_trend(forecast, units), _why_no_flag(forecast, record, units)]
     is_baseless = not (record.skilled or forecast.predictand.has_trend)
     return Verdict("plain", "Do not plan on this" if is_baseless else label, " ".join(reasons).strip())
@@ -168,12 +216,12 @@ def _verdict_on_a_flag(forecast: Forecast, record: HeldOut, units: str) -> Verdi
         f"The call is “{claim}”{level}. Such calls come true about {tenths} times in 10 in places like this"
     )
     if beats_a_coin(own):
-        past = f"Here {numerals.count(own)} did; a coin gets half."
+        past = f"{record.where.capitalize()} {numerals.count(own)} did; a coin gets half."
         return Verdict("strong", "Dependable enough to plan on", f"{expectation}. {past}", claim)
     if own.rate:
-        past = f"here {numerals.count(own)} did, which is not clearly better than a coin"
+        past = f"{record.where} {numerals.count(own)} did, which is not clearly better than a coin"
     elif own.total:
-        past = f"here {numerals.count(own)} did, which is too few to judge"
+        past = f"{record.where} {numerals.count(own)} did, which is too few to judge"
     else:
         past = "there has been none here to judge by"
     return Verdict("weak", "Plan with care", f"{expectation}, but {past}.", claim)
@@ -183,14 +231,14 @@ def _resting_on_the_trend(forecast: Forecast, units: str) -> str:
     printed = Amounts.of_forecast(forecast, units).parts(forecast)
     trend = printed.trend
     is_largest = abs(trend) > max(map(abs, [printed.signal, *printed.by_predictor.values()])) + 1e-9
-    agrees = lean(forecast.chances).tercile == (ABOVE if trend > 0 else BELOW)
+    agrees = leaning(forecast).tercile == (ABOVE if trend > 0 else BELOW)
     if not (forecast.predictand.has_trend and is_largest and agrees):
         return ""
     return f"It rests mostly on long-term {'warming' if trend > 0 else 'cooling'}."
 
 
 def _why_no_flag(forecast: Forecast, record: HeldOut, units: str) -> str:
-    past = f"{numerals.count(record.every)} past calls here were right"
+    past = f"{numerals.count(record.every)} past calls {record.where} were right"
     if not record.skilled and beats_a_coin(record.every):
         return f"{past}, which beats a coin, but the model’s skill around here is too uncertain to plan on."
     if not record.skilled:
@@ -199,9 +247,11 @@ def _why_no_flag(forecast: Forecast, record: HeldOut, units: str) -> str:
         sources = "The ocean and recent weather give" if forecast.observed_to else "The ocean gives"
         return f"{sources} only a weak hint this month; {past}."
     hint = f"It may well be {call(forecast, units)}"
+    if record.threshold >= 1 and record.towns:
+        return f"{hint}, but one gauge follows the ocean too loosely to plan on that."
     if record.threshold >= 1:
         return f"{hint}, but the model’s surest calls have not been right often enough to plan on."
-    if forecast.confidence > record.threshold:
+    if forecast.confidence > record.threshold and not record.towns:
         return f"{hint}, but that rests partly on overall warmth or coolness, which is a poor guide."
     return f"{hint}, but the model is not sure enough of that to plan on."
 
@@ -223,6 +273,8 @@ def parts(forecast: Forecast, units: str) -> list[tuple[str, str]]:
 
 def why(forecast: Forecast, waters: Sequence[str], units: str, before: Forecast | None = None) -> str:
     """`waters` are the regions that push hardest the way that the whole ocean does."""
+    if not forecast.has_signal:
+        return no_signal(forecast)
     amounts = Amounts.of_forecast(forecast, units)
     ocean, land = (amounts.parts(forecast).by_predictor[predictor] for predictor in (OCEAN, LAND))
 
@@ -245,7 +297,7 @@ def change(forecast: Forecast, before: Forecast | None, units: str, area_is_new:
     if before is None:
         return ""
     if before.origin.normal != forecast.origin.normal or area_is_new:
-        return "A new model, with another normal or area, has taken over since last month."
+        return "Last month’s forecast was for another normal, area or station, so the two do not compare."
     amounts = Amounts.of_forecast(forecast, units)
     step = amounts.rounded(forecast.median) - amounts.rounded(before.median)
     if amounts.steps(step):
@@ -267,8 +319,8 @@ def change(forecast: Forecast, before: Forecast | None, units: str, area_is_new:
 
 def result(forecast: Forecast, units: str) -> str:
     """'Leaned less warm than recent years: right'."""
-    if forecast.dry_season:
-        return "Dry season"
+    if forecast.dry_season or not forecast.has_signal:
+        return headline(forecast)
     amounts = Amounts.of_forecast(forecast, units)
     baseline = amounts.steps(forecast.baseline)
     barely = " barely" if amounts.steps(forecast.median) == baseline else ""
@@ -287,6 +339,13 @@ def outcome(forecast: Forecast, units: str) -> str:
     baseline = f" and {amounts.number(forecast.baseline)} for recent years"
     against = f"{median} expected{baseline if forecast.predictand.has_trend else ''}"
     return f"{forecast.period.short_name} came in at {seen}, against {against}. {result(forecast, units)}."
+
+
+def subject(forecast: Forecast) -> str:
+    """For a list of forecasts: what this one is for, unless that is its site itself."""
+    if forecast.station:
+        return "its towns’ stations" if "+" in forecast.station else f"station {forecast.station}"
+    return forecast.area or ""
 
 
 def not_covered(predictand: Predictand) -> str:

@@ -173,4 +173,5 @@ def _largest_change(connection: Connection, earlier: Revision, later: Revision) 
 
     before = forecasts(earlier)
     after = forecasts(later)
-    return max((change(before[key], after[key]) for key in before.keys() & after.keys()), default=0)
+    alike = (key for key in before.keys() & after.keys() if before[key].station == after[key].station)
+    return max((change(before[key], after[key]) for key in alike), default=0)

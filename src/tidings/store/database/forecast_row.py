@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from tidings.concepts.months import Month
 from tidings.concepts.periods import Period
-from tidings.concepts.predictands import PREDICTANDS
+from tidings.concepts.predictands import READABLE
 from tidings.concepts.predictors import LAND, OCEAN, Part
 from tidings.forecast.site_forecast import Forecast, Origin, Usual
 
@@ -68,17 +68,29 @@ class ForecastRow(NamedTuple):
     percent_of_normal: float | None
     dry_season: bool
     units: str
+    station: str | None
+    area: str | None
+    has_signal: bool
+    temperature_q10: float | None
+    temperature_q90: float | None
 
     @property
     def period(self) -> Period:
         return Period.centred(_month(self.centre), self.window)
 
     @property
+    def actual_normal(self) -> float | None:
+        """The normal as a total, or as a temperature where that is known."""
+        if READABLE[self.predictand].is_total:
+            return self.normal_value
+        return None if self.temperature is None else self.temperature - self.departure
+
+    @property
     def distribution(self) -> Distribution:
         """On the scale of the deciles."""
         from tidings.forecast.distribution import Distribution
 
-        return Distribution(self.normal_value + self.departure, self.sd, PREDICTANDS[self.predictand])
+        return Distribution(self.normal_value + self.departure, self.sd, READABLE[self.predictand])
 
     def as_forecast(self) -> Forecast:
         sst_month = _month(self.sst_month)
@@ -87,7 +99,7 @@ class ForecastRow(NamedTuple):
         above = self.p_above
         return Forecast(
             site=self.site,
-            predictand=PREDICTANDS[self.predictand],
+            predictand=READABLE[self.predictand],
             sst_month=sst_month,
             period=self.period,
             origin=Origin(**{name: getattr(self, name) for name in Origin.__annotations__}),
@@ -107,4 +119,7 @@ class ForecastRow(NamedTuple):
             temperature=self.temperature,
             percent_of_normal=self.percent_of_normal,
             observed=self.observed,
+            station=self.station,
+            area=self.area,
+            has_signal=self.has_signal,
         )

@@ -1,6 +1,7 @@
 """The questions that the command line, the web view and the Python interface ask. Light to import."""
 
 import difflib
+import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -30,7 +31,7 @@ class Filter:
 
     `of_record` picks those that are scored instead, and `all_revisions` or `revision` any revision. `current`
     leaves out held ones and trials. `or_withdrawn` keeps the months that have nothing else. A `window` of
-    None is all of them.
+    None is all of them. `at_stations` keeps the forecasts that are for a town's station.
     """
 
     sites: Sequence[str] = ()
@@ -49,6 +50,7 @@ class Filter:
     state: standing.State | None = None
     predictand: str = TEMPERATURE.name
     window: Window | None = SEASON
+    at_stations: bool = False
 
 
 def _select(where: Filter, fields: Sequence[str]) -> Select[Any]:
@@ -71,10 +73,9 @@ def _select(where: Filter, fields: Sequence[str]) -> Select[Any]:
         (where.revision, _VIEW.revision == where.revision),
         (where.state, _VIEW.state == where.state),
         (where.current, _VIEW.is_current),
-        (
-            where.scored,
-            _VIEW.observed.is_not(None) & ~_VIEW.in_training & (_VIEW.state != "held") & ~_VIEW.dry_season,
-        ),
+        (where.at_stations, _VIEW.station.is_not(None)),
+        (where.scored, _VIEW.observed.is_not(None) & ~_VIEW.in_training & (_VIEW.state != "held")),
+        (where.scored, _VIEW.has_signal & ~_VIEW.dry_season),
         (is_one_revision and where.of_record, _VIEW.listed_in_model if where.model else _VIEW.listed),
         (is_one_revision and not where.of_record, _VIEW.shown_in_model if where.model else _VIEW.shown),
         (is_one_revision and not where.or_withdrawn, _VIEW.state != "withdrawn"),
@@ -136,7 +137,7 @@ def columns(
 
 
 def track_record(database: Database, where: Filter) -> Filter:
-    """Narrow a filter to what is scored: verified, of record, not dry, and outside its model's training.
+    """Narrow a filter to what is scored: verified, of record, with a call, and outside its model's training.
 
     Trials are scored under their own model, or where the sites asked for have nothing else.
     """
@@ -169,7 +170,31 @@ def version(database: Database) -> tuple[Any, ...]:
 
 def places(database: Database) -> list[Place]:
     stored = database.rows(select(schema.sites).order_by(schema.sites.c.name))
-    return [Place(row.name, None if row.lat is None else (row.lat, row.lon), row.country) for row in stored]
+    return [
+        Place(
+            row.name,
+            None if row.lat is None else (row.lat, row.lon),
+            row.country,
+            row.station,
+            _members(row.members),
+        )
+        for row in stored
+    ]
+
+
+def _members(stored: str | None) -> tuple[tuple[Place, float], ...]:
+    return tuple(
+        (Place(name, point and tuple(point), country, station), weight)
+        for (name, point, country, station, _), weight in json.loads(stored or "[]")
+    )
+
+
+def stations_of_rows(database: Database, revision: Revision) -> dict[str, str | None]:
+    """For each site that has rows of a revision, the station that they are for."""
+    table = schema.forecasts.c
+    own = {"predictand": revision.predictand, "sst_month": str(revision.month), "revision": revision.number}
+    query = select(table.site, table.station).filter_by(**own).where(table.window.in_(LENGTHS)).distinct()
+    return dict(map(tuple, database.rows(query)))
 
 
 def closest_site(known: Sequence[Place], name: str) -> str | None:

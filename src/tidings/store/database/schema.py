@@ -23,7 +23,7 @@ from sqlalchemy import (
 
 from tidings.forecast.site_forecast import DECILES
 
-HEAD = "0005"
+HEAD = "0006"
 CHANCES = ("p_warm", "p_below", "p_near", "p_above")
 EDGES = (*DECILES, "lower_tercile", "upper_tercile", "normal_value")
 MEASURES = (
@@ -110,6 +110,8 @@ sites = Table(
     Column("lat", Double),
     Column("lon", Double),
     Column("country", Text),
+    Column("station", Text),
+    Column("members", Text),
 )
 normals = Table(
     "normals",
@@ -141,6 +143,9 @@ forecasts = Table(
     Column("percent_of_normal", Double),
     _required("dry_season", Boolean),
     _required("units", Text),
+    Column("station", Text),
+    Column("area", Text),
+    _required("has_signal", Boolean),
     ForeignKeyConstraint(["sst_month", "predictand", "revision"], revisions.primary_key.columns.values()),
     Index("forecasts_by_site", "site", "predictand", "window", "sst_month", "lead", "revision"),
 )
@@ -154,6 +159,20 @@ observations = Table(
     _required("observed", Double),
     _required("source", Text),
     _required("updated_at", Moment),
+)
+# The id of a large group's mean is too long for an index, so `station` is in none.
+station_observations = Table(
+    "station_observations",
+    metadata,
+    _key("id", Integer),
+    _required("site", Text, ForeignKey("sites.name")),
+    _required("predictand", Text),
+    _required("window", Integer),
+    _required("centre", YEAR_MONTH),
+    _required("station", Text),
+    _required("observed", Double),
+    _required("updated_at", Moment),
+    Index("station_observations_by_site", "site", "predictand", "window", "centre"),
 )
 runs = Table(
     "runs",
@@ -230,4 +249,7 @@ all_forecasts_view = Table(
     Column("dry_season", Boolean),
     Column("units", Text),
     *(Column(name, Boolean) for name in ("shown", "shown_in_model")),
+    *(Column(name, Text) for name in ("station", "area")),
+    Column("has_signal", Boolean),
+    *(Column(name, Double) for name in ("temperature_q10", "temperature_q90")),
 )

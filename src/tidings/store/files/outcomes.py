@@ -76,6 +76,8 @@ def fill(
     shared = own | {"source": source, "updated_at": months.now()}
     changed: list[dict[str, Any]] = []
     for site in at:
+        if site.position is None:
+            continue
         now = outcomes.values[:, site.position]
         before = [known.get((site.name, centre), np.nan) for centre in centres]
         for step in np.flatnonzero(~np.isclose(before, now, 0, REVISED_BY, equal_nan=True)):

@@ -1,0 +1,115 @@
+"""What weather stations measured: a file of every station's months, and rows for the named sites' periods."""
+
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from sqlalchemy import Connection, bindparam, delete, func, insert, select
+
+from tidings import files
+from tidings.concepts import months
+from tidings.concepts.months import Month
+from tidings.concepts.periods import Period
+from tidings.concepts.predictands import PREDICTANDS, Predictand
+from tidings.errors import InputError
+from tidings.forecast import cf
+from tidings.geography import stations
+from tidings.geography.stations import Station
+from tidings.ingest.observed import station_checks
+from tidings.ingest.readings import first_days
+from tidings.store.database import schema
+from tidings.store.home import Home
+
+_KEY = ("site", "predictand", "window", "centre", "station")
+
+
+class Measured:
+    """`reports` has a row for each month that has been read, and a column for each station."""
+
+    def __init__(self, reports: pd.DataFrame, predictand: Predictand) -> None:
+        self.reports = reports
+        self.predictand = predictand
+
+    def of(self, station: Station, periods: Sequence[Period]) -> np.ndarray:
+        """For periods of one length. NaN unless each station behind it has reported each month."""
+        ids = [member.id for member, _ in station.weighted]
+        if not set(ids) <= set(self.reports.columns):
+            return np.full(len(periods), np.nan)
+        series = self.reports[ids] @ [weight for _, weight in station.weighted]
+        firsts = np.array([period.first for period in periods])
+        monthly = [series.reindex(firsts + offset).to_numpy() for offset in range(periods[0].months)]
+        return self.predictand.combine(monthly)
+
+
+def _path(home: Home, predictand: Predictand) -> Path:
+    return home.stations / f"{predictand.name}.nc"
+
+
+def load(home: Home, predictand: Predictand, variable: str = "observed") -> Measured:
+    """Empty if the file is absent or damaged. The next verification makes it afresh."""
+    try:
+        stored = cf.load(_path(home, predictand))
+    except InputError:
+        return Measured(pd.DataFrame(index=pd.Index([], int)), predictand)
+    values = stored[variable].values.astype(float).round(2)
+    ids = stored["station_id"].values.astype(str)
+    return Measured(pd.DataFrame(values, cf.months_of(stored["time"].values), ids), predictand)
+
+
+def add(home: Home, predictand: Predictand, reports: pd.DataFrame) -> None:
+    """A stored report stays until another replaces it. All are checked again, since a fault can show later."""
+    reported = reports.combine_first(load(home, predictand, "reported").reports).sort_index()
+    observed = station_checks.screened(reported, predictand)
+    units = predictand.units.replace("°", "deg")
+    dataset = xr.Dataset(
+        {
+            name: (("time", "station"), table.to_numpy(np.float32), {"long_name": meaning, "units": units})
+            for name, table, meaning in (
+                ("reported", reported[observed.columns], f"monthly {predictand.name}, as reported"),
+                ("observed", observed, "the reports that pass their checks"),
+            )
+        },
+        {"time": first_days(observed.index), "station_id": ("station", observed.columns.to_numpy(str))},
+        {"title": "Weather stations' reports", "license": stations.CREDIT},
+    )
+    files.write(_path(home, predictand), cf.encode(dataset))
+
+
+def fill(home: Home, connection: Connection, sites: Sequence[str] | None = None) -> tuple[int, int]:
+    """Give the sites' forecasts their outcomes. Returns how many were added, and how many revised."""
+    if not home.stations.exists():
+        return 0, 0
+    measured = cache(lambda name: load(home, PREDICTANDS[name]))
+    forecasts = schema.forecasts.c
+    table = schema.station_observations
+    series = (forecasts.site, forecasts.predictand, forecasts.window, forecasts.station)
+    spans = select(*series, func.min(forecasts.centre), func.max(forecasts.centre)).group_by(*series)
+    spans = spans.where(forecasts.station.is_not(None), *([forecasts.site.in_(sites)] if sites else []))
+    stored = select(table.c.id, table.c.observed, *(table.c[name] for name in _KEY))
+    stored = stored.where(table.c.site.in_(sites)) if sites else stored
+    known = {tuple(key): (number, observed) for number, observed, *key in connection.execute(stored)}
+    changed: list[dict[str, Any]] = []
+    replaced = []
+    added = 0
+    for site, name, window, station, first, last in connection.execute(spans).all():
+        periods = [Period.centred(centre, window) for centre in Month.parse(first).through(Month.parse(last))]
+        if measured(name).reports.empty:  # its file is lost, and the rows stay until it is made again
+            continue
+        values = measured(name).of(stations.with_id(station, PREDICTANDS[name]), periods).round(6)
+        for period, value in zip(periods, values.tolist(), strict=True):
+            key = (site, name, window, str(period.centre), station)
+            number, before = known.get(key, (None, None))
+            if number and value != before:
+                replaced.append({"id": number})
+            if np.isfinite(value) and value != before:
+                changed.append(dict(zip(_KEY, key, strict=True), observed=value, updated_at=months.now()))
+                added += not number
+    if replaced:
+        connection.execute(delete(table).where(table.c.id == bindparam("id")), replaced)
+    if changed:
+        connection.execute(insert(table), changed)
+    return added, len(replaced)
