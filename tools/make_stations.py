@@ -20,7 +20,9 @@ from tidings.geography import grid, stations
 from tidings.ingest.observed import station_checks
 from tools import station_lists
 
+# A station needs this many reports of each calendar month on average, and of every one at least.
 FEWEST_YEARS = 4
+FEWEST_OF_A_MONTH = 2
 # A report that is this many robust sds from its calendar month's median is taken for a slip.
 WILD_SDS = 5
 # The stations around count as much as this many years of a station's own spread.
@@ -34,6 +36,9 @@ FOLLOWS_NEIGHBOURS = 0.7
 OWN_LEVEL_SD = 0.1
 SD_OF_ONE_YEAR = 0.5
 MEAN_OVER_MEDIAN = 1.25
+# Outside deserts, a wet year does not have this many times the rain of a dry one.
+WIDEST_RANGE_OF_YEARS = 3.5
+DESERT_MM = 200
 FARTHEST_KM = 20_000
 
 
@@ -53,7 +58,8 @@ class Reports(NamedTuple):
         return cls(years, values, ids.get_indexer(table.columns)).long_enough()
 
     def long_enough(self) -> Reports:
-        is_long = (np.isfinite(self.values).sum(0) >= FEWEST_YEARS).all(0)
+        years = np.isfinite(self.values).sum(0)
+        is_long = (years.mean(0) >= FEWEST_YEARS) & (years.min(0) >= FEWEST_OF_A_MONTH)
         return Reports(self.years, self.values[..., is_long], self.rows[is_long])
 
 
@@ -138,17 +144,18 @@ def temperature(
 
 
 def without_tenths(reports: Reports, published: np.ndarray) -> Reports:
-    """Slips only ever add a zero. So where WMO has no normal, the first guess is from the drier years."""
+    """Slips only ever add a zero. So where WMO has no normal, the drier years tell what is usual."""
     values = reports.values
     shape = np.nanmedian(values, 0)
     yearly = np.nansum(values, 1) / np.where(np.isnan(values), 0, shape).sum(1)
-    guess = MEAN_OVER_MEDIAN * shape * np.nanquantile(yearly.clip(0.1, 1), 0.25, 0)
-    for _ in range(3):
-        usual = np.tile(np.where(np.isnan(published), guess, published), (len(values), 1))
-        is_slip = station_checks.in_tenths(values.reshape(usual.shape), usual).reshape(values.shape)
-        kept = np.where(is_slip, np.nan, values)
-        guess = MEAN_OVER_MEDIAN * np.nanmedian(kept, 0)
-    return reports._replace(values=kept).long_enough()
+    yearly[np.isfinite(values).sum(1) < 4] = np.nan
+    dry, wet = np.nanquantile(yearly.clip(0, 100), [0.2, 0.9], 0)
+    has_two_scales = (wet > WIDEST_RANGE_OF_YEARS * dry) & (dry * shape.sum(0) > DESERT_MM)
+    values = np.where((has_two_scales & (yearly > 2 * dry))[:, None], np.nan, values)
+    usual = np.where(np.isnan(published), MEAN_OVER_MEDIAN * np.nanmedian(values, 0), published)
+    usual = np.tile(usual, (len(values), 1))
+    is_slip = station_checks.in_tenths(values.reshape(usual.shape), usual).reshape(values.shape)
+    return reports._replace(values=np.where(is_slip, np.nan, values)).long_enough()
 
 
 def rainfall(table: pd.DataFrame, published: np.ndarray, reports: Reports) -> dict[str, np.ndarray]:

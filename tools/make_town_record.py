@@ -147,8 +147,10 @@ def record(data: Path, home: Home, predictand: Predictand, known: dict) -> Itera
     scored = {way: cases(model, made, list(towns(model, parts)), measured) for way, parts in known.items()}
     for way, own in scored.items():
         report(f"{predictand.title}, {way}", own)
-    for kind, own in scored["only a normal"].groupby(list(town_record.Kind._fields[1:])):
-        yield predictand.name, *kind, *tally(own), *tally(own[own["flagged"]])
+    for kind, own in scored["only a normal"].groupby(["zone", "window"]):
+        flags = tally(own[own["flagged"]])  # at one lead, they are mostly those of one El Niño
+        for lead, at_lead in own.groupby("lead"):
+            yield predictand.name, *kind, lead, *tally(at_lead), *flags
 
 
 if __name__ == "__main__":

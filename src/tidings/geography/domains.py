@@ -15,7 +15,7 @@ import numpy as np
 from tidings.errors import InputError
 from tidings.geography import countries, grid, land, outlines, towns
 from tidings.geography.areas import Area, Kind
-from tidings.geography.places import Place, describe_point, name_key
+from tidings.geography.places import Place, cell_position, describe_point, name_key
 
 # A station stands for a place up to the diagonal of half a 4° cell away, which is also what that grid allows.
 REACH_KM = 320
@@ -260,7 +260,7 @@ class Stations(Domain):
             towns.located(place)  # says why, if it has no position and no one town has the name
             raise InputError(
                 f"There is no forecast for {place.name}: the model {model} has no record for "
-                f"{'that country' if place.country else 'any country there'}."
+                f"{'that country' if place.country else 'its country, and no station near it has a normal'}."
             )
         held = ", ".join([*self.names[:8], "…"] if len(self) > 8 else self.names)
         raise InputError(f"There is no forecast for {place.name}: the model {model} covers only {held}.")
@@ -365,6 +365,10 @@ class Grid(Domain):
             if place.country:
                 raise InputError(
                     f"The model {model} has no forecast for {place.name} as a whole. Choose a place in it."
+                )
+            if cell_position(place.name):
+                raise InputError(
+                    f"The model {model} has no cell {place.name}. One of its cells is {self.names[0]}."
                 )
             towns.located(place)  # says why, if no one town has the name
             raise InputError(

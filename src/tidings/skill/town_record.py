@@ -25,7 +25,7 @@ class Kind(NamedTuple):
 
 
 class Counts(NamedTuple):
-    """Stations share their weather, so the `independent` counts are far smaller than the totals."""
+    """The flags are those of all leads. Stations share their weather, so few cases are `independent`."""
 
     right: int
     forecasts: int

@@ -51,12 +51,12 @@ def screened(reports: pd.DataFrame, predictand: Predictand) -> pd.DataFrame:
     if predictand.is_total:
         consecutive = reports.reindex(range(reports.index[0], reports.index[-1] + 1))
         spells = in_tenths(consecutive.to_numpy(), columns["normal"].T[consecutive.index % 12])
-        is_wild |= spells[reports.index - reports.index[0]] & ~(around > near / 2)
+        is_wild |= spells[reports.index - reports.index[0]]  # a whole country can slip at once
     return reports.mask(is_wild | (reports < predictand.limits.lowest))
 
 
 def in_tenths(totals: np.ndarray, usual: np.ndarray) -> np.ndarray:
-    """For (month, station) rainfall in consecutive months: whether each is amid a spell that is far too wet."""
+    """For (month, station) rainfall in consecutive months: whether each is in a far too wet spell."""
 
     def over_spells(values: np.ndarray) -> np.ndarray:
         present = np.where(np.isnan(totals), 0.0, values)

@@ -61,7 +61,7 @@ def load(home: Home, predictand: Predictand, variable: str = "observed") -> Meas
 
 
 def add(home: Home, predictand: Predictand, reports: pd.DataFrame) -> None:
-    """A stored report stays until another replaces it. All are checked again, since a fault can show later."""
+    """A stored report stays until another replaces it. All are checked again, as a fault can show later."""
     reported = reports.combine_first(load(home, predictand, "reported").reports).sort_index()
     observed = station_checks.screened(reported, predictand)
     units = predictand.units.replace("°", "deg")
