@@ -43,7 +43,7 @@ def wait_for(condition, seconds=120):
 
 
 class Providers:
-    """PSL's subset service and two file hosts, JMA, GISTEMP, PREC/L, and a hook that takes any POST.
+    """PSL's subset service and two file hosts, JMA, GISTEMP, PREC/L, DWD, and a hook that takes any POST.
 
     `faults[route]` is a list that each request takes from, or one fault for all requests. A fault is a
     status, bytes to send with status 200, a function that changes the dataset, or one of "cut",
@@ -52,7 +52,7 @@ class Providers:
 
     def __init__(self):
         self.first, self.last = Month.of(2021, 1), Month.of(2021, 6)
-        self.jma_last = None
+        self.jma_last, self.reporting = None, world.REPORTING
         self.ranges = True
         self.faults, self.revised, self.requests, self.posts = {}, {}, [], []
         self.observed_shift, self.modified = 0.0, 1_700_000_000
@@ -73,6 +73,7 @@ class Providers:
             psl_files = ["{self.url}/downloads/sst.mon.mean.nc", "{self.url}{PSL_FILE_PATH}"]
             jma = "{self.url}/jma"
             observed = "{self.url}/gistemp.nc.gz"
+            stations = "{self.url}/climat/"
         """
 
     def close(self):
@@ -107,6 +108,9 @@ class Providers:
                 return 404
             return world.jma_text(change(self._dataset([month], fine=True))).encode(), None
         observed_last = self.observed_last or self.last
+        if route == "stations":
+            month = Month.parse(re.search(r"CLIMAT_RAW_(\d{6})\.txt", path)[1])
+            return (world.climat([month], self.reporting).encode(), None) if month <= observed_last else 404
         state = (self.first, self.last, observed_last, str(self.revised), self.observed_shift, change)
         key = (route.rstrip("12"), *state)
         if key not in self._files:
@@ -131,6 +135,7 @@ class Providers:
             "/fileServer/": "file2",
             "/jma/": "jma",
             "/gistemp": "observed",
+            "/climat/": "stations",
             "number_gauges": "gauge counts",
             "/precl": "rainfall",
         }

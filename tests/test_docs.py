@@ -34,7 +34,7 @@ PRINTED = {
     "README.md": ["bulletins/", "_Nairobi.html"],
     "models/README.md": ["live-temperature-", "live-rainfall-", "is in service."],
     "docs/bulletin.md": ["Seattle, August–October 2022: ", "Relevance is not causation.", "kenya.png"],
-    "docs/database.md": ["chance_below", "chance_above", "held out", "ROC area"],
+    "docs/database.md": ["chance_below", "chance_above", "2013–2020", "ROC area"],
     "docs/method.md": ["Trained global-", "Trained seattle-", "gain over the normal", "Persistence"],
     "docs/operations.md": ['"ok": true', "Withdrew revision 1 of 2021-12", "Released revision 1 of 2021-12"],
     "docs/seasons-and-regions.md": [
@@ -43,6 +43,7 @@ PRINTED = {
         "of the 2 regions",
         "ROC area",
     ],
+    "docs/towns.md": ["WMO72534", "below 15 °F, which is", "winter.xlsx", "Observed at stations"],
     "docs/weatherbench.md": ["persistence"],
     "docs/your-own-data.md": [
         "Nothing looks wrong.",
@@ -52,7 +53,7 @@ PRINTED = {
     ],
 }
 # These start the service, or train several models.
-LONG = ("models/README.md", "docs/method.md", "docs/operations.md", "docs/your-own-data.md")
+LONG = ("models/README.md", "docs/method.md", "docs/operations.md", "docs/towns.md", "docs/your-own-data.md")
 
 
 @pytest.fixture
@@ -69,6 +70,7 @@ def small_data(tmp_path, sst_record):
     totals = world.rain(world.span("1970-01", "2020-12"), [1, -1, 0]).round(1)
     pd.DataFrame(totals, series.index, ["KEN", "IDN", "FRA"]).to_csv(tmp_path / "skill/rain_countries.csv")
     world.write_rain_workbook(tmp_path / "gauges.xlsx")
+    world.write_climat(tmp_path / "CLIMAT_RAW_202212.txt", "2022-12", "2022-12")
     summers = pd.DataFrame(
         totals.reshape(-1, 12, 3)[-31:, 5:9].sum(1),
         [f"{year}-06/09" for year in range(1990, 2021)],
@@ -100,7 +102,8 @@ def test_the_commands_run(page, tidings, providers, configure, start, sst_record
     providers.last = Month.current().plus(-1)
     if "train" in script:
         providers.first = Month.of(1990, 1)
-    configure(providers.settings, "[schedule]\nretrain = false")
+    own = blocks(ROOT / page, "toml")[-1][0] if page == "docs/towns.md" else ""
+    configure(own, providers.settings, "[schedule]\nretrain = false")
     tidings("backfill", "2022-04", "2022-04", "--sst", sst_record)
     services = []
     for command in re.findall(r"^tidings (serve|web)\b", script, re.M):
@@ -135,7 +138,8 @@ def test_commands_that_are_not_run_at_least_parse():
 def test_the_python_and_sql_run(database, tidings, sst_record, tmp_path):
     world.gistemp("2021-01", "2022-12").to_netcdf(tmp_path / "land.nc")
     tidings("backfill", "2021-06", "2022-04", "--sst", sst_record)
-    tidings("verify", "--observed", tmp_path / "land.nc")
+    reports = world.write_climat(tmp_path / "reports.txt", "2021-01", "2022-12")
+    tidings("verify", "--observed", tmp_path / "land.nc", "--stations", reports)
     page, names = ROOT / "docs/database.md", {}
     exec(blocks(page, "python")[0][0], names)
     assert len(names["table"]) == 11 and len(names["scores"])

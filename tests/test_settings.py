@@ -1,5 +1,6 @@
 import pytest
 
+from tidings.geography.places import Place
 from tidings.settings import read_settings
 
 SITE = '[[sites]]\nname = "Oslo"\nlat = 59.9\nlon = 10.7\n'
@@ -9,7 +10,7 @@ def test_a_file_as_people_type_it(tmp_path):
     typed = 'Units = "°f"\r\n\r\n[[Sites]]\r\nName = " Oslo "\r\nLAT = "59,9 N"\r\nlon = "10.7"\r\n'
     (tmp_path / "tidings.toml").write_text(typed, encoding="utf-8-sig")
     settings = read_settings(tmp_path / "tidings.toml")
-    assert (settings.units, settings.places) == ("F", [("Oslo", (59.9, 10.7), None)])
+    assert (settings.units, settings.places) == ("F", [Place("Oslo", (59.9, 10.7))])
 
 
 @pytest.mark.parametrize(

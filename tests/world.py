@@ -2,6 +2,7 @@
 
 import json
 from functools import cache
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -10,8 +11,10 @@ import scipy.signal
 import xarray as xr
 
 from tidings.concepts.months import Month
-from tidings.geography import grid
+from tidings.concepts.predictands import RAINFALL, TEMPERATURE
+from tidings.geography import grid, stations, towns
 from tidings.geography.land import land_share, ocean
+from tidings.geography.places import Place
 
 COBE2 = "COBE-SST2 Sea Surface Temperature"
 CLIMATE = Path(__file__).with_name("world_climate.nc")
@@ -222,6 +225,53 @@ def gauge_counts(first, last):
     counts = np.full((months.size, PRECL_LAT.size, PRECL_LON.size), 3)
     counts[months >= Month.of(2010, 1), 2:7, 7:14] = 0
     return _precl_grid(counts, months)
+
+
+# The towns whose weather stations report.
+REPORTING = ("Seattle", "Quito", "Singapore", "Nairobi", "Oslo", "Lima", "Chicago", "Detroit")
+
+
+@cache
+def station(town, predictand=TEMPERATURE):
+    return stations.of_place(towns.located(Place(town)), predictand)
+
+
+def measured(town, month):
+    """The mean temperature and the rainfall at a town's station. It has the weather of no cell."""
+    at = REPORTING.index(town)
+    warmth, wetness = (
+        0.4 * nino(month - 3) + 0.6 * _weather(11, month, 2 * len(REPORTING))[2 * at : 2 * at + 2]
+    )
+    warm, wet = station(town), station(town, RAINFALL)
+    return (
+        round(warm.normal[month % 12] + warmth * warm.sd[month % 12], 1),
+        round(wet.normal[month % 12] * np.exp(0.3 * wetness)),
+    )
+
+
+def climat_line(month, station_id, temperature=None, rainfall=None):
+    cells = [month.year, f"{month.number:02d}", station_id[3:], *[""] * 31]
+    if temperature is not None:
+        cells[8:10] = int(temperature < 0), f"{round(10 * abs(temperature)):03d}"
+    if rainfall is not None:
+        cells[19] = f"{rainfall:04d}"
+    return ";".join(map(str, cells)) + "\n"
+
+
+def climat(months, reporting=REPORTING):
+    """Reports as DWD publishes them."""
+    lines = ["year;month;IIiii;G1;Po;G1;P;G1;sn;T;st;G1;sn;Tx;sn;Tn;G1;e;G1;R1;Rd;nr\n"]
+    for month, town in product(months, reporting):
+        temperature, rainfall = measured(town, month)
+        values = {station(town).id: [temperature, None]}
+        values.setdefault(station(town, RAINFALL).id, [None, None])[1] = rainfall
+        lines += [climat_line(month, name, *own) for name, own in values.items()]
+    return "".join(lines)
+
+
+def write_climat(path, first, last):
+    path.write_text(climat(span(first, last)))
+    return path
 
 
 def as_bytes(dataset, form="NETCDF3_CLASSIC"):

@@ -67,7 +67,9 @@ def test_the_page_stands_alone_and_carries_its_warnings(bulletin, today):
         "starter model",
         "6 years and 1 month old",
         "4° cell around 48°N 122°W",
-        "Rainfall in the United States as a whole",
+        "the weather station Seattle Tacoma Intl Airport (WMO72793, 18 km away",
+        "Its signal is that of the United States as a whole",
+        "collected by DWD",
         "Hirahara",
         "Huang et al. 2017",
         "1991–2020",
@@ -76,8 +78,9 @@ def test_the_page_stands_alone_and_carries_its_warnings(bulletin, today):
     assert not re.search(r"\bflag", page.text, re.I)
 
 
-def test_a_cool_signal_only_qualifies_a_warm_outlook(bulletin, stored):
-    page = bulletin("2026-12", "--site", SINGAPORE, el_nino=-1.3)
+def test_a_cool_signal_only_qualifies_a_warm_outlook(bulletin, stored, configure):
+    configure('[[sites]]\nname = "Singapore"\nlat = 1.35\nlon = 103.82\nstation = false')
+    page = bulletin("2026-12", el_nino=-1.3)
     (row,) = stored("--lead", 3)
     assert row["opportunity"] and row["p_warm"] < 0.3 and row["p_above"] > 0.6
     answer = page.part(r'<div class="call strong">.*?</div>')
@@ -115,7 +118,12 @@ def test_what_changed_since_last_month(bulletin):
 def test_fahrenheit_and_inches(bulletin, stored, configure):
     configure('units = "F"')
     page = bulletin("2021-01", el_nino=2.5)
-    assert f"Expect about {1.8 * stored('--lead', 3)[0]['departure']:+.1f} °F" in page.text
+    (row,) = stored("--lead", 3)
+    mean, low, high = (1.8 * row[f"temperature{end}"] + 32 for end in ("", "_q10", "_q90"))
+    assert (
+        f"Expect a mean of about {mean:.1f} °F (80% range {low:.1f} to {high:.1f}), "
+        f"which is {1.8 * row['departure']:+.1f} °F from normal"
+    ) in page.text
     assert (
         f"Expect about {stored('--lead', 3, '--predictand', 'rainfall')[0]['q50'] / 25.4:.2f} in" in page.text
     )
@@ -135,8 +143,9 @@ def test_the_issuers_name_logo_and_note(bulletin, configure, home_path, tidings)
     assert Image.open(io.BytesIO(base64.b64decode(logo))).size == (288, 96)
 
 
-def test_explain_maps_the_season_that_the_bulletin_does(tidings, tmp_path):
-    """Seattle's only opportunity is for lead 2, and the headline is for lead 3."""
+def test_explain_maps_the_season_that_the_bulletin_does(tidings, tmp_path, configure):
+    """The only opportunity in Seattle's cell is for lead 2, and the headline is for lead 3."""
+    configure('[[sites]]\nname = "Seattle"\nstation = false')
     page = Page(Path(tidings("run", "--sst", SAMPLE, "--month", "2021-04").out.strip()))
     assert any(alt.startswith("Relevance map for Seattle, May–July 2021") for alt in page.pictures)
     assert (
@@ -190,7 +199,8 @@ def test_the_demo_replaces_only_itself(tidings, home_path):
     assert "something other" in tidings("demo", fails=True).err
 
 
-def test_a_weak_record_shows_in_the_summary(tidings):
-    options = ["--sst", SAMPLE, "--month", "2022-04", "--site", "Nairobi"]
+def test_a_weak_record_shows_in_the_summary(tidings, configure):
+    configure('[[sites]]\nname = "Nairobi"\nstation = false')
+    options = ["--sst", SAMPLE, "--month", "2022-04"]
     summary = Page(tidings("run", *options).out.strip()).part(r'<div class="first-page">.*?Two warnings')
     assert re.search(r"short or weak record here: [^.]*Oct–Dec", summary)

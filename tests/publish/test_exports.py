@@ -58,7 +58,9 @@ def test_a_threshold_as_it_is_typed(demo, stored, predictand, typed, value):
 @pytest.mark.parametrize(
     ("predictand", "typed", "words"),
     [
-        ("temperature", "25", "Give a departure"),
+        ("temperature", "25", "add --actual"),
+        ("temperature", "15F", "could be a temperature, or that much over the normal"),
+        ("temperature", "-25", "No period is '-25' from its normal"),
         ("temperature", "3mm", "not an amount of temperature"),
         ("rainfall", "-20", "is negative"),
         ("rainfall", "1,200", "not one plain number"),
@@ -74,7 +76,10 @@ def test_a_workbook_and_a_saved_csv_hold_the_same_and_keep_names_as_text(tidings
     for name in ("f.xlsx", "f.csv"):
         tidings("forecasts", "--out", tmp_path / name)
     assert (tmp_path / "f.csv").read_bytes().startswith(b"\xef\xbb\xbfsite,")
-    sheet, text = pd.read_excel(tmp_path / "f.xlsx", engine="openpyxl"), pd.read_csv(tmp_path / "f.csv")
+    sheet, text = (
+        pd.read_excel(tmp_path / "f.xlsx", "Forecasts", engine="openpyxl"),
+        pd.read_csv(tmp_path / "f.csv"),
+    )
     pd.testing.assert_frame_equal(sheet[["season", *DECILES, "units"]], text[["season", *DECILES, "units"]])
     cell = openpyxl.load_workbook(tmp_path / "f.xlsx")["Forecasts"]["A2"]
     assert (cell.value, cell.data_type) == ("=1+1", "s")
@@ -103,7 +108,7 @@ def test_the_skill_table_has_the_bulletins_record(demo, tidings, demo_home):
     rows = json.loads(tidings("skill", "--site", "Singapore", "--format", "json").out)
     (row,) = [row for row in rows if row["lead"] == 3]
     assert (
-        f"Here {row['flags_right']} of {row['flags']} did"
+        f"{row['right']:,} of {row['forecasts']:,} past calls at weather stations in the tropics"
         in (demo_home / "bulletins/2022-04.html").read_text()
     )
     assert row["coin_hit_rate"] < row["low"] < row["hit_rate"] < row["high"]
@@ -123,7 +128,7 @@ def test_the_skill_table_counts_what_is_verified(gauges, tidings, rain_model, st
 
 
 def test_python_picks_a_place_and_the_grid_states_its_longitudes(demo):
-    grid, place = api.grid("2022-04"), api.place("Portland, Oregon", "2022-04")
+    grid, place = api.grid("2022-04"), api.place("44N_122W", "2022-04")
     assert "Add 360" in grid.lon.attrs["comment"]
     np.testing.assert_allclose(
         place.q50, grid.q50.sel(lat=45.5, lon=360 - 122.7, method="nearest"), atol=1e-5

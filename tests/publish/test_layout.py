@@ -49,7 +49,7 @@ def test_thirty_sites_stay_short_and_print_with_a_first_page_that_stands_alone(
 ):
     configure(sites_file(tmp_path / "sites.csv", 30))
     path = Path(
-        tidings("run", "--sst", world.write_sst(tmp_path / "sst.nc", "2021-06", el_nino=-1.5)).out.strip()
+        tidings("run", "--sst", world.write_sst(tmp_path / "sst.nc", "2021-06", el_nino=2.5)).out.strip()
     )
     page = browser.new_page(viewport={"width": 1280, "height": 900})
     page.goto(path.as_uri())

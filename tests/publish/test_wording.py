@@ -8,6 +8,8 @@ import pytest
 from tidings.concepts.months import Month
 from tidings.concepts.predictors import LAND
 from tidings.forecast import sites
+from tidings.geography import towns
+from tidings.geography.places import Place
 from tidings.publish import outlooks
 from tidings.publish.drawing import legends
 from tidings.publish.issue import Issue
@@ -27,10 +29,16 @@ def percents(text):
     return [int(one) for one in re.findall(r"(\d+)%", text.replace("under 1", "0").replace("over 99", "100"))]
 
 
-def every_period(home, month, predictand):
+def every_period(home, month, predictand, *, with_towns=False):
     issue = Issue(home, queries.shown(home.database, Month.parse(month), predictand=predictand))
     domain = issue.model.domain
-    everywhere = [sites.Site(domain.place_of(at), at, domain.area(at), "") for at in range(len(domain))]
+    everywhere = [
+        sites.Site(domain.place_of(at)._replace(name=f"series {at}"), at, domain.area(at), "")
+        for at in range(len(domain))
+    ]
+    if with_towns:
+        largest = towns.within(-60, 90, -180, 180, 150)
+        everywhere += sites.covered(issue.model, [Place(one.label, one.point) for one in largest])
     found = outlooks.of_sites(issue, everywhere, with_past=False)
     return [period for outlook in found for period in outlook.periods.values()]
 
@@ -38,7 +46,7 @@ def every_period(home, month, predictand):
 def check_headline(forecast, units):
     headline, chances = wording.headline(forecast), percents(wording.chances(forecast))
     assert sum(chances) == 100 and np.allclose(chances, 100 * np.array(forecast.chances), atol=1)
-    if max(chances) < 40:
+    if max(chances) < 40 or not (forecast.has_skill or forecast.predictand.has_trend):
         assert headline.startswith("No clear lean")
         return
     (percent,) = percents(headline)
@@ -51,16 +59,15 @@ def check_headline(forecast, units):
 def check_parts_and_verdict(forecast, record, units):
     parts = {name: number(amount) for name, amount in wording.parts(forecast, units)}
     *terms, total = parts.values()
-    assert sum(terms) == pytest.approx(total, abs=1e-6) and number(wording.expected(forecast, units)) == total
+    assert sum(terms) == pytest.approx(total, abs=1e-6)
+    assert number(wording.expected(forecast, units).rpartition("which is")[2]) == total
     signal, verdict = total - terms[0], wording.verdict(forecast, record, units)
     if forecast.opportunity:
         is_up = bool(
             re.search("warmer than recent|less cool|above the usual", wording.qualifier(forecast, units))
         )
         assert is_up == (forecast.p_warm > 0.5) and (signal >= 0 if is_up else signal <= 0)
-        assert (
-            f"{record.flagged.hits} of {record.flagged.total}" in verdict.reason or not record.flagged.total
-        )
+        assert numerals.count(record.flagged) in verdict.reason or not record.flagged.total
     is_proven = record.flagged.rate is not None and record.flagged.rate.low > 0.5
     assert (verdict.label == "Dependable enough to plan on") == (forecast.opportunity and is_proven)
     if "says little here" in verdict.reason:
@@ -84,7 +91,7 @@ def check(periods, units):
 @pytest.mark.parametrize("predictand", ["temperature", "rainfall"])
 @pytest.mark.parametrize(("month", "units"), [("2022-04", "C"), ("2021-11", "F")])
 def test_the_samples_months(demo_home, month, units, predictand):
-    check(every_period(Home(demo_home), month, predictand), units)
+    check(every_period(Home(demo_home), month, predictand, with_towns=True), units)
 
 
 @pytest.mark.long
@@ -125,6 +132,7 @@ def test_the_rainfall_map_hides_a_lean_only_under_a_key_that_says_so(demo_home):
             assert titles[colour].lower() in wording.headline(forecast).lower()
         else:
             assert shading.colours[colour] == legends.NEUTRAL
+            assert wording.headline(forecast).startswith("No clear lean")
     assert "No clear lean, or no skill" in [ramp.title for ramp in shading.ramps]
 
 

@@ -1,7 +1,6 @@
 """A home made by commit 494417f opens whole, on each kind of database, and its numbers do not change."""
 
 import json
-import shutil
 from pathlib import Path
 
 import pytest
@@ -71,7 +70,8 @@ def test_its_models_forecast_as_they_did(tidings, stored, home_path, tmp_path, m
     monkeypatch.delenv("TIDINGS_DATABASE_URL", raising=False)
     other = tmp_path / "other"
     other.mkdir()
-    shutil.copy(home_path / "tidings.toml", other)
+    settings = (home_path / "tidings.toml").read_text()
+    (other / "tidings.toml").write_text(settings.replace("[[sites]]", "[[sites]]\nstation = false"))
     tidings("run", "--sst", tmp_path / "sst.nc", "--model", model, "--home", other)
     before = [
         row for row in SAID["forecasts"] if (row["sst_month"], row["revision"]) == ("2021-06", revision)
@@ -83,7 +83,7 @@ def test_its_models_forecast_as_they_did(tidings, stored, home_path, tmp_path, m
 
 def test_a_new_site_gets_its_past_from_the_old_grids(stored, home_path):
     with (home_path / "tidings.toml").open("a") as settings:
-        settings.write('[[sites]]\nname = "Ibarra"\nlat = 0.35\nlon = -78.1\n')
+        settings.write('[[sites]]\nname = "Ibarra"\nlat = 0.35\nlon = -78.1\nstation = false\n')
     added, twin = (stored("--site", name, "--all") for name in ("Ibarra", "Quito"))
     assert len(added) == 18
     for name in (*NUMBERS, "observed"):

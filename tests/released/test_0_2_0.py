@@ -6,12 +6,14 @@ from pathlib import Path
 
 import feedparser
 import pytest
+from fastapi.testclient import TestClient
 
 from tests import world
 from tidings import api
 from tidings.concepts.months import Month
 from tidings.store.database import events
 from tidings.store.home import Home
+from tidings.web.app import create_app
 
 SAID = json.loads((Path(__file__).with_name("0.2.0") / "said.json").read_bytes())
 PERIODS = list(product(("temperature", "rainfall"), (3, 1)))
@@ -48,10 +50,23 @@ def test_every_stored_forecast_is_as_it_was(every_row):
     assert {key(row)[:2] for row in rows.values() if row["observed"] is not None} == set(PERIODS)
 
 
+def test_its_towns_are_shown_as_their_areas_and_no_station_verifies_them(every_row, tidings, tmp_path, today):
+    before = every_row("--site", "Nairobi")
+    assert {(row["station"], row["area"]) for row in before.values()} >= {(None, "Kenya")}
+    assert all(row["area"] and row["area"] in row["cell"] for row in before.values())
+    today("2023-06-15")
+    tidings("verify", "--stations", world.write_climat(tmp_path / "reports.txt", "2022-01", "2023-05"))
+    assert every_row("--site", "Nairobi") == before
+    page = TestClient(create_app(Home(), local_only=False)).get("/place?site=Nairobi").text
+    assert "Temperature in the 4° cell around 0°N 38°E" in page and "WMO63740" not in page
+    tidings("sites", "forget", "Nairobi")
+    assert {row["station"] for row in every_row("--site", "Nairobi").values()} == {"WMO63740"}
+
+
 def test_its_forecast_files_give_a_new_site_the_same_numbers(every_row, home_path):
     files = {path: path.read_bytes() for path in home_path.glob("[gmr]*/*/*")}
     with (home_path / "tidings.toml").open("a") as settings:
-        settings.write('[[sites]]\nname = "Twin"\nlat = -1.28\nlon = 36.82\n')
+        settings.write('[[sites]]\nname = "Twin"\nlat = -1.28\nlon = 36.82\nstation = false\n')
     rows = every_row("--site", "Twin")
     nairobi = [row for row in SAID["forecasts"] if row["site"] == "Nairobi"]
     assert len(rows) == len(nairobi)

@@ -376,7 +376,10 @@ def test_whatever_a_person_reads_or_downloads_is_the_current_revision(
     query = "site=Quito&from=2021-06&lead=3"
     assert [row["revision"] for row in web(f"/api/forecasts?{query}").json()] == [2]
     assert [row["revision"] for row in web(f"/api/forecasts?{query}&of_record=true").json()] == [1]
-    for read, extension in ((pd.read_csv, "csv"), (partial(pd.read_excel, engine="openpyxl"), "xlsx")):
+    for read, extension in (
+        (pd.read_csv, "csv"),
+        (partial(pd.read_excel, sheet_name="Forecasts", engine="openpyxl"), "xlsx"),
+    ):
         assert read(io.BytesIO(web(f"/api/forecasts.{extension}?{query}").content)).revision.tolist() == [2]
     for link in (f"/forecasts?{query}&opportunities=true", f"/history?{query}"):
         assert re.findall(r'data-label="Revision">(\d)', web(link).text) == ["2"]
@@ -421,7 +424,7 @@ def test_rainfall_that_is_issued_late_is_mailed(serve, tidings, mail, home_path)
     settings.write_text(working)
     serve()
     serve()
-    assert subjects(mail, "all") == ["Tidings", "Rainfall"] and "Rainfall in Ecuador" in words(mail, "all")
+    assert subjects(mail, "all") == ["Tidings", "Rainfall"] and "Ecuador as a whole" in words(mail, "all")
     assert feed(home_path)[0] != first[0] and feed(home_path)[1].startswith("Rainfall added: ")
     tidings("status")
 

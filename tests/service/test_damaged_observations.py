@@ -51,7 +51,9 @@ def test_damaged_months_reach_no_forecast_and_verify_none(providers, mail, store
     ((bulletin,), (alert,)) = texts(mail, "reader"), texts(mail, "ops")
     assert "uses the ocean alone" in bulletin and observed_to(stored) == {None}
     assert all(f"temperature of 2021-0{month} is not used, because" in alert for month in (4, 5, 6))
-    verified = {row["centre"] for row in stored("--window", 1) if row["observed"] is not None}
+    verified = {
+        row["centre"] for row in stored("--window", 1, "--site", "48N_122W") if row["observed"] is not None
+    }
     assert verified == {"2021-02", "2021-03"}
     assert "temperature of 2021-06 is not used" in tidings("status", fails=True).out
 

@@ -29,9 +29,8 @@ def recovers(stored, mail, home_path):
         rows = stored("--all")
         assert len(rows) == 6 * months and {row["revision"] for row in rows} == {1}
         for row in rows[1::6]:
-            assert api.grid(row["sst_month"]).p_warm.sel(lat=48, lon=238, lead=3) == pytest.approx(
-                row["p_warm"], abs=1e-6
-            )
+            from_the_file = api.place("Twin=47.61,-122.33", row["sst_month"]).p_warm[1]
+            assert from_the_file == pytest.approx(row["p_warm"], abs=1e-6)
         assert (
             (home_path / f"bulletins/{rows[-1]['sst_month']}.html").read_text().rstrip().endswith("</html>")
         )

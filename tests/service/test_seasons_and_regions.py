@@ -76,7 +76,7 @@ def test_a_group_is_the_weighted_mean_of_its_sites_with_a_range_of_its_own(natio
     def winter(site):
         return api.forecasts(site, season="Nov-Mar", lead=3, home=national).iloc[0]
 
-    group, town, region = map(winter, ("Demand", "Mombasa", "Lakes"))
+    group, town, region = map(winter, ("Demand", "4.5S_39.5E", "Lakes"))
     assert group.observed == pytest.approx(0.75 * town.observed + 0.25 * region.observed, abs=1e-4)
     # El Niño warms the one and cools the other.
     assert group.trend_sd < 0.8 * (0.75 * town.trend_sd + 0.25 * region.trend_sd) and "group" in group.cell

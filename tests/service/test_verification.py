@@ -9,7 +9,8 @@ from tidings import api
 pytestmark = pytest.mark.usefixtures("database")
 
 
-def test_ended_seasons_are_scored_and_revised(tidings, stored, sst_record, tmp_path):
+def test_ended_seasons_are_scored_and_revised(tidings, stored, sst_record, tmp_path, configure):
+    configure('[[sites]]\nname = "Seattle"\nstation = false')
     land = world.gistemp("2021-01", "2021-08")
     land.to_netcdf(tmp_path / "land.nc")
     tidings("backfill", "2021-01", "2021-03", "--sst", sst_record)

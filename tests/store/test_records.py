@@ -105,7 +105,8 @@ def test_a_site_added_later_gets_the_rows_it_would_have_had(run, stored, configu
     world.gistemp("2021-01", "2021-12").to_netcdf(tmp_path / "land.nc")
     run("2021-01", "--site", "Twin=59.9,10.7")
     run("2021-01", "--site", "Twin=59.9,10.7", el_nino=2)
-    tidings("verify", "--observed", tmp_path / "land.nc")
+    reports = world.write_climat(tmp_path / "reports.txt", "2021-01", "2021-12")
+    tidings("verify", "--observed", tmp_path / "land.nc", "--stations", reports)
     configure(OSLO)
     added = stored("--site", "Oslo", "--all")
     assert [row | {"site": "Twin"} for row in added] == stored("--site", "Twin", "--all")
@@ -143,7 +144,7 @@ def test_configured_normals_give_temperatures(run, stored, configure):
     page = run("2021-01").out.strip()
     (row,) = stored("--lead", 3)
     assert row["temperature"] == pytest.approx(15 + row["departure"])
-    assert f"mean of {row['temperature'] * 1.8 + 32:.1f}\xa0°F" in Path(page).read_text()
+    assert f"mean of about {row['temperature'] * 1.8 + 32:.1f}\xa0°F" in Path(page).read_text()
 
 
 def test_a_month_lands_whole_or_not_at_all(run, stored, tidings, tmp_path):
@@ -181,7 +182,7 @@ def test_the_grid_is_cf_and_holds_the_rows(run, stored, home_path):
     grid, served = xr.load_dataset(path), api.grid("2021-01")
     assert all(grid[name].equals(served[name]) for name in ("p_warm", "departure", "sd", "mean", "sst"))
     assert grid.p_warm.sel(lat=47.6, lon=237.7, lead=3, method="nearest") == pytest.approx(
-        stored("--lead", 3)[0]["p_warm"], abs=1e-6
+        stored("--lead", 3, "--site", "48N_122W")[0]["p_warm"], abs=1e-6
     )
     assert str(grid.forecast_reference_time.values)[:7] == "2021-01"
     assert all({"units", "long_name"} <= variable.attrs.keys() for variable in served.data_vars.values())

@@ -17,11 +17,12 @@ def full_home(tmp_path_factory, sst_record):
         "".join(f"[[sites]]\nname = {json.dumps(n)}\nlat = {y}\nlon = {x}\n" for n, y, x in sites)
     )
     world.gistemp("2021-01", "2023-12").to_netcdf(home / "land.nc")
+    reports = world.write_climat(home / "reports.txt", "2021-01", "2023-12")
     with pytest.MonkeyPatch.context() as patch:
         patch.delenv("TIDINGS_DATABASE_URL", raising=False)
         for command in (
             ["backfill", "2021-01", "2023-12", "--sst", sst_record],
-            ["verify", "--observed", home / "land.nc"],
+            ["verify", "--observed", home / "land.nc", "--stations", reports],
             ["run", "--sst", world.write_sst(home / "sst.nc", "2023-12", el_nino=2.5)],
             ["release", "2023-12"],  # so large a revision is held
         ):

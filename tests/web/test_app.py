@@ -58,7 +58,7 @@ def test_the_three_interfaces_agree(client, stored, full_home):
         client.get("/openapi.json").json()["components"]["schemas"]["Forecast"]["properties"].keys()
         == rows[0].keys()
     )
-    assert client.get("/api/place?at=-1,-79").json()[1]["p_warm"] == rows[-3]["p_warm"]
+    assert client.get("/api/place?at=-0.3,-78.6").json()[1]["p_warm"] == rows[-3]["p_warm"]
     assert [row["value"] for row in client.get("/api/scorecard").json()] == api.scorecard(
         home=full_home
     ).value.tolist()
@@ -228,7 +228,7 @@ def test_sites_and_normals_are_their_own(tidings, sst_record, configure, home_pa
     start("web", "--port", port := servers.free_port())
     servers.wait_for(lambda: servers.listening(port))
     client = client_of(home_path)
-    assert re.search(r"a mean of (29|3\d)\.", client.get("/place?site=Seattle").text)
+    assert re.search(r"a mean of about (29|3\d)\.", client.get("/place?site=Seattle").text)
     assert "mean of" not in client.get("/place?at=46.85,-121.76").text
     assert client.get("/history?site=Lima").status_code == 200
     front = client.get("/").text

@@ -22,12 +22,14 @@ from tidings.geography.stations import Station
 FOLLOWS_TEMPERATURE = 0.8
 FOLLOWS_RAIN_OF_A_CELL = 0.66
 FOLLOWS_RAIN_OF_AN_AREA = 0.45
+# A few extreme years swell a station's sd, so that a normal curve with it would be too wide in the middle.
+NARROWING = 0.98
 # The sd, in °C, of how far a station's own warming strays from its area's trend.
 DRIFT_SD = 0.15
 # The variance that each year after its last report adds to that, as towns grow and stations move.
 DRIFT_A_YEAR = 0.01
 # A town is flagged if its area is, and its own chance is over this. Rainfall is too seldom so sure to test.
-FLAG_CONFIDENCE = 0.7
+FLAG_CONFIDENCE = 0.69
 NEVER = 1.0
 SMALLEST_SD = 0.05
 
@@ -96,6 +98,7 @@ def at_stations(
         trend = warming_sd = np.zeros_like(sd)
     else:
         # A station that varies more than its area does so for reasons of its own.
+        sd = NARROWING * sd
         gain = FOLLOWS_TEMPERATURE * np.minimum(sd / baseline.sd, 1)
         age = np.array([[period.centre.year] for period in periods]) - [station.last_year for station in own]
         unknown = (

@@ -32,8 +32,9 @@ class Coasts(NamedTuple):
 @lru_cache(maxsize=4)
 def of(domain: Domain) -> Coasts:
     everywhere = np.ones(len(domain), bool)
+    is_sea_cell = domain.is_sea & ~domain.is_area & isinstance(domain, Grid)
     if not (isinstance(domain, Grid) and domain.takes_land_cells and min(domain.steps) >= SMALLEST_STEP):
-        return Coasts(np.empty((0, 4)), everywhere, domain.is_sea)
+        return Coasts(np.empty((0, 4)), everywhere, is_sea_cell)
     lat, lon = np.meshgrid(land.FINE_LAT, land.FINE_LON, indexing="ij", sparse=True)
     own = domain.positions_at(lat, lon)
     is_land_cell = np.append(~domain.is_sea, False)  # and −1, for no cell, is not
@@ -45,7 +46,7 @@ def of(domain: Domain) -> Coasts:
     is_used = (
         np.isin(range(len(domain)), kept) | ~np.isin(range(len(domain)), own[taken >= 0]) | ~domain.is_sea
     )
-    has_dot = domain.is_sea & is_used
+    has_dot = is_sea_cell & is_used
     has_dot[has_dot] = [
         not land.is_mainland(*centre) for centre in zip(domain.lat[has_dot], domain.lon[has_dot], strict=True)
     ]

@@ -220,6 +220,7 @@ def place(request: Request, home: OpenHome, view: ViewQuery) -> Response:
         outlooks=shown,
         lacking=_lacking(home, shown),
         degree_days=degree_days,
+        usual_base=home.settings.base,
         is_named=is_named,
         point=next(iter(issue.points([site])), None),
     )

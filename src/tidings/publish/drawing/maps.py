@@ -155,10 +155,13 @@ def area(
     hatched = np.zeros(len(domain), bool) if shading.hatched is None else shading.hatched
     is_point = np.isfinite(domain.lat) & ~domain.is_area & (shading.classes != legends.NOTHING)
     if isinstance(domain, Grid):
+        coast = coasts.of(domain)
+        is_point &= coast.is_used
         centres = np.column_stack([domain.lon, domain.lat])[hatched & is_point, None]
-        drawn.cells(domain, np.nan_to_num(domain.to_map(shading.classes), nan=legends.NOTHING).astype(int))
+        classes = domain.to_map(np.where(is_point, shading.classes, legends.NOTHING))
+        drawn.cells(domain, np.nan_to_num(classes, nan=legends.NOTHING).astype(int))
         drawn.shapes(list(centres + _SQUARE * domain.steps[::-1]), **_HATCHING, zorder=1.2)
-        _coasts(drawn, coasts.of(domain).strips, hatched)
+        _coasts(drawn, coast.strips, hatched)
     is_filled = domain.is_region | (domain.is_country & (not is_grid))
     for kind, level in ((domain.is_country, 1.4), (domain.is_region, 2)):
         rings = domain.rings(kind & is_filled, detail)
