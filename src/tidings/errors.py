@@ -45,7 +45,13 @@ class MissingExtraError(TidingsError):
     """The work needs an optional part of the installation."""
 
 
-_EXTRAS = {"train": ("torch",), "dask": ("distributed",), "postgres": ("psycopg",), "regions": ("pyogrio",)}
+_EXTRAS = {
+    "train": ("torch",),
+    "dask": ("distributed",),
+    "postgres": ("psycopg",),
+    "regions": ("pyogrio",),
+    "pdf": ("weasyprint",),
+}
 
 
 def has_extra(extra: str) -> bool:

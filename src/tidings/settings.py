@@ -207,6 +207,7 @@ class Schedule(Section):
     overdue_day: Annotated[int, Field(ge=1, le=28)] = OVERDUE_DAY
     observations_day: Annotated[int, Field(ge=1, le=28)] = 16
     retrain: bool = True
+    approve: bool = False
 
     def check(self) -> None:
         """Ask Prefect whether it can keep this schedule.
@@ -264,6 +265,7 @@ class Contact(Section):
 class Recipient(Contact):
     sites: Annotated[tuple[Name, ...], BeforeValidator(_one_or_many)] = ()
     only_opportunities: bool = False
+    pdf: bool = False
     units: DisplayUnits | None = None
     degree_days: Annotated[tuple[Literal["hdd", "cdd"], ...], BeforeValidator(_degree_days)] = ()
 
@@ -296,6 +298,7 @@ class Settings(Section):
     mail: Mail | None = None
     recipients: Annotated[tuple[Recipient, ...], BeforeValidator(_one_or_many)] = ()
     operator: Contact | None = None
+    approver: Contact | None = None
 
     @property
     def places(self) -> list[Place]:
@@ -349,7 +352,9 @@ class Settings(Section):
             for name in recipient.sites:
                 if self.sites and not self.regions and name_key(name) not in names:
                     raise ValueError(f"{recipient.label} asks for {name!r}, which is not among the [[sites]]")
-        if not self.mail and any(one and one.email for one in (*self.recipients, self.operator)):
+        if not self.mail and any(
+            one and one.email for one in (*self.recipients, self.operator, self.approver)
+        ):
             raise ValueError("email addresses need a [mail] section, with host and sender")
         return self
 

@@ -69,6 +69,10 @@ def run(arguments: argparse.Namespace) -> int:
             alerts.if_observations_refused(home, observed.refusals)
             if revisions[0].state == "held":
                 alerts.if_not_issued(home)
+        if routine and home.settings.schedule.approve:
+            from tidings.service import alerts
+
+            alerts.ask_for_approval(home)
         if routine and home.settings.recipients and revisions[0].kind == "live":
             from tidings.delivery import sending
 

@@ -54,7 +54,7 @@ def _records(
     from tidings.service import sources, training_records
 
     since = arguments.since or sources.FIRST_TRAINING_MONTH
-    known = by_name(home.settings.places)
+    known = by_name(home.places)
     places = [place if place.point else known.get(name_key(place.name), place) for place in arguments.site]
     with processes.pool(2) as pool:
         read_sst = partial(_sst_record, home.path, arguments.sst, since, until)

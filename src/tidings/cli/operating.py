@@ -3,6 +3,7 @@
 import argparse
 import json
 import logging
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tidings.cli import options
@@ -33,6 +34,23 @@ def send(arguments: argparse.Namespace) -> None:
         print(sending.summary(sent) or "Nobody is waiting for a message. To resend, add --to or --again.")
 
 
+def bulletin(arguments: argparse.Namespace) -> None:
+    """Write a stored month's bulletin as HTML or PDF. One that awaits approval is marked as such."""
+    from tidings import files
+    from tidings.publish.bulletin import Bulletin
+    from tidings.reading import forecasts as reading
+    from tidings.reading import names
+
+    home = options.home(arguments, create=False)
+    form = arguments.out.suffix.lower()
+    if form not in (".html", ".htm", ".pdf"):
+        raise InputError(f"{arguments.out} must end in .html or .pdf.")
+    named = [place if place.point else names.known_place(home, place.name) for place in arguments.site]
+    made = Bulletin(reading.edition(home, arguments.month), named)
+    files.write(arguments.out, made.pdf() if form == ".pdf" else made.html())
+    print(arguments.out)
+
+
 def withdraw(arguments: argparse.Namespace) -> None:
     """Take a month's forecast back. It is kept and marked, and is no longer shown, sent or scored."""
     from tidings.publish import bulletin_files
@@ -57,7 +75,7 @@ def _say_who_is_told(home: Home, month: Month) -> None:
 
 
 def release(arguments: argparse.Namespace) -> None:
-    """Issue a forecast that is held, once you have checked its SST."""
+    """Issue a forecast that is held, once you have checked its SST, or approve one that awaits that."""
     from tidings.publish import bulletin_files
     from tidings.store import corrections, standing
     from tidings.store.database import queries
@@ -152,6 +170,13 @@ def declare(commands: options.Commands) -> None:
     parser.add_argument(
         "--dry-run", action="store_true", help="write the messages to previews/ in the home, and send nothing"
     )
+
+    parser = options.command(commands, "bulletin", bulletin)
+    parser.add_argument(
+        "month", type=options.month, nargs="?", metavar="MONTH", help="the SST month (default: the newest)"
+    )
+    parser.add_argument("--out", type=Path, required=True, metavar="FILE", help="a .html or .pdf file")
+    options.sites(parser, "a site to report, instead of the configured ones")
 
     back = options.command(commands, "withdraw", withdraw)
     out = options.command(commands, "release", release)

@@ -17,6 +17,7 @@ class Code(StrEnum):
     UNLIKE_ANOMALIES = auto()
     RESIZED_ANOMALIES = auto()
     MAP_WAS_WITHDRAWN = auto()
+    AWAITS_APPROVAL = auto()
     # The operator's own words, or those that an earlier release stored.
     QUOTED = auto()
 
@@ -50,7 +51,11 @@ def _map_of(earlier: str | None) -> str:
 
 
 _WORDS: dict[Code, Callable[..., str]] = {
-    Code.FOREIGN_PRODUCT: lambda product: f"the input is {product}, which this model was not trained on",
+    Code.FOREIGN_PRODUCT: lambda product: (
+        f"its ocean data is {product}, another record of sea temperatures, which this model was not trained "
+        "on"
+    ),
+    Code.AWAITS_APPROVAL: lambda: "it is awaiting approval",
     Code.OUTSIDE_TRAINING: lambda: "the ocean is far outside the range that this model was trained on",
     Code.OCEAN_STEP: lambda kelvins, earlier: (
         f"its ocean is {_than(kelvins, earlier)}, and the whole ocean never changes so fast"

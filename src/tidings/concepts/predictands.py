@@ -43,7 +43,7 @@ class Predictand:
     """A quantity to forecast.
 
     `aliases` are what files call it, and `cpt_field` is its name in a CPT file. `sides` are the words for
-    less and for more, and `milder` those for a little less of each. `colours` and `signal_colours` are
+    less and for more. `colours` and `signal_colours` are
     diverging colour maps from less to more, for the outlook and for the signal.
 
     The network forecasts the `root`th root of the value. A total is given as itself, and anything else as
@@ -56,7 +56,6 @@ class Predictand:
     aliases: tuple[str, ...]
     cpt_field: str
     sides: tuple[str, str]
-    milder: tuple[str, str]
     colours: str
     signal_colours: str
     limits: Limits
@@ -116,7 +115,6 @@ TEMPERATURE = Predictand(
     ),
     cpt_field="tmean",
     sides=("cooler", "warmer"),
-    milder=("less cool", "less warm"),
     colours="RdBu_r",
     signal_colours="PuOr_r",
     limits=Limits(-90, 60, 50, largest_sd=8, suspect_departure=2, impossible_departure=6),
@@ -128,7 +126,6 @@ RAINFALL = Predictand(
     aliases=("rainfall", "rain", "precipitation", "precip", "prcp", "pcpn", "pre", "pr", "rr", "ppt", "tp"),
     cpt_field="prcp",
     sides=("drier", "wetter"),
-    milder=("less dry", "less wet"),
     colours="BrBG",
     signal_colours="BrBG",
     # The wettest month on record had 9,300 mm. A desert storm can be many sds from the median, and still be
@@ -170,7 +167,6 @@ HEATING = replace(
     units="°C days",
     cpt_field="hdd",
     sides=("lower", "higher"),
-    milder=("less low", "less high"),
     is_total=True,
 )
 COOLING = replace(HEATING, name="cdd", title="Cooling degree days", cpt_field="cdd")

@@ -95,6 +95,8 @@ def at_present(home: Home, *, even_if_old: bool = False) -> list[Owed]:
         return []
     is_news = even_if_old or Month.current() - newest <= NEWS_MONTHS
     recent = queries.revisions(home.database, newest.plus(-LONGEST_LEAD), newest, predictand=None)
+    if home.settings.schedule.approve:  # a backfill, or a month from before that was set, has had no approval
+        is_news &= any(one.month == newest and one.changed_at for one in recent)
     changed = {one.month for one in recent if one.changed_at}
     return [
         owed

@@ -62,7 +62,7 @@ def _messages(home: Home) -> Callable[[Owed], Message]:
     def message_for(due: Owed) -> Message:
         if not due.edition:
             return Retraction(home, due.withdrawals)
-        known = [*home.settings.places, *queries.places(home.database)][::-1]
+        known = [*home.places, *queries.places(home.database)][::-1]
         wanted = [queries.find_place(known, name) for name in due.recipient.sites]
         issues = [issue_of(revision) for revision in due.edition]
         return Bulletin(
@@ -78,9 +78,12 @@ def _is_wanted(due: Owed, message: Message) -> bool:
     return has_opportunity or due.follows_up or not due.recipient.only_opportunities
 
 
-def _email_of(message: Message, to: str, sender: str) -> EmailMessage:
+def _email_of(message: Message, to: Recipient, sender: str) -> EmailMessage:
     page = message if isinstance(message, Bulletin) else None
-    return mail.compose(sender, to, message.title, message.text(), page)
+    email = mail.compose(sender, str(to.email), message.title, message.text(), page)
+    if page and to.pdf:
+        email.add_attachment(page.pdf(), "application", "pdf", filename=f"outlook_{page.revision.month}.pdf")
+    return email
 
 
 def preview(
@@ -101,7 +104,7 @@ def preview(
         path = home.previews / f"{due.month}_{file_stem(recipient.label)}"
         if recipient.email:
             path = path.with_name(f"{path.name}.eml")
-            content = bytes(_email_of(message, recipient.email, sender))
+            content = bytes(_email_of(message, recipient, sender))
         else:
             path = path.with_name(f"{path.name}.txt")
             content = message.text(brief=True).encode()
@@ -157,9 +160,7 @@ def _send_all(home: Home, pending: Sequence[Owed], *, named: bool) -> list[Owed]
                 continue
             on_sending = partial(_record, home, due, "unconfirmed", "It was interrupted.")
             if due.recipient.email:
-                mail.send(
-                    home, _email_of(message, due.recipient.email, mail.settings_of(home).sender), on_sending
-                )
+                mail.send(home, _email_of(message, due.recipient, mail.settings_of(home).sender), on_sending)
             else:
                 chat.send(str(due.recipient.url_env), message.title, message.text(brief=True), on_sending)
         except TidingsError as error:

@@ -39,6 +39,13 @@ class Origin:
     reason: str | None
     is_current: bool
     of_record: bool
+    awaits_approval: bool = False
+
+    @property
+    def is_live_advice(self) -> bool:
+        """Whether a reader may act on it, now or once it is approved. Only a page knows of the approval."""
+        is_true_forecast = self.kind == "live" and not (self.in_training or self.withheld)
+        return is_true_forecast and (self.is_current or self.awaits_approval)
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)

@@ -1,4 +1,4 @@
-"""Capitals, and towns of 15,000 people or more, by name or by position. Light to import."""
+"""Capitals, towns of 15,000 people or more, and regions, by name or by position. Light to import."""
 
 import difflib
 import sqlite3
@@ -16,6 +16,8 @@ from tidings.text import search_key
 FILE = Path(__file__).with_name("towns.sqlite")
 # A name is not taken to mean the largest of its towns, unless that is this many times as large as the next.
 CLEARLY_LARGER = 10
+# Nor does a region, or another name of a larger town, rule out a town of this size whose own name it is.
+NOTABLE_PEOPLE = 100_000
 MOST_LISTED = 8
 _LAST_LETTER = chr(0x10FFFF)
 
@@ -24,7 +26,8 @@ class Town(NamedTuple):
     """`id` is that of GeoNames.
 
     `codes` are the short codes of its country and region, such as 'us or'. `prominence` is its population, or
-    more for a capital. `height` is in metres.
+    more for a capital. `height` is in metres. A state, a province or an island is listed as a town too, and
+    `stands_at` the one in the middle of its towns.
     """
 
     id: int
@@ -38,6 +41,7 @@ class Town(NamedTuple):
     needs_region: bool
     codes: str
     height: int | None
+    stands_at: str | None
 
     @property
     def label(self) -> str:
@@ -100,14 +104,37 @@ def _weighed(text: str) -> list[tuple[Town, int]]:
 
 def named(text: str) -> list[Town]:
     """All that have this name, the likeliest first."""
-    return [town for town, _ in _weighed(text)]
+    return _own_names_first([town for town, _ in _weighed(text)], text)
+
+
+def _own_names_first(found: list[Town], text: str) -> list[Town]:
+    return sorted(found, key=lambda town: not _has_the_name(town, text))
+
+
+def _has_the_name(town: Town, text: str) -> bool:
+    return search_key(text).startswith(search_key(town.name))
 
 
 @lru_cache(maxsize=2000)
 def meant_by(text: str) -> tuple[Town, ...]:
     """The town of this name, or the several of like size."""
     found = _weighed(text)
-    return tuple(town for town, weight in found if CLEARLY_LARGER * weight >= found[0][1])
+    if not found:
+        return ()
+    first, heaviest = found[0]
+    is_plain = not first.stands_at and _has_the_name(first, text)
+    rivals = [
+        town
+        for town, weight in found
+        if CLEARLY_LARGER * weight >= heaviest
+        or (not is_plain and town.population >= NOTABLE_PEOPLE and _has_the_name(town, text))
+    ]
+    return tuple(_own_names_first(rivals, text))
+
+
+def region_for(place: Place) -> Town | None:
+    """The region or island that a place is named after and stands for, if it is one."""
+    return next((one for one in named(place.name) if one.stands_at and one.point == place.point), None)
 
 
 def beginning_with(text: str, count: int) -> list[Town]:
@@ -116,9 +143,10 @@ def beginning_with(text: str, count: int) -> list[Town]:
     if not (key := search_key(name)):
         return []
     if not (start := search_key(area.split(",")[0])):
-        return [town for town, _ in _with_names_between(key, key + _LAST_LETTER, count)] or named(text)[
-            :count
-        ]
+        found = [town for town, _ in _with_names_between(key, key + _LAST_LETTER, count)]
+        return (
+            sorted(found, key=lambda town: not search_key(town.name).startswith(key)) or named(text)[:count]
+        )
 
     def areas(town: Town) -> list[str]:
         return [search_key(town.region), search_key(countries.by_code()[town.country].name)]
@@ -128,13 +156,16 @@ def beginning_with(text: str, count: int) -> list[Town]:
 
 
 def spelt_like(text: str, count: int) -> list[Town]:
-    key = search_key(text.partition(",")[0])
+    """Within the country or region that is typed after a comma, if one is."""
+    typed, *areas = text.split(",")
+    key = search_key(typed)
     query = "SELECT DISTINCT key FROM names WHERE key BETWEEN ? AND ? AND abs(length(key) - ?) < 3"
     keys = [row[0] for row in _rows(query, key[:1], key[:1] + _LAST_LETTER, len(key))] if key else []
     close = [
         one
         for name in difflib.get_close_matches(key, keys, 10, 0.8)
-        for one in _with_names_between(name, name, 1)
+        for one in _with_names_between(name, name, 20 if areas else 1)
+        if all(map(one[0].lies_in, filter(search_key, areas)))
     ]
     return list(dict.fromkeys(town for town, _ in sorted(close, key=lambda one: -one[1])))[:count]
 
@@ -151,7 +182,8 @@ def within(south: float, north: float, west: float, east: float, count: int) -> 
     width = east - west
     query = """
         SELECT * FROM towns
-        WHERE lat BETWEEN ? AND ? AND (lon BETWEEN ?3 AND ?4 OR lon + 360 BETWEEN ?3 AND ?4)
+        WHERE stands_at IS NULL AND lat BETWEEN ? AND ? AND (lon BETWEEN ?3 AND ?4 OR lon + 360 BETWEEN ?3 AND
+        ?4)
         ORDER BY prominence DESC LIMIT ?5"""
     return [Town(*row) for row in _rows(query, south, north, start, start + width, count)]
 

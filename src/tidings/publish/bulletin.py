@@ -7,29 +7,30 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 from tidings.concepts.months import Month
-from tidings.concepts.predictands import PREDICTANDS, TEMPERATURE, Predictand
+from tidings.concepts.predictands import PREDICTANDS, RAINFALL, TEMPERATURE, Predictand
 from tidings.forecast import anomalies, sites
 from tidings.forecast.sites import Site
 from tidings.geography import stations
 from tidings.geography.places import DEFAULT_PLACE, Place, name_key
 from tidings.ingest.sst.products import JMA_CREDIT, credit
-from tidings.publish import degree_day_rows, outlooks, pages, stored_pages
+from tidings.publish import degree_day_rows, outlooks, pages, pdf, stored_pages
 from tidings.publish.drawing import logos, maps, ocean
 from tidings.publish.exports import tables
 from tidings.publish.issue import Issue
 from tidings.publish.outlooks import Outlook
 from tidings.publish.overview import Overview, can_be_mapped
-from tidings.publish.words import notices, numerals, wording
+from tidings.publish.words import notices, numerals, statements, wording
 from tidings.publish.words.numerals import Amounts
 from tidings.store.database import events, queries
 from tidings.store.database.events import Event
+from tidings.text import search_key
 
-# Up to 6 sites, or 8 outlooks, are shown in full. With more, 3 sites are shown in full, the next 40 get a
-# line each, and the rest only a table.
+# Up to 6 sites get a full entry each. More get a row each, of which a message holds only so many, and then
+# only a few of their outlooks are charted.
 MOST_SITES_IN_FULL = 6
-MOST_OUTLOOKS_IN_FULL = 8
-FEWER_SITES_IN_FULL = 3
-MOST_SITES_LISTED = 40
+MOST_SITES_IN_A_MESSAGE = 40
+MOST_CHARTED_OF_MANY = 3
+MOST_NAMED_IN_THE_SUMMARY = 8
 
 
 class Part:
@@ -68,9 +69,15 @@ class Entry(NamedTuple):
         return [one for one in predictands if all(outlook.predictand != one for outlook in self.outlooks)]
 
 
+def _place_of(outlook: Outlook) -> str:
+    """An area's forecast is never given as its town's."""
+    site = outlook.site
+    return f"{outlook.name}’s area" if site.stand_in and not site.station else outlook.name
+
+
 def parts_for(issues: Sequence[Issue], named: Sequence[Place] = ()) -> list[Part]:
     """For these places, or else for the home's. A predictand whose model covers none of them is left out."""
-    configured = issues[0].home.settings.places
+    configured = issues[0].home.places
     stored = queries.places(issues[0].home.database)
     own_series = sites.stations_of([issue.model for issue in issues], stored)
     if not configured and own_series is None and all(place.name != DEFAULT_PLACE.name for place in stored):
@@ -116,38 +123,27 @@ class Bulletin:
 
     @cached_property
     def entries(self) -> list[Entry]:
-        """In the order given.
-
-        If not all can be told in full, those with an opportunity come first, and of those the dependable
-        ones.
-        """
+        """In the order given, or alphabetical if there are many."""
         found: dict[str, Entry] = {}
         for outlook in (outlook for part in self.parts for outlook in part.outlooks):
-            new = Entry(outlook.site.name, f"site-{zlib.crc32(name_key(outlook.site.name).encode()):08x}", [])
-            found.setdefault(name_key(new.name), new).outlooks.append(outlook)
-
-        def rank(entry: Entry) -> tuple[bool, bool, bool]:
-            in_headline = [one.headline for one in entry.outlooks if one.headline.forecast.opportunity]
-            is_dependable = any(wording.beats_a_coin(one.record.flagged) for one in in_headline)
-            return not is_dependable, not in_headline, not any(one.flagged for one in entry.outlooks)
-
+            new = Entry(outlook.name, f"site-{zlib.crc32(name_key(outlook.site.name).encode()):08x}", [])
+            found.setdefault(name_key(outlook.site.name), new).outlooks.append(outlook)
+        entries = list(found.values())
         return (
-            list(found.values())
-            if len(found) <= self._most_sites_in_full
-            else sorted(found.values(), key=rank)
+            entries
+            if len(entries) <= MOST_SITES_IN_FULL
+            else sorted(entries, key=lambda one: search_key(one.name))
         )
 
-    @property
-    def _most_sites_in_full(self) -> int:
-        return min(MOST_SITES_IN_FULL, MOST_OUTLOOKS_IN_FULL // len(self.parts))
-
     @cached_property
-    def _flagged(self) -> list[Outlook]:
-        return [outlook for entry in self.entries for outlook in entry.outlooks if outlook.flagged]
+    def _outlooks(self) -> list[Outlook]:
+        """Those with an opportunity come first, and of those the ones that have it in the headline."""
+        outlooks = (outlook for entry in self.entries for outlook in entry.outlooks)
+        return sorted(outlooks, key=lambda one: (not one.headline.forecast.opportunity, not one.flagged))
 
     @property
     def has_opportunity(self) -> bool:
-        return bool(self._flagged)
+        return bool(self._outlooks[0].flagged)
 
     @property
     def title(self) -> str:
@@ -159,27 +155,48 @@ class Bulletin:
     def _subject(self) -> str:
         """An opportunity is named with its own direction and period, which may not be the headline's."""
         title = self.parts[0].period
-        if len(names := {name_key(outlook.site.name) for outlook in self._flagged}) != 1:
-            return f"{title}: opportunities at {len(names)} sites" if names else title
-        forecast = self._flagged[0].featured.forecast
-        what = "" if forecast.predictand == TEMPERATURE else f"{forecast.predictand.title.lower()} "
-        place = (
-            f"in {forecast.area}" if forecast.area and forecast.predictand.is_total else f"at {forecast.site}"
+        first = self._outlooks[0]
+        if not first.flagged:
+            return title
+        forecast = first.featured.forecast
+        when = "" if forecast.period.name == title else f" in {forecast.period.time_of_year}"
+        others = len({name_key(one.site.name) for one in self._outlooks if one.flagged}) - 1
+        more = (
+            f", and {others:,} more place{'s' if others > 1 else ''} with {statements.MARK}" if others else ""
         )
-        claim = f"{what}{wording.call(forecast, self.units)} for {forecast.period.time_of_year}"
-        return f"{title}: an opportunity {place}, {claim}"
+        return f"{title}: {statements.MARK} {_place_of(first)} {wording.call(forecast)}{when}{more}"
 
     @property
     def _summary(self) -> str:
-        """The headlines of the first site, for the archive and the feed."""
-        first, *others = self.entries
-        headlines = " ".join(
-            f"{one.title}: {wording.outlook(one.headline.forecast, self.units)}. "
-            f"{wording.verdict(one.headline.forecast, one.headline.record, self.units).in_brief}."
-            for one in first.outlooks
-        )
-        more = f" And {len(others):,} more site{'s' if others[1:] else ''}." if others else ""
-        return f"{first.name}. {headlines}{more}"
+        """For the archive and the feed: the statements of the place that the title names, or the first."""
+        first = self._outlooks[0]
+        sentences = [
+            f"{one.title}, {one.featured.forecast.period.short_name}: "
+            f"{statements.of(one.featured.forecast, self.units).in_brief}."
+            for one in self._outlooks
+            if one.name == first.name
+        ]
+        others = len(self.entries) - 1
+        more = f" And {others:,} more site{'s' if others > 1 else ''}." if others else ""
+        return f"{first.name}. {' '.join(sentences)}{more}"
+
+    @property
+    def _highlights(self) -> dict[str, str]:
+        """The places that have an opportunity in the headline, by its direction."""
+        places: dict[str, list[str]] = {}
+        for outlook in self._outlooks:
+            if (forecast := outlook.headline.forecast).opportunity:
+                what = (
+                    ""
+                    if forecast.predictand in (TEMPERATURE, RAINFALL)
+                    else f" ({forecast.predictand.title.lower()})"
+                )
+                places.setdefault(wording.call(forecast).capitalize() + what, []).append(_place_of(outlook))
+        most = MOST_NAMED_IN_THE_SUMMARY
+        return {
+            call: wording.listed([*names[:most], *([f"{len(names) - most:,} more"] if names[most:] else [])])
+            for call, names in places.items()
+        }
 
     @cached_property
     def _context(self) -> dict[str, Any]:
@@ -190,12 +207,10 @@ class Bulletin:
         if any(outlook.site.station for part in self.parts for outlook in part.outlooks):
             terms.append(stations.CREDIT)
         url = self.home.settings.archive_url if revision.is_published else None
-        most = self._most_sites_in_full
-        told = most if len(self.entries) <= most else min(most, FEWER_SITES_IN_FULL)
-        in_full = self.entries[:told]
-        others = self.entries[told:]
+        is_short = len(self.entries) <= MOST_SITES_IN_FULL
+        foremost = list(dict.fromkeys(outlook.name for outlook in self._outlooks))[:MOST_SITES_IN_A_MESSAGE]
         stored = queries.of_month(self.home.database, revision.month, predictand=None)
-        shown = {name_key(entry.name) for entry in self.entries}
+        shown = {name_key(outlook.site.name) for outlook in self._outlooks}
         return {
             "title": self.title,
             "issuer": self.home.settings.issuer,
@@ -204,15 +219,16 @@ class Bulletin:
             "parts": self.parts,
             "predictands": [PREDICTANDS[one.predictand] for one in self._revisions],
             "entries": self.entries,
-            "in_full": in_full,
-            "listed": others[:MOST_SITES_LISTED],
-            "unlisted": len(others[MOST_SITES_LISTED:]),
-            "first_flagged": next(iter(self._flagged), None),
+            "is_short": is_short,
+            "in_a_message": [entry for entry in self.entries if entry.name in foremost],
+            "outlooks": self._outlooks,
+            "charted": [one for entry in self.entries for one in entry.outlooks]
+            if is_short
+            else self._outlooks[:MOST_CHARTED_OF_MANY],
+            "highlights": self._highlights,
             "changes": notices.told(self.news, stored),
             "uncovered": [
-                one.name
-                for one in self._named or self.home.settings.places
-                if name_key(one.name) not in shown
+                one.name for one in self._named or self.home.places if name_key(one.name) not in shown
             ],
             "notices": notices.about(
                 [part.issue.revision for part in self.parts], is_sample=self.home.is_sample
@@ -241,6 +257,9 @@ class Bulletin:
             logo=logos.logo(self.home),
             sst_map=(maps.sst_anomaly(shading), shading),
         )
+
+    def pdf(self) -> bytes:
+        return pdf.of_page(self.html())
 
     def text(self, *, brief: bool = False) -> str:
         return pages.render("bulletin.txt", **self._context, brief=brief)

@@ -16,7 +16,7 @@ from tidings.forecast.sites import Site, covered, locate, point_of
 from tidings.geography import stations
 from tidings.geography.places import Place
 from tidings.ingest.records import Observed
-from tidings.publish.words import notices, wording
+from tidings.publish.words import notices
 from tidings.store import rows, standing
 from tidings.store.database import queries
 from tidings.store.database.forecast_row import ForecastRow
@@ -199,9 +199,7 @@ class Issue:
         forecast = self.forecasts([site])[site.name, horizon]
         quantity = forecast.predictand
         if site.position is None or not forecast.has_signal:
-            raise NotFoundError(
-                f"No part of the ocean is behind this forecast. {wording.no_signal(forecast)}"
-            )
+            raise NotFoundError(f"No part of the ocean is behind this: it is only the usual {quantity.name}.")
         explain = partial(
             relevance.explain,
             self.model,

@@ -17,12 +17,13 @@ from tidings.forecast import downscaling, lrp
 from tidings.forecast.distribution import THIRDS, Distribution, Normal
 from tidings.forecast.site_forecast import Forecast, Usual
 from tidings.forecast.sites import Site, area_of, covered
+from tidings.geography import towns
 from tidings.geography.areas import Kind
 from tidings.publish import degree_day_rows
 from tidings.publish.drawing import maps, ocean, outlook_chart
 from tidings.publish.drawing.outlook_chart import Past
 from tidings.publish.issue import Issue
-from tidings.publish.words import wording
+from tidings.publish.words import statements, wording
 from tidings.publish.words.numerals import Amounts
 from tidings.skill import track_record
 from tidings.store import standing
@@ -51,8 +52,8 @@ class PeriodOutlook(NamedTuple):
 class Outlook:
     """One site's forecasts for one predictand and SST month, with its verified past.
 
-    `outcomes` and `running` are for the window of the `headline`. If the `area_is_new`, last month's
-    forecasts were for another.
+    `outcomes` are the newest of those `verified` that are like the `headline`. If the `area_is_new`, last
+    month's forecasts were for another.
     """
 
     issue: Issue
@@ -60,8 +61,13 @@ class Outlook:
     periods: dict[Horizon, PeriodOutlook]
     headline: PeriodOutlook
     outcomes: list[Forecast]
-    running: dict[str, tuple[track_record.Tally, track_record.Tally]]
+    verified: list[Forecast]
     area_is_new: bool
+
+    @property
+    def running(self) -> dict[str, tuple[track_record.Tally, track_record.Tally]]:
+        window = self.issue.window_of(self.headline.horizon)
+        return track_record.running_record([one for one in self.verified if window.includes(one.period)])
 
     @property
     def predictand(self) -> Predictand:
@@ -90,9 +96,15 @@ class Outlook:
         site = self.site
         forecast = self.headline.forecast
         inputs = wording.inputs_used(forecast, self.issue.model.uses_recent)
+        region = towns.region_for(site.place)
+        remark = (
+            f"{region.name} is a whole region, taken here at {region.stands_at}, the middle of its towns. "
+            if region
+            else ""
+        )
         if not site.station:
-            return f"The forecast is for {site.cell}. {inputs}".strip()
-        words = f"The forecast is for {site.station.describe(site.place.point)}."
+            return f"{remark}The forecast is for {site.cell}. {inputs}".strip()
+        words = f"{remark}The forecast is for {site.station.describe(site.place.point)}."
         return (
             f"{words} Its signal is that of {site.cell}. {inputs}".strip() if forecast.has_signal else words
         )
@@ -103,6 +115,15 @@ class Outlook:
         if not (self.site.station and (area := area_of(self.issue.model, self.site))):
             return None
         return of_sites(self.issue, [area], self.headline.horizon, with_past=False)[0]
+
+    @property
+    def on_the_map(self) -> str:
+        """What the map's colour there stands for."""
+        shown = self.of_area or self
+        if not shown.site.area or shown.site.area.kind == Kind.GROUP:
+            return ""
+        area = self.area_title if self.site.stand_in else "it"
+        return wording.on_the_map(area, shown.headline.forecast)
 
     @property
     def area_title(self) -> str:
@@ -139,13 +160,31 @@ class Outlook:
 
     @property
     def told(self) -> list[PeriodOutlook]:
-        """The periods that get a paragraph each."""
-        return list({one.horizon: one for one in (self.headline, self.featured, *self.named)}.values())
+        """The periods that get a statement each."""
+        return [self.headline, *self.named]
 
     @property
-    def also_flagged(self) -> list[PeriodOutlook]:
+    def also_flagged(self) -> list[Forecast]:
         told = {period.horizon for period in self.told}
-        return [period for period in self.flagged if period.horizon not in told]
+        return [period.forecast for period in self.flagged if period.horizon not in told]
+
+    def background(self, period: PeriodOutlook, units: str) -> list[str]:
+        """Why it says what it does, how that has changed, and its record."""
+        forecast, before, record = period
+        has_direction = statements.of(forecast, units).direction
+        is_news = has_direction or (before and before.opportunity)
+        sentences = [
+            statements.why(forecast, self.waters(period) if has_direction else [], units),
+            statements.change(forecast, before, units, self.area_is_new) if is_news else "",
+            statements.record(forecast, record) if has_direction else "",
+            self.caveat(period),
+        ]
+        return list(filter(None, sentences))
+
+    def caveat(self, period: PeriodOutlook) -> str:
+        season = period.forecast.period.season
+        alike = [one for one in self.verified if season.includes(one.period)]
+        return statements.caveat(track_record.tally(alike), period.record) if alike else ""
 
     def waters(self, period: PeriodOutlook) -> list[str]:
         if not period.forecast.has_signal:
@@ -242,7 +281,7 @@ def rows_at(issue: Issue, sites: Sequence[Site]) -> dict[tuple[str, Horizon], Fo
     return rows
 
 
-def _verified(issue: Issue, sites: Sequence[Site], window: Window) -> dict[str, list[Forecast]]:
+def _verified(issue: Issue, sites: Sequence[Site], windows: set[Window]) -> dict[str, list[Forecast]]:
     """By site. It stops at the periods that had ended by the SST month, as it did on the day.
 
     Forecasts that were for a town's area, or for another station, are not its own.
@@ -251,7 +290,8 @@ def _verified(issue: Issue, sites: Sequence[Site], window: Window) -> dict[str, 
     revision = issue.revision
     verified = defaultdict(list)
     stations = {site.name: site.station and site.station.id for site in sites}
-    if names := [site.name for site in sites if issue.is_stored(site)]:
+    names = [site.name for site in sites if issue.is_stored(site)]
+    for window in windows if names else ():
         model = revision.model if revision.trial else None
         own = Filter(names, last=revision.month, model=model, predictand=revision.predictand, window=window)
         for forecast in queries.forecasts(database, queries.track_record(database, own)):
@@ -269,21 +309,23 @@ def of_sites(
     sites = list(map(issue.as_stored, sites))
     rows = rows_at(issue, sites)
     before, areas = _last_months(issue, sites) if with_past and revision.state != "withdrawn" else ({}, {})
-    verified = _verified(issue, sites if with_past else [], issue.window_of(headline))
+    windows = {issue.window_of(horizon) for horizon in (headline, *issue.named_seasons)}
+    verified = _verified(issue, sites if with_past else [], windows)
 
     def of_period(site: Site, horizon: Horizon) -> PeriodOutlook:
         forecast = rows[site.name, horizon].as_forecast()
         if revision.state == "withdrawn":  # it is no opportunity to anyone
             forecast = replace(forecast, opportunity=False)
+        if revision.awaits_approval:
+            forecast = replace(forecast, origin=replace(forecast.origin, awaits_approval=True))
         record = track_record.held_out(issue.model, site, horizon, revision.month, forecast.delay)
         earlier = before.get((site.name, horizon._replace(lead=horizon.lead + 1)))
         return PeriodOutlook(replace(forecast, has_skill=record.skilled), earlier, record)
 
     def outlook(site: Site) -> Outlook:
         periods = {horizon: of_period(site, horizon) for horizon in issue.horizons}
-        outcomes = [one for one in verified[site.name] if one.lead == headline.lead][-RECENT_OUTCOMES:][::-1]
-        running = track_record.running_record(verified[site.name])
+        outcomes = [one for one in verified[site.name] if one.horizon == headline][-RECENT_OUTCOMES:][::-1]
         area_is_new = site.name in areas and areas[site.name] != (site.station or site.area)
-        return Outlook(issue, site, periods, periods[headline], outcomes, running, area_is_new)
+        return Outlook(issue, site, periods, periods[headline], outcomes, verified[site.name], area_is_new)
 
     return [outlook(site) for site in sites]

@@ -11,8 +11,8 @@ from tidings.concepts.months import Month
 from tidings.concepts.predictands import PREDICTANDS
 from tidings.geography import stations
 from tidings.geography.places import describe_point
-from tidings.publish.drawing import legends
-from tidings.publish.words import numerals, wording
+from tidings.publish.drawing import legends, scale
+from tidings.publish.words import numerals, statements, wording
 from tidings.publish.words.rounding import percentages
 from tidings.skill import town_record
 
@@ -37,6 +37,8 @@ def _environment() -> Environment:
     )
     environment.globals.update(
         wording=wording,
+        statements=statements,
+        scale=scale,
         numerals=numerals,
         percentages=percentages,
         legends=legends,

@@ -164,6 +164,18 @@ def issue(home: Home, choice: Choice) -> Issue:
     return best
 
 
+def edition(home: Home, month: Month | None) -> list[Issue]:
+    """What a month's bulletin carries, or will once it is approved. By default the newest month's."""
+    from tidings.publish.issue import Issue
+
+    newest = max((one.month for one in queries.of_the_service(home.database)), default=None)
+    stored = queries.of_month(home.database, month or newest, predictand=None)
+    carried = standing.edition(stored) or standing.all_awaiting_release(stored)
+    if not (carried := carried or standing.for_readers(stored)[:1]):
+        raise standing.why_not_shown(stored)
+    return [Issue(home, one) for one in carried]
+
+
 def issue_at(home: Home, choice: Choice, place: Place | None, *, look_up: bool = True) -> tuple[Issue, Site]:
     """The best of a month's revisions that covers the place.
 

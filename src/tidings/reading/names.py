@@ -18,7 +18,7 @@ from tidings.store.home import Home
 def add_configured_sites(home: Home) -> None:
     """A site that was just added to the settings has its past at once, not from the next run."""
     if home.settings.sites and queries.month_span(home.database):
-        named_sites.add(home, home.settings.places)
+        named_sites.add(home, home.places)
 
 
 def resolved(home: Home, where: queries.Filter, *, folders: bool = True) -> queries.Filter:
@@ -69,7 +69,7 @@ def _with_model(home: Home, where: queries.Filter, *, folders: bool) -> queries.
 def known_place(home: Home, name: str) -> Place:
     """A configured or stored site, or else a country, a cell such as 2S_38E, or a town."""
     known = [
-        *home.settings.places,
+        *home.places,
         *home.settings.group_places,
         *queries.places(home.database),
     ]

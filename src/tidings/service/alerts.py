@@ -3,8 +3,10 @@
 import hashlib
 import logging
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from datetime import timedelta
+from functools import partial
 
 from tidings import files
 from tidings.concepts import months
@@ -12,28 +14,47 @@ from tidings.concepts.months import Month
 from tidings.delivery import chat, mail
 from tidings.errors import TidingsError, UnconfirmedError
 from tidings.ingest import download
+from tidings.publish.bulletin import Bulletin
+from tidings.publish.issue import Issue
 from tidings.service import status
+from tidings.settings import Contact
 from tidings.store.database import rejected_months, runs
 from tidings.store.home import Home
+from tidings.store.standing import Revision
 
 log = logging.getLogger(__name__)
 HEARTBEAT = "TIDINGS_HEARTBEAT_URL"
 MOST_MONTHS_NAMED = 12
+REMINDER_AFTER = timedelta(days=2)
 
 
 def tell_operator(home: Home, subject: str, text: str, *, once_per: str) -> None:
+    _tell(home, lambda: home.settings.operator, subject, text, once_per)
+
+
+def _tell(
+    home: Home,
+    whom: Callable[[], Contact | None],
+    subject: str,
+    text: str,
+    once_per: str,
+    preview: Callable[[], Bulletin] | None = None,
+) -> None:
     """An alert that cannot be sent is logged, and tried again at the next poll."""
     marker = home.path / "alerts" / hashlib.sha256(once_per.encode()).hexdigest()[:16]
     try:
-        operator = home.settings.operator
-        if operator is None or marker.exists():
+        if (contact := whom()) is None or marker.exists():
             return
         subject = f"Tidings: {subject}"
         text = f"{text}\n\n`tidings status` shows the state of the service."
-        if operator.email:
-            mail.send(home, mail.compose(mail.settings_of(home).sender, operator.email, subject, text))
+        if bulletin := preview and preview():
+            text += f"\n\n{bulletin.text(brief=not contact.email)}"
+        if contact.email:
+            mail.send(
+                home, mail.compose(mail.settings_of(home).sender, contact.email, subject, text, bulletin)
+            )
         else:
-            chat.send(str(operator.url_env), subject, text)
+            chat.send(str(contact.url_env), subject, text)
     except UnconfirmedError as error:
         log.error("The operator may not have been told: %s", error)
     except TidingsError as error:
@@ -79,6 +100,25 @@ def if_not_issued(home: Home) -> None:
         tell_operator(home, "the SST is overdue", late, once_per=late)
     if held := status.held(home):
         tell_operator(home, "a forecast is held", "\n\n".join(held), once_per=held[-1])
+
+
+def ask_for_approval(home: Home) -> None:
+    """Send the approver each preview, and again every few days until it is released."""
+    for revisions in status.awaiting_approval(home):
+        first = revisions[0]
+        reminders = (months.now() - first.issued_at) // REMINDER_AFTER
+        _tell(
+            home,
+            lambda: home.settings.approver or home.settings.operator,
+            f"the outlook from {first.month.name} is {'still ' if reminders else ''}awaiting approval",
+            f"To approve it, run `tidings release {first.month}`. Until then it goes to nobody else.",
+            f"{first.month} {[one.key for one in revisions]} {reminders}",
+            partial(_preview, home, revisions),
+        )
+
+
+def _preview(home: Home, revisions: Sequence[Revision]) -> Bulletin:
+    return Bulletin([Issue(home, one) for one in revisions])
 
 
 def heartbeat() -> None:

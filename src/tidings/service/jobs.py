@@ -67,11 +67,11 @@ def _job(
 ) -> Job:
     """With `partly`, the model need cover only some of the places."""
     if not all(place.point for place in places):
-        known = by_name([DEFAULT_PLACE, *queries.places(home.database), *home.settings.places])
+        known = by_name([DEFAULT_PLACE, *queries.places(home.database), *home.places])
         places = [_placed(model, place, known) for place in places]
     if partly:
         places = [site.place for site in sites.covered(model, places)] or places
-    return Job(home, folder, model, sites.choose(model, places, home.settings.places), trial, bool(places))
+    return Job(home, folder, model, sites.choose(model, places, home.places), trial, bool(places))
 
 
 def _placed(model: Model, place: Place, known: Mapping[str, Place]) -> Place:
@@ -115,7 +115,7 @@ def prepare_all(
         log.warning("%s", reason)
     stations = sites.stations_of([job.model for job in jobs], queries.places(home.database))
     # In a home of stations, the other models report at those stations, and not at the default place.
-    if stations is not None and not (places or home.settings.places):
+    if stations is not None and not (places or home.places):
         jobs = [
             job
             if job.model.domain.lists_its_series
@@ -130,7 +130,7 @@ def register(job: Job) -> Job:
     home = job.home
     model = job.model
     files.remove_leftovers(home.path)
-    configured = home.settings.places
+    configured = home.places
     also = (
         sites.choose(model, (), configured)
         if model.domain.lists_its_series

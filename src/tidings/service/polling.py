@@ -70,6 +70,7 @@ class _Poll:
                 if sent := step(sending.deliver)(home, only_follow_ups=self.is_waiting):
                     self.notes.append(sending.summary(sent))
         alerts.if_not_issued(home)
+        alerts.ask_for_approval(home)
         alerts.if_observations_refused(home, self.observed.refusals)
         if self.failures:
             raise UnavailableError(" ".join(dict.fromkeys(self.failures)))
@@ -118,6 +119,7 @@ class _Poll:
                     done = (
                         "Held" if revision.state == "held" else "Revised" if revision.number > 1 else "Issued"
                     )
+                    done = "Awaiting approval:" if revision.awaits_approval else done
                     self.notes.append(f"{done} {revision.label}.")
                     new.append(revision)
         if new and stored:

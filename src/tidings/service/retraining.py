@@ -101,9 +101,7 @@ def retrain(home: Home, predictand: Predictand = TEMPERATURE) -> str:
             folder = Path(scratch) / card.name
             new = train(sst, observed, folder, plan, mapper=mapper)
             trained = models.in_folder(folder)
-            reason = promotion.rejection_reason(
-                current, trained, home.settings.places, is_stand_in=is_stand_in
-            )
+            reason = promotion.rejection_reason(current, trained, home.places, is_stand_in=is_stand_in)
             (registry.register if reason else registry.use)(home, folder)
         if reason:
             run.result = "rejected"

@@ -23,6 +23,7 @@ from tidings.store.standing import Revision
 
 OLDEST_MODEL_YEARS = 15
 SILENT_AFTER = timedelta(days=3)
+APPROVAL_IS_LATE_AFTER = timedelta(days=7)
 STUCK_AFTER = timedelta(hours=6)
 STALE_OBSERVATIONS_MONTHS = 4
 ADVICE_ON_REJECTED_MONTHS = "Check the source. Each poll looks again, and uses the month once it is sound."
@@ -63,15 +64,24 @@ def overdue(home: Home) -> str | None:
 
 
 def held(home: Home) -> list[str]:
-    """Says so for each month that is waiting to be released."""
+    """Says so for each month that is held because its SST is in doubt."""
     by_month = groupby(queries.revisions(home.database, predictand=None), lambda one: one.month)
     return [
         f"The forecast from {one.label} is held, because {one.reason}. Check its SST. Then run "
         f"`tidings release {month}`, or `tidings withdraw {month} --predictand {one.predictand} "
         f"--revision {one.number} --reason TEXT`."
         for month, revisions in by_month
-        for one in standing.all_awaiting_release(list(revisions))[:1]
+        for one in [one for one in standing.all_awaiting_release(list(revisions)) if not one.awaits_approval][
+            :1
+        ]
     ]
+
+
+def awaiting_approval(home: Home) -> list[list[Revision]]:
+    """For each month that has any, the revisions that wait for it."""
+    by_month = groupby(queries.revisions(home.database, predictand=None), lambda one: one.month)
+    held = (standing.all_awaiting_release(list(revisions)) for _, revisions in by_month)
+    return [own for revisions in held if (own := [one for one in revisions if one.awaits_approval])]
 
 
 def _sst(home: Home) -> Iterator[Finding]:
@@ -96,6 +106,10 @@ def _sst(home: Home) -> Iterator[Finding]:
         yield Finding("Forecast", f"{standing.why_not_shown(newest)} Nothing has replaced it.", True)
     if current and current.withheld:
         yield Finding("Flags", f"Withheld, because {current.withheld}.", not current.changed_at)
+    for first, *_ in awaiting_approval(home):
+        text = f"{first.month} is awaiting approval since {first.issued_at:%Y-%m-%d}."
+        is_late = months.now() - first.issued_at > APPROVAL_IS_LATE_AFTER
+        yield Finding("Approval", f"{text} `tidings release {first.month}` issues it.", is_late)
     waiting = held(home)
     for text in waiting[-3:]:
         yield Finding("Forecast", text, True)
@@ -275,7 +289,7 @@ def _backfills(home: Home) -> Iterator[Finding]:
 def _deliveries(home: Home) -> Iterator[Finding]:
     if not home.settings.recipients or not (month := owed.newest_month(home)):
         return
-    known = [*home.settings.places, *queries.places(home.database)]
+    known = [*home.places, *queries.places(home.database)]
     for name in {name for recipient in home.settings.recipients for name in recipient.sites}:
         queries.find_place(known, name)
     labels = {recipient.label for recipient in home.settings.recipients}

@@ -38,7 +38,7 @@ def read(
     A place is found in a table by its name. On a grid it is the 4° box around it, or its whole country, and
     `default_place` stands in if there are none. A group that is named stands for its members too.
     """
-    sites = source.home.settings.places
+    sites = source.home.places
     named = by_name(places)
     if chosen := [group for group in groups if name_key(group.name) in named]:
         observed = _with_groups(source.read(request), chosen, sites)

@@ -92,6 +92,11 @@ def was_right(cases: Cases) -> np.ndarray:
     return np.asarray(site_forecast.was_right(cases["departure"], cases["trend"], cases["observed"]))
 
 
+def was_in_range(cases: Cases) -> np.ndarray:
+    low, high = map(distribution(cases).quantile, RANGE_80)
+    return np.asarray((low < cases["observed"]) & (cases["observed"] < high))
+
+
 class Event(NamedTuple):
     """For each case, the forecast chance of something, and whether it happened."""
 
@@ -168,14 +173,13 @@ def flag_scores(cases: Cases) -> dict[str, Estimate]:
 
 def calibration_scores(cases: Cases) -> dict[str, Estimate]:
     probability = p_warm(cases)
-    low, high = map(distribution(cases).quantile, RANGE_80)
     gaps = _yearly(cases, probability - was_warm(cases), _bin(probability), BINS)
     totals = np.hstack([gaps, _yearly(cases, np.ones(probability.shape))])
     return {
         "calibration_error": _judged(
             cases, block_bootstrap(totals, lambda sums: abs(sums[:-1]).sum(0) / sums[-1])
         ),
-        "cover_80": rate(cases, (low < cases["observed"]) & (cases["observed"] < high)),
+        "cover_80": rate(cases, was_in_range(cases)),
     }
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tidings.errors import InputError
+from tidings.geography.places import Place, by_name, name_key
 from tidings.settings import Settings, read_settings
 from tidings.urls import is_url
 
@@ -58,6 +59,22 @@ class Home:
         if self._create:
             self.path.mkdir(parents=True, exist_ok=True)
         return Database(self._database_address if self._create or self.has_database else IN_MEMORY)
+
+    @property
+    def places(self) -> list[Place]:
+        """The configured sites. One that has only a name keeps the place under which it is stored."""
+        sites = self.settings.sites
+        if all(site.lat for site in sites) or not self.has_database:
+            return self.settings.places
+        from tidings.store.database import queries
+
+        stored = by_name(place for place in queries.places(self.database) if place.point)
+        return [
+            site.place._replace(point=stored[key].point)
+            if not (site.lat or site.place.country) and (key := name_key(site.name)) in stored
+            else site.place
+            for site in sites
+        ]
 
     def reread(self) -> Home:
         """The same home and database connections, with the settings as they are now."""

@@ -6,6 +6,7 @@ from contextlib import suppress
 from sqlalchemy import Connection, insert, select, update
 
 from tidings import files
+from tidings.concepts.messages import Code, Message
 from tidings.errors import InputError
 from tidings.forecast import sites
 from tidings.forecast.model import Model
@@ -58,13 +59,23 @@ def store(
             ):
                 results.append((same, False))
             else:
-                new.append((_next_revision(model, forecast, stored, snapshot, trial=is_trial), forecast))
+                revision = _next_revision(model, forecast, stored, snapshot, trial=is_trial)
+                if home.settings.schedule.approve and _is_news(revision, own):
+                    revision = revision._replace(state="held", reason=Message(Code.AWAITS_APPROVAL))
+                new.append((revision, forecast))
                 results.append((new[-1][0], True))
         if new and snapshot:
             snapshot.save(home)
         if new:
             _add(home, model, new, known)
     return results
+
+
+def _is_news(revision: Revision, earlier: Sequence[Revision]) -> bool:
+    """Whether it would go out: it is live, or corrects a live forecast from other SST."""
+    live = [one for one in earlier if one.kind == "live" and not one.trial]
+    corrects = bool(live) and all(one.digest != revision.digest for one in earlier if one.state == "issued")
+    return revision.state == "issued" and (revision.kind == "live" or corrects)
 
 
 def _next_revision(

@@ -3,7 +3,7 @@
 | State     | Means                                        | Shown and sent        | Scored              |
 |-----------|----------------------------------------------|-----------------------|---------------------|
 | issued    | From the model in service, on sound input    | The newest is current | The one of record   |
-| held      | The SST is unlike training, or last month    | Only in queries       | Once released       |
+| held      | The SST is in doubt, or approval is awaited  | Only in queries       | Once released       |
 | withdrawn | Taken back by the operator                   | Only when asked for   | No                  |
 | trial     | From another model, or another SST product   | Only when asked for   | Under its own model |
 
@@ -83,6 +83,11 @@ class Revision(NamedTuple):
     def is_published(self) -> bool:
         """Whether it belongs in the archive. A withdrawn one stays there, marked."""
         return not self.trial and self.state != "held"
+
+    @property
+    def awaits_approval(self) -> bool:
+        """Whether it is held only for a forecaster to sign it off."""
+        return self.state == "held" and self.reason == Message(Code.AWAITS_APPROVAL)
 
     @property
     def key(self) -> str:

@@ -55,6 +55,8 @@ def _explain(request: Request, error: Exception) -> Response:
         return JSONResponse({"detail": message}, status)
     if isinstance(error, AmbiguousThresholdError):
         return page(request, "which_threshold", status, message=message)
+    if request.query_params.get("form") and status != 503:
+        return list_pages.data_page(request, request.app.state.home, message, status)
     return page(
         request, "error", status, title="Unavailable" if status == 503 else "Nothing to show", message=message
     )

@@ -8,7 +8,7 @@ from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse
 
 from tidings.concepts.months import Month
-from tidings.concepts.periods import SEASON
+from tidings.concepts.periods import SEASON, Period
 from tidings.concepts.predictands import DEGREE_DAYS, PREDICTANDS, TEMPERATURE, named, stored_as
 from tidings.errors import InputError, NotFoundError
 from tidings.forecast.site_forecast import Forecast
@@ -19,6 +19,7 @@ from tidings.publish.exports import tables
 from tidings.publish.reports import scorecard
 from tidings.publish.words import wording
 from tidings.reading import forecasts as reading
+from tidings.skill import track_record
 from tidings.store import registry
 from tidings.store.database import queries
 from tidings.store.database.connection import Database
@@ -28,7 +29,7 @@ from tidings.web.parameters import OpenHome, Selection, SelectionQuery
 from tidings.web.rendering import page, stored_predictands, stored_windows
 
 router = APIRouter(include_in_schema=False)
-PAGE_ROWS = 60
+PAGE_ROWS = 30
 
 
 def _degree_days(home: Home) -> list[tuple[str, str]]:
@@ -48,10 +49,15 @@ def _filters(home: Home, selection: Selection) -> dict[str, Any]:
         "windows": stored_windows(home),
     }
     try:
-        return form | {"where": selection.filter(home), "problem": None, "status": 200}
+        where = selection.filter(home)
+        window = selection.model_copy(update={"time_of_year": None}).filter(home).window or SEASON
+        periods = [Period.centred(12 + centre, window.months) for centre in window.centres]
+        times = [(period.centre.number, period.time_of_year) for period in periods if not window.is_named]
+        return form | {"where": where, "window": window, "times": times, "problem": None, "status": 200}
     except InputError as error:
         return form | {
             "where": None,
+            "times": [],
             "problem": error.cause,
             "status": 404 if isinstance(error, NotFoundError) else 400,
         }
@@ -99,6 +105,12 @@ def shown_forecasts(home: Home, selection: Selection, where: queries.Filter, **p
     return reading.forecasts_in(tables.of_forecasts(rows, degree_days=selection.asked.degree_days(home)))
 
 
+def _record(home: Home, where: queries.Filter) -> track_record.Tally:
+    return track_record.tally(
+        list(queries.forecasts(home.database, queries.track_record(home.database, where)))
+    )
+
+
 def _listing(request: Request, home: Home, selection: Selection, site: str | None) -> HTMLResponse:
     context = _filters(home, selection)
     where = context["where"]
@@ -125,6 +137,7 @@ def _listing(request: Request, home: Home, selection: Selection, site: str | Non
         else None,
         as_degree_days=selection.asked.degree_days(home),
         total=total,
+        record=_record(home, where) if site and where else None,
         downloadable=downloadable,
         page_rows=PAGE_ROWS,
         last_page=-(-total // PAGE_ROWS),
@@ -152,7 +165,8 @@ def scores(request: Request, home: OpenHome, selection: SelectionQuery) -> HTMLR
     if not context["where"]:
         return page(request, "scorecard", **context)
     where = replace(context["where"], opportunities=False)
-    cards = scorecard.by_kind(home.database, where)
+    cases = scorecard.cases_by_kind(home.database, queries.track_record(home.database, where))
+    cards = scorecard.of_kinds(cases)
     predictand = PREDICTANDS[where.predictand]
     event = wording.above_baseline(predictand)
     kinds: list[Kind] = [where.kind] if where.kind else ["live", "backfill"]
@@ -163,6 +177,7 @@ def scores(request: Request, home: OpenHome, selection: SelectionQuery) -> HTMLR
         predictand=predictand,
         kinds=kinds,
         cards=cards,
+        by_site={kind: scorecard.by_site(own) for kind, own in cases.items()},
         unscored={
             kind: _why_unscored(home, replace(where, kind=kind)) for kind in kinds if kind not in cards
         },
@@ -198,10 +213,22 @@ def _why_unscored(home: Home, where: queries.Filter) -> str:
 
 @router.get("/data")
 def data(request: Request, home: OpenHome) -> HTMLResponse:
+    return data_page(request, home)
+
+
+@router.get("/glossary")
+def glossary(request: Request) -> HTMLResponse:
+    return page(request, "glossary")
+
+
+def data_page(request: Request, home: Home, problem: str | None = None, status: int = 200) -> HTMLResponse:
+    """With a `problem`, the form that was refused keeps what was typed."""
     predictands = stored_predictands(home)
     return page(
         request,
         "data",
+        status,
+        problem=problem,
         places=queries.places(home.database),
         predictands=predictands,
         degree_days=_degree_days(home),

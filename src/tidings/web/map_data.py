@@ -18,7 +18,7 @@ from tidings.geography.places import Place, parse_point
 from tidings.publish import outlooks
 from tidings.publish.drawing import frames
 from tidings.publish.overview import Layer, Overview
-from tidings.publish.words import numerals, wording
+from tidings.publish.words import numerals, statements, wording
 from tidings.store import registry
 from tidings.store.files import models
 from tidings.store.home import Home
@@ -186,16 +186,16 @@ def _aimed_at(home: Home, tap: Tap) -> tuple[dict[str, Any], str]:
     return {"at": "{:.4f},{:.4f}".format(*point)}, remark
 
 
-def _on_the_layer(layer: Layer, period: outlooks.PeriodOutlook, units: str) -> list[str]:
-    """What the map's colour shows for an area, if that is not the outlook."""
-    forecast, _, record = period
-    if forecast.dry_season or layer == "outlook":
-        return []
+def _on_the_layer(layer: Layer, outlook: outlooks.Outlook) -> str:
+    """What the map's colour shows there. For a town, that is its area's."""
+    forecast, _, record = (outlook.of_area or outlook).headline
+    if forecast.dry_season or layer == "outlook" or not outlook.on_the_map:
+        return outlook.on_the_map
+    area = outlook.area_title if outlook.site.stand_in else outlook.name
     if layer == "skill":
-        return [f"Past calls that were right: {numerals.tally(record.every)}."]
-    return [
-        f"Signal: {wording.call(forecast, units)}, with a chance of {numerals.chance(forecast.confidence)}."
-    ]
+        return f"Past calls that were right, for {area}: {numerals.tally(record.every)}."
+    chance = numerals.chance(forecast.confidence)
+    return f"The signal for {area}: {wording.call(forecast)}, with a chance of {chance}."
 
 
 @router.get("/preview.json")
@@ -208,24 +208,19 @@ def preview(home: OpenHome, tap: Annotated[Tap, Query()]) -> dict[str, Any]:
     except InputError as error:
         return {"lines": [error.cause]}
     (outlook,) = outlooks.of_sites(issue, [site], view.horizon(issue), with_past=False)
-    forecast, _, record = outlook.headline
+    forecast = outlook.headline.forecast
     units = home.settings.units
-    around = _on_the_layer(tap.layer, outlook.headline, units) if forecast.has_signal else []
-    if area := outlook.of_area:
-        on_the_map = wording.on_the_map(outlook.area_title, area.headline.forecast, units)
-        around = [on_the_map, *_on_the_layer(tap.layer, area.headline, units)]
-    station = outlook.site.station
-    at_station = f" at the station {station.name}" if station and not station.members else ""
+    station = f", {wording.at_station(outlook.site.station)}" if outlook.site.station else ""
+    lines = [
+        f"{outlook.title}, {forecast.period.short_name}{station}: {statements.of(forecast, units).in_brief}.",
+        "" if forecast.dry_season else statements.expected(forecast, units),
+        _on_the_layer(tap.layer, outlook),
+    ]
     carried = {"month": view.month, "predictand": view.predictand, "period": view.period}
     return {
         "remark": remark,
         "title": outlook.name,
         "point": site.place.point,
-        "lines": [
-            f"{outlook.title}{at_station}, {forecast.period.short_name}: "
-            f"{wording.outlook(forecast, units).lower()}.",
-            f"{wording.verdict(forecast, record, units).in_brief}.",
-            *around,
-        ],
+        "lines": list(filter(None, lines)),
         "url": url("/place", **address, **carried, revision=view.revision if issue.revision.trial else None),
     }

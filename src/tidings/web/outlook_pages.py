@@ -26,6 +26,7 @@ from tidings.store import standing
 from tidings.store.database import events, queries
 from tidings.store.home import Home
 from tidings.store.standing import Revision
+from tidings.web import search
 from tidings.web.parameters import OpenHome, View, ViewQuery
 from tidings.web.rendering import page, stored_predictands, url
 
@@ -35,7 +36,7 @@ MOST_SITES_LISTED = 200
 
 def home_places(home: Home) -> list[Place]:
     """The configured sites, and then the others that have been named."""
-    return list(by_name([*home.settings.places, *queries.places(home.database)]).values())
+    return list(by_name([*home.places, *queries.places(home.database)]).values())
 
 
 def _period_choices(issue: Issue) -> dict[str, list[Period]]:
@@ -197,7 +198,12 @@ def _lacking(home: Home, shown: Sequence[Outlook]) -> list[Predictand]:
 def place(request: Request, home: OpenHome, view: ViewQuery) -> Response:
     if not queries.month_span(home.database):
         return page(request, "empty", 404)
-    degree_days = [home.settings.degree_days(name, view.base) for name in DEGREE_DAYS]
+    try:
+        degree_days = [home.settings.degree_days(name, view.base) for name in DEGREE_DAYS]
+        problem = None
+    except InputError as error:
+        degree_days = []
+        problem = error.cause
     try:
         view, issue, site = _first_that_covers(home, view.as_stored)
     except towns.AmbiguousPlaceError:
@@ -210,6 +216,7 @@ def place(request: Request, home: OpenHome, view: ViewQuery) -> Response:
     (outlook,) = outlooks.of_sites(issue, [site], horizon)
     if not is_named:
         outlook.outcomes[:] = past_forecasts.verified(issue, site.place, horizon, outlooks.RECENT_OUTCOMES)
+    name = site.name.partition(",")[0].removesuffix(" (the country)")
     shown = list(_other_predictands(home, view, outlook))
     return page(
         request,
@@ -220,6 +227,10 @@ def place(request: Request, home: OpenHome, view: ViewQuery) -> Response:
         outlooks=shown,
         lacking=_lacking(home, shown),
         degree_days=degree_days,
+        problem=problem,
+        shared_name=name if search.namesakes(home, name)[1:] else None,
+        region=towns.region_for(site.place),
+        window=issue.window_of(horizon),
         usual_base=home.settings.base,
         is_named=is_named,
         point=next(iter(issue.points([site])), None),
@@ -256,7 +267,7 @@ def bulletin(home: OpenHome, view: ViewQuery) -> HTMLResponse:
         content = written.text()
     else:
         issues = [Issue(home, one) for one in carried]
-        places = [] if home.settings.places or issues[0].model.domain.lists_its_series else home_places(home)
+        places = [] if home.places or issues[0].model.domain.lists_its_series else home_places(home)
         if places and not any(sites.covered(issue.model, places) for issue in issues):
             raise NotFoundError(f"The forecast of {month} covers none of the sites.")
         content = Bulletin(issues, places).html()

@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BaseModel, Field, model_validator
 
 from tidings.concepts import periods, predictands
 from tidings.concepts.months import Month
-from tidings.concepts.periods import Horizon, Period, Window
+from tidings.concepts.periods import MONTH, Horizon, Period, Window
 from tidings.errors import NotFoundError
 from tidings.forecast.sites import Site
 from tidings.geography import countries, surroundings, towns
@@ -18,6 +18,7 @@ from tidings.publish.issue import Issue
 from tidings.publish.overview import Layer
 from tidings.reading import forecasts as reading
 from tidings.reading import names
+from tidings.store import registry
 from tidings.store.database import queries
 from tidings.store.home import Home
 from tidings.store.standing import Kind
@@ -179,6 +180,9 @@ class Selection(_Parameters):
     above: str | None = Field(None, description="Adds the chance of a value above this", max_length=40)
     below: str | None = Field(None, description="Adds the chance of a value below this", max_length=40)
     actual: bool | None = Field(None, description="True for a temperature, false for a departure from normal")
+    time_of_year: int | None = Field(
+        None, description="The month at the period's middle, from 1", ge=1, le=12
+    )
     page: Count = Field(1, description="For the web pages; downloads are never paged")
 
     @property
@@ -200,7 +204,10 @@ class Selection(_Parameters):
             predictand=self.predictand,
             window=self.chosen_window,
         )
-        return names.resolved(home, where, folders=False)
+        where = names.resolved(home, where, folders=False)
+        if self.time_of_year and where.window and not where.window.is_named:
+            return replace(where, window=Period.centred(self.time_of_year + 11, where.window.months).season)
+        return where
 
 
 def _with_a_stored_predictand[Asked: _Parameters](request: Request, home: Home, asked: Asked) -> Asked:
@@ -222,7 +229,19 @@ def _view(request: Request, home: OpenHome, asked: Annotated[View, Query()]) -> 
 
 
 def _selection(request: Request, home: OpenHome, asked: Annotated[Selection, Query()]) -> Selection:
-    return _with_a_stored_predictand(request, home, asked)
+    """A form sends the model and the lead that it had, even if the quantity or the periods have changed."""
+    selection = _with_a_stored_predictand(request, home, asked)
+    if own := {row.predictand for row in registry.named(home, selection.model or "")}:
+        if not request.query_params.get("predictand"):
+            selection = selection.model_copy(update={"predictand": max(own)})
+        elif predictands.stored_as(selection.predictand).name not in own:
+            selection = selection.model_copy(update={"model": None})
+    is_a_page = not request.url.path.startswith("/api/")
+    if is_a_page and selection.window == MONTH.key:
+        selection = selection.model_copy(
+            update={"lead": [lead for lead in selection.lead if lead in MONTH.leads]}
+        )
+    return selection
 
 
 ViewQuery = Annotated[View, Depends(_view)]

@@ -19,9 +19,11 @@ from tidings.web.rendering import page, url
 router = APIRouter()
 SUGGESTED = 8
 LISTED = 30
+# A country's name could as well mean a region of this size, as with Georgia.
+LARGE_REGION_PEOPLE = 10**6
 # A site stands for a town of its name that lies within this many degrees.
 SAME_PLACE_DEGREES = 0.3
-_CARRIED_OVER = ("month", "predictand", "period")
+_CARRIED_OVER = ("month", "predictand", "period", "window", "season", "lead")
 Typed = Annotated[str, Query(max_length=MAX_NAME, description="A name, or the start of one")]
 
 
@@ -35,6 +37,8 @@ class Match(NamedTuple):
 
 def _of_town(town: Town) -> Match:
     region = f"{town.region}; " if town.region and not town.needs_region else ""
+    if town.stands_at:
+        return Match(town.label, f"A whole region or island, taken at {town.stands_at}", {"town": town.id})
     return Match(town.label, f"{region}{town.population:,} people", {"town": town.id})
 
 
@@ -80,9 +84,18 @@ def _meant(home: Home, text: str) -> list[Match]:
     ]:
         return _matches(sites, [], [])
     if country:
-        return _matches([], [country], [])
+        regions = [
+            one for one in towns.named(text) if one.stands_at and one.population >= LARGE_REGION_PEOPLE
+        ]
+        return _matches([], [country], regions)
     clearly = list(towns.meant_by(text))
     return _matches([], [], clearly if len(clearly) == 1 else towns.named(text)[:LISTED])
+
+
+def namesakes(home: Home, name: str) -> list[Match]:
+    """Every site, country, region and town of a name."""
+    sites = [one for one in queries.places(home.database) if search_key(one.name) == search_key(name)]
+    return _matches(sites, list(filter(None, [countries.named(name)])), towns.named(name)[:LISTED])
 
 
 @router.get("/api/places")
@@ -93,10 +106,11 @@ def places(home: OpenHome, q: Typed = "") -> list[dict[str, str]]:
 
 
 @router.get("/search", include_in_schema=False)
-def search(request: Request, home: OpenHome, q: Typed = "") -> Response:
+def search(request: Request, home: OpenHome, q: Typed = "", every: bool = False) -> Response:
     text = " ".join(q.split())
     carried = {name: request.query_params.get(name) for name in _CARRIED_OVER}
-    if len(meant := _meant(home, text)) == 1:
+    meant = namesakes(home, text) if every else _meant(home, text)
+    if len(meant) == 1:
         return RedirectResponse(url("/place", **meant[0].address, **carried), 303)
     found = meant or suggestions(home, text, LISTED) or list(map(_of_town, towns.spelt_like(text, SUGGESTED)))
     return page(request, "search", text=text, found=found, is_whole=bool(meant), carried=carried)

@@ -8,6 +8,8 @@ const MIDDLE_OF_THE_LAND = [22, 8];
 // How far off, in pixels, a finger and a pointer may be.
 const REACH = { touch: 14, mouse: 6 };
 const LABEL = { letter: 7, height: 16, gap: 10, pixelsEach: 9000 };
+// The room, in pixels, that a popup leaves them.
+const ZOOM_BUTTONS = 52;
 const EQUATOR_KM = 40075;
 
 const fetchJson = async (address) => (await fetch(address)).json();
@@ -17,6 +19,7 @@ const forecastParameters = () => new URLSearchParams(document.getElementById("fo
 
 export async function createMap(container, readout) {
   container.hidden = readout.hidden = false;
+  const invitation = readout.textContent;
   const map = L.map(container, { attributionControl: false, minZoom: 0, maxZoom: 10, worldCopyJump: true, maxBounds: [[-85, -1e5], [85, 1e5]] });
   const outlines = { coarse: await fetchOutlines("coarse") };
   const countriesAt = (zoom) => (zoom >= FINE_FROM_ZOOM && outlines.fine) || outlines.coarse;
@@ -64,6 +67,7 @@ export async function createMap(container, readout) {
   }
 
   function readOut(position) {
+    if (!series.length) return; // the readout then says that the map could not be loaded
     const { country, found } = under(position, 0);
     const where = ["station", "region"].includes(found?.kind) ? found.name : (country?.name ?? (found ? "Islands" : "Sea"));
     const extent = found?.kind === "country" ? " as a whole" : found?.kind === "cell" && country ? ", this area" : "";
@@ -78,13 +82,15 @@ export async function createMap(container, readout) {
 
   // A tap means the region that it is in, a station or a labelled town within reach, or the town whose name it is on. The server decides the rest.
   function addressOf(position, reach) {
-    const { found } = under(position, reach);
+    const { country, found } = under(position, reach);
     if (["station", "region"].includes(found?.kind)) return { site: found.name };
     const tapped = map.latLngToContainerPoint(position);
     const distance = (place) => map.latLngToContainerPoint(place.position).distanceTo(tapped);
     const [nearest] = labelled.filter((place) => distance(place) <= reach).sort((one, other) => distance(one) - distance(other));
     const kilometres = (reach * EQUATOR_KM * Math.cos((position.lat * Math.PI) / 180)) / (WORLD * 2 ** map.getZoom());
-    const town = nearest ?? labelled.find((place) => isOnLabel(tapped, place));
+    // A name may run across the sea, or over another country, which is then what was meant.
+    const isMeant = (place) => isOnLabel(tapped, place) && !found?.island && (!country || country === under(place.position, 0).country);
+    const town = nearest ?? labelled.find(isMeant);
     return town?.address ?? { at: `${position.lat.toFixed(4)},${position.wrap().lng.toFixed(4)}`, reach: kilometres.toFixed(1) };
   }
 
@@ -96,7 +102,7 @@ export async function createMap(container, readout) {
     const heading = title ? [element("p", {}, remark ? `${remark} ` : "", element("strong", {}, title))] : [];
     const content = element("div", {}, ...heading, ...lines.map((line) => element("p", {}, line)), link || "");
     const anchor = point ? L.latLng(point[0], point[1] + 360 * Math.round((position.lng - point[1]) / 360)) : position;
-    L.popup({ maxWidth: Math.min(300, map.getSize().x - 80) }).setLatLng(anchor).setContent(content).openOn(map);
+    L.popup({ maxWidth: Math.min(300, map.getSize().x - ZOOM_BUTTONS - 55), autoPanPaddingTopLeft: [ZOOM_BUTTONS, 5] }).setLatLng(anchor).setContent(content).openOn(map);
     lastTap = { position, address };
     readout.textContent = [title && `${title}.`, lines[0]].filter(Boolean).join(" ");
     if (takesFocus && link) link.focus({ preventScroll: true });
@@ -128,6 +134,7 @@ export async function createMap(container, readout) {
     else map.setView(...firstView(reply.content.bounds), { animate: false });
     map.on("moveend", keepPositionInAddress);
     tiles.redraw();
+    readout.textContent = invitation;
     if (lastTap) preview(lastTap.position, lastTap.address);
   }
 
@@ -148,6 +155,7 @@ export async function createMap(container, readout) {
     }
   });
   map.on("mousemove", (event) => readOut(event.latlng));
+  map.on("mouseout", () => series.length && !lastTap && (readout.textContent = invitation));
   map.on("click", ({ latlng, originalEvent }) => preview(latlng, addressOf(latlng, REACH[originalEvent.pointerType] ?? REACH.touch)));
   map.on("popupclose", () => (lastTap = null));
   document.addEventListener("keydown", () => container.classList.add("by-keyboard"), true);

@@ -1,4 +1,4 @@
-// Every page works without this. It adds suggestions to the search, and the live map to the front page.
+// Every page works without this. It adds suggestions to the search, the live map to the front page, and makes a place's controls apply at once.
 import { suggestAsTyped } from "./search.js";
 
 suggestAsTyped(document.getElementById("search"));
@@ -10,4 +10,11 @@ if (document.getElementById("map")) {
   const [{ createMap }, { switchViewsInPlace }] = await Promise.all([import("./map.js"), import("./views.js")]);
   const map = await createMap(document.getElementById("map"), document.getElementById("readout"));
   switchViewsInPlace(map.showForecast);
+} else if (document.getElementById("show")) {
+  document.getElementById("show").hidden = true;
+  document.querySelector("form.view").addEventListener("change", ({ target }) => {
+    const parameters = new URLSearchParams(new FormData(target.form));
+    if (target.name === "month") parameters.delete("period"); // another month has other periods
+    location.search = parameters;
+  });
 }

@@ -13,7 +13,7 @@ from tidings.concepts.months import NAMES, Month
 from tidings.forecast.site_forecast import Forecast, Usual
 from tidings.publish.drawing import legends
 from tidings.publish.drawing.pictures import GREY, HALF_PAGE_DPI, HALF_PAGE_INCHES, INK, png
-from tidings.publish.words import wording
+from tidings.publish.words import statements
 from tidings.publish.words.numerals import Amounts
 
 HEIGHT_INCHES = 1.85
@@ -121,10 +121,10 @@ class _Panel:
         )
         coming = list(zip(centres[len(past) :], slots[len(past) :], ahead, strict=True))
         below, _, above = legends.side_colours(predictand.colours)
-        colours: dict[int | None, str] = {wording.BELOW: below, wording.ABOVE: above}
+        colours = dict(zip(predictand.sides, (below, above), strict=True))
         self.bars(
             [(x, 0.1, one.low, one.high) for x, _, one in coming],
-            [colours.get(wording.leaning(one).tercile, GREY) for one in ahead],
+            [colours.get(statements.of(one, self.amounts.setting).direction, GREY) for one in ahead],
         )
         if predictand.has_trend:
             self.lines(

@@ -21,6 +21,7 @@ class Scorecard(NamedTuple):
     forecasts: int
     flagged: int
     years: int
+    span: tuple[Month, Month]
     skill: dict[str, dict[str, Estimate]]
     flags: dict[str, Estimate]
     calibration: dict[str, Estimate]
@@ -33,6 +34,7 @@ def of_cases(cases: seasonal.Cases) -> Scorecard:
         forecasts=len(cases["sd"]),
         flagged=int(cases["opportunity"].sum()),
         years=seasonal.years_spanned(cases),
+        span=(Month(cases["sst_month"].min()), Month(cases["sst_month"].max())),
         skill={name: seasonal.skill_scores(forecasts) for name, forecasts in rivals.items()},
         flags=seasonal.flag_scores(cases),
         calibration=seasonal.calibration_scores(cases),
@@ -62,8 +64,39 @@ def cases_by_kind(database: Database, scored: queries.Filter) -> dict[str, seaso
 
 
 def by_kind(database: Database, where: queries.Filter) -> dict[str, Scorecard]:
-    scored = cases_by_kind(database, queries.track_record(database, where))
+    return of_kinds(cases_by_kind(database, queries.track_record(database, where)))
+
+
+def of_kinds(scored: dict[str, seasonal.Cases]) -> dict[str, Scorecard]:
     return {kind: of_cases(_each_once(cases)) for kind, cases in scored.items()}
+
+
+class SiteRecord(NamedTuple):
+    """How many of a site's forecasts had the right direction, were above the baseline, and were in range."""
+
+    site: str
+    forecasts: int
+    right: int
+    above: int
+    inside: int
+    flags: int
+    flags_right: int
+
+
+def by_site(cases: seasonal.Cases) -> list[SiteRecord]:
+    names, site = np.unique(cases["site"], return_inverse=True)
+    right = seasonal.was_right(cases)
+    flagged = cases["opportunity"] > 0
+    events = (
+        cases["weight"],
+        right,
+        seasonal.was_warm(cases),
+        seasonal.was_in_range(cases),
+        flagged,
+        flagged & right,
+    )
+    counts = np.array([np.bincount(site, happened) for happened in events], int).T.tolist()
+    return [SiteRecord(name, *own) for name, own in zip(names, counts, strict=True)]
 
 
 def _each_once(cases: seasonal.Cases) -> seasonal.Cases:

@@ -50,10 +50,17 @@ def about(revisions: Sequence[Revision], *, is_sample: bool) -> list[Notice]:
 
 
 def _about_one(revision: Revision, *, is_sample: bool) -> Iterator[Notice]:
-    if revision.state == "held":
+    if revision.awaits_approval:
+        yield Notice(
+            "Awaiting approval.", f"Nothing is published or sent until `tidings release {revision.month}`."
+        )
+    elif revision.state == "held":
         yield Notice("Held, and not published.", f"That is because {revision.reason}.")
     elif revision.trial:
-        yield Notice("A trial.", "It is not from the model and ocean data that are in service.")
+        yield Notice(
+            "A trial.",
+            "It is not from the model and ocean data that are in service, and is not for planning.",
+        )
     if is_sample:
         yield Notice("This is a sample.", "It is made from bundled data, and is not a current forecast.")
     elif revision.in_training:

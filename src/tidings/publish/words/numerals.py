@@ -31,38 +31,31 @@ def chance(probability: float) -> str:
     return percent(round(100 * probability))
 
 
-class Parts(NamedTuple):
-    """The parts of a departure as they are printed, in the predictand's units."""
-
-    trend: float
-    by_predictor: dict[Predictor, float]
-
-    @property
-    def signal(self) -> float:
-        return sum(self.by_predictor.values())
-
-
 class Amounts(NamedTuple):
-    """Writes a predictand's values in the reader's units."""
+    """Writes a predictand's values in the reader's units, which the `setting` names."""
 
     predictand: Predictand
     unit: Unit
     symbol: str
     digits: int
+    setting: str
 
     @classmethod
     def of(cls, predictand: Predictand, units: str) -> Amounts:
         name, symbol, digits = _SHOWN[predictand.units, units]
-        return cls(predictand, UNITS[name], symbol, digits)
+        return cls(predictand, UNITS[name], symbol, digits, units)
 
     @classmethod
     def of_forecast(cls, forecast: Forecast, units: str) -> Amounts:
         """With one more decimal where rounding would hide the signal of an opportunity."""
         usual = cls.of(forecast.predictand, units)
-        parts = usual.parts(forecast)
-        is_hidden = usual.steps(forecast.median) == usual.steps(forecast.baseline)
-        is_hidden |= parts.signal * sum(part.amount for part in forecast.parts.values()) <= 0
-        return usual._replace(digits=usual.digits + 1) if forecast.opportunity and is_hidden else usual
+        is_hidden = forecast.opportunity and not usual.steps(usual.shift(forecast))
+        return usual._replace(digits=usual.digits + 1) if is_hidden else usual
+
+    @property
+    def in_words(self) -> str:
+        """The unit, for a sentence in which 'in in' would not do."""
+        return "inches" if self.symbol == "in" else self.symbol
 
     @property
     def _step(self) -> float:
@@ -110,17 +103,29 @@ class Amounts(NamedTuple):
     def interval(self, forecast: Forecast) -> str:
         return f"{self.number(forecast.low)} to {self.number(forecast.high)}"
 
-    def parts(self, forecast: Forecast) -> Parts:
-        """They add up to the printed median less the printed normal."""
-        trend = self.steps(forecast.baseline) - self.steps(forecast.usual.value)
-        signal = self.steps(forecast.median) - self.steps(forecast.baseline)
-        shares = rounded_to_total([part.amount / self._step for part in forecast.parts.values()], signal)
-        by_predictor = {one: steps * self._step for one, steps in zip(forecast.parts, shares, strict=True)}
-        return Parts(trend * self._step, by_predictor)
+    def level(self, forecast: Forecast, value: float) -> str:
+        """A value on a forecast's scale as a thermometer or a gauge shows it, where the normal is known."""
+        return self.value(value) if forecast.temperature is None else self.temperature(forecast.actual(value))
+
+    def shift(self, forecast: Forecast) -> float:
+        """The printed median less the printed baseline."""
+        return self.rounded(forecast.actual(forecast.median)) - self.rounded(
+            forecast.actual(forecast.baseline)
+        )
+
+    def parts(self, forecast: Forecast) -> dict[Predictor, float]:
+        """They add up to the `shift`."""
+        exact = [part.amount / self._step for part in forecast.parts.values()]
+        shares = rounded_to_total(exact, self.steps(self.shift(forecast)))
+        return {one: steps * self._step for one, steps in zip(forecast.parts, shares, strict=True)}
 
 
 def count(tally: Tally) -> str:
     return f"{tally.hits:,} of {tally.total:,}"
+
+
+def times(tally: Tally) -> str:
+    return f"{tally.hits:,} {'time' if tally.hits == 1 else 'times'} in {tally.total:,}"
 
 
 def tally(tally: Tally) -> str:
@@ -136,11 +141,11 @@ def tally(tally: Tally) -> str:
 
 
 def estimate(score: Estimate, form: str = ".3f") -> str:
-    """'0.068 (0.051 to 0.084)'."""
+    """'0.068 (0.051 to 0.084)'. A caption must say that one with no interval is from too few cases."""
     value, low, high = (format(number, f"z{form}").replace("-", "−") for number in score)
     if isnan(score.value):
         return "–"
-    return f"{value} (too few to judge)" if isnan(score.low) else f"{value} ({low} to {high})"
+    return value if isnan(score.low) else f"{value} ({low} to {high})"
 
 
 def age(months: int) -> str:

@@ -102,7 +102,7 @@ class ForecastRow(NamedTuple):
             predictand=READABLE[self.predictand],
             sst_month=sst_month,
             period=self.period,
-            origin=Origin(**{name: getattr(self, name) for name in Origin.__annotations__}),
+            origin=Origin(**{name: getattr(self, name) for name in _OF_THE_ORIGIN}),
             median=self.q50,
             low=self.q10,
             high=self.q90,
@@ -123,3 +123,6 @@ class ForecastRow(NamedTuple):
             area=self.area,
             has_signal=self.has_signal,
         )
+
+
+_OF_THE_ORIGIN = [name for name in Origin.__annotations__ if name in ForecastRow._fields]
