@@ -24,6 +24,14 @@ from tidings.geography import outlines, surroundings, towns
         ("Москва", "Moscow, Russia"),
         ("New York", "New York City, New York, United States"),
         ("Vaduz", "Vaduz, Liechtenstein"),
+        ("Bali, Indonesia", "Bali, Indonesia"),
+        ("California", "California, United States"),
+        ("Scotland", "Scotland, United Kingdom"),
+        ("Queensland", "Queensland, Australia"),
+        ("Tahiti", "Tahiti, French Polynesia"),
+        ("Victoria, BC", "Victoria, Canada"),
+        ("Victoria Australia", "Victoria, Australia"),
+        ("Calcutta", "Kolkata, India"),
     ],
 )
 def test_a_name_as_it_is_typed(typed, label):
@@ -44,6 +52,23 @@ def test_towns_of_like_size_are_listed_and_not_guessed(tidings, sst_record, conf
     assert "Did you mean Nairobi, Kenya?" in tidings(*backfill, "--site", "Nairobbi", fails=True).err
     configure('[[sites]]\nname = "Valencia"')
     assert "Valencia, Venezuela" in tidings(*backfill, fails=True).err
+
+
+def test_a_towns_own_name_ranks_above_anothers_alias():
+    for found in (towns.named("Victoria"), towns.beginning_with("Victoria", 8)):
+        names = [town.name for town in found]
+        assert set(names[: names.index("Hong Kong")]) == {"Victoria"}
+    assert {town.country for town in towns.spelt_like("Bazel, Indonesia", 5)} <= {"IDN"}
+
+
+def test_a_stored_site_keeps_its_place_though_its_name_has_become_ambiguous(
+    tidings, sst_record, configure, stored
+):
+    tidings("backfill", "2021-01", "2021-01", "--sst", sst_record, "--site", "Ontario=34.06,-117.65")
+    configure('[[sites]]\nname = "Ontario"')
+    tidings("run", "--month", "2021-02", "--sst", sst_record)
+    first, second = stored("--lead", 3)
+    assert (first["cell"], first["station"]) == (second["cell"], second["station"])
 
 
 def test_the_same_names_work_in_every_interface(tidings, sst_record, configure, stored):

@@ -27,7 +27,7 @@ def test_entries_name_the_season_and_bulletins_link_to_each_other(tidings, confi
     assert [entry.text for entry in feed.findall("entry/id", ATOM)] == before
     assert feed.findall("entry/link", ATOM)[-1].get("href") == "https://example.org/a&b/2021-01.html"
     assert feed.find("entry/title", ATOM).text.startswith("Outlook for April–June 2021")
-    assert re.match(r"Seattle\. Temperature: .*\. Rainfall: ", feed.find("entry/summary", ATOM).text)
+    assert re.match(r"Seattle\. Temperature, .*\. Rainfall, ", feed.find("entry/summary", ATOM).text)
     assert links(folder / "index.html") == ["2021-01.html", "2021-02-r2.html", "2021-02.html", "feed.xml"]
     assert links(folder / "2021-01.html") == ["2021-02-r2.html", "feed.xml", "index.html"]
     assert links(folder / "2021-02-r2.html") == ["2021-01.html", "feed.xml", "index.html"]

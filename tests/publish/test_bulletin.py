@@ -1,11 +1,17 @@
 import base64
+import email
+import email.policy
 import html
 import io
 import re
+import shutil
 from pathlib import Path
 
+import feedparser
 import numpy as np
+import pypdf
 import pytest
+from fastapi.testclient import TestClient
 from PIL import Image
 
 from tests import world
@@ -14,6 +20,8 @@ from tidings.geography import grid
 from tidings.ingest.sst.source import SAMPLE
 from tidings.publish.drawing import frames, maps, ocean
 from tidings.publish.words.numerals import Amounts
+from tidings.store.home import Home
+from tidings.web.app import create_app
 
 SINGAPORE = "Singapore=1.35,103.82"
 
@@ -78,27 +86,67 @@ def test_the_page_stands_alone_and_carries_its_warnings(bulletin, today):
     assert not re.search(r"\bflag", page.text, re.I)
 
 
-def test_a_cool_signal_only_qualifies_a_warm_outlook(bulletin, stored, configure):
-    configure('[[sites]]\nname = "Singapore"\nlat = 1.35\nlon = 103.82\nstation = false')
-    page = bulletin("2026-12", el_nino=-1.3)
+def test_an_opportunity_is_one_statement_with_its_own_chance(bulletin, stored, today):
+    """The season is warmer than normal, and cooler than recent years."""
+    today("2027-01-12")
+    page = bulletin("2026-12", "--site", SINGAPORE, el_nino=-2)
     (row,) = stored("--lead", 3)
-    assert row["opportunity"] and row["p_warm"] < 0.3 and row["p_above"] > 0.6
-    answer = page.part(r'<div class="call strong">.*?</div>')
-    percent, explained = re.search(r"ikely warmer than normal \((\d+)%\)(.*?)\.", answer).groups()
-    assert abs(int(percent) - 100 * row["p_above"]) < 1 and "cooler" not in answer
-    assert explained.startswith(", though less warm than recent years: ◆ an opportunity, which is a call")
+    assert row["opportunity"] and row["departure"] > 0 > row["ocean"]
+    answer = page.part(r'<div class="call flagged">.*?</svg>.*?</div>')
+    size = round(row["temperature"] - row["ocean"], 1) - round(row["temperature"], 1)
+    assert f"◆ Likely cooler than recent years, by about {size:.1f} °C" in answer and "warmer" not in answer
+    assert f"{1 - row['p_warm']:.0%} chance of being cooler. Expect {row['temperature']:.1f} °C" in answer
     assert re.search(
-        r"Dependable enough to plan on\..*about \d times in 10 in places like this\. Here \d+ of \d+ did",
-        answer,
+        r"mainly from cool water.*◆ forecasts at weather stations in the tropics had the right", answer
     )
-    assert page.text.index("opportunity") > page.text.index("though less warm")
+    assert "dependable enough to plan on" in page.text
+
+
+@pytest.mark.parametrize(
+    ("month", "state"), [("2021-01", {}), ("2020-01", {}), ("2026-12", {"product": "ERSST"})]
+)
+def test_a_backfill_or_a_trial_gives_no_advice(bulletin, today, month, state):
+    today("2027-01-12")
+    text = bulletin(month, "--site", SINGAPORE, el_nino=-2, **state).text
+    assert "plan on" not in text and "stay ready" not in text
+    assert text.count("extra care") == text.count("ERSST, another record of sea temperatures") == len(state)
 
 
 def test_a_quiet_ocean_is_said_plainly_and_its_map_played_down(bulletin, stored):
     page = bulletin("2021-05", "--site", "Warsaw", el_nino=0)
-    assert not stored("--opportunities")
-    assert re.search("The ocean (says little|gives only a weak hint)", page.text)
+    assert not stored("--opportunities") and "No clear shift from recent years" in page.text
+    assert re.search("The ocean (says little|gives no clear hint)", page.text)
     assert 'class="quiet"' in page.source and "read little into this map" in page.text
+
+
+def test_the_feed_the_mail_and_the_popup_say_what_the_bulletin_does(demo_home, tidings, tmp_path):
+    home = shutil.copytree(demo_home, tmp_path / "copy")
+    page = Page(home / "bulletins/2022-04.html")
+    headline, chance = re.search(
+        r"(◆ Likely cooler than recent years, by about \S+ °C) ?An? (\d+%)", page.text
+    ).groups()
+    entry = feedparser.parse(str(home / "bulletins/feed.xml")).entries[0]
+    assert "◆ Lima cooler than recent years" in entry.title and entry.summary.startswith("Lima. ")
+    preview = Path(tidings("send", "--dry-run", "--home", home).out.splitlines()[-1]).read_bytes()
+    plain = email.message_from_bytes(preview, policy=email.policy.default).get_body(["plain"]).get_content()
+    popup = TestClient(create_app(Home(home), local_only=False)).get("/map/preview.json?site=Lima").json()
+    for words in (entry.summary, plain, popup["lines"][0]):
+        assert headline in words.replace("\xa0", " ") and chance in words
+
+
+def test_a_stored_month_as_html_and_as_pdf(demo_home, tidings, tmp_path):
+    tidings("bulletin", "--home", demo_home, "--out", tmp_path / "newest.pdf")
+    sheets = [sheet.extract_text() for sheet in pypdf.PdfReader(tmp_path / "newest.pdf").pages]
+    assert all(town in sheets[0] for town in ("Seattle", "Singapore", "Lima"))
+    for number, text in enumerate(sheets, 1):
+        assert f"Page {number} of {len(sheets)}" in text and "Outlook for June–August 2022" in text
+        assert "tidings" in text.lower().replace(" ", "")
+    towns = [f"--site={name}" for name in ("Nairobi", "Jakarta", "Aden", "Chicago", "Kenya")]
+    tidings("bulletin", "2021-09", "--home", demo_home, "--out", tmp_path / "five.html", *towns)
+    assert Page(tmp_path / "five.html").source.count('<section class="entry">') == 5
+    assert (
+        "must end in" in tidings("bulletin", "--home", demo_home, "--out", tmp_path / "a.doc", fails=True).err
+    )
 
 
 def test_a_withheld_flag_gives_its_reason(bulletin):
@@ -110,9 +158,9 @@ def test_a_withheld_flag_gives_its_reason(bulletin):
 def test_what_changed_since_last_month(bulletin):
     quito = ("--site", "Quito", "--predictand", "temperature")
     assert "last month" not in bulletin("2021-01", *quito, el_nino=0).text
-    news = bulletin("2021-02", *quito, el_nino=1.6).part(r'<p class="news">.*?</p>')
-    assert "Up " in news and "The opportunity is new" in news and "warm water in the El Niño region" in news
-    assert "opportunity has gone" in bulletin("2021-03", *quito, el_nino=0).text
+    news = bulletin("2021-02", *quito, el_nino=1.6).part(r'<section class="entry">.*?</section>')
+    assert "Up " in news and "The ◆ is new" in news and "warm water in the El Niño region" in news
+    assert "◆ has gone" in bulletin("2021-03", *quito, el_nino=0).text
 
 
 def test_fahrenheit_and_inches(bulletin, stored, configure):
@@ -120,13 +168,8 @@ def test_fahrenheit_and_inches(bulletin, stored, configure):
     page = bulletin("2021-01", el_nino=2.5)
     (row,) = stored("--lead", 3)
     mean, low, high = (1.8 * row[f"temperature{end}"] + 32 for end in ("", "_q10", "_q90"))
-    assert (
-        f"Expect a mean of about {mean:.1f} °F (80% range {low:.1f} to {high:.1f}), "
-        f"which is {1.8 * row['departure']:+.1f} °F from normal"
-    ) in page.text
-    assert (
-        f"Expect about {stored('--lead', 3, '--predictand', 'rainfall')[0]['q50'] / 25.4:.2f} in" in page.text
-    )
+    assert f"Expect {mean:.1f} °F, with 8 chances in 10 of {low:.1f} to {high:.1f}." in page.text
+    assert f"Expect {stored('--lead', 3, '--predictand', 'rainfall')[0]['q50'] / 25.4:.2f} in" in page.text
     assert not re.search(r"°C|\bmm\b", page.text)
 
 
@@ -177,7 +220,7 @@ def test_the_el_nino_of_1997(tidings, data, model):
     )
     assert "Niño-3.4, the boxed area, is +2.5 °C" in page.text and "strong El Niño" in page.text
     assert (
-        "chiefly through warm water in the El Niño region" in page.text and "Not a true forecast" in page.text
+        "rests most on warm water in the El Niño region" in page.source and "Not a true forecast" in page.text
     )
     for alt in ("Map of sea-surface", "Relevance map"):
         red, _, blue = page.ocean_colour(alt, 0, 250)
@@ -199,8 +242,8 @@ def test_the_demo_replaces_only_itself(tidings, home_path):
     assert "something other" in tidings("demo", fails=True).err
 
 
-def test_a_weak_record_shows_in_the_summary(tidings, configure):
-    configure('[[sites]]\nname = "Nairobi"\nstation = false')
-    options = ["--sst", SAMPLE, "--month", "2022-04"]
-    summary = Page(tidings("run", *options).out.strip()).part(r'<div class="first-page">.*?Two warnings')
-    assert re.search(r"short or weak record here: [^.]*Oct–Dec", summary)
+def test_a_weak_record_stands_beside_its_opportunity(tidings, configure):
+    configure('seasons = ["Oct-Dec"]', '[[sites]]\nname = "Nairobi"\nstation = false')
+    page = Page(tidings("run", "--sst", SAMPLE, "--month", "2022-04").out.strip())
+    answer = page.part(r"October–December 2022: day.*?</svg>.*?</div>")
+    assert "◆" in answer and re.search("too few to judge|not clearly better than a coin", answer)

@@ -108,7 +108,7 @@ def test_the_skill_table_has_the_bulletins_record(demo, tidings, demo_home):
     rows = json.loads(tidings("skill", "--site", "Singapore", "--format", "json").out)
     (row,) = [row for row in rows if row["lead"] == 3]
     assert (
-        f"{row['right']:,} of {row['forecasts']:,} past calls at weather stations in the tropics"
+        f"in the tropics had the right direction {row['right']:,} times in {row['forecasts']:,}"
         in (demo_home / "bulletins/2022-04.html").read_text()
     )
     assert row["coin_hit_rate"] < row["low"] < row["hit_rate"] < row["high"]

@@ -12,6 +12,7 @@ from axe_playwright_python.sync_playwright import Axe
 
 from tests import world
 from tidings.geography import towns
+from tidings.text import search_key
 
 
 def serious_findings(page):
@@ -35,7 +36,7 @@ def sites_file(path, count):
 def test_the_demo_answers_on_the_first_screen_at_any_width(browser, demo_home, theme):
     page = browser.new_page(viewport={"width": 1280, "height": 960}, color_scheme=theme)
     page.goto((demo_home / "bulletins/2022-04.html").as_uri())
-    last = page.locator(".first-page .call").last.bounding_box()
+    last = page.locator(".first-page .entry").first.bounding_box()
     assert last["y"] + last["height"] < 960
     page.evaluate("document.querySelectorAll('details').forEach(one => one.open = true)")
     assert serious_findings(page) == []
@@ -44,7 +45,7 @@ def test_the_demo_answers_on_the_first_screen_at_any_width(browser, demo_home, t
         assert size(page)[0] == width
 
 
-def test_thirty_sites_stay_short_and_print_with_a_first_page_that_stands_alone(
+def test_thirty_sites_stay_short_and_each_has_its_values_on_a_phone_and_on_paper(
     browser, tidings, configure, tmp_path
 ):
     configure(sites_file(tmp_path / "sites.csv", 30))
@@ -54,17 +55,16 @@ def test_thirty_sites_stay_short_and_print_with_a_first_page_that_stands_alone(
     page = browser.new_page(viewport={"width": 1280, "height": 900})
     page.goto(path.as_uri())
     assert size(page)[1] < 8000
-    assert page.locator(".first-page .call .flag").count() >= page.locator("h2.site").count() == 3
-    others = page.locator("tbody th a")
-    assert others.count() + page.locator("h2.site").count() == 30
-    others.last.click()
-    assert "Past calls right" in page.locator("details[open]").inner_text()
-
-    page.emulate_media(media="print")
-    page.set_viewport_size({"width": 688, "height": 1016})  # A4 within its margins
-    first = page.locator(".first-page")
-    assert first.bounding_box()["y"] + first.bounding_box()["height"] < 1016 and size(page)[0] == 688
-    assert "Two warnings" in first.inner_text() and "Normal means" in first.inner_text()
+    names = page.locator(".names a").all_inner_texts()
+    assert len(names) == 30 and names == sorted(names, key=search_key)
+    page.locator(".names a").last.click()
+    assert page.locator(":target").inner_text().startswith(names[-1])
+    for media, width in (("screen", 360), ("print", 688)):  # A4 within its margins
+        page.emulate_media(media=media)
+        page.set_viewport_size({"width": width, "height": 1016})
+        rows = page.locator(".many tr:visible").all_inner_texts()
+        assert size(page)[0] == width and len(rows) == 30
+        assert all(re.search(r"Aug–Oct 2021:.*Expect .*8 chances in 10", row) for row in rows)
 
 
 def test_an_email_stays_small_and_attaches_every_figure(tidings, configure, sst_record, tmp_path, stored):

@@ -14,9 +14,9 @@ from tidings.publish import outlooks
 from tidings.publish.drawing import legends
 from tidings.publish.issue import Issue
 from tidings.publish.overview import Overview
-from tidings.publish.words import numerals, wording
+from tidings.publish.words import numerals, statements, wording
 from tidings.publish.words.rounding import rounded_to_total
-from tidings.skill.track_record import Tally
+from tidings.skill.track_record import HeldOut, Tally
 from tidings.store.database import queries
 from tidings.store.home import Home
 
@@ -43,49 +43,57 @@ def every_period(home, month, predictand, *, with_towns=False):
     return [period for outlook in found for period in outlook.periods.values()]
 
 
-def check_headline(forecast, units):
-    headline, chances = wording.headline(forecast), percents(wording.chances(forecast))
+def numbers(text):
+    return [number(one) for one in re.findall(r"[-+−]?\d[\d,]*(?:\.\d+)?", text)]
+
+
+def check_the_map_words(forecast):
+    words, chances = wording.against_the_normal(forecast), percents(wording.chances(forecast))
     assert sum(chances) == 100 and np.allclose(chances, 100 * np.array(forecast.chances), atol=1)
     if max(chances) < 40 or not (forecast.has_skill or forecast.predictand.has_trend):
-        assert headline.startswith("No clear lean")
+        assert words.startswith("No clear lean")
         return
-    (percent,) = percents(headline)
-    named = [name in headline for name in wording.terciles(forecast.predictand)].index(True)
+    (percent,) = percents(words)
+    named = [name in words for name in wording.terciles(forecast.predictand)].index(True)
     assert percent == chances[named] == max(chances)
-    assert headline.startswith("Very likely" if percent >= 80 else "Likely" if percent >= 60 else "Leaning")
-    assert not all(side in wording.outlook(forecast, units) for side in forecast.predictand.sides)
 
 
-def check_parts_and_verdict(forecast, record, units):
-    parts = {name: number(amount) for name, amount in wording.parts(forecast, units)}
-    *terms, total = parts.values()
-    assert sum(terms) == pytest.approx(total, abs=1e-6)
-    assert number(wording.expected(forecast, units).rpartition("which is")[2]) == total
-    signal, verdict = total - terms[0], wording.verdict(forecast, record, units)
-    if forecast.opportunity:
-        is_up = bool(
-            re.search("warmer than recent|less cool|above the usual", wording.qualifier(forecast, units))
+def check_the_statement(forecast, record, units):
+    """Its direction, size and chance are all of the forecast against its baseline."""
+    said, expected = statements.of(forecast, units), statements.expected(forecast, units)
+    *terms, total = (number(amount) for _, amount in statements.parts(forecast, units))
+    assert (
+        sum(terms) == pytest.approx(total, abs=1e-6) and said.headline.startswith("◆") == forecast.opportunity
+    )
+    has_level = forecast.temperature is not None or forecast.predictand.is_total
+    shift = total - terms[0] if has_level else total
+    if has_level:
+        value, _, _, low, high = numbers(expected)[:5]
+        assert low <= value == total <= high
+    if not said.direction:
+        assert not forecast.opportunity and (
+            forecast.confidence < 0.6 or not forecast.has_skill or abs(shift) < 1e-6
         )
-        assert is_up == (forecast.p_warm > 0.5) and (signal >= 0 if is_up else signal <= 0)
-        assert numerals.count(record.flagged) in verdict.reason or not record.flagged.total
-    is_proven = record.flagged.rate is not None and record.flagged.rate.low > 0.5
-    assert (verdict.label == "Dependable enough to plan on") == (forecast.opportunity and is_proven)
-    if "says little here" in verdict.reason:
-        assert not (record.every.rate and record.every.rate.low > 0.5)
-    if "rests mostly on long-term warming" in verdict.reason:
-        assert terms[0] > max(map(abs, terms[1:])) and "warmer than normal" in wording.headline(forecast)
-    if forecast.predictand.is_total:
-        assert "−" not in wording.expected(forecast, units)
+        assert "%" not in said.in_brief
+        return
+    is_up = said.direction == forecast.predictand.sides[1]
+    chance = forecast.p_warm if is_up else 1 - forecast.p_warm
+    assert percents(said.how_sure) == [round(100 * chance)] and chance > 0.5
+    assert f"{said.direction} than {wording.reference(forecast.predictand)}" in said.headline
+    assert number(said.headline) == pytest.approx(shift if is_up else -shift, abs=1e-6)
+    assert has_level or not shift or ("above" if is_up else "below") in expected.partition(",")[0]
+    past = record.flagged if forecast.opportunity else record.every
+    assert not past.total or numerals.times(past) in statements.record(forecast, record)
 
 
 def check(periods, units):
     assert len(periods) > 2000
     for forecast, _, record in periods:
         if forecast.dry_season:
-            assert "%" not in wording.outlook(forecast, units) and not forecast.opportunity
+            assert "%" not in statements.of(forecast, units).in_brief and not forecast.opportunity
         else:
-            check_headline(forecast, units)
-            check_parts_and_verdict(forecast, record, units)
+            check_the_map_words(forecast)
+            check_the_statement(forecast, record, units)
 
 
 @pytest.mark.parametrize("predictand", ["temperature", "rainfall"])
@@ -114,7 +122,7 @@ def test_a_maps_colours_and_caption_agree_with_the_headlines(demo_home):
     swatches = [(ramp.title, label) for ramp in shading.ramps for label in ramp.labels]
     headlines = [one for one in forecasts if one.horizon == (3, 3)]
     for forecast, colour, arrow in zip(headlines, shading.classes, shading.arrows, strict=True):
-        (title, label), headline = swatches[colour], wording.headline(forecast)
+        (title, label), headline = swatches[colour], wording.against_the_normal(forecast)
         assert colour != legends.NOTHING and title.partition(",")[0].lower() in headline.lower()
         assert not label or 0 <= percents(headline)[0] - number(label) < (21 if "+" in label else 10)
         assert arrow == forecast.opportunity * np.sign(forecast.p_warm - 0.5)
@@ -129,10 +137,10 @@ def test_the_rainfall_map_hides_a_lean_only_under_a_key_that_says_so(demo_home):
     periods = [one for one in every_period(home, "2022-04", "rainfall") if one.horizon == issue.horizon()]
     for (forecast, _, record), colour in zip(periods, shading.classes, strict=True):
         if record.skilled or forecast.dry_season:
-            assert titles[colour].lower() in wording.headline(forecast).lower()
+            assert titles[colour].lower() in wording.against_the_normal(forecast).lower()
         else:
             assert shading.colours[colour] == legends.NEUTRAL
-            assert wording.headline(forecast).startswith("No clear lean")
+            assert wording.against_the_normal(forecast).startswith("No clear lean")
     assert "No clear lean, or no skill" in [ramp.title for ramp in shading.ramps]
 
 
@@ -146,5 +154,12 @@ def test_rounded_parts_add_up():
 
 def test_a_thin_record_says_so_and_nothing_is_certain():
     assert numerals.tally(Tally(12, 12, 4)) == "12 of 12 (too few to judge)"
-    assert wording.beats_a_coin(Tally(53, 64, 30)) and not wording.beats_a_coin(Tally(14, 24, 16))
     assert (numerals.chance(0.9999), numerals.chance(0.001)) == ("over 99%", "under 1%")
+
+
+def test_a_verified_record_is_remarked_on_only_if_it_is_long_and_far_from_the_tests():
+    tested = HeldOut(Tally(0, 0, 0), Tally(141, 194, 65), None, True, 0.7)
+    assert "worse than its tests: right 12 times in 29, against 141 times in 194" in statements.caveat(
+        Tally(12, 29, 5), tested
+    )
+    assert statements.caveat(Tally(20, 29, 5), tested) == statements.caveat(Tally(1, 6, 1), tested) == ""

@@ -47,10 +47,7 @@ def test_each_reader_gets_their_own_message_once(database, issued, tidings, mail
     assert "Nobody is waiting" in tidings("send").out
     assert [recipients for recipients, _ in mail.messages] == [["ana@example.org"], ["bo@example.org"]]
     (ana,), (bo,) = mail.to("ana@example.org"), mail.to("bo@example.org")
-    assert (
-        "bo@" not in ana.as_string()
-        and "an opportunity at Quito, warmer than recent years for Jul–Sep" in ana["Subject"]
-    )
+    assert "bo@" not in ana.as_string() and "◆ Quito warmer than recent years" in ana["Subject"]
     text, page = (ana.get_body([kind]).get_content() for kind in ("plain", "html"))
     assert "Quito" in text and "°F" in text and "Łódź" not in text + page
     assert "Łódź" in bo.get_body(["plain"]).get_content()
@@ -113,7 +110,7 @@ def test_webhooks_and_secrets(issued, tidings, mail, providers, configure, monke
     sent = tidings("send")
     tidings("send")
     (post,) = map(json.loads, providers.posts)
-    assert "Quito" in post["title"] and "warmer than recent years: an opportunity" in post["message"]
+    assert "Quito" in post["title"] and "◆ Likely warmer than recent years" in post["message"]
     ours = "".join(line for line in (failed.log + sent.log).splitlines() if "mail.log" not in line)
     seen = (ours + failed.err + status.out + sent.out).encode() + b"".join(
         path.read_bytes() for path in home_path.rglob("*.*") if path.is_file()

@@ -112,7 +112,7 @@ def test_a_town_whose_country_has_no_record_gets_its_usual_range(tidings, stored
     }
     assert all(row["q10"] < row["q50"] == pytest.approx(row["normal_value"]) for row in rows)
     text = Path(page).read_text()
-    assert "only the usual rainfall at its station" in text and "Rainfall: no forecast" in text
+    assert "No signal: this is only the usual range" in text and "Rainfall: no forecast" in text
     assert (
         "No part of the ocean"
         in tidings("explain", "Port Moresby", "2021-01", "--predictand", "rainfall", fails=True).err

@@ -144,7 +144,7 @@ def test_configured_normals_give_temperatures(run, stored, configure):
     page = run("2021-01").out.strip()
     (row,) = stored("--lead", 3)
     assert row["temperature"] == pytest.approx(15 + row["departure"])
-    assert f"mean of about {row['temperature'] * 1.8 + 32:.1f}\xa0°F" in Path(page).read_text()
+    assert f"Expect {row['temperature'] * 1.8 + 32:.1f}\xa0°F" in Path(page).read_text()
 
 
 def test_a_month_lands_whole_or_not_at_all(run, stored, tidings, tmp_path):

@@ -85,7 +85,7 @@ def test_paging_shows_each_forecast_once(client):
         shown += re.findall(r'href="/place\?([^"]+)"', page)
         link = (older := re.search(r'rel="next" href="([^"]+)"', page)) and html.unescape(older[1])
     assert len(shown) == len(set(shown)) == 36 * 6
-    assert "181 to 216 of 216 forecasts" in page and 'aria-label="Page 4" aria-current' in page
+    assert "211 to 216 of 216 forecasts" in page and 'aria-label="Page 8" aria-current' in page
     revisions = client.get("/history?site=Quito&all=true&from=&lead=").text
     assert (
         ", replaced" in revisions
@@ -228,8 +228,8 @@ def test_sites_and_normals_are_their_own(tidings, sst_record, configure, home_pa
     start("web", "--port", port := servers.free_port())
     servers.wait_for(lambda: servers.listening(port))
     client = client_of(home_path)
-    assert re.search(r"a mean of about (29|3\d)\.", client.get("/place?site=Seattle").text)
-    assert "mean of" not in client.get("/place?at=46.85,-121.76").text
+    assert re.search(r"Expect (29|3\d)\.\d\xa0°C,", client.get("/place?site=Seattle").text)
+    assert not re.search(r"Expect (29|3\d)\.", client.get("/place?at=46.85,-121.76").text)
     assert client.get("/history?site=Lima").status_code == 200
     front = client.get("/").text
     assert "Oslo" in front and "no forecast for Honolulu" in front
@@ -329,9 +329,9 @@ def test_a_preview_gives_what_the_maps_colour_shows(client):
     def lines(query):
         return " ".join(client.get(f"/map/preview.json?{query}").json()["lines"])
 
-    assert "Past calls that were right: " in lines("site=Quito&layer=skill")
+    assert "Past calls that were right, for the 4° cell" in lines("site=Quito&layer=skill")
     assert "with a chance of" in lines("site=Quito&layer=signal")
-    assert re.search(r"plan on: above \+\d", lines("site=Quito"))
+    assert re.search(r"◆ Likely warmer than recent years.*The map compares", lines("site=Quito"))
     assert "Temperature" in lines("at=-24,166") and "open sea" in lines("at=-40,-130")
 
 

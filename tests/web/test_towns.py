@@ -48,7 +48,7 @@ def test_a_place_with_no_record_of_rainfall_shows_its_temperature(text, query):
 
 def test_a_town_in_such_a_country_has_its_usual_rainfall(text, client):
     page = text("/place?site=Port Moresby&predictand=rainfall")
-    assert "No signal" in page and "mm (80% range" in page and "Water that pushed" not in page
+    assert "No signal" in page and "mm, with 8 chances in 10" in page and "Water that pushed" not in page
     assert client.get("/pictures/ahead.png?site=Port Moresby&predictand=rainfall").status_code == 200
 
 
@@ -63,7 +63,7 @@ def test_a_popup_and_a_page_give_what_the_map_shows_on_a_coast(client, text):
     )
     phrase = layer["phrases"][layer["phrase"][layer["position"].index(position)]].lower()
     line = client.get(f"/map/preview.json?town={chennai.id}").json()["lines"][2]
-    assert line.startswith("The map shows the 4° cell") and phrase in line
+    assert line.startswith("The map compares the 4° cell") and phrase in line
     assert line in text(f"/place?town={chennai.id}")
 
 

@@ -227,7 +227,7 @@ def explain(arguments: argparse.Namespace) -> None:
     amounts = Amounts.of(predictand, home.settings.units)
     amounts = amounts._replace(digits=amounts.digits + 1)
     leading = "; ".join(f"{source} {amounts.change(share)}" for source, share in shares) or "no signal"
-    subject = site.name if outlook.title == predictand.title else outlook.title
+    subject = site.name if outlook.title == predictand.title else f"{outlook.area_title}, for {site.name}"
     log.info("%s, %s: %s. Relevance is not causation.", subject, issue.period(horizon).name, leading)
     _deliver(
         as_netcdf(relevance) if is_netcdf else outlook.relevance_map(horizon, arguments.rule, alone=True), out

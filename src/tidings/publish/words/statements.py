@@ -110,7 +110,11 @@ def record(forecast: Forecast, held_out: HeldOut) -> str:
     if forecast.dry_season or not forecast.has_signal:
         return ""
     past = held_out.flagged if forecast.opportunity else held_out.every
-    earlier = f"{MARK} forecasts {held_out.where}" if forecast.opportunity else f"forecasts {held_out.where}"
+    earlier = (
+        f"{MARK} forecasts {held_out.where}"
+        if forecast.opportunity
+        else f"forecasts of all strengths {held_out.where}"
+    )
     if not past.total:
         return f"There are no earlier {earlier} to judge by."
     if not past.rate:
