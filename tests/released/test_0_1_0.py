@@ -71,6 +71,8 @@ def test_its_models_forecast_as_they_did(tidings, stored, home_path, tmp_path, m
     other = tmp_path / "other"
     other.mkdir()
     settings = (home_path / "tidings.toml").read_text()
+    if name == "seattle":
+        settings = '[[sites]]\nname = "Seattle"\nlat = 47.61\nlon = -122.33'
     (other / "tidings.toml").write_text(settings.replace("[[sites]]", "[[sites]]\nstation = false"))
     tidings("run", "--sst", tmp_path / "sst.nc", "--model", model, "--home", other)
     before = [

@@ -52,8 +52,10 @@ def test_every_stored_forecast_is_as_it_was(every_row):
 
 def test_its_towns_are_shown_as_their_areas_and_no_station_verifies_them(every_row, tidings, tmp_path, today):
     before = every_row("--site", "Nairobi")
-    assert {(row["station"], row["area"]) for row in before.values()} >= {(None, "Kenya")}
-    assert all(row["area"] and row["area"] in row["cell"] for row in before.values())
+    assert {(row["station"], row["area"]) for row in before.values()} == {
+        (None, "the 4° cell around 0°N 38°E"),
+        (None, "the 10° cell around 5°S 35°E"),
+    }
     today("2023-06-15")
     tidings("verify", "--stations", world.write_climat(tmp_path / "reports.txt", "2022-01", "2023-05"))
     assert every_row("--site", "Nairobi") == before

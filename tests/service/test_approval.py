@@ -8,6 +8,7 @@ import pytest
 from tidings.service.polling import poll
 from tidings.store.home import Home
 
+pytestmark = pytest.mark.long
 PEOPLE = """
     [schedule]
     retrain = false

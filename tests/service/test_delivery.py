@@ -217,4 +217,4 @@ def test_a_sites_name_adds_no_header(issued, tidings, mail, configure):
     configure(SITES.replace("Quito", name), mail.settings, '[[recipients]]\nemail = "bo@example.org"')
     tidings("send")
     (message,) = mail.to("bo@example.org")
-    assert "X-Extra" not in message and f"at {name}, warmer" in message["Subject"]
+    assert "X-Extra" not in message and f"◆ {name} warmer" in message["Subject"]

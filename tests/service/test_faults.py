@@ -121,7 +121,7 @@ def test_damaged_files_mend_themselves(recovers, home_path, providers, today):
         "cache/*/*.gz",
         "cache/*/*.json",
         "models/*/network.onnx",
-        "observed/*",
+        "observed/**/*.nc",
         "grids/*/2021-06*",
     ):
         for path in home_path.glob(pattern):

@@ -52,7 +52,7 @@ def test_single_months_are_stored_verified_and_exported(service, stored, tidings
     assert season["observed"] == pytest.approx(sum(row["observed"] for row in months) / 3, abs=0.02)
     assert min(row["sd"] for row in months) > season["sd"]
     cell = api.grid("2021-02", window=1).sel(lat=48, lon=238)
-    assert cell.p_warm.values.tolist() == pytest.approx([row["p_warm"] for row in months], abs=1e-6)
+    assert cell.p_warm.values == pytest.approx(api.place("48N_122W", "2021-02", window=1).p_warm, abs=1e-6)
     assert api.scorecard(window=1).loc[("backfill", "Tidings", "hit_rate"), "count"] == 12
     assert "Seattle, July 2021" in tidings("explain", "Seattle", "2021-06", "--window", 1).log
     assert (

@@ -53,7 +53,7 @@ def test_a_forecast_is_a_skewed_total_that_is_never_negative(el_nino):
     assert dry.opportunity and dry.p_below > 0.6 and dry.percent_of_normal < 80
     assert not table.loc["Garissa", 3].opportunity
     assert float(api.relevance("Mombasa", predictand="rainfall").sum()) == pytest.approx(wet.ocean, rel=1e-3)
-    assert "wetter than normal" in el_nino and "drier than normal" in el_nino and "of normal" in el_nino
+    assert "wetter than usual" in el_nino and "drier than usual" in el_nino and "of normal" in el_nino
 
 
 def test_a_dry_season_has_no_chances_and_no_flag(el_nino, stored):

@@ -84,7 +84,9 @@ def test_a_group_is_the_weighted_mean_of_its_sites_with_a_range_of_its_own(natio
 
 def test_the_bulletin_tells_and_maps_each_season_that_is_in_reach(national):
     page = (national / "bulletins/2022-04.html").read_text()
-    assert page.count("Temperature, Jun–Sep 2022:") == 4 and "November 2022" not in page.split("<h2>")[0]
+    assert (
+        page.count("Temperature, June–September 2022:") == 4 and "November 2022" not in page.split("<h2>")[0]
+    )
     assert "over the whole area, June–September 2022" in page and "of the 3 regions" in page
     assert "Coast &lt;b&gt;" in page and "Coast <b>" not in page and "Seattle" not in page
 

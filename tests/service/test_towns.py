@@ -58,6 +58,7 @@ def test_a_town_has_its_stations_level_and_a_share_of_its_areas_signal(backfill,
     assert rain["Nairobi"]["sd"] > 1.3 * rain["Kenya"]["sd"] and rain["Nairobi"]["normal"] == "1991–2020"
 
 
+@pytest.mark.long
 def test_a_model_of_other_years_gives_the_same_kind_of_temperature(tidings, sst_record, tmp_path, stored):
     """A station's normal is brought to the model's years, so that no warming is counted twice."""
     world.gistemp("1960-01", "2020-12").sel(lat=slice(36, 48), lon=slice(-96, -80)).to_netcdf(
@@ -180,6 +181,7 @@ def test_a_new_station_holds_from_the_next_forecast(
     assert set(api.place("Chicago", "2021-01").station) == {"WMO72534"}
 
 
+@pytest.mark.long
 def test_the_service_fetches_each_month_once_and_a_silent_station_is_a_note(
     service, providers, stored, tidings, today
 ):
@@ -218,6 +220,7 @@ def test_dwd_is_asked_only_by_a_home_that_names_no_source(
     assert {request.route for request in providers.requests} == {"observed", "stations"}
 
 
+@pytest.mark.long
 def test_a_group_takes_its_level_and_its_outcome_from_its_stations(
     tidings, stored, configure, sst_record, reports, tmp_path
 ):

@@ -110,14 +110,51 @@ def test_views_switch_without_a_page_load_and_the_address_holds_them(page):
     expect(page.locator("#layer-skill")).to_have_attribute("aria-current", "true")
 
 
-def test_the_readout_under_the_pointer_is_the_places_headline(browser, site):
+@pytest.mark.parametrize(("country", "lat", "lon"), [("Australia", -24, 134), ("India", 13.05, 80.15)])
+def test_the_readout_under_the_pointer_is_on_the_places_page(browser, site, country, lat, lon):
+    """Chennai lies in a cell that is mostly sea."""
     page = browser.new_page(base_url=site)
-    open_map(page, "/?map=4/-24/134")
+    open_map(page, f"/?map=7/{lat}/{lon}")
     page.locator("#map").hover()
-    expect(page.locator("#readout")).to_contain_text("Australia: ")
+    expect(page.locator("#readout")).to_contain_text(f"{country}, this area: ")
     readout = page.locator("#readout").inner_text()
-    page.goto("/place?at=-24,134")
-    assert readout.split(": ")[1].split(".")[0] in page.locator(".headline").first.inner_text()
+    page.locator("h1").hover()
+    expect(page.locator("#readout")).to_contain_text("Point at the map")
+    page.goto(f"/place?at={lat},{lon}")
+    assert readout.split(": ")[1].split(".")[0].lower() in page.get_by_text("The map compares").inner_text()
+
+
+def test_a_tap_on_an_island_is_not_taken_by_a_name_and_its_popup_is_clear_of_the_buttons(page):
+    open_map(page, "/?map=3/-20.25/57.55")
+    press_near_the_centre(page)
+    expect(page.locator(".leaflet-popup")).to_be_visible()
+    expect(page.locator(".leaflet-popup")).not_to_contain_text("Madagascar")
+    page.wait_for_timeout(600)  # the map pans
+    popup, buttons = (
+        page.locator(name).bounding_box() for name in (".leaflet-popup", ".leaflet-control-zoom")
+    )
+    assert popup["x"] >= buttons["x"] + buttons["width"]
+
+
+def test_a_map_that_could_not_be_loaded_goes_on_saying_so(browser, site):
+    page = browser.new_page(base_url=site)
+    page.route("**/map/layer.json*", lambda route: route.fulfill(status=503))
+    page.goto("/")
+    expect(page.locator("#readout")).to_contain_text("could not be loaded")
+    page.locator("#map").hover()
+    assert "could not be loaded" in page.locator("#readout").inner_text()
+
+
+def test_a_places_controls_apply_at_once_and_its_history_is_short(page):
+    page.goto("/place?site=Quito")
+    page.get_by_label("From the ocean of").select_option(label="March 2021")
+    expect(page.locator("h2.site")).to_have_text("May–July 2021")
+    expect(page.get_by_role("button", name="Show")).to_be_hidden()
+    page.get_by_label("Forecast for").select_option(label="Apr 2021")
+    expect(page.locator("h2.site")).to_have_text("April 2021")
+    page.get_by_role("link", name="The history of Quito").click()
+    expect(page.get_by_label("Periods")).to_have_value("1")
+    assert page.evaluate("document.documentElement.scrollHeight") < 6000
 
 
 def test_the_keyboard_alone(page):

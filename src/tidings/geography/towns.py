@@ -134,7 +134,7 @@ def meant_by(text: str) -> tuple[Town, ...]:
 
 def region_for(place: Place) -> Town | None:
     """The region or island that a place is named after and stands for, if it is one."""
-    return next((one for one in named(place.name) if one.stands_at and one.point == place.point), None)
+    return next((one for one in meant_by(place.name) if one.stands_at and one.point == place.point), None)
 
 
 def beginning_with(text: str, count: int) -> list[Town]:

@@ -253,12 +253,8 @@ def _last_months(
         previous = Issue(
             issue.home, own[0] if own else queries.shown(database, month, predictand=revision.predictand)
         )
-        then = covered(previous.model, [site.place for site in sites])
-        outlooks = of_sites(previous, then, with_past=False)
-        forecasts = {
-            (one.site.name, horizon): own.forecast for one in outlooks for horizon, own in one.periods.items()
-        }
-        return forecasts, {one.site.name: one.site.station or one.site.area for one in outlooks}
+        then = list(map(previous.as_stored, covered(previous.model, [site.place for site in sites])))
+        return previous.forecasts(then), {site.name: site.station or site.area for site in then}
     return {}, {}
 
 
