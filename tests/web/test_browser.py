@@ -124,8 +124,10 @@ def test_the_readout_under_the_pointer_is_on_the_places_page(browser, site, coun
     assert readout.split(": ")[1].split(".")[0].lower() in page.get_by_text("The map compares").inner_text()
 
 
-def test_a_tap_on_an_island_is_not_taken_by_a_name_and_its_popup_is_clear_of_the_buttons(page):
-    open_map(page, "/?map=3/-20.25/57.55")
+@pytest.mark.parametrize("predictand", ["temperature", "rainfall"])
+def test_a_tap_on_an_island_is_not_taken_by_a_name_and_its_popup_is_clear_of_the_buttons(page, predictand):
+    open_map(page, f"/?predictand={predictand}&map=3/-20.25/57.55")
+    expect(page.locator(".town", has_text="Antananarivo")).to_be_visible()
     press_near_the_centre(page)
     expect(page.locator(".leaflet-popup")).to_be_visible()
     expect(page.locator(".leaflet-popup")).not_to_contain_text("Madagascar")

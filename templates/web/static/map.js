@@ -82,15 +82,17 @@ export async function createMap(container, readout) {
 
   // A tap means the region that it is in, a station or a labelled town within reach, or the town whose name it is on. The server decides the rest.
   function addressOf(position, reach) {
-    const { country, found } = under(position, reach);
+    const { found } = under(position, reach);
     if (["station", "region"].includes(found?.kind)) return { site: found.name };
     const tapped = map.latLngToContainerPoint(position);
     const distance = (place) => map.latLngToContainerPoint(place.position).distanceTo(tapped);
     const [nearest] = labelled.filter((place) => distance(place) <= reach).sort((one, other) => distance(one) - distance(other));
     const kilometres = (reach * EQUATOR_KM * Math.cos((position.lat * Math.PI) / 180)) / (WORLD * 2 ** map.getZoom());
-    // A name may run across the sea, or over another country, which is then what was meant.
-    const isMeant = (place) => isOnLabel(tapped, place) && !found?.island && (!country || country === under(place.position, 0).country);
-    const town = nearest ?? labelled.find(isMeant);
+    // A name may cover a whole island or a small country, which is then what was meant.
+    const [x, y] = project(position.lat, position.wrap().lng);
+    const isTappedCountry = ({ kind, centre }) => kind === "country" && Math.hypot(centre[0] - x, centre[1] - y) * 2 ** map.getZoom() <= reach;
+    const isOnSmallPlace = found?.island || series.some(isTappedCountry);
+    const town = nearest ?? labelled.find((place) => !isOnSmallPlace && isOnLabel(tapped, place));
     return town?.address ?? { at: `${position.lat.toFixed(4)},${position.wrap().lng.toFixed(4)}`, reach: kilometres.toFixed(1) };
   }
 
