@@ -170,15 +170,19 @@ def test_the_first_retraining_replaces_the_starter_and_leaves_out_silent_gauges(
     providers.last = providers.last.plus(4)
     today("2021-11-20")
     tidings("backfill", "2021-07", "2021-10")
+    tidings("backfill", "2021-07", "2021-07", *RAIN, "--site", "5S_35E")
     tidings("verify")
-    kenya, nairobi = stored(*RAIN, "--lead", 2, "--to", "2021-07")
+    cell, kenya, nairobi = sorted(stored(*RAIN, "--lead", 2, "--to", "2021-07"), key=lambda row: row["site"])
     assert (
         kenya["cell"] == "Kenya as a whole"
         and "10° cell" in nairobi["cell"]
         and nairobi["observed_to"] == "2021-07"
     )
     rates = world.precl("2021-08", "2021-10", like_the_starter=True).precip.sel(lat=-5, lon=35)
-    assert nairobi["observed"] == pytest.approx(float((rates * rates.time.dt.days_in_month).sum()), abs=0.1)
+    assert cell["observed"] == pytest.approx(float((rates * rates.time.dt.days_in_month).sum()), abs=0.1)
+    assert nairobi["observed"] == sum(
+        world.measured("Nairobi", month)[1] for month in world.span("2021-08", "2021-10")
+    )
 
 
 def test_a_failing_source_of_rainfall_stops_no_bulletin(service, providers, tidings, rain_model, mail):
