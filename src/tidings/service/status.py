@@ -63,25 +63,27 @@ def overdue(home: Home) -> str | None:
     return f"The SST of {awaited} was due by {deadline:%Y-%m-%d}, and has not been issued."
 
 
+def _awaiting_release(home: Home, *, for_approval: bool) -> list[list[Revision]]:
+    """For each month that has any, the revisions that are held for approval, or those held for a doubt."""
+    by_month = groupby(queries.revisions(home.database, predictand=None), lambda one: one.month)
+    waiting = (standing.all_awaiting_release(list(revisions)) for _, revisions in by_month)
+    chosen = ([one for one in own if one.awaits_approval == for_approval] for own in waiting)
+    return [revisions for revisions in chosen if revisions]
+
+
 def held(home: Home) -> list[str]:
     """Says so for each month that is held because its SST is in doubt."""
-    by_month = groupby(queries.revisions(home.database, predictand=None), lambda one: one.month)
     return [
         f"The forecast from {one.label} is held, because {one.reason}. Check its SST. Then run "
-        f"`tidings release {month}`, or `tidings withdraw {month} --predictand {one.predictand} "
+        f"`tidings release {one.month}`, or `tidings withdraw {one.month} --predictand {one.predictand} "
         f"--revision {one.number} --reason TEXT`."
-        for month, revisions in by_month
-        for one in [one for one in standing.all_awaiting_release(list(revisions)) if not one.awaits_approval][
-            :1
-        ]
+        for one, *_ in _awaiting_release(home, for_approval=False)
     ]
 
 
 def awaiting_approval(home: Home) -> list[list[Revision]]:
     """For each month that has any, the revisions that wait for it."""
-    by_month = groupby(queries.revisions(home.database, predictand=None), lambda one: one.month)
-    held = (standing.all_awaiting_release(list(revisions)) for _, revisions in by_month)
-    return [own for revisions in held if (own := [one for one in revisions if one.awaits_approval])]
+    return _awaiting_release(home, for_approval=True)
 
 
 def _sst(home: Home) -> Iterator[Finding]:
