@@ -58,7 +58,7 @@ OUTLOOK = Recipe(
     uses_recent=True,
     every_horizon=True,
     lowest_threshold=0.65,
-    flag_hit_rate=0.815,
+    flag_hit_rate=0.817,
     refit_workers=3,  # five refits then share two cores evenly
 )
 PAPER = Recipe(

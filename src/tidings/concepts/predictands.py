@@ -36,6 +36,10 @@ class Tuning(NamedTuple):
     slope_prior: float = 300.0
     # The most that a recipe may ask its flags to get right.
     flag_hit_rate: float = 1.0
+    # The share of the fitted signal that is kept, since later years bear out less of it than held-out ones.
+    signal_kept: float = 1.0
+    # The forecast's sd, over that of the held-out errors.
+    sd_inflation: float = 1.05
 
 
 @dataclass(frozen=True)
@@ -135,7 +139,14 @@ RAINFALL = Predictand(
     root=3,
     has_trend=False,
     dry_below=10.0,
-    tuning=Tuning(tropical_share=0.8, seasonal_shares=(0.3, 0.45, 0.25), slope_prior=10, flag_hit_rate=0.80),
+    tuning=Tuning(
+        tropical_share=0.8,
+        seasonal_shares=(0.3, 0.45, 0.25),
+        slope_prior=10,
+        flag_hit_rate=0.80,
+        signal_kept=0.85,
+        sd_inflation=1.02,
+    ),
 )
 PREDICTANDS = {
     one.name: one

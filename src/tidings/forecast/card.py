@@ -24,7 +24,13 @@ SKILL = "skill.nc"
 SHIPPED = ("global", "rainfall", "seattle")
 DEFAULTS = {TEMPERATURE.name: "global", RAINFALL.name: "rainfall"}
 # The default models of earlier releases, which a home may still have in service.
-FORMER_DEFAULTS = {"global-06d08718", "global-55abc68c", "rainfall-6a54dd44"}
+FORMER_DEFAULTS = {
+    "global-06d08718",
+    "global-55abc68c",
+    "global-ce04befa",
+    "rainfall-6a54dd44",
+    "rainfall-e571156f",
+}
 
 
 class Data(BaseModel):

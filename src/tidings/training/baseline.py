@@ -23,6 +23,7 @@ from tidings.training.pooling import Pooling
 HINGE_YEAR = 1975
 SLOPE_SHRINKAGE = 0.5
 SEASONAL_SLOPE_SHARE = 0.5
+LEAST_SHARE_OF_WARMING = 0.8
 PAPER_MEANS = (Month.of(1980, 1), Month.of(2009, 12))
 FEWEST_YEARS = 20
 _QUARTER_HALF_QUARTER = np.select([MONTHS_APART == 0, MONTHS_APART == 1], [0.5, 0.25])
@@ -79,6 +80,22 @@ def with_seasonal_slopes(trend: Trend, values: xr.DataArray, pooling: Pooling) -
     slopes = blend_months(xy, SMOOTH) / blend_months(xx, SMOOTH).clip(1e-6)
     extra = SEASONAL_SLOPE_SHARE * pooling.mean(slopes - slopes.mean("month"))
     return Trend(trend.level - extra * mean_x, extra + trend.slope, trend.start)
+
+
+def with_least_warming(trend: Trend, values: xr.DataArray) -> Trend:
+    """In units of its own sd, no site or month warms by less than 0.8 of what the whole record does.
+
+    Where years vary much, as in northern winters, a few cold ones hide the warming. The forecast would then
+    overstate the chance of a very cold period.
+    """
+    sd = smooth_sds(values - trend.at(values["time"]))
+    sd = sd.where(monthly_sums(values.notnull()) > 1)
+    rate = float(trend.slope.where(sd.notnull()).mean() / sd.mean())
+    if not rate > 0:
+        return trend
+    extra = (LEAST_SHARE_OF_WARMING * rate * sd - trend.slope).clip(0).fillna(0)
+    mean_x, *_ = _moments(values, trend.start)
+    return Trend(trend.level - extra * mean_x, trend.slope + extra, trend.start)
 
 
 def paper_trend(values: xr.DataArray, area: xr.DataArray | None = None) -> Trend:

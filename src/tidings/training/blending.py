@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import xarray as xr
 
+from tidings.concepts.predictands import Tuning
 from tidings.forecast.seasonality import gaps_as_zero
 from tidings.training.pooling import Pooling
 
@@ -25,13 +26,13 @@ class Blend(NamedTuple):
 
 
 def blend(
-    predictors: xr.DataArray, target: xr.DataArray, pooling: Pooling, area: xr.DataArray, slope_prior: float
+    predictors: xr.DataArray, target: xr.DataArray, pooling: Pooling, area: xr.DataArray, tuning: Tuning
 ) -> Blend:
     """Regress the target on (view, time, site, predictor) values, of which the first is the ocean's score.
 
     βᵢ = (⟨XᵀX⟩ᵢ + λᵢI)⁻¹ (⟨Xᵀy⟩ᵢ + λᵢβ₀), where ⟨ ⟩ᵢ pools over sites like i, β₀ is the fit over all sites,
     and λᵢ = 300 / √(effective neighbours): a site with many neighbours needs less shrinkage. The score's
-    weight is the calibration slope. It has `slope_prior` in place of the 300, and is never negative.
+    weight is the calibration slope. It has the tuning's prior in place of the 300, and is never negative.
     """
     x = predictors.transpose("view", "site", "predictor", "time").values
     y = np.ascontiguousarray(target.transpose("site", "time").values, np.float32)
@@ -59,10 +60,12 @@ def blend(
         np.tensordot(area.values, sums.values, (0, 1)), np.array([OVERALL_PRIOR]), np.eye(size)[0]
     )
     prior = (
-        np.array([slope_prior] + [SITE_PRIOR] * (size - 1))
+        np.array([tuning.slope_prior] + [SITE_PRIOR] * (size - 1))
         / np.sqrt(pooling.effective_neighbours.values)[:, None]
     )
-    weights = solve(pooling.mean(sums).values, prior, overall[:, None]).astype(np.float32)
+    weights = tuning.signal_kept * solve(pooling.mean(sums).values, prior, overall[:, None]).astype(
+        np.float32
+    )
     weights[..., 0] = weights[..., 0].clip(0)
 
     held_out = np.zeros((len(x), *y.shape), np.float32)

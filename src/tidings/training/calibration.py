@@ -11,7 +11,6 @@ from tidings.forecast.site_forecast import was_right
 from tidings.skill.independence import independent_cases_by_month
 from tidings.training.pooling import Pooling
 
-SD_INFLATION = 1.05
 # One-sided tests at 5% for a site by itself, and at 10% for one with many neighbours, whose pooled
 # correlation is the less noisy.
 LONE_Z = 1.645
@@ -32,12 +31,13 @@ def calibrate(
     area: xr.DataArray,
     is_dry: xr.DataArray,
     rule: FlagRule,
+    inflation: float,
 ) -> xr.Dataset:
     """For one horizon and delay, from (view, time, site) signals. `month` in the result is that of the SST.
 
-    spread² = 1.05² Σ w e² / Σ w (n − 1), over the errors e of nearby months, with w = exp(cos Δmonth − 1). A
-    site and month is skilled if its pooled correlation r is positive beyond chance: r √(independent cases) >
-    z.
+    spread² = inflation² Σ w e² / Σ w (n − 1), over the errors e of nearby months, with weights
+    w = exp(cos Δmonth − 1). A site and month is skilled if its pooled correlation r is positive beyond
+    chance: r √(independent cases) > z.
     """
     present = target.notnull()
     signal = signal * present
@@ -45,7 +45,7 @@ def calibrate(
     plain = signal.isel(view=0)
     count, xy, xx, yy = map(monthly_sums, (present, plain * target, plain**2, target**2))
     variance = blend_months(yy - 2 * xy + xx, SMOOTH) / blend_months((count - 1).clip(0), SMOOTH)
-    spread = SD_INFLATION * variance.where(variance > 0, 1) ** 0.5
+    spread = inflation * variance.where(variance > 0, 1) ** 0.5
 
     near_xy, near_xx, near_yy = (blend_months(sums, NEARBY) for sums in (xy, xx, yy))
     correlation = near_xy / (near_xx * near_yy + 1e-12) ** 0.5

@@ -145,6 +145,7 @@ def _calibrated(
     cases = prepared.cases
     pooling = prepared.pooling
     area = prepared.area
+    tuning = cases.predictand.tuning
     count = 1 + (latest.features.sizes["feature"] if latest else 0)
     shape = (2, area.size, count, cases.months.size)
     predictors = xr.DataArray(np.empty(shape, np.float32), dims=("view", "site", "predictor", "time"))
@@ -155,10 +156,10 @@ def _calibrated(
     for position, horizon in enumerate(cases.horizons):
         predictors.values[:, :, 0] = fit.held_out(position).swapaxes(1, 2)
         target = cases.target(horizon).where(latest.delay == delay) if latest else cases.target(horizon)
-        weights, signal = blend(predictors, target, pooling, area, cases.predictand.tuning.slope_prior)
+        weights, signal = blend(predictors, target, pooling, area, tuning)
         normal = prepared.climates[horizon.months].normal.roll(month=-horizon.lead)
         is_dry = cases.predictand.is_dry(normal, horizon.months)
-        calibration = calibrate(signal, target, pooling, area, is_dry, rule)
+        calibration = calibrate(signal, target, pooling, area, is_dry, rule, tuning.sd_inflation)
         calibration["slope"] = weights.isel(predictor=0) * ~fit.dead[:, position]
         by_horizon.append(calibration.assign(memory=weights.isel(predictor=slice(1, None))))
     return xr.concat(by_horizon, "horizon").transpose(..., "horizon")

@@ -32,7 +32,7 @@ trend = baseline.hinge_trend
 
 def refine(plain: Trend, values: xr.DataArray, pooling: Pooling) -> tuple[Trend, xr.DataArray]:
     """The baseline of a window, and the sd about it in each calendar month."""
-    refined = baseline.with_seasonal_slopes(plain, values, pooling)
+    refined = baseline.with_least_warming(baseline.with_seasonal_slopes(plain, values, pooling), values)
     return refined, baseline.smooth_sds(values - refined.at(values["time"]))
 
 
