@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 import tidings
-from benchmarks import commands, networks, pages, peer, seasons, skill, survey
+from benchmarks import commands, networks, pages, peer, seasons, skill, survey, tails
 from benchmarks.harness import Inputs, header
 
 TARGETS = {
@@ -27,6 +27,7 @@ TABLES = {
     "grids": survey.grids,
     "seasons": seasons.skill,
     "ageing": skill.ageing,
+    "tails": tails.reliability,
     "relu": skill.relu,
 }
 

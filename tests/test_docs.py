@@ -44,6 +44,12 @@ PRINTED = {
         "ROC area",
     ],
     "docs/towns.md": ["WMO72534", "below 15 °F, which is", "winter.xlsx", "Observed at stations"],
+    "docs/triggers.md": [
+        "Bad years caught",
+        "below the 20th percentile",
+        "dry.png",
+        "Would send to $TEAM_CHAT_URL",
+    ],
     "docs/weatherbench.md": ["persistence"],
     "docs/your-own-data.md": [
         "Nothing looks wrong.",
@@ -53,7 +59,14 @@ PRINTED = {
     ],
 }
 # These start the service, or train several models.
-LONG = ("models/README.md", "docs/method.md", "docs/operations.md", "docs/towns.md", "docs/your-own-data.md")
+LONG = (
+    "models/README.md",
+    "docs/method.md",
+    "docs/operations.md",
+    "docs/towns.md",
+    "docs/triggers.md",
+    "docs/your-own-data.md",
+)
 
 
 @pytest.fixture
@@ -68,7 +81,7 @@ def small_data(tmp_path, sst_record):
     for name, table in (("stations", series), ("skill/globe", series), ("skill/pnw", series[["Warm Bay"]])):
         table.to_csv(tmp_path / f"{name}.csv")
     totals = world.rain(world.span("1970-01", "2020-12"), [1, -1, 0]).round(1)
-    pd.DataFrame(totals, series.index, ["KEN", "IDN", "FRA"]).to_csv(tmp_path / "skill/rain_countries.csv")
+    pd.DataFrame(totals, series.index, ["KEN", "ZWE", "FRA"]).to_csv(tmp_path / "skill/rain_countries.csv")
     world.write_rain_workbook(tmp_path / "gauges.xlsx")
     world.write_climat(tmp_path / "CLIMAT_RAW_202212.txt", "2022-12", "2022-12")
     summers = pd.DataFrame(
@@ -102,7 +115,7 @@ def test_the_commands_run(page, tidings, providers, configure, start, sst_record
     providers.last = Month.current().plus(-1)
     if "train" in script:
         providers.first = Month.of(1990, 1)
-    own = blocks(ROOT / page, "toml")[-1][0] if page == "docs/towns.md" else ""
+    own = blocks(ROOT / page, "toml")[-1][0] if page in ("docs/towns.md", "docs/triggers.md") else ""
     configure(own, providers.settings, "[schedule]\nretrain = false")
     tidings("backfill", "2022-04", "2022-04", "--sst", sst_record)
     services = []

@@ -73,7 +73,7 @@ def cases(model: Model, made: list, at: list[sites.Site], measured: Measured) ->
     frames = []
     for step, one in enumerate(made):
         month = one.sst.month
-        fields = rows.fields_at(model, month, one.contents, horizons, at)
+        fields = rows.fields_at(model, month, one.contents.fields, horizons, at)
         level = np.nan_to_num(fields["temperature"] - fields["q50"])
         columns = {
             name: fields[name] for name in ("q10", "q50", "q90", "p_warm", "opportunity", "has_signal")

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 import xarray as xr
 
-from tidings.concepts import periods, predictands
+from tidings.concepts import periods, predictands, thresholds
 from tidings.concepts.months import Month
 from tidings.errors import NotFoundError
 from tidings.forecast import lrp
@@ -22,11 +22,11 @@ from tidings.store.files import recent_files
 from tidings.store.home import Home
 from tidings.store.standing import Kind
 
-__all__ = ["forecasts", "grid", "place", "recent_observations", "relevance", "scorecard", "skill"]
+__all__ = ["forecasts", "grid", "place", "recent_observations", "relevance", "scorecard", "skill", "triggers"]
 _NUMBERS = [
     *schema.CHANCES, *schema.MEASURES, *schema.EDGES,
-    "temperature", "observed", "land", "percent_of_normal", "chance_above", "chance_below",
-    "temperature_q10", "temperature_q90", "above", "below", "above_actual", "below_actual",
+    "temperature", "observed", "land", "percent_of_normal", "temperature_q10", "temperature_q90",
+    *(name.format(side) for side in ("above", "below") for name in thresholds.COLUMNS if "words" not in name),
 ]  # fmt: skip
 
 
@@ -50,6 +50,12 @@ def _typed(threshold: float | str | None) -> str | None:
         if threshold is None or isinstance(threshold, str)
         else f"{threshold:f}".rstrip("0").rstrip(".")
     )
+
+
+def _thresholds(
+    above: float | str | None, below: float | str | None, actual: bool | None
+) -> thresholds.Typed:
+    return thresholds.Typed(_typed(above), _typed(below), actual)
 
 
 def forecasts(
@@ -79,7 +85,7 @@ def forecasts(
     """
     opened = Home(home, create=False)
     asked = reading.Asked(
-        predictands.readable(predictand).name, _typed(base), _typed(above), _typed(below), actual
+        predictands.readable(predictand).name, _typed(base), _thresholds(above, below, actual)
     )
     where = queries.Filter(
         sites=reading.add_sites(opened, [site] if isinstance(site, str) else site, asked.predictand),
@@ -114,14 +120,19 @@ def place(
     revision: int | None = None,
     model: str | None = None,
     of_record: bool = False,
+    above: float | str | None = None,
+    below: float | str | None = None,
+    actual: bool | None = None,
     base: float | str | None = None,
     home: Path | str | None = None,
 ) -> pd.DataFrame:
     """One month's forecasts for any place, stored as a site or not. `site` is a name, or 'NAME=LAT,LON'."""
     choice = _choice(month, predictands.stored_as(predictand).name, revision, model, of_record)
     issue, found = reading.issue_at(Home(home, create=False), choice, parse_place(site))
-    degree_days = issue.home.settings.degree_days(predictands.readable(predictand).name, _typed(base))
-    return _frame(reading.at_place(issue, found, periods.chosen(window, season), degree_days))
+    asked = reading.Asked(
+        predictands.readable(predictand).name, _typed(base), _thresholds(above, below, actual)
+    )
+    return _frame(reading.at_place(issue, found, periods.chosen(window, season), asked))
 
 
 def skill(
@@ -154,11 +165,15 @@ def grid(
     revision: int | None = None,
     model: str | None = None,
     of_record: bool = False,
+    above: float | str | None = None,
+    below: float | str | None = None,
+    actual: bool | None = None,
     home: Path | str | None = None,
 ) -> xr.Dataset:
     """A month's forecasts for every cell or series, with its SST. By default the newest, as it stands."""
     choice = _choice(month, predictand, revision, model, of_record)
-    return reading.issue(Home(home, create=False), choice).grid(periods.chosen(window, season))
+    issue = reading.issue(Home(home, create=False), choice)
+    return issue.grid(periods.chosen(window, season), _thresholds(above, below, actual))
 
 
 def recent_observations(
@@ -231,3 +246,8 @@ def scorecard(
     table = pd.DataFrame(rows, columns=scorecards.COLUMNS).set_index(["kind", "forecast", "score"])
     table.attrs["withdrawn"] = queries.count_withdrawn(opened.database, where)
     return table
+
+
+def triggers(*, home: Path | str | None = None) -> pd.DataFrame:
+    """Every check of the triggers."""
+    return _frame(reading.trigger_checks(Home(home, create=False)))

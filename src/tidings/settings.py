@@ -3,6 +3,8 @@
 import difflib
 import re
 import tomllib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo
@@ -28,13 +30,17 @@ from tidings.concepts.predictands import (
     Predictand,
     base_of,
     named,
+    readable,
 )
-from tidings.errors import InputError
+from tidings.concepts.rules import Rule
+from tidings.concepts.thresholds import AmbiguousThresholdError, Typed, parse_chance
+from tidings.errors import InputError, NotFoundError
 from tidings.geography import towns
 from tidings.geography.places import (
     NO_STATION,
     Place,
     by_name,
+    cell_position,
     clean_name,
     name_key,
     named_place,
@@ -46,6 +52,9 @@ from tidings.ingest.addresses import LIVE, Addresses
 MAX_BYTES = 2**20
 MAX_NOTE = 2000
 MAX_SEASONS = 24
+MAX_TRIGGERS = 1000
+# The names of the shipped models, which their retrained successors keep.
+_USUAL_MODELS = ("global", "rainfall")
 LOGO_FORMATS = ("PNG", "JPEG", "GIF", "WEBP")
 MAX_LOGO_PIXELS = 25_000_000
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
@@ -270,6 +279,59 @@ class Recipient(Contact):
     degree_days: Annotated[tuple[Literal["hdd", "cdd"], ...], BeforeValidator(_degree_days)] = ()
 
 
+def _contact(typed: Any) -> Any:
+    """Text is an email address, or else the name of a variable."""
+    return (
+        {"email" if "@" in typed and "://" not in typed else "url_env": typed}
+        if isinstance(typed, str)
+        else typed
+    )
+
+
+class Trigger(Section):
+    """A rule to act on, and who is told when it fires. Its threshold is either `above` or `below`."""
+
+    name: Name
+    site: Name
+    predictand: Annotated[str, AfterValidator(lambda typed: readable(typed).name)]
+    season: Season
+    above: str | None = None
+    below: str | None = None
+    actual: bool | None = None
+    base: str | None = None
+    chance: Annotated[float, BeforeValidator(lambda typed: parse_chance(str(typed)))]
+    leads: Annotated[tuple[int, ...], BeforeValidator(_one_or_many), Field(min_length=1)]
+    recipients: Annotated[
+        tuple[Annotated[Contact, BeforeValidator(_contact)], ...], BeforeValidator(_one_or_many)
+    ]
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _refused_by_name(cls, typed: Any, validate: Callable[[Any], Self]) -> Self:
+        names = (
+            [value for key, value in typed.items() if key.lower() == "name"]
+            if isinstance(typed, dict)
+            else []
+        )
+        if not names:
+            return validate(typed)
+        with _naming_the_trigger(names[0]):
+            return validate(typed)
+
+
+@contextmanager
+def _naming_the_trigger(name: str) -> Iterator[None]:
+    try:
+        yield
+    except ValidationError as error:
+        raise InputError(f"the trigger {name!r}: {_first_fault(error)}") from None
+    except AmbiguousThresholdError as error:
+        advice = 'For a temperature, add actual = true. For a departure, write its sign, in quotes: "+5".'
+        raise InputError(f"the trigger {name!r}: {error.cause} {advice}") from None
+    except InputError as error:
+        raise InputError(f"the trigger {name!r}: {error.cause}") from None
+
+
 class Issuer(Section):
     """`notes` are by SST month, so that none is repeated in a later bulletin."""
 
@@ -297,6 +359,9 @@ class Settings(Section):
     issuer: Issuer = Field(default_factory=Issuer.model_construct)
     mail: Mail | None = None
     recipients: Annotated[tuple[Recipient, ...], BeforeValidator(_one_or_many)] = ()
+    triggers: Annotated[
+        tuple[Trigger, ...], BeforeValidator(_one_or_many), Field(max_length=MAX_TRIGGERS)
+    ] = ()
     operator: Contact | None = None
     approver: Contact | None = None
 
@@ -325,6 +390,26 @@ class Settings(Section):
             raise InputError(f"Only degree days have a base, and {name} has none. Choose hdd or cdd.")
         return None
 
+    def trigger(self, name: str) -> Trigger:
+        for one in self.triggers:
+            if name_key(one.name) == name_key(name):
+                return one
+        known = ", ".join(repr(one.name) for one in self.triggers[:10]) or "none"
+        raise NotFoundError(f"There is no trigger {name!r}. tidings.toml has {known}.")
+
+    def rule_of(self, trigger: Trigger) -> Rule:
+        trigger.season.check_leads(trigger.leads)
+        return Rule(
+            trigger.site,
+            trigger.season,
+            Typed(trigger.above, trigger.below, trigger.actual).only(
+                readable(trigger.predictand), self.units
+            ),
+            trigger.chance,
+            tuple(sorted(set(trigger.leads))),
+            self.degree_days(trigger.predictand, trigger.base),
+        )
+
     @property
     def names_sources(self) -> bool:
         return bool(self.sources.model_fields_set or any(one.observed for one in self.predictands.values()))
@@ -345,7 +430,12 @@ class Settings(Section):
     def _consistent(self) -> Self:
         base_of(self.base, self.units)
         names = [name_key(site.name) for site in self.sites] + [name_key(group.name) for group in self.groups]
-        for kind, labels in (("site", names), ("recipient", [one.label for one in self.recipients])):
+        listed = {
+            "site": names,
+            "recipient": [one.label for one in self.recipients],
+            "trigger": [name_key(one.name) for one in self.triggers],
+        }
+        for kind, labels in listed.items():
             if len(set(labels)) < len(labels):
                 raise ValueError(f"the {kind} {max(labels, key=labels.count)!r} is listed twice")
         for recipient in self.recipients:
@@ -356,6 +446,11 @@ class Settings(Section):
             one and one.email for one in (*self.recipients, self.operator, self.approver)
         ):
             raise ValueError("email addresses need a [mail] section, with host and sender")
+        for trigger in self.triggers:
+            with _naming_the_trigger(trigger.name):
+                self.rule_of(trigger)
+                if not self.mail and any(one.email for one in trigger.recipients):
+                    raise InputError("Its email addresses need a [mail] section, with host and sender.")
         return self
 
 
@@ -390,6 +485,30 @@ def _check_logo(path: Path, typed: str) -> None:
         raise InputError(f"issuer logo: {typed!r} has over 25 million pixels. Make it smaller.")
 
 
+def _check_trigger_sites(settings: Settings, home: Path) -> None:
+    """A region, or a series of the user's own model, may have any name. `status` checks those."""
+    own_models = (
+        folder for folder in home.glob("models/*") if folder.name.rpartition("-")[0] not in _USUAL_MODELS
+    )
+    if not settings.triggers or settings.regions or settings.model or any(own_models):
+        return
+    known = {name_key(site.name) for site in settings.sites} | {
+        name_key(group.name) for group in settings.groups
+    }
+    for trigger in settings.triggers:
+        place = named_place(trigger.site)
+        if not (name_key(place.name) in known or place.country or cell_position(place.name)):
+            with _naming_the_trigger(trigger.name):
+                towns.located(place)
+
+
+def _first_fault(error: ValidationError) -> str:
+    fault = error.errors()[0]
+    where = " ".join(f"no. {part + 1}" if isinstance(part, int) else part for part in fault["loc"])
+    message = fault["msg"].removeprefix("Value error, ")
+    return f"{where + ': ' if where else ''}{message}{'' if message[-1] == '?' else '.'}"
+
+
 def read_settings(path: Path) -> Settings:
     if not path.exists():
         return Settings.model_construct()
@@ -402,6 +521,7 @@ def read_settings(path: Path) -> Settings:
             _check_logo(path.parent / Path(logo).expanduser(), logo)
         if settings.regions and not (path.parent / Path(settings.regions).expanduser()).is_file():
             raise InputError(f"regions: there is no file {settings.regions!r}.")
+        _check_trigger_sites(settings, path.parent)
         return settings
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
@@ -412,9 +532,4 @@ def read_settings(path: Path) -> Settings:
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     except ValidationError as error:
-        fault = error.errors()[0]
-        where = " ".join(f"no. {part + 1}" if isinstance(part, int) else part for part in fault["loc"])
-        message = fault["msg"].removeprefix("Value error, ")
-        raise InputError(
-            f"{path}: {where + ': ' if where else ''}{message}{'' if message[-1] == '?' else '.'}"
-        ) from None
+        raise InputError(f"{path}: {_first_fault(error)}") from None

@@ -57,11 +57,12 @@ def test_a_forecast_is_a_skewed_total_that_is_never_negative(el_nino):
 
 
 def test_a_dry_season_has_no_chances_and_no_flag(el_nino, stored):
-    rows = stored(*RAIN, "--site", "Lodwar", "--above", 10)
+    rows = stored(*RAIN, "--site", "Lodwar", "--above", "p80")
     assert {(row["dry_season"], row["opportunity"], row["p_above"], row["chance_above"]) for row in rows} == {
         (True, False, None, None)
     }
     assert "Dry season" in el_nino
+    assert {row["chance_above"] for row in stored(*RAIN, "--site", "Lodwar", "--above", "300mm")} == {0}
 
 
 def test_terciles_are_true_thirds(el_nino, rain_model):

@@ -9,7 +9,7 @@ import sys
 from collections.abc import Sequence
 
 from tidings import __version__
-from tidings.cli import benchmark, forecasting, modelling, operating, options, showing
+from tidings.cli import backtesting, benchmark, forecasting, modelling, operating, options, showing
 from tidings.errors import TidingsError
 
 
@@ -21,7 +21,7 @@ def build_parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"tidings {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     options.home_option(parser)
-    for module in (forecasting, showing, modelling, benchmark, operating):
+    for module in (forecasting, showing, modelling, backtesting, benchmark, operating):
         module.declare(commands)
     return parser
 

@@ -58,6 +58,10 @@ def run(arguments: argparse.Namespace) -> int:
         prepared, some_failed = _jobs(home, arguments)
         source = sources.sst_source(home, arguments.sst)
         observed = _observed_source(home, arguments)
+        if routine and home.settings.triggers:
+            from tidings.service import trigger_records
+
+            trigger_records.refresh(observed)
         revisions, bulletin = monthly.issue_month(
             prepared, source, observed, arguments.month or source.newest()
         )
@@ -67,13 +71,14 @@ def run(arguments: argparse.Namespace) -> int:
 
             alerts.if_refused(home, source.refusals)
             alerts.if_observations_refused(home, observed.refusals)
+            alerts.if_triggers_missed(home)
             if revisions[0].state == "held":
                 alerts.if_not_issued(home)
         if routine and home.settings.schedule.approve:
             from tidings.service import alerts
 
             alerts.ask_for_approval(home)
-        if routine and home.settings.recipients and revisions[0].kind == "live":
+        if routine and (home.settings.recipients or home.settings.triggers) and revisions[0].kind == "live":
             from tidings.delivery import sending
 
             sending.deliver(home)

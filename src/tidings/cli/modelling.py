@@ -4,76 +4,19 @@ import argparse
 import json
 import logging
 import re
-from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tidings.cli import options
+from tidings.cli import options, records
 from tidings.concepts.months import Month
 from tidings.concepts.periods import SEASON, Window
-from tidings.errors import InputError, require_extra
-from tidings.geography.places import by_name, name_key
-from tidings.recipes import OUTLOOK, PAPER, RECIPES
-from tidings.urls import is_url
+from tidings.errors import require_extra
+from tidings.recipes import PAPER, RECIPES
 
 if TYPE_CHECKING:
-    from tidings.ingest.records import Observed, SstRecord
-    from tidings.store.additions import Additions
-    from tidings.store.home import Home
+    pass
 
 log = logging.getLogger(__name__)
-_WORKERS_IMPORT = ("tidings.service.sources", "tidings.training.hindcast", "tidings.training.outlook")
-
-
-def _additions(home: Home, arguments: argparse.Namespace) -> Additions:
-    """Those of the settings. --regions takes the place of their regions, and --site leaves them out."""
-    from tidings.store.additions import Additions
-
-    additions = Additions.of_settings(home)
-    regions = arguments.regions or (None if arguments.site else additions.regions)
-    if arguments.name_field and not regions:
-        raise InputError(
-            "--name-field says which property names the regions. Give their file with --regions."
-        )
-    name_field = arguments.name_field or additions.name_field
-    return replace(additions, regions=regions, name_field=name_field, only_regions=bool(arguments.regions))
-
-
-def _records(
-    home: Home,
-    arguments: argparse.Namespace,
-    until: Month | None,
-    additions: Additions,
-    *,
-    with_countries: bool = False,
-) -> tuple[SstRecord, Observed]:
-    from tidings import processes
-    from tidings.ingest.observed.checks import warnings_about
-    from tidings.ingest.readings import Request
-    from tidings.service import sources, training_records
-
-    since = arguments.since or sources.FIRST_TRAINING_MONTH
-    known = by_name(home.places)
-    places = [place if place.point else known.get(name_key(place.name), place) for place in arguments.site]
-    with processes.pool(2) as pool:
-        read_sst = partial(_sst_record, home.path, arguments.sst, since, until)
-        # SST that must be downloaded waits until the observations are known to be usable.
-        reading = pool.submit(read_sst).result if arguments.sst and not is_url(arguments.sst) else read_sst
-        request = Request(
-            since,
-            arguments.predictand,
-            with_countries=with_countries,
-            regions=additions.read_regions(),
-            only_regions=additions.only_regions,
-            seasons=arguments.seasons or additions.seasons,
-        )
-        source = options.observed_source(arguments, home)
-        default_place = RECIPES[arguments.recipe].default_place
-        observed = training_records.read(source, request, places, default_place, additions.groups)
-        for warning in warnings_about(observed.until(until or observed.last_month)):
-            log.warning("%s", warning)
-        return reading(), replace(observed, terms=arguments.credit or observed.terms)
 
 
 def _windows(arguments: argparse.Namespace) -> list[Window]:
@@ -82,13 +25,6 @@ def _windows(arguments: argparse.Namespace) -> list[Window]:
     for window in windows:
         window.check_leads(arguments.lead)
     return windows
-
-
-def _sst_record(home: Path, source: str | None, since: Month, until: Month | None) -> SstRecord:
-    from tidings.service import sources
-    from tidings.store.home import Home
-
-    return sources.sst_record(Home(home), source, since, until)
 
 
 def _years(text: str) -> range:
@@ -135,8 +71,8 @@ def train(arguments: argparse.Namespace) -> None:
     recipe = RECIPES[arguments.recipe]
     windows = _windows(arguments)
     recipe.require_trainer()
-    additions = _additions(home, arguments)
-    sst, observed = _records(home, arguments, arguments.until, additions, with_countries=True)
+    additions = records.additions_of(home, arguments)
+    sst, observed = records.read(home, arguments, arguments.until, additions, with_countries=True)
     leads = training_records.leads(observed, recipe, windows, arguments.lead, additions)
     plan = Plan(recipe, leads, arguments.normal, arguments.seed, asked=tuple(additions.titles))
     with workers(home, recipe.refit_workers) as mapper:
@@ -155,7 +91,8 @@ def hindcast(arguments: argparse.Namespace) -> None:
     recipe = RECIPES[arguments.recipe]
     windows = _windows(arguments)
     recipe.require_trainer()
-    sst, observed = _records(home, arguments, None, _additions(home, arguments))
+    thresholds = options.typed_thresholds(arguments).parsed(arguments.predictand, home.settings.units)
+    sst, observed = records.read(home, arguments, None, records.additions_of(home, arguments))
     windows = coverage.chosen_windows(observed, windows or [SEASON])
     plan = Plan(recipe, {window: recipe.leads(window, arguments.lead) for window in windows})
     job = sst, observed, arguments.first, arguments.last, plan
@@ -164,7 +101,7 @@ def hindcast(arguments: argparse.Namespace) -> None:
             hindcasts = hindcast.cross_validated(*job, mapper=mapper)
         else:
             hindcasts = hindcast.as_if_live(*job, refit_years=arguments.refit_years, mapper=mapper)
-    hindcast_files.write(hindcasts, observed, arguments.out)
+    hindcast_files.write(hindcasts, observed, arguments.out, thresholds)
     print(arguments.out)
     if arguments.report:
         from tidings.publish.reports import verification_report
@@ -181,7 +118,7 @@ def reproduce(arguments: argparse.Namespace) -> None:
 
     home = options.home(arguments)
     result = reproduce.reproduce(
-        *_records(home, arguments, reproduce.LAST_TEST_MONTH, Additions()), seeds=arguments.seeds
+        *records.read(home, arguments, reproduce.LAST_TEST_MONTH, Additions()), seeds=arguments.seeds
     )
     page = reproduction_report.write(result, arguments.out or home.path / "reproduction")
     print(json.dumps(result.as_json(), indent=2) if arguments.json else reproduction_report.as_text(result))
@@ -216,32 +153,14 @@ def use_model(arguments: argparse.Namespace) -> None:
 
 
 def _record_options(parser: argparse.ArgumentParser) -> None:
-    options.sst(parser)
-    options.observed(parser)
-    parser.add_argument(
-        "--credit",
-        metavar="TEXT",
-        help="the source and licence of the observations, for bulletins and reports",
-    )
+    records.declare(parser)
     options.predictand(parser)
     options.sites(parser, "use only this series of a table, or the 4° box centred here on a grid")
-    parser.add_argument(
-        "--since", type=options.month, metavar="YYYY-MM", help="first training month (default: 1950-01)"
-    )
 
 
-def _recipe_options(parser: argparse.ArgumentParser) -> None:
+def _fitting_options(parser: argparse.ArgumentParser) -> None:
     _record_options(parser)
-    parser.add_argument("--recipe", type=str.lower, choices=RECIPES, default=OUTLOOK.name)
-    parser.add_argument(
-        "--regions",
-        type=Path,
-        metavar="FILE",
-        help="forecast these outlines: GeoJSON, a shapefile or a GeoPackage",
-    )
-    parser.add_argument(
-        "--name-field", metavar="NAME", help="the property that names the regions (default: name)"
-    )
+    records.declare_recipe(parser)
     options.window(parser, many_seasons=True)
     options.leads(parser, "(default: all; one for the paper's recipe)")
 
@@ -276,7 +195,7 @@ def declare(commands: options.Commands) -> None:
     )
     options.sites(parser, "only this series of a table, or the 4° box centred here on a grid")
 
-    parser = options.command(commands, "train", train, _WORKERS_IMPORT)
+    parser = options.command(commands, "train", train, records.WORKERS_IMPORT)
     parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="a new folder for the model")
     parser.add_argument("--until", type=options.month, metavar="YYYY-MM", help="last training month")
     parser.add_argument(
@@ -286,26 +205,25 @@ def declare(commands: options.Commands) -> None:
         help="the normal's years (default: the last three decades; for rainfall, all)",
     )
     parser.add_argument("--seed", type=options.whole(0, 2**32), default=0, help="for the paper's recipe")
-    _recipe_options(parser)
+    _fitting_options(parser)
 
     models = options.group(commands, "models", "Show and choose the model in service.")
     options.command(models, "list", list_models)
     options.command(models, "use", use_model).add_argument("model", help="a shipped name, an id or a folder")
 
-    parser = options.command(commands, "hindcast", hindcast, _WORKERS_IMPORT)
+    parser = options.command(commands, "hindcast", hindcast, records.WORKERS_IMPORT)
     options.span(parser, required=True)
     parser.add_argument("--out", type=Path, required=True, metavar="FILE", help="a .csv or .nc file")
     parser.add_argument("--report", type=Path, metavar="DIR", help="also write a verification report here")
+    options.thresholds(parser, "add the chance of")
     kind = parser.add_mutually_exclusive_group()
-    kind.add_argument(
-        "--refit-years", type=options.whole(1, 100), default=5, metavar="N", help="(default: 5)"
-    )
+    records.refit_years(kind)
     kind.add_argument(
         "--cross-validate",
         action="store_true",
         help="leave out three years at a time, in place of refitting as if live",
     )
-    _recipe_options(parser)
+    _fitting_options(parser)
 
     parser = options.command(commands, "reproduce", reproduce)
     _record_options(parser)

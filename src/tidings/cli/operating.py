@@ -19,19 +19,32 @@ log = logging.getLogger(__name__)
 def send(arguments: argparse.Namespace) -> None:
     """Send or preview a month's bulletin.
 
-    It goes to the recipients who lack it, as does any correction or withdrawal that they are owed. One named
+    It goes to the recipients who lack it, as does any correction, withdrawal or alert that they are owed. One
+    named
     with --to, or all with --again, get the current revision once more."""
-    from tidings.delivery import sending
+    from tidings.delivery import posting, sending
 
     home = options.home(arguments, create=False)
+    settings = home.settings
     to = sending.named_recipients(home, arguments.to)
+    if arguments.trigger and (to or arguments.month or arguments.again):
+        raise InputError(
+            "--trigger sends its present state to its own recipients. Leave out the other options."
+        )
+    trigger = arguments.trigger and settings.trigger(arguments.trigger).name
     if arguments.dry_run:
-        print("\n".join(sending.preview(home, arguments.month, to, again=arguments.again)))
-    elif not (to or home.settings.recipients):
+        lines = [] if to else list(sending.preview_alerts(home, trigger))
+        lines += [] if trigger else sending.preview(home, arguments.month, to, again=arguments.again)
+        print("\n".join(lines))
+    elif not (to or settings.recipients or settings.triggers):
         raise InputError("There are no recipients. Add [[recipients]] to tidings.toml, or give --to.")
     else:
-        sent = sending.send(home, arguments.month, to, again=arguments.again)
-        print(sending.summary(sent) or "Nobody is waiting for a message. To resend, add --to or --again.")
+        sent = (
+            sending.repeat_alert(home, trigger)
+            if trigger
+            else sending.send(home, arguments.month, to, again=arguments.again)
+        )
+        print(posting.summary(sent) or "Nobody is waiting for a message. To resend, add --to or --again.")
 
 
 def bulletin(arguments: argparse.Namespace) -> None:
@@ -66,9 +79,10 @@ def withdraw(arguments: argparse.Namespace) -> None:
 
 
 def _say_who_is_told(home: Home, month: Month) -> None:
-    from tidings.delivery import owed
+    from tidings.delivery import owed, owed_alerts
 
-    if waiting := [due.recipient.label for due in owed.at_present(home) if due.month == month]:
+    waiting = {due.recipient.label for due in owed.at_present(home) if due.month == month}
+    if waiting := waiting | {due.recipient.label for due in owed_alerts.at_present(home)}:
         log.info("Recipients to be told: %d. The next poll does that, or `tidings send` now.", len(waiting))
     else:
         log.info("No recipient is owed a message about it.")
@@ -165,6 +179,9 @@ def declare(commands: options.Commands) -> None:
     )
     parser.add_argument(
         "--to", action="append", default=[], metavar="ADDRESS", help="or a recipient's url_env; repeatable"
+    )
+    parser.add_argument(
+        "--trigger", metavar="NAME", help="send this trigger's state to its recipients, instead"
     )
     parser.add_argument("--again", action="store_true", help="also to those who have it")
     parser.add_argument(

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from tidings.concepts import periods, predictands, units
 from tidings.concepts.months import Month
+from tidings.concepts.thresholds import Typed, parse_chance
 from tidings.errors import InputError
 from tidings.geography.places import parse_place
 from tidings.geography.site_files import read_places
@@ -92,6 +93,7 @@ def _typed[T](parse: Callable[[str], T]) -> Callable[[str], T]:
 month = _typed(Month.parse)
 place = _typed(parse_place)
 season = _typed(periods.season)
+chance = _typed(parse_chance)
 
 
 def whole(low: int, high: int) -> Callable[[str], int]:
@@ -218,3 +220,26 @@ def sites(parser: argparse.ArgumentParser, text: str) -> None:
 
 def revision(parser: argparse.ArgumentParser, text: str) -> None:
     parser.add_argument("--revision", type=whole(1, 10**6), metavar="N", help=text)
+
+
+def thresholds(parser: argparse.ArgumentParser, purpose: str) -> None:
+    for side in ("above", "below"):
+        text = (
+            f"{purpose} a value {side} X: a percentile as p20, a share of normal rainfall as 80%%, "
+            "a total as 300mm, or degrees from the normal as +2F"
+        )
+        parser.add_argument(f"--{side}", metavar="X", help=text)
+    parser.add_argument(
+        "--actual",
+        action="store_true",
+        default=None,
+        help="X is a temperature, and not a departure from normal",
+    )
+
+
+def typed_thresholds(arguments: argparse.Namespace) -> Typed:
+    return Typed(arguments.above, arguments.below, arguments.actual)
+
+
+def base(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--base", metavar="T", help="of degree days, as 18C (default: the settings', or 65F)")

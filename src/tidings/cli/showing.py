@@ -2,53 +2,20 @@
 
 import argparse
 import logging
-import sys
-from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tidings.cli import options
+from tidings.cli import options, output
 from tidings.concepts import predictands
 from tidings.concepts.periods import MONTH, SEASON, Window
 from tidings.errors import InputError
+from tidings.text import file_stem
 
 if TYPE_CHECKING:
-    from tidings.publish.exports.tables import Table
     from tidings.reading.forecasts import Choice
 
 log = logging.getLogger(__name__)
 _OF_RECORD = "the revision that is scored, in place of the current one"
-_FORMATS = {".csv": "csv", ".json": "json", ".xlsx": "xlsx", ".tsv": "cpt", ".cpt": "cpt", ".txt": "table"}
-
-
-def _format(arguments: argparse.Namespace) -> str:
-    """The one asked for, or else the one that the file's name implies."""
-    if arguments.format == "xlsx" and not arguments.out:
-        raise InputError("A workbook cannot be printed. Name its file, with --out FILE.xlsx.")
-    if arguments.format or not arguments.out:
-        return str(arguments.format or "table")
-    if (implied := _FORMATS.get(arguments.out.suffix.lower())) not in arguments.formats:
-        raise InputError(f"Give --format, since the name {arguments.out.name} does not imply one.")
-    return str(implied)
-
-
-def _deliver(content: Iterable[str] | bytes, out: Path | None) -> None:
-    from tidings import files
-
-    if out is None:
-        sys.stdout.writelines(map(str, content))
-        return
-    with files.replacing(out) as scratch, scratch.open("wb") as file:
-        file.writelines([content] if isinstance(content, bytes) else map(str.encode, content))
-    print(out)
-
-
-def _as_lines(table: Table, form: str, out: Path | None) -> Iterable[str]:
-    from tidings.publish.exports import tables
-
-    if form == "table":
-        return tables.as_text(table, "No forecasts match.")
-    return tables.as_json(table) if form == "json" else tables.as_csv(table, for_excel=out is not None)
 
 
 def forecasts(arguments: argparse.Namespace) -> None:
@@ -61,7 +28,7 @@ def forecasts(arguments: argparse.Namespace) -> None:
     from tidings.store.database import queries
 
     home = options.home_in_service(arguments, create=False)
-    form = _format(arguments)
+    form = output.chosen_format(arguments)
     sites = reading.add_sites(home, arguments.site, arguments.predictand.name)
     if not queries.month_span(home.database):
         log.info("Nothing is stored in the home %s yet.", home.path)
@@ -72,10 +39,8 @@ def forecasts(arguments: argparse.Namespace) -> None:
         predictand=arguments.predictand.name, window=arguments.window,
     )  # fmt: skip
     where = names.resolved(home, where)
-    asked = reading.Asked(
-        arguments.predictand.name, arguments.base, arguments.above, arguments.below, arguments.actual
-    )
-    predictand = asked.quantity(where)
+    asked = reading.Asked(arguments.predictand.name, arguments.base, options.typed_thresholds(arguments))
+    predictand = asked.quantity(where.predictand)
     units = home.settings.units
     table = reading.table(home, where, asked)
     if form == "cpt":
@@ -83,14 +48,16 @@ def forecasts(arguments: argparse.Namespace) -> None:
 
         if arguments.above or arguments.below:
             raise InputError("A CPT file holds only tercile probabilities. Leave out --above and --below.")
-        _deliver(as_cpt(home, reading.forecasts_in(table)), arguments.out)
+        output.deliver(as_cpt(home, reading.forecasts_in(table)), arguments.out)
     elif form == "xlsx":
         from tidings.publish.exports import workbooks
 
-        _deliver(workbooks.of_forecasts(table, predictand, units, asked.degree_days(home)), arguments.out)
+        output.deliver(
+            workbooks.of_forecasts(table, predictand, units, asked.degree_days(home)), arguments.out
+        )
     else:
         table = tables.forecasts_in_brief(table, predictand, units) if form == "table" else table
-        _deliver(_as_lines(table, form, arguments.out), arguments.out)
+        output.deliver(output.as_lines(table, form, arguments.out), arguments.out)
 
 
 def skill(arguments: argparse.Namespace) -> None:
@@ -113,9 +80,9 @@ def skill(arguments: argparse.Namespace) -> None:
     )
     if out and out.suffix.lower() == ".png":
         (score,) = (one for one in SCORES if one.name == arguments.score)
-        _deliver(site_skill.draw(reading.issue(home, choice), arguments.window, score), out)
+        output.deliver(site_skill.draw(reading.issue(home, choice), arguments.window, score), out)
         return
-    form = _format(arguments)
+    form = output.chosen_format(arguments)
     names.add_configured_sites(home)
     found = reading.issues_covering(home, choice, arguments.site)
     if form != "table":
@@ -125,8 +92,11 @@ def skill(arguments: argparse.Namespace) -> None:
             else (site_skill.table, site_skill.ABOUT)
         )
         table = read(found, arguments.window)
-        _deliver(
-            workbooks.of_table(table, "Skill", about) if form == "xlsx" else _as_lines(table, form, out), out
+        output.deliver(
+            workbooks.of_table(table, "Skill", about)
+            if form == "xlsx"
+            else output.as_lines(table, form, out),
+            out,
         )
         return
     scores = season_scores.in_brief(site_skill.by_season(found, arguments.window))
@@ -135,7 +105,7 @@ def skill(arguments: argparse.Namespace) -> None:
     if not arguments.by_season:
         record = site_skill.in_brief(site_skill.table(found, arguments.window))
         lines = [*tables.as_text(record, "No forecasts match."), "\n", *lines]
-    _deliver(lines, out)
+    output.deliver(lines, out)
 
 
 def _choice(arguments: argparse.Namespace, *, for_readers: bool = False) -> Choice:
@@ -181,18 +151,28 @@ def draw_map(arguments: argparse.Namespace) -> None:
     name = (
         f"{revision.month}_{revision.predictand}_r{revision.number}_{_in_a_name(window)}_lead{horizon.lead}"
     )
-    name += f"_{arguments.layer}_{country.code}.png" if country else f"_{arguments.layer}.png"
+    typed = options.typed_thresholds(arguments)
+    thresholds = typed.parsed(issue.model.card.quantity, home.settings.units)
+    shown = "_".join(file_stem(str(one)) for one in thresholds) or arguments.layer
+    name += f"_{shown}_{country.code}.png" if country else f"_{shown}.png"
     out = arguments.out or home.path / "maps" / name
     if _is_netcdf(out):
-        _deliver(cf.encode(issue.grid(window)), out)
+        output.deliver(cf.encode(issue.grid(window, typed)), out)
         return
     overview = Overview(issue, horizon)
     frame = frames.of_country(country.code) if country else None
     if country and frame and not overview.has_series_in(frame):
         raise InputError(f"The model {revision.model} has no forecast in or near {country.in_a_sentence}.")
+    if thresholds:
+        if arguments.layer != "outlook":
+            raise InputError("A map shows either a layer or a threshold. Leave out --layer.")
+        output.deliver(
+            overview.draw_chances(typed.only(overview.predictand, home.settings.units), frame), out
+        )
+        return
     if not country and arguments.layer == "outlook":
         log.info("%s", overview.caption)
-    _deliver(overview.draw(arguments.layer, frame=frame, alone=True)[0], out)
+    output.deliver(overview.draw(arguments.layer, frame=frame, alone=True)[0], out)
 
 
 def explain(arguments: argparse.Namespace) -> None:
@@ -202,7 +182,6 @@ def explain(arguments: argparse.Namespace) -> None:
     from tidings.publish import outlooks
     from tidings.publish.words.numerals import Amounts
     from tidings.reading import forecasts as reading
-    from tidings.text import file_stem
 
     home = options.home_in_service(arguments, create=False)
     window = arguments.window
@@ -229,7 +208,7 @@ def explain(arguments: argparse.Namespace) -> None:
     leading = "; ".join(f"{source} {amounts.change(share)}" for source, share in shares) or "no signal"
     subject = site.name if outlook.title == predictand.title else f"{outlook.area_title}, for {site.name}"
     log.info("%s, %s: %s. Relevance is not causation.", subject, issue.period(horizon).name, leading)
-    _deliver(
+    output.deliver(
         as_netcdf(relevance) if is_netcdf else outlook.relevance_map(horizon, arguments.rule, alone=True), out
     )
 
@@ -241,11 +220,7 @@ def _table_options(parser: argparse.ArgumentParser, *formats: str, with_degree_d
     options.predictand(parser, with_degree_days=with_degree_days)
     options.window(parser)
     options.model(parser)
-    parser.add_argument(
-        "--format", type=str.lower, choices=formats, help="(default: by the name of --out, or else table)"
-    )
-    parser.add_argument("--out", type=Path, metavar="FILE", help="write this file, instead of printing")
-    parser.set_defaults(formats=formats)
+    output.declare(parser, *formats)
 
 
 def _picture_options(parser: argparse.ArgumentParser, default_lead: str, folder: str) -> None:
@@ -273,19 +248,8 @@ def declare(commands: options.Commands) -> None:
         "--current", action="store_true", help="only issued forecasts: none that is held, and no trial"
     )
     which.add_argument("--of-record", action="store_true", help=_OF_RECORD)
-    for side in ("above", "below"):
-        text = (
-            f"add the chance of a value {side} X: °C from the normal or a total in mm, unless X is as "
-            "2F or 12in"
-        )
-        parser.add_argument(f"--{side}", metavar="X", help=text)
-    parser.add_argument(
-        "--actual",
-        action="store_true",
-        default=None,
-        help="X is a temperature, and not a departure from normal",
-    )
-    parser.add_argument("--base", metavar="T", help="of degree days, as 18C (default: the settings', or 65F)")
+    options.thresholds(parser, "add the chance of")
+    options.base(parser)
 
     record = options.command(commands, "skill", skill)
     area = options.command(commands, "map", draw_map)
@@ -305,6 +269,7 @@ def declare(commands: options.Commands) -> None:
             "--month", type=options.month, metavar="YYYY-MM", help="the SST month (default: the newest)"
         )
     _picture_options(area, "3 for seasons, 1 for months", "maps")
+    options.thresholds(area, "map the chance of")
     area.add_argument("--layer", type=str.lower, choices=("outlook", "signal", "skill"), default="outlook")
     area.add_argument(
         "--country", metavar="NAME", help="show this country, instead of the model's whole area"

@@ -1,16 +1,14 @@
 """Sending what recipients are owed, and keeping the record of it."""
 
-import logging
 from collections.abc import Callable, Iterator, Sequence
-from email.message import EmailMessage
 from functools import cache, partial
 
-from tidings import files
 from tidings.concepts.months import Month
-from tidings.delivery import chat, mail, owed
+from tidings.delivery import owed, posting, trigger_alerts
 from tidings.delivery.owed import Owed
+from tidings.delivery.posting import Message, Post
 from tidings.delivery.retraction import Retraction
-from tidings.errors import InputError, TidingsError, UnavailableError, UnconfirmedError
+from tidings.errors import InputError, NotFoundError
 from tidings.publish import bulletin_files
 from tidings.publish.bulletin import Bulletin
 from tidings.publish.issue import Issue
@@ -20,12 +18,8 @@ from tidings.store.database import deliveries, queries
 from tidings.store.database.deliveries import Delivery
 from tidings.store.home import Home
 from tidings.store.standing import Revision
-from tidings.text import file_stem
 
-log = logging.getLogger(__name__)
-type Message = Bulletin | Retraction
 EXAMPLE_READER = "reader@example.org"
-EXAMPLE_SENDER = "tidings@example.org"
 
 
 def named_recipients(home: Home, typed: Sequence[str]) -> list[Recipient]:
@@ -78,14 +72,6 @@ def _is_wanted(due: Owed, message: Message) -> bool:
     return has_opportunity or due.follows_up or not due.recipient.only_opportunities
 
 
-def _email_of(message: Message, to: Recipient, sender: str) -> EmailMessage:
-    page = message if isinstance(message, Bulletin) else None
-    email = mail.compose(sender, str(to.email), message.title, message.text(), page)
-    if page and to.pdf:
-        email.add_attachment(page.pdf(), "application", "pdf", filename=f"outlook_{page.revision.month}.pdf")
-    return email
-
-
 def preview(
     home: Home, month: Month | None, to: Sequence[Recipient] = (), *, again: bool = False
 ) -> Iterator[str]:
@@ -96,19 +82,11 @@ def preview(
     pending = _due(home, month, to if recipients else [Recipient(email=EXAMPLE_READER)], again=again)
     waiting = {due.recipient.label for due in pending}
     others = [due for due in _due(home, month, to, again=True) if due.recipient.label not in waiting]
-    sender = home.settings.mail.sender if home.settings.mail else EXAMPLE_SENDER
     message_for = _messages(home)
     for due in (*pending, *others):
         message = message_for(due)
         recipient = due.recipient
-        path = home.previews / f"{due.month}_{file_stem(recipient.label)}"
-        if recipient.email:
-            path = path.with_name(f"{path.name}.eml")
-            content = bytes(_email_of(message, recipient, sender))
-        else:
-            path = path.with_name(f"{path.name}.txt")
-            content = message.text(brief=True).encode()
-        files.write(path, content)
+        path = posting.write_preview(home, message, recipient, str(due.month))
         if due.before and due in others:
             action = f"Would not send again ({next(iter(due.before.values())).state})"
         else:
@@ -116,20 +94,39 @@ def preview(
         yield f"{action} to {recipient.label}: {message.title}\n{path}"
 
 
-def send(home: Home, month: Month | None, to: Sequence[Recipient] = (), *, again: bool = False) -> list[Owed]:
+def preview_alerts(home: Home, repeated: str | None = None) -> Iterator[str]:
+    for post in trigger_alerts.posts(home, repeated):
+        if message := post.make():
+            path = posting.write_preview(home, message, post.to, post.topic)
+            yield f"Would send to {post.to.label}: {message.title}\n{path}"
+
+
+def send(home: Home, month: Month | None, to: Sequence[Recipient] = (), *, again: bool = False) -> list[Post]:
     """As `tidings send`. One who is named in `to` gets the bulletin even without an opportunity."""
     with home.lock("delivery"):
-        return _send_all(home, _due(home, month, to, again=again), named=bool(to))
+        alerts = [] if to else trigger_alerts.posts(home)
+        try:
+            due = _due(home, month, to, again=again) if to or home.settings.recipients else []
+        except NotFoundError:
+            if not alerts:
+                raise
+            due = []
+        return posting.send_all(home, [*alerts, *_posts(home, due, named=bool(to))])
 
 
-def deliver(home: Home, *, only_follow_ups: bool = False) -> list[Owed]:
+def repeat_alert(home: Home, trigger: str) -> list[Post]:
+    with home.lock("delivery"):
+        return posting.send_all(home, trigger_alerts.posts(home, trigger))
+
+
+def deliver(home: Home, *, only_follow_ups: bool = False) -> list[Post]:
     """Send all that is owed at present, and return it."""
     with home.lock("delivery"):
         pending = [due for due in owed.at_present(home) if due.follows_up or not only_follow_ups]
-        return _send_all(home, pending, named=False)
+        return posting.send_all(home, [*trigger_alerts.posts(home), *_posts(home, pending, named=False)])
 
 
-def _record(home: Home, due: Owed, state: deliveries.State, detail: str = "") -> None:
+def _record(home: Home, due: Owed, state: deliveries.State, detail: str) -> None:
     """If a correction or a retraction fails, the earlier state is kept, so that it is tried again."""
     attempts = max((delivery.attempts for delivery in due.before.values()), default=0) + 1
     after = {
@@ -142,51 +139,24 @@ def _record(home: Home, due: Owed, state: deliveries.State, detail: str = "") ->
     deliveries.record(home.database, due.month, due.recipient.label, after)
 
 
-def _send_all(home: Home, pending: Sequence[Owed], *, named: bool) -> list[Owed]:
-    """One failure does not stop the others. A mail server that is down is tried only once."""
-    sent = []
-    failures = list[tuple[Owed, TidingsError]]()
+def _posts(home: Home, pending: Sequence[Owed], *, named: bool) -> list[Post]:
     message_for = _messages(home)
     for month in {due.month for due in pending if due.edition and home.settings.archive_url}:
         bulletin_files.write_missing(home, [month])  # each message links to it
-    for due in pending:
-        outage = next((error for _, error in failures if isinstance(error, mail.ServerDownError)), None)
-        try:
-            if outage and due.recipient.email:
-                raise outage
-            message = message_for(due)
-            if not (named or _is_wanted(due, message)):
-                _record(home, due, "skipped")
-                continue
-            on_sending = partial(_record, home, due, "unconfirmed", "It was interrupted.")
-            if due.recipient.email:
-                mail.send(home, _email_of(message, due.recipient, mail.settings_of(home).sender), on_sending)
-            else:
-                chat.send(str(due.recipient.url_env), message.title, message.text(brief=True), on_sending)
-        except TidingsError as error:
-            failures.append((due, error))
-            _record(home, due, "unconfirmed" if isinstance(error, UnconfirmedError) else "failed", str(error))
-        else:
-            _record(home, due, "sent")
-            sent.append(due)
-            log.info("Sent %s to %s.", due.month, due.recipient.label)
-    if failures:
-        may_pass = any(isinstance(error, UnavailableError) for _, error in failures)
-        raise (UnavailableError if may_pass else TidingsError)(
-            " ".join(_fate(*failure) for failure in failures)
+
+    def if_wanted(due: Owed) -> Message | None:
+        message = message_for(due)
+        return message if named or _is_wanted(due, message) else None
+
+    return [
+        Post(
+            due.recipient, str(due.month), _content(due), partial(if_wanted, due), partial(_record, home, due)
         )
-    return sent
+        for due in pending
+    ]
 
 
-def _fate(due: Owed, error: TidingsError) -> str:
-    fate = "may or may not have reached" if isinstance(error, UnconfirmedError) else "did not reach"
-    return f"The message for {due.month} {fate} {due.recipient.label}: {error}"
-
-
-def summary(sent: Sequence[Owed]) -> str:
-    groups: dict[str, list[str]] = {}
-    for due in sent:
-        what = "a correction of " if any(event.kind == "corrected" for event in due.news) else ""
-        what = what if due.edition else "the withdrawal of "
-        groups.setdefault(f"{what}{due.month}", []).append(due.recipient.label)
-    return " ".join(f"Sent {what} to {', '.join(labels)}." for what, labels in groups.items())
+def _content(due: Owed) -> str:
+    if not due.edition:
+        return f"the withdrawal of {due.month}"
+    return f"{'a correction of ' if any(event.kind == 'corrected' for event in due.news) else ''}{due.month}"

@@ -23,6 +23,15 @@ _CHANCES = {
     "p_below": "probability of the lower tercile of the normal",
     "p_near": "probability of the middle tercile of the normal",
     "p_above": "probability of the upper tercile of the normal",
+    **{
+        f"{prefix}chance_{side}": f"probability of a period {side} the threshold{whose}"
+        for side in ("above", "below")
+        for prefix, whose in (
+            ("", ""),
+            ("usual_", ", in the normal's years"),
+            ("baseline_", ", by the baseline"),
+        )
+    },
 }
 # In the predictand's units, with temperatures as differences.
 _VALUES = {
@@ -36,6 +45,7 @@ _VALUES = {
     "observed": "what was observed",
     "baseline": "median of the forecast that uses no predictor",
     "baseline_sd": "as sd, of the baseline",
+    **dict.fromkeys(("above", "below"), "the threshold, on the scale of the deciles"),
     "normal_value": "median of the normal",
     "lower_tercile": "upper edge of the lowest third of the normal",
     "upper_tercile": "lower edge of the highest third of the normal",
@@ -44,6 +54,7 @@ _VALUES = {
 _ON_THE_RECORDS_SCALE = {
     "recent": "monthly observations, on the scale of their source",
     "mean": "mean of the forecast, on the scale of the observed record",
+    **dict.fromkeys(("above_actual", "below_actual"), "the threshold, as a total or a temperature"),
 }
 _OTHERS = {
     **{name: (text, "1") for name, text in _CHANCES.items()},

@@ -1,6 +1,8 @@
 """A period's degree days at a station, as a function of the period's mean temperature."""
 
 import calendar
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,9 +11,13 @@ from scipy.special import ndtr
 
 from tidings.concepts.periods import Period
 from tidings.concepts.predictands import HEATING, TEMPERATURE, DegreeDays
+from tidings.forecast.distribution import Normal
 from tidings.forecast.downscaling import climate_of
+from tidings.forecast.exceedance import Distributions
 from tidings.geography.stations import Station
 
+# With a smaller normal than this a month, there are too few to give chances for.
+FEWEST_A_MONTH = 5
 _SPAN_CELSIUS = (-150, 150)
 
 
@@ -30,6 +36,7 @@ class Curve:
         normal, sd = climate_of(members, [Period(month, 1) for month in months], TEMPERATURE)
         whole = climate_of(members, [period], TEMPERATURE)
         daily_sd = np.array([member.daily_sd for member in members]).T[np.array(months) % 12]
+        self.months = period.months
         self.sign = -1 if wanted.predictand == HEATING else 1
         self._days = (days[:, None] * weights).ravel()
         self._beyond = (normal - whole.normal @ weights - wanted.base).ravel()
@@ -45,3 +52,40 @@ class Curve:
         if not self(least) < total < self(most):
             return most if total >= self(most) else least
         return float(brentq(lambda temperature: self(temperature) - total, *_SPAN_CELSIUS))
+
+
+class Totals(NamedTuple):
+    """One period's distribution of degree days, from that of its mean temperature.
+
+    Totals are whole numbers, so that a range can hold a month that has none.
+    """
+
+    curve: Curve
+    temperature: Normal
+
+    @property
+    def median(self) -> float:
+        return self.quantile(0.5)
+
+    def quantile(self, probability: float) -> float:
+        share = probability if self.curve.sign > 0 else 1 - probability
+        return float(self.curve(self.temperature.quantile(share)).round())
+
+    def above(self, value: Any) -> float:
+        if np.isnan(value):
+            return np.nan
+        edge = self.curve.temperature_for(max(float(value), 0.5))
+        return float(self.temperature.above(edge) if self.curve.sign > 0 else self.temperature.cdf(edge))
+
+
+def distributions(fields: Mapping[str, Any], curve: Curve) -> Distributions:
+    """From the fields of one forecast of temperature, whose normal is known."""
+    normal = fields["temperature"] - fields["departure"]
+    climate = Totals(curve, Normal(normal, fields["normal_sd"]))
+    return Distributions(
+        Totals(curve, Normal(fields["temperature"], fields["sd"])),
+        Totals(curve, Normal(normal + fields["trend"], fields["trend_sd"])),
+        climate,
+        0,
+        climate.median < FEWEST_A_MONTH * curve.months,
+    )

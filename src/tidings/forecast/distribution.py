@@ -65,9 +65,8 @@ class Distribution(NamedTuple):
     def quantile(self, probability: float) -> Any:
         return self.predictand.untransform(self.transformed.quantile(probability))
 
-    def above(self, value: float) -> Any:
-        chance = self.transformed.above(self.predictand.transform(value))
-        return np.where(self.predictand.is_total and value < 0, 1.0, chance)
+    def above(self, value: Any) -> Any:
+        return self.transformed.above(self.predictand.transform(value))
 
     @property
     def mean(self) -> Any:

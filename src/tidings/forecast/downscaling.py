@@ -15,7 +15,6 @@ from tidings.forecast import values
 from tidings.forecast.distribution import Distribution, Normal
 from tidings.forecast.model import Model
 from tidings.forecast.sites import Site
-from tidings.geography import stations
 from tidings.geography.stations import Station
 
 # How far a station follows its area's signal, in standard deviations.
@@ -59,7 +58,9 @@ def climate_of(own: Sequence[Station], periods: Sequence[Period], predictand: Pr
     return Climate(root * (1 - variation**2 / 9).clip(0), np.maximum(root * variation / 3, SMALLEST_SD))
 
 
-def _warming(model: Model, periods: Sequence[Period], positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _warming(
+    model: Model, periods: Sequence[Period], positions: np.ndarray, own: Sequence[Station]
+) -> tuple[np.ndarray, np.ndarray]:
     """The trend's rise from the stations' normal years to the model's, and its sd within the model's."""
     baselines = [model.statistics.climates[period.months].baseline for period in periods]
     slopes = np.array(
@@ -68,11 +69,14 @@ def _warming(model: Model, periods: Sequence[Period], positions: np.ndarray) -> 
             for trend, period in zip(baselines, periods, strict=True)
         ]
     )[:, positions]
-    models, theirs = (
-        (np.array(years) + 0.5 - baselines[0].start).clip(0)
-        for years in (model.card.normal_years, stations.NORMAL_YEARS)
-    )
-    return slopes * (models.mean() - theirs.mean()), abs(slopes) * models.std()
+
+    def since_start(years: range) -> np.ndarray:
+        return (np.array(years) + 0.5 - baselines[0].start).clip(0)
+
+    models = since_start(model.card.normal_years)
+    theirs = {years: since_start(years).mean() for years in {station.normal_years for station in own}}
+    rise = models.mean() - np.array([theirs[station.normal_years] for station in own])
+    return slopes * rise, abs(slopes) * models.std()
 
 
 def at_stations(
@@ -105,7 +109,7 @@ def at_stations(
             np.array([station.level_sd for station in own]) ** 2 + DRIFT_SD**2 + DRIFT_A_YEAR * age.clip(0)
         )
         trend = area["trend"]
-        rise, warming_sd = _warming(model, periods, positions)
+        rise, warming_sd = _warming(model, periods, positions, own)
         normal = normal + rise
     per_root = np.where(has_signal, predictand.slope(baseline.mean, outlook.mean), 1)
     parts = {one.name: gain * area[one.name] / np.where(per_root > 0, per_root, np.inf) for one in PREDICTORS}

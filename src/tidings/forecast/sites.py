@@ -1,6 +1,6 @@
 """From the places that people name to the cells or series that a model forecasts."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from tidings.concepts.predictands import TEMPERATURE
 from tidings.errors import InputError
 from tidings.forecast.model import Model
-from tidings.geography import stations
+from tidings.geography import stations, towns
 from tidings.geography.areas import Area, Kind
 from tidings.geography.domains import Domain
 from tidings.geography.places import DEFAULT_PLACE, Place, by_name, name_key
@@ -34,6 +34,28 @@ class Site(NamedTuple):
     @property
     def name(self) -> str:
         return self.place.name
+
+    @property
+    def subject(self) -> str:
+        """What its forecast is for, in a sentence. An area's is never given as its town's."""
+        if self.station:
+            where = (
+                "its towns’ stations" if self.station.members else f"the weather station {self.station.name}"
+            )
+            return f"{self.name}, at {where}"
+        if self.area and self.area.kind in (Kind.COUNTRY, Kind.REGION):
+            return self.area.in_a_sentence + (" as a whole" if self.stand_in else "")
+        if self.stand_in and self.area and self.area.kind == Kind.GROUP:
+            return f"the areas around the towns of {self.name}"
+        return self.stand_in or self.name
+
+
+def placed(domain: Domain, place: Place, known: Mapping[str, Place]) -> Place:
+    """A name alone is first one of the domain's series, then a known site, and then a country or a town."""
+    found = domain.find(place)
+    if place.point or (found is not None and (domain.lists_its_series or domain.is_users[found])):
+        return place
+    return known.get(name_key(place.name)) or towns.located_if_clear(place)
 
 
 def locate(model: Model, place: Place) -> Site:

@@ -35,7 +35,7 @@ CORRELATION_KM = {TEMPERATURE.name: 1700, RAINFALL.name: 450}
 class Station:
     """A station's climate for one predictand, or the weighted mean of several `members`.
 
-    The tables run from January: the `normal` of `NORMAL_YEARS`, the `sd` between years, and for temperature
+    The tables run from January: the `normal` of `normal_years`, the `sd` between years, and for temperature
     the `daily_sd` within a month. The mean of n months has n^(`persistence` − 1) times the variance of one.
     A normal of temperature is sure to `level_sd`, and one of rainfall rests on so many `years`. Nothing after
     `last_year` went into any of it.
@@ -53,6 +53,7 @@ class Station:
     years: float = field(compare=False)
     last_year: int = field(compare=False)
     members: Sequence[tuple[Station, float]] = field(default=(), compare=False)
+    normal_years: range = field(default=NORMAL_YEARS, compare=False)
 
     @property
     def weighted(self) -> Sequence[tuple[Station, float]]:

@@ -1,6 +1,7 @@
 """The bulletin: one month, for some sites, as a page or as the parts of a message."""
 
 import zlib
+from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import chain
@@ -11,9 +12,9 @@ from tidings.concepts.predictands import PREDICTANDS, RAINFALL, TEMPERATURE, Pre
 from tidings.forecast import anomalies, sites
 from tidings.forecast.sites import Site
 from tidings.geography import stations
-from tidings.geography.places import DEFAULT_PLACE, Place, name_key
+from tidings.geography.places import DEFAULT_PLACE, Place, name_key, named_place
 from tidings.ingest.sst.products import JMA_CREDIT, credit
-from tidings.publish import degree_day_rows, outlooks, pages, pdf, stored_pages
+from tidings.publish import degree_day_rows, outlooks, pages, pdf, stored_pages, trigger_accounts
 from tidings.publish.drawing import logos, maps, ocean
 from tidings.publish.exports import tables
 from tidings.publish.issue import Issue
@@ -31,6 +32,7 @@ MOST_SITES_IN_FULL = 6
 MOST_SITES_IN_A_MESSAGE = 40
 MOST_CHARTED_OF_MANY = 3
 MOST_NAMED_IN_THE_SUMMARY = 8
+MOST_TRIGGERS = 20
 
 
 class Part:
@@ -199,6 +201,20 @@ class Bulletin:
         }
 
     @cached_property
+    def _triggers(self) -> list[trigger_accounts.Account]:
+        """A bulletin for some of the sites has only theirs."""
+        named = {name_key(place.name) for place in self._named} | {
+            place.country for place in self._named if place.country
+        }
+        return [
+            account
+            for account in (
+                [] if self.revision.trial else trigger_accounts.accounts(self.home, self.revision.month)
+            )
+            if not named or named & {name_key(site := account.state.rule.site), named_place(site).country}
+        ]
+
+    @cached_property
     def _context(self) -> dict[str, Any]:
         revision = self.revision
         cards = [part.card for part in self.parts]
@@ -226,6 +242,8 @@ class Bulletin:
             if is_short
             else self._outlooks[:MOST_CHARTED_OF_MANY],
             "highlights": self._highlights,
+            "triggers": self._triggers[:MOST_TRIGGERS],
+            "more_triggers": Counter(account.verdict.lower() for account in self._triggers[MOST_TRIGGERS:]),
             "changes": notices.told(self.news, stored),
             "uncovered": [
                 one.name for one in self._named or self.home.places if name_key(one.name) not in shown

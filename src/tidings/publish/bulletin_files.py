@@ -14,7 +14,7 @@ from tidings.concepts.months import Month
 from tidings.errors import TidingsError
 from tidings.geography.places import Place
 from tidings.progress import progress
-from tidings.publish import archive, stored_pages
+from tidings.publish import archive, stored_pages, trigger_checks
 from tidings.publish.bulletin import Bulletin
 from tidings.publish.issue import Issue
 from tidings.store import standing
@@ -45,6 +45,7 @@ def _write(home: Home, revisions: Sequence[Revision], places: Sequence[Place], s
     path = _path(home, revisions[0], suffix)
     stored = _of_month(home, revisions[0].month)
     earlier = stored_pages.at(path, stored)
+    trigger_checks.check_all(home)
     page = Bulletin([Issue(home, one) for one in revisions], places).html()
     for one in earlier.revisions if earlier else ():
         if earlier and one.is_published and one not in (*revisions, *standing.edition(stored)):
@@ -98,6 +99,7 @@ def write_missing(
 
 def after_change(home: Home, months: Sequence[Month]) -> None:
     """Bring the published bulletins of these months, and the archive, into line with what now stands."""
+    trigger_checks.check_all(home)
     for month in months:
         _bring_into_line(home, month)
     archive.write(home)

@@ -5,16 +5,12 @@ from functools import lru_cache
 from tidings.concepts.periods import Period
 from tidings.concepts.predictands import TEMPERATURE, DegreeDays
 from tidings.concepts.predictors import PREDICTORS
-from tidings.forecast.degree_days import Curve
-from tidings.forecast.distribution import Normal
+from tidings.forecast import degree_days
+from tidings.forecast.degree_days import FEWEST_A_MONTH, Curve
+from tidings.forecast.exceedance import Distributions
 from tidings.forecast.site_forecast import DECILES
 from tidings.geography import stations
 from tidings.store.database.forecast_row import ForecastRow
-
-# Totals are given to whole degree days, so that a range can hold a month that has none.
-DIGITS = 0
-# With a smaller normal than this a month, there are too few to give chances for.
-FEWEST_A_MONTH = 5
 
 
 @lru_cache(maxsize=4096)
@@ -22,16 +18,9 @@ def _curve(station: str, period: Period, wanted: DegreeDays) -> Curve:
     return Curve(stations.with_id(station, TEMPERATURE), period, wanted)
 
 
-def _normal(row: ForecastRow) -> float:
-    assert row.station and row.actual_normal is not None
-    return row.actual_normal
-
-
-def chance_above(row: ForecastRow, wanted: DegreeDays, total: float) -> float:
+def distributions(row: ForecastRow, wanted: DegreeDays) -> Distributions:
     """`row` is the temperature's."""
-    curve = _curve(str(row.station), row.period, wanted)
-    departure = curve.temperature_for(max(total, 0.5 * 10**-DIGITS)) - _normal(row)
-    return float(Normal(curve.sign * row.departure, row.sd).above(curve.sign * departure))
+    return degree_days.distributions(row._asdict(), _curve(str(row.station), row.period, wanted))
 
 
 def of(row: ForecastRow, wanted: DegreeDays) -> ForecastRow:
@@ -45,7 +34,9 @@ def of(row: ForecastRow, wanted: DegreeDays) -> ForecastRow:
     departures |= {"baseline": row.trend, "observed": row.observed or 0.0}
     departures |= {"sd": row.departure + way * row.sd, "trend_sd": row.trend + way * row.trend_sd}
     departures |= {"normal_sd": way * row.normal_sd}
-    totals = curve([_normal(row) + departure for departure in departures.values()]).round(DIGITS)
+    assert row.temperature is not None
+    level = row.temperature - row.departure
+    totals = curve([level + departure for departure in departures.values()]).round()
     fields = dict(zip(departures, totals.tolist(), strict=True))
 
     median = fields["q50"]

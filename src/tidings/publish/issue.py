@@ -8,8 +8,10 @@ import xarray as xr
 
 from tidings.concepts.periods import Horizon, Period, Window
 from tidings.concepts.predictors import LAND, OCEAN
+from tidings.concepts.thresholds import Threshold, Typed
 from tidings.errors import InputError, NotFoundError
 from tidings.forecast import anomalies, cf, lrp, relevance
+from tidings.forecast.exceedance import Distributions, Odds
 from tidings.forecast.model import Model
 from tidings.forecast.site_forecast import Forecast
 from tidings.forecast.sites import Site, covered, locate, point_of
@@ -89,7 +91,7 @@ class Issue:
         """Forecasts of one length over (lead, site), with whether the model has shown skill for each."""
         model = self.model
         month = self.revision.month
-        found = forecast_files.fields(model, month, self._contents, horizons)
+        found = forecast_files.fields(model, month, self._contents.fields, horizons)
         fields = xr.Dataset(
             {name: (("lead", "site"), field) for name, field in found.items()},
             {"lead": [horizon.lead for horizon in horizons], "sst_month": month},
@@ -103,7 +105,12 @@ class Issue:
             delay=delay, skilled=skilled.rename(horizon="lead").transpose("lead", "site")
         )
 
-    def grid(self, window: Window | None) -> xr.Dataset:
+    def odds(self, horizons: Sequence[Horizon], threshold: Threshold) -> Odds:
+        """As (horizon, site)."""
+        fields = forecast_files.fields(self.model, self.revision.month, self._contents.fields, horizons)
+        return Distributions.of(fields, threshold.predictand).odds(threshold)
+
+    def grid(self, window: Window | None, typed: Typed) -> xr.Dataset:
         """One window's forecasts and the SST, as CF. A grid's whole areas are left to `forecasts`."""
         model = self.model
         horizons = self.horizons_in(window)
@@ -113,9 +120,12 @@ class Issue:
         }
         for notice in self.standing:
             attributes["warning"] = " ".join(notice)
-        described = cf.as_cf(self.fields(horizons), model.domain, model.card.quantity).drop_dims(
-            "country", errors="ignore"
-        )
+        fields = self.fields(horizons)
+        for threshold in typed.parsed(model.card.quantity, self.home.settings.units):
+            columns = self.odds(horizons, threshold).columns(threshold)
+            fields = fields.assign({name: (("lead", "site"), column) for name, column in columns.items()})
+            attributes[f"{threshold.side}_in_words"] = str(threshold)
+        described = cf.as_cf(fields, model.domain, model.card.quantity).drop_dims("country", errors="ignore")
         return cf.with_sst(cf.with_usual_longitudes(described), self.sst, model.domain).assign_attrs(
             attributes
         )

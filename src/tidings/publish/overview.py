@@ -9,6 +9,7 @@ import numpy as np
 import xarray as xr
 
 from tidings.concepts.periods import Horizon
+from tidings.concepts.thresholds import Kind, Threshold
 from tidings.errors import NotFoundError
 from tidings.forecast.sites import Site
 from tidings.geography import grid, land
@@ -22,6 +23,7 @@ from tidings.publish.words import numerals, wording
 type Layer = Literal["outlook", "signal", "skill"]
 CHANCE_STEPS = (40, 50, 60, 70, 80)
 SIGNAL_STEPS = (55, 60, 70, 80, 90)
+THRESHOLD_STEPS = (10, 20, 30, 40, 50, 60, 70, 80, 90)
 SKILL_STEPS = (55, 60, 65, 70, 75)
 
 
@@ -83,14 +85,14 @@ class Overview:
             )
             return shading.with_colour(self._is_dry, legends.DRY, "Dry season")
         shading = self._outlook() if layer == "outlook" else self._signal()
-        unskilled = ~self._fields["skilled"] & np.isfinite(self._fields["p_warm"])
-        meaning = "The ocean says little here at this time of year"
         arrows = np.where(self._fields["opportunity"] > 0, np.sign(self._fields["p_warm"] - 0.5), 0)
         down, up = (f"Opportunity: {call}" for call in self._calls())
-        shading = shading.with_colour(self._is_dry, legends.DRY, "Dry season").with_hatching(
-            unskilled, meaning
-        )
+        shading = self._with_hatching(shading.with_colour(self._is_dry, legends.DRY, "Dry season"))
         return shading.with_arrows(arrows.astype(int), down, up)
+
+    def _with_hatching(self, shading: Shading) -> Shading:
+        unskilled = ~self._fields["skilled"] & np.isfinite(self._fields["p_warm"])
+        return shading.with_hatching(unskilled, "The ocean says little here at this time of year")
 
     def _calls(self) -> tuple[str, str]:
         level = (
@@ -188,6 +190,36 @@ class Overview:
             f"{'' if self.predictand.has_trend else ', counting only where the model has skill'}. "
             f"{opportunities if self._weights[flagged].any() else 'There are no opportunities.'}"
         )
+
+    def draw_chances(self, threshold: Threshold, frame: Frame | None) -> bytes:
+        """A picture that stands alone. A chance against the climate is shown beside the usual one."""
+        odds = self.issue.odds([self.horizon], threshold)
+        percent = (100 * odds.chance[0]).round()
+        if np.isnan(percent).all() and not self._is_dry.all():
+            raise NotFoundError(
+                f"The model {self.issue.revision.model} knows only departures from the normal, so it has "
+                "no map of actual temperatures.",
+                "Give a percentile such as p80, or a departure such as +1C.",
+            )
+        title = "Chance, %"
+        if threshold.kind == Kind.PERCENTILE:
+            usual = numerals.chance(float(np.nanmax(odds.usual_chance, initial=0)))
+            title += f". In {self.issue.model.card.normal} it was {usual}"
+        is_more = threshold.side == "above"
+        shading = legends.one_side(
+            percent,
+            THRESHOLD_STEPS,
+            self.predictand.colours,
+            is_more=is_more,
+            title=title,
+            neutral="Under 10",
+        )
+        shading = self._with_hatching(
+            shading.with_colour(self._is_dry & np.isnan(percent), legends.DRY, "Dry season")
+        )
+        numbers = {at: int(percent[at]) for at in np.flatnonzero(np.isfinite(percent)).tolist()}
+        heading = f"{self.predictand.title} {threshold}\n{self.period.name}. {self.issue.provenance}"
+        return maps.area(self.domain, shading, numbers=numbers, frame=frame, title=heading)
 
     def has_series_in(self, frame: Frame) -> bool:
         """Allowing for a cell whose centre lies just outside."""

@@ -82,6 +82,7 @@ def stamp(home: Home, month: Month) -> str:
         issuer.logo,
         issuer.notes.get(str(month)),
         *home.settings.seasons,
+        *((one.name, home.settings.rule_of(one).key) for one in home.settings.triggers),
     )
     return hashlib.sha256(repr(settings).encode()).hexdigest()[:12]
 

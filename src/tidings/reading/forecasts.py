@@ -4,11 +4,10 @@ A `Choice` picks a revision of one month, for any place. A `Filter` picks the ro
 """
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, NamedTuple
 
-from tidings.concepts import thresholds
 from tidings.concepts.months import Month
 from tidings.concepts.periods import Window
 from tidings.concepts.predictands import (
@@ -19,16 +18,18 @@ from tidings.concepts.predictands import (
     Predictand,
     stored_as,
 )
+from tidings.concepts.thresholds import Typed
 from tidings.errors import InputError, NotFoundError
 from tidings.forecast.site_forecast import Forecast
 from tidings.geography.places import Place, by_name, name_key
 from tidings.publish.exports import tables
 from tidings.reading import names
 from tidings.store import named_sites, registry, standing
-from tidings.store.database import events, queries
+from tidings.store.database import events, queries, triggers
 from tidings.store.database.forecast_row import ForecastRow
 from tidings.store.home import Home
 from tidings.store.standing import Revision
+from tidings.store.trigger_states import Ledger
 
 if TYPE_CHECKING:
     from tidings.forecast.sites import Site
@@ -56,33 +57,43 @@ class Choice:
 
 
 class Asked(NamedTuple):
-    """What is wanted of the stored rows, as it was typed. `actual` is None if that was not said."""
+    """What is wanted of the stored rows, as it was typed."""
 
     predictand: str = TEMPERATURE.name
     base: str | None = None
-    above: str | None = None
-    below: str | None = None
-    actual: bool | None = None
+    thresholds: Typed = Typed()
 
     def degree_days(self, home: Home) -> DegreeDays | None:
         return home.settings.degree_days(self.predictand, self.base)
 
-    def quantity(self, where: queries.Filter) -> Predictand:
+    def quantity(self, stored_as: str) -> Predictand:
         """A model that is named brings its own predictand."""
-        return DEGREE_DAYS.get(self.predictand) or PREDICTANDS[where.predictand]
+        return DEGREE_DAYS.get(self.predictand) or PREDICTANDS[stored_as]
+
+    def table(self, home: Home, rows: Iterable[ForecastRow], stored_as: str) -> tables.Table:
+        thresholds = self.thresholds.parsed(self.quantity(stored_as), home.settings.units)
+        return tables.of_forecasts(rows, thresholds, self.degree_days(home))
 
 
 def table(home: Home, where: queries.Filter, asked: Asked) -> tables.Table:
     """The rows of a filter whose names are resolved."""
-    typed: dict[thresholds.Side, str | None] = {"above": asked.above, "below": asked.below}
-    limits = [
-        thresholds.parse(side, value, asked.quantity(where), asked.actual, home.settings.units)
-        for side, value in typed.items()
-        if value is not None
-    ]
     if asked.predictand in DEGREE_DAYS:
         _require_stations(home, where)
-    return tables.of_forecasts(queries.rows(home.database, where), limits, asked.degree_days(home))
+    return asked.table(home, queries.rows(home.database, where), where.predictand)
+
+
+def trigger_checks(home: Home) -> tables.Table:
+    """Every stored check. One `counts` if it is of the present rule, and of a forecast that stands."""
+    ledger = Ledger(home)
+    checks = triggers.checks(home.database)
+    named = {trigger.name: trigger for trigger in ledger.rules}
+
+    def counts(check: triggers.Check) -> bool:
+        trigger = named.get(check.trigger)
+        return bool(trigger and check in ledger.state(trigger, check.period, check.sst_month).checks)
+
+    rows = ([*triggers.as_stored(check).values(), counts(check)] for check in checks)
+    return tables.Table([*triggers.Check._fields, "counts"], rows)
 
 
 def forecasts_in(rows: tables.Table) -> list[Forecast]:
@@ -209,17 +220,15 @@ def issue_at(home: Home, choice: Choice, place: Place | None, *, look_up: bool =
     return best, sites.locate(best.model, place)
 
 
-def at_place(
-    issue: Issue, site: Site, window: Window | None, degree_days: DegreeDays | None = None
-) -> tables.Table:
+def at_place(issue: Issue, site: Site, window: Window | None, asked: Asked) -> tables.Table:
     """The rows of one window, for any place."""
     from tidings.publish import outlooks
 
     rows = outlooks.rows_at(issue, [site])
     chosen = [rows[site.name, horizon] for horizon in issue.horizons_in(window)]
-    if degree_days and not chosen[0].station:
+    if asked.predictand in DEGREE_DAYS and not chosen[0].station:
         raise _no_degree_days(chosen[0])
-    return tables.of_forecasts(chosen, degree_days=degree_days)
+    return asked.table(issue.home, chosen, issue.revision.predictand)
 
 
 def issues_covering(home: Home, choice: Choice, typed: Sequence[str]) -> list[tuple[Issue, list[Site]]]:

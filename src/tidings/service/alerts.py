@@ -16,11 +16,12 @@ from tidings.errors import TidingsError, UnconfirmedError
 from tidings.ingest import download
 from tidings.publish.bulletin import Bulletin
 from tidings.publish.issue import Issue
-from tidings.service import status
+from tidings.service import status, trigger_status
 from tidings.settings import Contact
 from tidings.store.database import rejected_months, runs
 from tidings.store.home import Home
 from tidings.store.standing import Revision
+from tidings.store.trigger_states import Ledger
 
 log = logging.getLogger(__name__)
 HEARTBEAT = "TIDINGS_HEARTBEAT_URL"
@@ -100,6 +101,11 @@ def if_not_issued(home: Home) -> None:
         tell_operator(home, "the SST is overdue", late, once_per=late)
     if held := status.held(home):
         tell_operator(home, "a forecast is held", "\n\n".join(held), once_per=held[-1])
+
+
+def if_triggers_missed(home: Home) -> None:
+    if missed := [trigger_status.missed(state) for state in Ledger(home).states() if state.is_unknown]:
+        tell_operator(home, "a trigger could not be checked", "\n\n".join(missed), once_per=" ".join(missed))
 
 
 def ask_for_approval(home: Home) -> None:

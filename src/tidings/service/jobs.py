@@ -1,7 +1,7 @@
 """A job: one predictand's model, the sites to report, and the observations that its forecasts may see."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -12,12 +12,11 @@ from tidings.concepts.predictands import TEMPERATURE, Predictand
 from tidings.errors import InputError, TidingsError
 from tidings.forecast import recent, sites
 from tidings.forecast.model import Model
-from tidings.geography import towns
-from tidings.geography.places import DEFAULT_PLACE, Place, by_name, name_key
+from tidings.geography.places import DEFAULT_PLACE, Place, by_name
 from tidings.service import observations
 from tidings.service.sound_sst import SoundSst
 from tidings.service.sources import ObservedSource
-from tidings.store import named_sites, registry
+from tidings.store import named_sites, registry, trigger_sites
 from tidings.store.database import queries
 from tidings.store.files import models
 from tidings.store.files.recent_files import Snapshot
@@ -68,18 +67,10 @@ def _job(
     """With `partly`, the model need cover only some of the places."""
     if not all(place.point for place in places):
         known = by_name([DEFAULT_PLACE, *queries.places(home.database), *home.places])
-        places = [_placed(model, place, known) for place in places]
+        places = [sites.placed(model.domain, place, known) for place in places]
     if partly:
         places = [site.place for site in sites.covered(model, places)] or places
     return Job(home, folder, model, sites.choose(model, places, home.places), trial, bool(places))
-
-
-def _placed(model: Model, place: Place, known: Mapping[str, Place]) -> Place:
-    """A name alone is first one of the model's series, then a known site, and then a country or a town."""
-    found = model.domain.find(place)
-    if place.point or (found is not None and (model.domain.lists_its_series or model.domain.is_users[found])):
-        return place
-    return known.get(name_key(place.name)) or towns.located_if_clear(place)
 
 
 def prepare_all(
@@ -136,7 +127,8 @@ def register(job: Job) -> Job:
         if model.domain.lists_its_series
         else sites.with_users_areas(model, sites.covered(model, configured))
     )
-    stored = named_sites.add(home, [site.place for site in (*job.sites, *also)])
+    of_triggers = trigger_sites.to_store(home, model)
+    stored = named_sites.add(home, [site.place for site in (*job.sites, *also, *of_triggers)])
     registry.register(home, job.folder)
     return job._replace(
         sites=list({place.name: sites.locate(model, place) for place in stored[: len(job.sites)]}.values())

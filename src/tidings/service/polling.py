@@ -5,11 +5,11 @@ from contextlib import contextmanager
 
 from tidings.concepts import months
 from tidings.concepts.months import Month
-from tidings.delivery import sending
+from tidings.delivery import posting, sending
 from tidings.errors import NotPublishedError, TidingsError, UnavailableError
 from tidings.ingest.records import SstSource
 from tidings.publish import bulletin_files
-from tidings.service import alerts, backfill, jobs, monthly, sources, verification
+from tidings.service import alerts, backfill, jobs, monthly, sources, trigger_records, verification
 from tidings.service.jobs import Job
 from tidings.service.monthly import Step
 from tidings.service.sound_sst import SoundSst
@@ -64,12 +64,15 @@ class _Poll:
         if stored := self.months_dealt_with():
             with self.stage():
                 self.notes.append(step(verification.verify)(home, self.observed))
+            if home.settings.triggers:
+                step(trigger_records.refresh)(self.observed)
             with self.stage():
                 step(bulletin_files.write_missing)(home, self.awaiting_bulletins(stored[-1]))
             with self.stage():
                 if sent := step(sending.deliver)(home, only_follow_ups=self.is_waiting):
-                    self.notes.append(sending.summary(sent))
+                    self.notes.append(posting.summary(sent))
         alerts.if_not_issued(home)
+        alerts.if_triggers_missed(home)
         alerts.ask_for_approval(home)
         alerts.if_observations_refused(home, self.observed.refusals)
         if self.failures:

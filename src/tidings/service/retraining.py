@@ -43,15 +43,15 @@ def _job(predictand: Predictand) -> str:
 
 def lacks_additions(home: Home, predictand: Predictand) -> bool:
     """Whether the settings name a season, region or group that the model in service lacks."""
-    wanted = Additions.of_settings(home)
+    wanted = Additions.of_settings(home, predictand)
     try:
         return bool(wanted.titles and wanted.lacking_in(read_card(registry.in_service(home, predictand))))
     except TidingsError:
         return False
 
 
-def _subject(home: Home) -> str:
-    return " ".join(Additions.of_settings(home).titles)
+def _subject(home: Home, predictand: Predictand) -> str:
+    return " ".join(Additions.of_settings(home, predictand).titles)
 
 
 def due(home: Home) -> list[Predictand]:
@@ -60,7 +60,11 @@ def due(home: Home) -> list[Predictand]:
     def is_too_soon(predictand: Predictand) -> bool:
         earlier = [run for run in runs.of_job(home.database, _job(predictand)) if run.result]
         if lacks_additions(home, predictand):
-            earlier = [run for run in earlier if run.result != "promoted" and run.subject == _subject(home)]
+            earlier = [
+                run
+                for run in earlier
+                if run.result != "promoted" and run.subject == _subject(home, predictand)
+            ]
         return any(months.now() - run.started_at < WAITS[run.result] for run in earlier)
 
     in_service = registry.predictands_in_service(home)
@@ -76,21 +80,17 @@ def retrain(home: Home, predictand: Predictand = TEMPERATURE) -> str:
     from tidings.store.files import models
     from tidings.training.train import train
 
-    with home.lock("training"), runs.recorded(home, _job(predictand), _subject(home)) as run:
+    with home.lock("training"), runs.recorded(home, _job(predictand), _subject(home, predictand)) as run:
         current = models.in_folder(registry.in_service(home, predictand))
         source = sources.ObservedSource(home)
         card = current.card
-        # The starter is replaced if its observations are named, or if the home fetches from providers
-        # already.
-        own = home.settings.sources
         is_stand_in = observations.awaits_replacement(card)
-        may_replace = is_stand_in and bool(source.address(predictand) or not (own.sst and own.observed))
-        if not (may_replace or observations.has_source(current, source)):
+        if not succession.has_observations(current, source):
             run.result = "kept"
             run.notes.append(f"Kept {card.id}: tidings.toml does not name its observations.")
             return run.notes[0]
         since = months.Month.parse(card.trained_from)
-        additions = Additions.of_settings(home)
+        additions = Additions.of_settings(home, predictand)
         observed = succession.observations(current, source, additions, is_stand_in=is_stand_in)
         plan = succession.plan(current, observed, additions)
         sst = sources.sst_record(home, None, since)

@@ -11,13 +11,14 @@ from sqlalchemy import func, select
 from tidings.concepts import predictands
 from tidings.concepts.months import Month
 from tidings.concepts.predictands import PREDICTANDS, TEMPERATURE, Predictand
+from tidings.concepts.units import UNITS
 from tidings.errors import InputError, UnavailableError
 from tidings.geography import stations
 from tidings.ingest import addresses, download
 from tidings.ingest.observed import climat, station_checks
 from tidings.ingest.observed.reader import read_observed
 from tidings.ingest.readings import Request
-from tidings.service.sources import ObservedSource
+from tidings.service.sources import FIRST_TRAINING_MONTH, ObservedSource
 from tidings.store.database import schema
 from tidings.store.files import station_outcomes
 from tidings.store.home import Home
@@ -61,6 +62,18 @@ def verify(source: ObservedSource, named: str | None, predictand: str | None) ->
     return f"Observed at stations: {added} new, {revised} revised.{left_out}"
 
 
+def measured(home: Home, origin: str, predictand: Predictand) -> station_outcomes.Measured:
+    """All the sound reports of a file, folder or URL. Nothing is stored. Rainfall is in mm."""
+    source = ObservedSource(home, unit=UNITS[predictand.units] if predictand.is_total else None)
+    read = _read(source, origin, climat.FIRST_MONTH, predictand.name, lacking_only=False)
+    tables = [reports[predictand.name] for reports in read if predictand.name in reports]
+    if not tables:
+        raise InputError(
+            f"{public_name(origin) if is_url(origin) else origin} has no reports of {predictand.name}."
+        )
+    return station_outcomes.Measured(station_checks.screened(pd.concat(tables), predictand), predictand)
+
+
 def _store(home: Home, read: Sequence[climat.Reports], name: str) -> int:
     """Returns how many values were rejected."""
     if not read:
@@ -91,11 +104,12 @@ def _store(home: Home, read: Sequence[climat.Reports], name: str) -> int:
 
 
 def _read(
-    source: ObservedSource, origin: str, first: Month, predictand: str | None
+    source: ObservedSource, origin: str, first: Month, predictand: str | None, *, lacking_only: bool = True
 ) -> Iterator[climat.Reports]:
     """From a URL of a folder, the months that are lacking. From anything else, all that it holds."""
     if is_url(origin) and not Path(urlsplit(origin).path).suffix:
-        yield from _fetched(source.home, origin, first)
+        stored = station_outcomes.load(source.home, TEMPERATURE).reports.index
+        yield from _fetched(origin, first, set(stored if lacking_only else ()))
         return
     path = download.local_copy(origin, source.home.cache)
     paths = sorted(one for one in path.iterdir() if one.is_file()) if path.is_dir() else [path]
@@ -109,7 +123,7 @@ def _of_table(source: ObservedSource, path: Path, predictand: Predictand) -> cli
     """Any file of observations whose series are named by their stations' ids."""
     if predictand not in stations.PREDICTANDS:
         raise InputError(f"Stations have normals of temperature and rainfall, and not of {predictand.name}.")
-    observed = read_observed(path, Request(climat.FIRST_MONTH, predictand, source.unit, source.variable))
+    observed = read_observed(path, Request(FIRST_TRAINING_MONTH, predictand, source.unit, source.variable))
     if observed.period_months > 1:
         raise InputError(f"{path.name} holds seasons. Give the stations' months.")
     ids = [stations.id_from(name) for name in observed.sites]
@@ -117,9 +131,8 @@ def _of_table(source: ObservedSource, path: Path, predictand: Predictand) -> cli
     return {predictand.name: table.loc[:, ~table.columns.duplicated()]}
 
 
-def _fetched(home: Home, folder: str, first: Month) -> Iterator[climat.Reports]:
+def _fetched(folder: str, first: Month, have: set[int]) -> Iterator[climat.Reports]:
     """A month that the host lacks, or that is damaged, stops no other. It is asked for again next time."""
-    have = set(station_outcomes.load(home, TEMPERATURE).reports.index)
     last = Month.current().plus(-1)
     parts = urlsplit(folder)
     for month in max(first.plus(1), climat.FIRST_MONTH).through(last):

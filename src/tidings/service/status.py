@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import timedelta
 from itertools import groupby
-from typing import Any, NamedTuple
+from typing import Any
 
 from sqlalchemy import Row, func, select
 
@@ -15,7 +15,8 @@ from tidings.concepts.predictands import PREDICTANDS
 from tidings.delivery import owed
 from tidings.errors import TidingsError
 from tidings.forecast import card as cards
-from tidings.service import retraining
+from tidings.service import retraining, trigger_status
+from tidings.service.finding import Finding
 from tidings.store import additions, registry, standing
 from tidings.store.database import deliveries, events, queries, rejected_months, runs, schema
 from tidings.store.home import Home
@@ -27,12 +28,6 @@ APPROVAL_IS_LATE_AFTER = timedelta(days=7)
 STUCK_AFTER = timedelta(hours=6)
 STALE_OBSERVATIONS_MONTHS = 4
 ADVICE_ON_REJECTED_MONTHS = "Check the source. Each poll looks again, and uses the month once it is sound."
-
-
-class Finding(NamedTuple):
-    topic: str
-    text: str
-    needs_person: bool = False
 
 
 def _newest(home: Home) -> list[Revision]:
@@ -257,7 +252,11 @@ def _when(run: Row[Any]) -> str:
 
 
 def _runs(home: Home) -> Iterator[Finding]:
-    latest = {job: run for job, run in runs.latest(home.database).items() if job not in ("serve", "backfill")}
+    latest = {
+        job: run
+        for job, run in runs.latest(home.database).items()
+        if job not in ("serve", "backfill", trigger_status.BACKTEST_JOB)
+    }
     if "poll" in latest and "run" in latest:  # they do the same work, so only the later one matters
         del latest[min("poll", "run", key=lambda job: latest[job].id)]
     for job, run in sorted(latest.items()):
@@ -374,6 +373,7 @@ _CHECKS: dict[str, Check] = {
     "Runs": _runs,
     "Backfill": _backfills,
     "Delivery": _deliveries,
+    trigger_status.TOPIC: trigger_status.findings,
 }
 _PROBES: dict[str, Check] = {
     "Probe SST": _probe_sst,

@@ -12,10 +12,18 @@ from tidings.ingest.readings import Request
 from tidings.ingest.records import Observed
 from tidings.recipes import RECIPES
 from tidings.service import training_records
+from tidings.service.observations import awaits_replacement, has_source
 from tidings.service.sources import ObservedSource
 from tidings.store.additions import Additions
 from tidings.store.database import rejected_months
 from tidings.training.plans import Plan
+
+
+def has_observations(current: Model, source: ObservedSource) -> bool:
+    """A starter is replaced if its observations are named, or if the home fetches from providers already."""
+    own = source.home.settings.sources
+    is_at_hand = bool(source.address(current.card.quantity) or not (own.sst and own.observed))
+    return (awaits_replacement(current.card) and is_at_hand) or has_source(current, source)
 
 
 def observations(

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tidings import files
-from tidings.concepts.periods import Window
-from tidings.concepts.predictands import Predictand
+from tidings.concepts.periods import SEASON, Window
+from tidings.concepts.predictands import PREDICTANDS, Predictand, stored_as
 from tidings.errors import TidingsError
 from tidings.forecast.card import Card, how_to_add, read_card
 from tidings.settings import Group
@@ -31,10 +31,17 @@ class Additions:
     only_regions: bool = False
 
     @classmethod
-    def of_settings(cls, home: Home) -> Additions:
+    def of_settings(cls, home: Home, predictand: Predictand) -> Additions:
+        """A trigger adds its season, unless that is among the running ones."""
         settings = home.settings
         regions = home.path / Path(settings.regions).expanduser() if settings.regions else None
-        return cls(settings.seasons, settings.groups, regions, settings.name_field)
+        of_triggers = (
+            one.season
+            for one in settings.triggers
+            if stored_as(one.predictand) == predictand and one.season.months != SEASON.months
+        )
+        seasons = list(dict.fromkeys([*settings.seasons, *of_triggers]))
+        return cls(seasons, settings.groups, regions, settings.name_field)
 
     def read_regions(self) -> list[Area]:
         if not self.regions:
@@ -65,9 +72,9 @@ def _key(kind: str, *parts: object) -> str:
 
 def advice(home: Home, only: Predictand | None = None) -> Iterator[str]:
     """For each model in service that lacks something from the settings, what it is and how to add it."""
-    wanted = Additions.of_settings(home)
-    in_service = registry.predictands_in_service(home) if wanted.titles else []
-    for predictand in (one for one in in_service if only in (None, one)):
+    asked = {one: Additions.of_settings(home, one) for one in ([only] if only else PREDICTANDS.values())}
+    in_service = registry.predictands_in_service(home) if any(one.titles for one in asked.values()) else []
+    for predictand, wanted in ((one, asked[one]) for one in in_service if one in asked):
         with suppress(TidingsError):  # a damaged model is reported where it is used
             card = read_card(registry.in_service(home, predictand, checked=False))
             if lacking := wanted.lacking_in(card):

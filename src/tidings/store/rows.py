@@ -1,7 +1,7 @@
 """From a forecast file to the forecasts of some sites, and from those to rows of the database."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -47,7 +47,7 @@ def at_sites(
         "units": model.card.quantity.units,
     }
     horizons = model.horizons_from(month)
-    fields = fields_at(model, month, contents, horizons, sites)
+    fields = fields_at(model, month, contents.fields, horizons, sites)
     del fields["mean"]
     low, high = (fields["temperature"] + fields[end] - fields["q50"] for end in ("q10", "q90"))
     fields |= {"temperature_q10": low, "temperature_q90": high}
@@ -85,12 +85,12 @@ def _labels(model: Model, site: Site) -> dict[str, Any]:
 def fields_at(
     model: Model,
     month: Month,
-    contents: forecast_files.Contents,
+    stored: Mapping[str, np.ndarray],
     horizons: Sequence[Horizon],
     sites: Sequence[Site],
 ) -> dict[str, np.ndarray]:
     """As (horizon, site). A town's are for its station."""
-    fields = forecast_files.fields(model, month, contents, horizons, [site.position or 0 for site in sites])
+    fields = forecast_files.fields(model, month, stored, horizons, [site.position or 0 for site in sites])
     fields["has_signal"] = np.ones_like(fields["dry_season"])
     if towns := [at for at, site in enumerate(sites) if site.station]:
         areas = {name: field[:, towns] for name, field in fields.items()}

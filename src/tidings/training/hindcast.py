@@ -13,6 +13,7 @@ from tidings.concepts.months import Month
 from tidings.concepts.periods import Horizon, Window
 from tidings.errors import InputError
 from tidings.forecast.anomalies import as_maps
+from tidings.forecast.model import Model
 from tidings.forecast.predict import predict
 from tidings.ingest.records import Observed, SstRecord
 from tidings.progress import progress
@@ -23,7 +24,7 @@ from tidings.training.plans import Fold, Plan
 log = logging.getLogger(__name__)
 REFIT_YEARS = 5
 LEFT_OUT_MONTHS = 36
-_KEPT = ["mean", "sd", "opportunity", "p_warm", "departure", "trend", "trend_sd", "normal_sd"]
+_KEPT = ["mean", "sd", "opportunity", "p_warm", "departure", "trend", "trend_sd", "normal_sd", "temperature"]
 type Mapper = Callable[..., Iterable[Any]]
 
 
@@ -61,10 +62,13 @@ def as_if_live(
     mapper: Mapper = map,
 ) -> list[Hindcast]:
     """For each of the plan's windows. A refit sees nothing from its own January on."""
+    return _hindcasts(sst, observed, plan, live_blocks(sst, first, last, plan, refit_years), mapper)
+
+
+def live_blocks(sst: SstRecord, first: Month, last: Month, plan: Plan, refit_years: int) -> list[Block]:
     months = _sst_months(sst, first, last, plan)
     refits = 12 * (first.year + (months // 12 - first.year) // refit_years * refit_years)
-    blocks = [Block(Fold(Month(refit - 1)), months[refits == refit]) for refit in np.unique(refits)]
-    return _hindcasts(sst, observed, plan, blocks, mapper)
+    return [Block(Fold(Month(refit - 1)), months[refits == refit]) for refit in np.unique(refits)]
 
 
 def cross_validated(
@@ -141,11 +145,17 @@ def _hindcasts(
     return [Hindcast(window, of_window(window, leads), blocks) for window, leads in plan.leads.items()]
 
 
-def _forecast_block(sst: SstRecord, observed: Observed, plan: Plan, block: Block) -> xr.Dataset:
+def fit_and_forecast(
+    sst: SstRecord, observed: Observed, plan: Plan, block: Block
+) -> tuple[Model, xr.Dataset]:
     fold, months = block
     model, _ = fit_model(sst, observed, fold, plan, only_for=months)
     maps = as_maps(sst.values[np.isin(sst.months, months)], months)
-    forecasts = predict(model, maps, [()] * months.size, observed.on(model.domain))
+    return model, predict(model, maps, [()] * months.size, observed.on(model.domain))
+
+
+def _forecast_block(sst: SstRecord, observed: Observed, plan: Plan, block: Block) -> xr.Dataset:
+    model, forecasts = fit_and_forecast(sst, observed, plan, block)
     quoted = track_record.quoted_hit_rates(model, forecasts["time"], forecasts["delay"])
     positions = [observed.domain.position_of(site) for site in model.sites]
     return forecasts[_KEPT].assign(quoted_hit_rate=quoted).drop_vars("withheld").assign_coords(site=positions)

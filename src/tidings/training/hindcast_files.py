@@ -5,8 +5,9 @@ Temperatures are on the scale and in the units of the observed file. Totals are 
 
 import csv
 import io
+import re
 from collections.abc import Iterator, Mapping, Sequence
-from functools import reduce
+from functools import cache, reduce
 from itertools import product
 from math import isnan
 from pathlib import Path
@@ -18,8 +19,10 @@ from tidings import files
 from tidings.concepts import units
 from tidings.concepts.months import Month
 from tidings.concepts.periods import Window
+from tidings.concepts.thresholds import COLUMNS, Threshold
 from tidings.forecast import cf
 from tidings.forecast.distribution import THIRDS, Distribution, Normal
+from tidings.forecast.exceedance import Distributions, Odds
 from tidings.forecast.seasonality import timeline
 from tidings.forecast.site_forecast import DECILES
 from tidings.ingest.records import Observed
@@ -30,31 +33,45 @@ NUMBER = "%.6f"
 _SPREADS = ("sd", "baseline_sd")
 
 
-def write(hindcasts: Sequence[Hindcast], observed: Observed, path: Path) -> None:
+def write(
+    hindcasts: Sequence[Hindcast], observed: Observed, path: Path, thresholds: Sequence[Threshold] = ()
+) -> None:
     """Several named seasons are told apart by one more column, or dimension: `season`."""
     predictand = observed.predictand
     unit = units.named(predictand.units) if predictand.is_total else observed.unit
     positions = reduce(np.union1d, (one.forecasts["site"].values for one in hindcasts))
     observed = observed.only(positions)
+    is_netcdf = path.suffix.lower() == ".nc"
     tables = {}
     for window, forecasts, _ in hindcasts:
-        table = _table(forecasts.reindex(site=positions), observed, window).rename(time="sst_month")
-        for name in table.keys() - {"opportunity"}:
-            table[name] = (unit.for_differences if name in _SPREADS else unit).from_base(table[name])
-        tables[window.key] = table
-    if path.suffix.lower() != ".nc":
+        table = _table(
+            forecasts.reindex(site=positions), observed, window, thresholds, with_words=not is_netcdf
+        )
+        for name in table:
+            if not re.search("opportunity|chance|words", str(name)):
+                table[name] = (unit.for_differences if name in _SPREADS else unit).from_base(table[name])
+        tables[window.key] = table.rename(time="sst_month")
+    if not is_netcdf:
         _write_csv(tables, observed.sites, unit.label, path)
         return
     table, *others = tables.values()
     if others:
         table = xr.concat([table, *others], "season", join="outer")
     dataset = cf.as_cf(table, observed.domain, predictand, unit, title=f"Hindcast of {observed.title}")
+    dataset.attrs |= {f"{one.side}_in_words": str(one) for one in thresholds}
     if others:
         dataset = dataset.assign_coords(season=("season", list(tables), {"long_name": "named season"}))
     files.write(path, cf.encode(cf.in_cf_order(dataset)))
 
 
-def _table(forecasts: xr.Dataset, observed: Observed, window: Window) -> xr.Dataset:
+def _table(
+    forecasts: xr.Dataset,
+    observed: Observed,
+    window: Window,
+    thresholds: Sequence[Threshold],
+    *,
+    with_words: bool,
+) -> xr.Dataset:
     predictand = observed.predictand
     normal = forecasts["mean"] - forecasts["departure"]
     forecast, baseline, climate = (
@@ -77,8 +94,28 @@ def _table(forecasts: xr.Dataset, observed: Observed, window: Window) -> xr.Data
         "lower_tercile": climate.quantile(THIRDS[0]),
         "upper_tercile": climate.quantile(THIRDS[1]),
     }
+    offset = 0 if predictand.is_total else forecasts["temperature"] - forecasts["mean"]
+    distributions = Distributions(forecast, baseline, climate, offset, forecasts["p_warm"].isnull())
+    for threshold in thresholds:
+        odds = Odds(*map(np.asarray, distributions.odds(threshold)))
+        added = odds.columns(threshold) | (
+            {f"{threshold.side}_in_words": _words(threshold, odds)} if with_words else {}
+        )
+        names = (name.format(threshold.side) for name in COLUMNS)
+        columns |= {name: (normal.dims, added[name]) for name in names if name in added}
     table = xr.Dataset(columns).drop_vars("site").transpose("time", "site", "lead")
     return table.where((centres % 12).isin(window.centres)) if window.is_named else table
+
+
+def _words(threshold: Threshold, odds: Odds) -> np.ndarray:
+    """As fields of a CSV file. A threshold changes only with the site, the time of year and the fit."""
+
+    @cache
+    def field(*ways: float | None) -> str:
+        return _quoted(threshold.in_words(*ways))
+
+    ways = (np.where(np.isnan(way), None, way.round(6)) for way in (odds.departure, odds.actual))
+    return np.asarray(np.frompyfunc(field, 2, 1)(*ways))
 
 
 def _write_csv(tables: Mapping[str, xr.Dataset], sites: tuple[str, ...], unit: str, path: Path) -> None:
@@ -90,13 +127,17 @@ def _write_csv(tables: Mapping[str, xr.Dataset], sites: tuple[str, ...], unit: s
 
 
 def _lines(table: xr.Dataset, sites: tuple[str, ...], ending: str) -> Iterator[str]:
-    """A month at a time, so that the memory does not grow with the file. Only `observed` can be blank."""
+    """A month at a time, so that the memory does not grow with the file."""
     keys = list(product(map(_quoted, sites), table["lead"].values.tolist()))
-    forms = {"opportunity": "%d", "observed": "%s"}
-    form = ",".join(forms.get(str(name), NUMBER) for name in table)
+    may_be_blank = [
+        name for name in table if re.search("observed|above|below", str(name)) and "words" not in str(name)
+    ]
+    forms = dict.fromkeys([*may_be_blank, "above_in_words", "below_in_words"], "%s") | {"opportunity": "%d"}
+    form = ",".join(forms.get(name, NUMBER) for name in table)
     for at, month in enumerate(map(str, map(Month, table["sst_month"].values))):
         columns = {name: one.values[at].ravel().tolist() for name, one in table.data_vars.variables.items()}
-        columns["observed"] = ["" if isnan(value) else NUMBER % value for value in columns["observed"]]
+        for name in may_be_blank:
+            columns[name] = ["" if isnan(value) else NUMBER % value for value in columns[name]]
         rows = zip(keys, columns["mean"], zip(*columns.values(), strict=True), strict=True)
         yield "".join(
             f"{site},{month},{lead},{form % row},{ending}\n"
@@ -105,7 +146,7 @@ def _lines(table: xr.Dataset, sites: tuple[str, ...], ending: str) -> Iterator[s
         )
 
 
-def _quoted(site: str) -> str:
+def _quoted(text: str) -> str:
     field = io.StringIO()
-    csv.writer(field).writerow([spreadsheet_text(site)])
+    csv.writer(field).writerow([spreadsheet_text(text)])
     return field.getvalue().removesuffix("\r\n")

@@ -85,7 +85,7 @@ def forecasts_csv(home: OpenHome, selection: SelectionQuery) -> Response:
 def forecasts_workbook(home: OpenHome, selection: SelectionQuery) -> Response:
     """The same forecasts, as an Excel workbook."""
     asked = selection.asked
-    quantity = asked.quantity(selection.filter(home))
+    quantity = asked.quantity(selection.filter(home).predictand)
     content = workbooks.of_forecasts(
         _table(home, selection), quantity, home.settings.units, asked.degree_days(home)
     )
@@ -108,8 +108,7 @@ def place(home: OpenHome, view: ViewQuery) -> list[dict[str, Any]]:
     """One month's forecasts for any position on land, or for a site, a town or a country."""
     issue, site = view.as_stored.issue_at_place(home, or_earlier=False)
     view.exact_horizon(issue)  # refuses a lead that the model lacks
-    degree_days = home.settings.degree_days(view.predictand, view.base)
-    columns, rows = reading.at_place(issue, site, view.window_in(issue), degree_days)
+    columns, rows = reading.at_place(issue, site, view.window_in(issue), view.asked)
     return [dict(zip(columns, row, strict=True)) for row in rows]
 
 
@@ -147,13 +146,19 @@ def scores(home: OpenHome, selection: SelectionQuery, response: Response) -> lis
     return scorecard.as_rows(scorecard.by_kind(home.database, where))
 
 
+@router.get("/triggers")
+def triggers(home: OpenHome) -> Response:
+    """Every check of the triggers."""
+    return Response("".join(tables.as_json(reading.trigger_checks(home))), media_type="application/json")
+
+
 @router.get("/grid.nc", response_class=Response)
 def grid(home: OpenHome, view: ViewQuery) -> Response:
     """One month's forecasts for every cell, with its SST, as CF netCDF."""
     issue = view.issue(home, or_earlier=False)
     revision = issue.revision
     window = view.window_in(issue)
-    content = cf.encode(issue.grid(window))
+    content = cf.encode(issue.grid(window, view.asked.thresholds))
     return Response(
         content,
         media_type="application/x-netcdf",

@@ -13,20 +13,19 @@ from tidings.concepts.predictands import DEGREE_DAYS, PREDICTANDS, TEMPERATURE, 
 from tidings.errors import InputError, NotFoundError
 from tidings.forecast.site_forecast import Forecast
 from tidings.geography import stations
-from tidings.publish import pages
+from tidings.publish import pages, trigger_accounts
 from tidings.publish.drawing import charts
 from tidings.publish.exports import tables
 from tidings.publish.reports import scorecard
-from tidings.publish.words import wording
-from tidings.reading import forecasts as reading
-from tidings.skill import track_record
+from tidings.publish.words import rules, wording
+from tidings.skill import backtests, track_record
 from tidings.store import registry
 from tidings.store.database import queries
 from tidings.store.database.connection import Database
 from tidings.store.home import Home
 from tidings.store.standing import Kind, Revision
 from tidings.web.parameters import OpenHome, Selection, SelectionQuery
-from tidings.web.rendering import page, stored_predictands, stored_windows
+from tidings.web.rendering import page, stored_predictands, stored_windows, threshold_problem
 
 router = APIRouter(include_in_schema=False)
 PAGE_ROWS = 30
@@ -99,10 +98,13 @@ def charted_lead(home: Home, where: queries.Filter) -> int | None:
     return None
 
 
-def shown_forecasts(home: Home, selection: Selection, where: queries.Filter, **paging: Any) -> list[Forecast]:
-    """Newest first, and as degree days if those are chosen."""
+def shown_forecasts(
+    home: Home, selection: Selection, where: queries.Filter, **paging: Any
+) -> list[tuple[Forecast, list[tables.Chance]]]:
+    """Newest first, as degree days if those are chosen, and with the chance of each threshold."""
     rows = queries.rows(home.database, where, newest_first=True, **paging)
-    return reading.forecasts_in(tables.of_forecasts(rows, degree_days=selection.asked.degree_days(home)))
+    table = selection.asked.table(home, rows, where.predictand)
+    return [(row.as_forecast(), chances) for row, chances in tables.split(table)]
 
 
 def _record(home: Home, where: queries.Filter) -> track_record.Tally:
@@ -114,7 +116,7 @@ def _record(home: Home, where: queries.Filter) -> track_record.Tally:
 def _listing(request: Request, home: Home, selection: Selection, site: str | None) -> HTMLResponse:
     context = _filters(home, selection)
     where = context["where"]
-    rows = list[Forecast]()
+    shown = []
     total = downloadable = 0
     if where:
         # A withdrawn month stays in the list, with its reason. A download leaves it out.
@@ -124,7 +126,12 @@ def _listing(request: Request, home: Home, selection: Selection, site: str | Non
         total = _count(home.database, listed, version)
         downloadable = _count(home.database, standing, version)
         offset = (selection.page - 1) * PAGE_ROWS
-        rows = shown_forecasts(home, selection, listed, limit=PAGE_ROWS, offset=offset)
+        try:
+            shown = shown_forecasts(home, selection, listed, limit=PAGE_ROWS, offset=offset)
+        except InputError as error:
+            context |= {"problem": threshold_problem(error), "status": 400}
+            total = 0
+    rows = [forecast for forecast, _ in shown]
     newest = next(iter(rows), None)
     return page(
         request,
@@ -132,6 +139,7 @@ def _listing(request: Request, home: Home, selection: Selection, site: str | Non
         **context,
         site=where.sites[0] if where and site else site,
         rows=rows,
+        chances=[chances for _, chances in shown],
         station=stations.with_id(newest.station, stored_as(newest.predictand.name))
         if newest and newest.station
         else None,
@@ -209,6 +217,13 @@ def _why_unscored(home: Home, where: queries.Filter) -> str:
         else ""
     )
     return f"None is verified yet: {len(outside):,} await the end of their period, or its observations.{also}"
+
+
+@router.get("/triggers")
+def triggers(request: Request, home: OpenHome, name: str | None = None) -> HTMLResponse:
+    chosen = name and home.settings.trigger(name).name
+    accounts = [one for one in trigger_accounts.accounts(home) if not chosen or one.name == chosen]
+    return page(request, "triggers", accounts=accounts, chosen=chosen, rules=rules, yearly=backtests.yearly)
 
 
 @router.get("/data")

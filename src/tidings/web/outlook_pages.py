@@ -14,21 +14,22 @@ from tidings.forecast import sites
 from tidings.forecast.sites import Site
 from tidings.geography import towns
 from tidings.geography.places import Place, by_name, name_key
-from tidings.publish import outlooks, pages, past_forecasts, stored_pages
+from tidings.publish import outlooks, pages, past_forecasts, stored_pages, trigger_accounts
 from tidings.publish.bulletin import Bulletin
+from tidings.publish.exports import tables
 from tidings.publish.issue import Issue
 from tidings.publish.outlooks import Outlook
 from tidings.publish.overview import Overview, can_be_mapped
 from tidings.publish.words import notices
 from tidings.publish.words.notices import Notice
-from tidings.reading.forecasts import newest_withdrawal
+from tidings.reading.forecasts import Asked, newest_withdrawal
 from tidings.store import standing
 from tidings.store.database import events, queries
 from tidings.store.home import Home
 from tidings.store.standing import Revision
 from tidings.web import search
 from tidings.web.parameters import OpenHome, View, ViewQuery
-from tidings.web.rendering import page, stored_predictands, url
+from tidings.web.rendering import page, stored_predictands, threshold_problem, url
 
 router = APIRouter(include_in_schema=False)
 MOST_SITES_LISTED = 200
@@ -154,6 +155,7 @@ def front(request: Request, home: OpenHome, view: ViewQuery) -> HTMLResponse:
         unlisted=len(places[MOST_SITES_LISTED:]),
         models=[one for one in models if one.trial or one == standing.current(stored)],
         overview=overview,
+        triggers=trigger_accounts.accounts(home, view.sst_month),
         notices=_notices(home, view, [issue.revision]),
     )
 
@@ -194,6 +196,18 @@ def _lacking(home: Home, shown: Sequence[Outlook]) -> list[Predictand]:
     return [PREDICTANDS[one.predictand] for one in edition if one.predictand not in had]
 
 
+def _threshold_chances(outlook: Outlook, view: View) -> dict[str, Any]:
+    """Each period with the chance of each threshold that is asked for, or why there is none."""
+    issue = outlook.issue
+    asked = Asked(issue.revision.predictand, thresholds=view.asked.thresholds)
+    rows = outlooks.rows_at(issue, [outlook.site]).values() if view.above or view.below else []
+    try:
+        chances = list(tables.split(asked.table(issue.home, rows, asked.predictand)))
+    except InputError as error:
+        return {"chances": [], "threshold_problem": threshold_problem(error)}
+    return {"chances": chances, "threshold_problem": None}
+
+
 @router.get("/place")
 def place(request: Request, home: OpenHome, view: ViewQuery) -> Response:
     if not queries.month_span(home.database):
@@ -226,6 +240,7 @@ def place(request: Request, home: OpenHome, view: ViewQuery) -> Response:
         outlook=outlook,
         outlooks=shown,
         lacking=_lacking(home, shown),
+        **_threshold_chances(outlook, view),
         degree_days=degree_days,
         problem=problem,
         shared_name=name if search.namesakes(home, name)[1:] else None,

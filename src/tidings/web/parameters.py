@@ -10,6 +10,7 @@ from pydantic import AfterValidator, BaseModel, Field, model_validator
 from tidings.concepts import periods, predictands
 from tidings.concepts.months import Month
 from tidings.concepts.periods import MONTH, Horizon, Period, Window
+from tidings.concepts.thresholds import Typed
 from tidings.errors import NotFoundError
 from tidings.forecast.sites import Site
 from tidings.geography import countries, surroundings, towns
@@ -48,6 +49,17 @@ class _Parameters(BaseModel):
     season: str | None = Field(None, description="In place of window: a named season, such as Jun-Sep")
 
     base: str | None = Field(None, description="Of degree days (hdd, cdd), as 18C or 65F", max_length=40)
+    above: str | None = Field(
+        None, description="Adds the chance of a value above this: p80, 120%, 300mm or +1C", max_length=40
+    )
+    below: str | None = Field(
+        None, description="Adds the chance of a value below this, likewise", max_length=40
+    )
+    actual: bool | None = Field(None, description="True for a temperature, false for a departure from normal")
+
+    @property
+    def asked(self) -> reading.Asked:
+        return reading.Asked(self.predictand, self.base, Typed(self.above, self.below, self.actual))
 
     @property
     def chosen_window(self) -> Window | None:
@@ -177,17 +189,10 @@ class Selection(_Parameters):
     all: bool = Field(False, description="Every revision, with trials and withdrawn ones")
     current: bool = Field(False, description="Only issued forecasts: none that is held, and no trial")
     of_record: bool = Field(False, description="The revisions that are scored, in place of the current ones")
-    above: str | None = Field(None, description="Adds the chance of a value above this", max_length=40)
-    below: str | None = Field(None, description="Adds the chance of a value below this", max_length=40)
-    actual: bool | None = Field(None, description="True for a temperature, false for a departure from normal")
     time_of_year: int | None = Field(
         None, description="The month at the period's middle, from 1", ge=1, le=12
     )
     page: Count = Field(1, description="For the web pages; downloads are never paged")
-
-    @property
-    def asked(self) -> reading.Asked:
-        return reading.Asked(self.predictand, self.base, self.above, self.below, self.actual)
 
     def filter(self, home: Home) -> queries.Filter:
         where = queries.Filter(

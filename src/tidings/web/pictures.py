@@ -63,7 +63,7 @@ def history(request: Request, home: OpenHome, selection: SelectionQuery) -> Resp
     if not (where.sites and (lead := charted_lead(home, where))):
         raise NotFoundError("There are no forecasts to chart. Name a site.")
     limit = None if where.first else CHARTED_MONTHS
-    rows = shown_forecasts(home, selection, replace(where, leads=[lead]), limit=limit)
+    rows = [row for row, _ in shown_forecasts(home, selection, replace(where, leads=[lead]), limit=limit)]
     # An area's values are never drawn in one line with a station's.
     rows = [row for row in rows if (row.station, row.area) == (rows[0].station, rows[0].area)]
     amounts = Amounts.of(rows[0].predictand, home.settings.units)

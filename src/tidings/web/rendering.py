@@ -9,7 +9,8 @@ from fastapi.responses import HTMLResponse
 
 from tidings.concepts.periods import MONTH, SEASON
 from tidings.concepts.predictands import PREDICTANDS
-from tidings.errors import ModelError
+from tidings.concepts.thresholds import AmbiguousThresholdError
+from tidings.errors import InputError, ModelError
 from tidings.forecast.card import read_card
 from tidings.publish import pages
 from tidings.store import registry
@@ -36,10 +37,17 @@ def page(request: Request, name: str, status: int = 200, **context: Any) -> HTML
         "typed": typed,
         "path": request.url.path,
         "sample": home.is_sample,
+        "has_triggers": bool(home.settings.triggers),
         "issuer": home.settings.issuer,
         "units": home.settings.units,
     }
     return HTMLResponse(pages.render(f"web/{name}.html", **shared, **context), status)
+
+
+def threshold_problem(error: InputError) -> str:
+    """For beside a form."""
+    is_unclear = isinstance(error, AmbiguousThresholdError)
+    return f"{error.cause} Choose which you mean." if is_unclear else error.cause
 
 
 def stored_predictands(home: Home) -> list[tuple[str, str]]:

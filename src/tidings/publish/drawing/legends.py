@@ -90,6 +90,15 @@ def sequential(values: np.ndarray, steps: Sequence[float], *, title: str, neutra
     return _shading(values, steps, [_ramp(title, "YlGnBu", 0.2, 0.9, steps)], neutral)
 
 
+def one_side(
+    values: np.ndarray, steps: Sequence[float], colour_map: str, *, is_more: bool, title: str, neutral: str
+) -> Shading:
+    """In the colours of one side of a diverging colour map."""
+    return _shading(
+        values, steps, [_ramp(title, colour_map, *((0.57, 1) if is_more else (0.43, 0)), steps)], neutral
+    )
+
+
 def side_colours(colour_map: str) -> tuple[str, str, str]:
     """One colour each for the lower, middle and upper tercile."""
     return to_hex(colormaps[colour_map](0.14)), NEAR_NORMAL, to_hex(colormaps[colour_map](0.84))

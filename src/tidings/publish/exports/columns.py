@@ -73,5 +73,7 @@ def meanings(predictand: Predictand) -> dict[str, str]:
             f"chance_{side}": f"The chance, from 0 to 1, of a period {side} it.",
             f"{side}_actual": f"The threshold itself, in {unit}, and not as a departure.",
             f"{side}_in_words": "The threshold in words, both ways.",
+            f"usual_chance_{side}": "That chance in the normal's years.",
+            f"baseline_chance_{side}": f"That chance by {baseline} alone.",
         }
     return columns

@@ -9,14 +9,14 @@ from itertools import batched, chain, starmap
 from typing import Any, NamedTuple
 
 from tidings.concepts.predictands import DEGREE_DAYS, DegreeDays, Predictand
-from tidings.concepts.thresholds import Threshold
+from tidings.concepts.thresholds import COLUMNS, Threshold
 from tidings.concepts.units import UNITS
 from tidings.forecast.site_forecast import Forecast
 from tidings.publish.words.rounding import percentages
 from tidings.store.database.forecast_row import ForecastRow
 from tidings.text import aligned, spreadsheet_text
 
-THRESHOLD_COLUMNS = ("{}", "chance_{}", "{}_actual", "{}_in_words")
+ROWS_AT_ONCE = 1000
 _FOR_READERS = (
     "site", "predictand", "season", "p_below", "p_near", "p_above", "opportunity", "p_warm", "dry_season",
     "q10", "q50", "q90", "normal_value", "trend", "units",
@@ -29,49 +29,52 @@ class Table(NamedTuple):
     rows: Iterable[Sequence[Any]]
 
 
+class Chance(NamedTuple):
+    """What a threshold adds to a forecast's row, in the order of its `COLUMNS`. None is unknown."""
+
+    value: float | None
+    chance: float | None
+    actual: float | None
+    in_words: str
+    usual_chance: float | None
+    baseline_chance: float | None
+
+
 def of_forecasts(
     forecasts: Iterable[ForecastRow],
     thresholds: Sequence[Threshold] = (),
     degree_days: DegreeDays | None = None,
 ) -> Table:
-    """With `degree_days`, the rows are of temperature at stations, and are turned into those.
+    """With `degree_days`, the rows are of temperature at stations, and are turned into those."""
+    if not (thresholds or degree_days):
+        return Table(ForecastRow._fields, forecasts)
+    from tidings.publish import degree_day_rows, threshold_chances  # numpy is slow to import
 
-    Each threshold adds its `THRESHOLD_COLUMNS`. The chance is unknown if it needs a normal that is.
-    """
-    if degree_days:
-        from tidings.publish import degree_day_rows  # numpy is slow to import
+    def rows() -> Iterator[Sequence[Any]]:
+        for batch in batched(forecasts, ROWS_AT_ONCE, strict=False):
+            chances = [threshold_chances.of(batch, one, degree_days) for one in thresholds]
+            for stored, *added in zip(batch, *chances, strict=True):
+                yield (*(degree_day_rows.of(stored, degree_days) if degree_days else stored), *chain(*added))
 
-    def of_threshold(stored: ForecastRow, shown: ForecastRow, threshold: Threshold) -> list[Any]:
-        departure, actual = threshold.both_ways(shown.actual_normal)
-        value = actual if threshold.predictand.is_total else departure
-        chance = None
-        if value is not None and degree_days:
-            chance = degree_day_rows.chance_above(stored, degree_days, value)
-        elif value is not None and not shown.dry_season:
-            chance = float(shown.distribution.above(value))
-        if chance is not None and threshold.side == "below":
-            chance = 1 - chance
-        numbers = [None if number is None else round(number, 6) for number in (value, chance, actual)]
-        return [*numbers, threshold.in_words(shown.actual_normal)]
-
-    def whole(stored: ForecastRow) -> Sequence[Any]:
-        shown = degree_day_rows.of(stored, degree_days) if degree_days else stored
-        return (*shown, *(cell for one in thresholds for cell in of_threshold(stored, shown, one)))
-
-    added = [name.format(one.side) for one in thresholds for name in THRESHOLD_COLUMNS]
-    return Table([*ForecastRow._fields, *added], map(whole, forecasts) if added or degree_days else forecasts)
+    added = [name.format(one.side) for one in thresholds for name in COLUMNS]
+    return Table([*ForecastRow._fields, *added], rows())
 
 
-def split(table: Table) -> Iterator[tuple[ForecastRow, list[tuple[float | None, str]]]]:
-    """Each row of `of_forecasts` as its forecast, and each threshold's chance and words."""
+def split(table: Table) -> Iterator[tuple[ForecastRow, list[Chance]]]:
+    """Each row of `of_forecasts` as its forecast, and what its thresholds add."""
     width = len(ForecastRow._fields)
     for row in table.rows:
-        added = batched(row[width:], len(THRESHOLD_COLUMNS), strict=True)
-        yield ForecastRow._make(row[:width]), [(chance, words) for _, chance, _, words in added]
+        added = batched(row[width:], len(COLUMNS), strict=True)
+        yield ForecastRow._make(row[:width]), list(map(Chance._make, added))
 
 
 def threshold_sides(table: Table) -> list[str]:
-    return list(table.columns[len(ForecastRow._fields) :: len(THRESHOLD_COLUMNS)])
+    return list(table.columns[len(ForecastRow._fields) :: len(COLUMNS)])
+
+
+def for_a_person(chances: Sequence[Chance]) -> list[float | str | None]:
+    """For each threshold: its chance, its usual chance and its words."""
+    return [cell for one in chances for cell in (one.chance, one.usual_chance, one.in_words)]
 
 
 def for_readers(forecasts: Iterable[ForecastRow]) -> Table:
@@ -134,7 +137,7 @@ def forecasts_in_brief(table: Table, predictand: Predictand, units: str) -> Tabl
         shares = " ".join(f"{percent:3}%" for percent in percentages(forecast.chances))
         return shares if forecast.has_signal else "no signal"
 
-    def brief(row: ForecastRow, thresholds: Sequence[tuple[float | None, str]]) -> list[Any]:
+    def brief(row: ForecastRow, thresholds: Sequence[Chance]) -> list[Any]:
         forecast = row.as_forecast()
         origin = forecast.origin
         kind = [origin.kind, "in training"] if origin.in_training else [origin.kind]
@@ -152,7 +155,7 @@ def forecasts_in_brief(table: Table, predictand: Predictand, units: str) -> Tabl
             forecast.p_warm,
             f"{'above' if forecast.signal_is_up else 'below'} {baseline}" if forecast.opportunity else "",
             "" if forecast.observed is None else format(forecast.observed, form),
-            *chain(*thresholds),
+            *for_a_person(thresholds),
             origin.model,
             origin.revision,
             ", ".join(kind),
@@ -162,7 +165,9 @@ def forecasts_in_brief(table: Table, predictand: Predictand, units: str) -> Tabl
         values = [f"total {predictand.units} (80% range)"]
     else:
         values = [f"departure {predictand.units}", f"mean °{units} (80% range)"]
-    added = [title for side in threshold_sides(table) for title in (f"chance_{side}", "of a value")]
+    added = [
+        title for side in threshold_sides(table) for title in (f"chance_{side}", "usually", "of a value")
+    ]
     columns = ["site", "forecast for", "SST month", "period", "below/near/above", *values, "p_warm"]
     columns += ["opportunity", "observed", *added, "model", "rev", "kind"]
     return Table(columns, starmap(brief, split(table)))

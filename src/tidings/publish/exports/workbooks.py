@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Mapping, Sequence
-from itertools import chain, islice
+from itertools import islice
 from typing import Any, NamedTuple
 
 from openpyxl import Workbook
@@ -66,7 +66,7 @@ def of_forecasts(table: Table, predictand: Predictand, units: str, degree_days: 
 
 
 def _outlook(table: Table, amounts: Amounts, quantity: str) -> Sheet:
-    def cells(row: ForecastRow, thresholds: Sequence[tuple[float | None, str]]) -> list[Any]:
+    def cells(row: ForecastRow, thresholds: Sequence[tables.Chance]) -> list[Any]:
         forecast = row.as_forecast()
         values = [forecast.actual(value) for value in (row.q50, row.q10, row.q90, row.normal_value)]
         is_temperature = row.temperature is not None
@@ -88,7 +88,7 @@ def _outlook(table: Table, amounts: Amounts, quantity: str) -> Sheet:
             if is_temperature or amounts.predictand.is_total
             else f"{amounts.symbol} from normal",
             *(forecast.chances or [None] * 3),
-            *chain(*thresholds),
+            *tables.for_a_person(thresholds),
             quantity,
             wording.subject(forecast) or row.site,
             forecast.sst_month.name,
@@ -98,7 +98,8 @@ def _outlook(table: Table, amounts: Amounts, quantity: str) -> Sheet:
     less, more = amounts.predictand.sides
     titles = ["Place", "Season", "Expected", "Low (80% range)", "High (80% range)", "Normal", "Units"]
     titles += [f"Chance {less}", "Chance near normal", f"Chance {more}"]
-    titles += [title for side in tables.threshold_sides(table) for title in (f"Chance {side}", "Threshold")]
+    for side in tables.threshold_sides(table):
+        titles += [f"Chance {side}", "Chance usually", "Threshold"]
     titles += ["Quantity", "Forecast for", "From the ocean of", "Remarks"]
     formats = dict.fromkeys(range(2, 6), f"#,##0.{'0' * amounts.digits}".rstrip("."))
     formats |= {at: "0%" for at, title in enumerate(titles) if title.startswith("Chance")}

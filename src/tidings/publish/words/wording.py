@@ -117,6 +117,14 @@ def degree_days_title(wanted: DegreeDays, units: str) -> str:
     return f"{wanted.predictand.title} from {base}"
 
 
+def usually(usual_chance: float, baseline_chance: float, predictand: Predictand) -> str:
+    """What a threshold's chance is to be compared with. Warming has moved it since the normal's years."""
+    usual = numerals.chance(usual_chance)
+    if not predictand.has_trend:
+        return f"usually {usual}"
+    return f"{usual} in the normal’s years, and {numerals.chance(baseline_chance)} in recent years"
+
+
 def subject(forecast: Forecast) -> str:
     """For a list of forecasts: what this one is for, unless that is its site itself."""
     if forecast.station:
@@ -155,6 +163,6 @@ def pacific(nino34: float) -> str:
     return f"The tropical Pacific, which shifts the world’s weather, is {warmth}: {pacific_state(nino34)}."
 
 
-def listed(words: Sequence[str]) -> str:
+def listed(words: Sequence[str], conjunction: str = "and") -> str:
     """'a, b and c'."""
-    return f"{', '.join(words[:-1])} and {words[-1]}" if len(words) > 1 else "".join(words)
+    return f"{', '.join(words[:-1])} {conjunction} {words[-1]}" if len(words) > 1 else "".join(words)

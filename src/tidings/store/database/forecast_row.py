@@ -2,16 +2,13 @@
 
 from datetime import datetime
 from functools import lru_cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from tidings.concepts.months import Month
 from tidings.concepts.periods import Period
 from tidings.concepts.predictands import READABLE
 from tidings.concepts.predictors import LAND, OCEAN, Part
 from tidings.forecast.site_forecast import Forecast, Origin, Usual
-
-if TYPE_CHECKING:
-    from tidings.forecast.distribution import Distribution
 
 _month = lru_cache(maxsize=4096)(Month.parse)
 
@@ -77,20 +74,6 @@ class ForecastRow(NamedTuple):
     @property
     def period(self) -> Period:
         return Period.centred(_month(self.centre), self.window)
-
-    @property
-    def actual_normal(self) -> float | None:
-        """The normal as a total, or as a temperature where that is known."""
-        if READABLE[self.predictand].is_total:
-            return self.normal_value
-        return None if self.temperature is None else self.temperature - self.departure
-
-    @property
-    def distribution(self) -> Distribution:
-        """On the scale of the deciles."""
-        from tidings.forecast.distribution import Distribution
-
-        return Distribution(self.normal_value + self.departure, self.sd, READABLE[self.predictand])
 
     def as_forecast(self) -> Forecast:
         sst_month = _month(self.sst_month)

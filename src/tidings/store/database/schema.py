@@ -23,7 +23,7 @@ from sqlalchemy import (
 
 from tidings.forecast.site_forecast import DECILES
 
-HEAD = "0006"
+HEAD = "0007"
 CHANCES = ("p_warm", "p_below", "p_near", "p_above")
 EDGES = (*DECILES, "lower_tercile", "upper_tercile", "normal_value")
 MEASURES = (
@@ -222,6 +222,41 @@ deliveries = Table(
     _required("updated_at", Moment),
 )
 
+trigger_checks = Table(
+    "trigger_checks",
+    metadata,
+    _key("trigger", Text),
+    _key("rule", Text),
+    _key("sst_month", YEAR_MONTH),
+    _key("revision", Integer),
+    _required("period", Text),
+    _required("checked_at", Moment),
+    _required("fired", Boolean),
+    Column("problem", Text),
+    *(Column(name, Text) for name in ("site", "forecast_for", "in_words")),
+    *(Column(name, Double) for name in ("threshold", "chance", "usual_chance", "baseline_chance")),
+)
+trigger_deliveries = Table(
+    "trigger_deliveries",
+    metadata,
+    _key("trigger", Text),
+    _key("period", Text),
+    _key("recipient", Text),
+    _required("state", Text),
+    _required("detail", Text),
+    _required("updated_at", Moment),
+    Column("fired", Boolean),
+    Column("predictand", Text),
+    Column("sst_month", YEAR_MONTH),
+    Column("revision", Integer),
+)
+backtests = Table(
+    "backtests",
+    metadata,
+    _key("rule", Text),
+    _required("made_at", Moment),
+    _required("content", Text),
+)
 # A view that the migrations define: a forecast with its revision and its outcome. `forecast_view` is the
 # part of it that holds three-month mean temperature.
 all_forecasts_view = Table(

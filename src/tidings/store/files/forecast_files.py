@@ -5,7 +5,7 @@ whose names begin with `series_`, by period and series. Deciles, and whatever el
 worked out when the file is read.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -61,6 +61,19 @@ class MonthForecast(NamedTuple):
     issued_at: datetime
 
 
+def by_month(model: Model, predicted: xr.Dataset) -> Iterator[dict[str, np.ndarray]]:
+    """The result of `predict`, as the fields of each month's `Contents`."""
+    forecasts = values.in_units(predicted, model.card.quantity)
+    sizes = {dim: forecasts.sizes[dim] for dim in ("time", "horizon", "site")}
+    fields = {
+        name: forecasts.variables.get(name, xr.Variable((), np.nan)).set_dims(sizes).values.astype(np.float32)
+        for name in _FIELDS
+    }
+    for at, month in enumerate(map(Month, forecasts["time"].values)):
+        rows = [model.position_of(horizon) for horizon in model.horizons_from(month)]
+        yield {name: field[at, rows] for name, field in fields.items()}
+
+
 def forecast_months(
     model: Model, maps: Sequence[SstMonth], observed: Observed | None, issued_at: datetime | None = None
 ) -> list[MonthForecast]:
@@ -68,14 +81,11 @@ def forecast_months(
     card = model.card
     now = issued_at or months.now().replace(microsecond=0)
     ssts = as_maps(np.stack([sst.values for sst in maps]), np.array([sst.month for sst in maps]))
-    forecasts = values.in_units(predict(model, ssts, [sst.products for sst in maps], observed), card.quantity)
-    sizes = {dim: forecasts.sizes[dim] for dim in ("time", "horizon", "site")}
-    fields = {
-        name: forecasts.variables.get(name, xr.Variable((), np.nan)).set_dims(sizes).values.astype(np.float32)
-        for name in _FIELDS
-    }
+    forecasts = predict(model, ssts, [sst.products for sst in maps], observed)
     made = []
-    for at, (sst, withheld) in enumerate(zip(maps, forecasts["withheld"].values, strict=True)):
+    for sst, own, withheld in zip(
+        maps, by_month(model, forecasts), forecasts["withheld"].values, strict=True
+    ):
         attributes = cf.ATTRIBUTES | {
             "title": f"{card.quantity.title} forecast from the SST of {sst.month.name}",
             "predictand": card.predictand,
@@ -87,8 +97,7 @@ def forecast_months(
             "sst_source": sst.source,
             "license": f"{card.sst.terms} {card.observed.terms}",
         }
-        rows = [model.position_of(horizon) for horizon in model.horizons_from(sst.month)]
-        contents = Contents(sst.values, {name: field[at, rows] for name, field in fields.items()}, attributes)
+        contents = Contents(sst.values, own, attributes)
         dataset = _as_cf(model, sst.month, contents)
         file = cf.encode(dataset, is_classic=dataset.nbytes < COMPRESSED_FROM_BYTES)
         made.append(MonthForecast(sst, contents, file, withheld, now))
@@ -168,18 +177,18 @@ def _unpacked(stored: xr.Dataset) -> xr.Dataset:
 def fields(
     model: Model,
     month: Month,
-    stored: Contents,
+    stored: Mapping[str, np.ndarray],
     horizons: Sequence[Horizon],
     positions: Sequence[int] | slice = slice(None),
 ) -> dict[str, np.ndarray]:
-    """Every number of some of a file's forecasts, as (horizon, site)."""
+    """Every number of some of a file's forecasts, from its fields, as (horizon, site)."""
     rows = list(map(model.horizons_from(month).index, horizons))
     climates = [(model.statistics.climates[one.months], (month + one.lead) % 12) for one in horizons]
     normal, normal_sd, scale = (
         np.array([getattr(climate, name).values[centre, positions] for climate, centre in climates], float)
         for name in ("normal", "normal_sd", "scale")
     )
-    found = {name: field[:, positions][rows].astype(float) for name, field in stored.fields.items()}
+    found = {name: field[:, positions][rows].astype(float) for name, field in stored.items()}
     return found | values.derived(found, Normal(normal, normal_sd), scale, model.card.quantity)
 
 
