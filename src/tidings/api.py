@@ -25,7 +25,7 @@ from tidings.store.standing import Kind
 __all__ = ["forecasts", "grid", "place", "recent_observations", "relevance", "scorecard", "skill", "triggers"]
 _NUMBERS = [
     *schema.CHANCES, *schema.MEASURES, *schema.EDGES,
-    "temperature", "observed", "land", "percent_of_normal", "temperature_q10", "temperature_q90",
+    "temperature", "observed", "land", "guidance", "percent_of_normal", "temperature_q10", "temperature_q90",
     *(name.format(side) for side in ("above", "below") for name in thresholds.COLUMNS if "words" not in name),
 ]  # fmt: skip
 

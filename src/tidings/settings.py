@@ -196,6 +196,7 @@ class Observations(Section):
 
 class PredictandSettings(Observations):
     enabled: bool = True
+    guidance: Annotated[tuple[str, ...], BeforeValidator(_one_or_many)] = ()
 
 
 class Sources(Observations):
@@ -413,6 +414,9 @@ class Settings(Section):
     @property
     def names_sources(self) -> bool:
         return bool(self.sources.model_fields_set or any(one.observed for one in self.predictands.values()))
+
+    def guidance_of(self, predictand: Predictand) -> tuple[str, ...]:
+        return self.predictands[predictand.name].guidance if predictand.name in self.predictands else ()
 
     def observations_of(self, predictand: Predictand) -> Observations:
         """Its own, or else those of [sources] if it is a temperature: one file may hold several of those."""

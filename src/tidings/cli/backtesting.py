@@ -50,9 +50,10 @@ def backtest(arguments: argparse.Namespace) -> None:
     It is a hindcast as if live, fitted to the whole record as a model in service is. By default it
     covers the last 30 years."""
     from tidings.publish.reports.backtest_report import Report
-    from tidings.service import backtesting, station_reports
+    from tidings.service import backtesting, guidance_source, station_reports
     from tidings.service.cluster import workers
     from tidings.store.database import triggers
+    from tidings.training.plans import Plan
 
     home = options.home(arguments)
     form = output.chosen_format(arguments)
@@ -64,12 +65,20 @@ def backtest(arguments: argparse.Namespace) -> None:
     sst, observed = records.read(
         home, arguments, None, records.additions_of(home, arguments), with_countries=True, warns=False
     )
+    plan = guidance_source.with_guidance(
+        Plan(recipe, {rule.season: rule.leads}), options.observed_source(arguments, home), observed
+    )
     first, last = backtesting.usual_span(sst, observed)
     span = arguments.first or first, arguments.last or last
     other_leads = tuple(lead for lead in rule.season.leads if arguments.report and lead not in rule.leads)
     with workers(home, recipe.refit_workers) as mapper:
         job = backtesting.Job(
-            home, backtesting.Records(sst, observed, reports), recipe, span, arguments.refit_years, mapper
+            home,
+            backtesting.Records(sst, observed, reports, plan.guidance),
+            recipe,
+            span,
+            arguments.refit_years,
+            mapper,
         )
         found = job.of_rule(rule)
         others = (

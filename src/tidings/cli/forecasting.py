@@ -52,7 +52,12 @@ def run(arguments: argparse.Namespace) -> int:
 
     home = options.home_in_service(arguments)
     routine = not (
-        arguments.sst or arguments.model or arguments.site or arguments.predictand or arguments.observed
+        arguments.sst
+        or arguments.model
+        or arguments.site
+        or arguments.predictand
+        or arguments.observed
+        or arguments.guidance
     )
     with runs.recorded(home, "run") if routine and not arguments.month else nullcontext():
         prepared, some_failed = _jobs(home, arguments)
@@ -128,6 +133,7 @@ def declare(commands: options.Commands) -> None:
     for parser in (one, many):
         options.sst(parser)
         options.model(parser)
+        options.guidance(parser)
         options.sites(parser, "a site to report, instead of the configured ones")
     scoring = options.command(commands, "verify", verify)
     scoring.add_argument(

@@ -4,6 +4,7 @@ import argparse
 import json
 import logging
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -34,11 +35,11 @@ def _years(text: str) -> range:
 
 
 def inspect(arguments: argparse.Namespace) -> None:
-    """Show what is read from a file of observations, and what looks wrong."""
+    """Show what is read from a file of observations or of guidance, and what looks wrong."""
     from tidings.ingest.observed.checks import warnings_about
     from tidings.ingest.readings import Request
-    from tidings.publish.reports import inspection
-    from tidings.service import training_records
+    from tidings.publish.reports import guidance_inspection, inspection
+    from tidings.service import guidance_source, training_records
     from tidings.service.sources import ObservedSource
     from tidings.store.home import Home
 
@@ -48,6 +49,15 @@ def inspect(arguments: argparse.Namespace) -> None:
         arguments.units,
         arguments.variable,
     )
+    if guidance_source.holds_guidance(source, arguments.file):
+        files = guidance_source.read(source, arguments.file, None, arguments.seasons)
+        print(
+            guidance_inspection.as_csv(files)
+            if arguments.format == "csv"
+            else guidance_inspection.as_text(files),
+            end="",
+        )
+        return
     observed = training_records.read(
         source, Request(arguments.since, arguments.predictand, seasons=arguments.seasons), arguments.site
     )
@@ -61,7 +71,7 @@ def train(arguments: argparse.Namespace) -> None:
     """Make a model from SST and observations.
 
     With no --sst or --observed it fetches the full live records."""
-    from tidings.service import training_records
+    from tidings.service import guidance_source, training_records
     from tidings.service.cluster import workers
     from tidings.training import train
     from tidings.training.plans import Plan
@@ -75,6 +85,7 @@ def train(arguments: argparse.Namespace) -> None:
     sst, observed = records.read(home, arguments, arguments.until, additions, with_countries=True)
     leads = training_records.leads(observed, recipe, windows, arguments.lead, additions)
     plan = Plan(recipe, leads, arguments.normal, arguments.seed, asked=tuple(additions.titles))
+    plan = guidance_source.with_guidance(plan, options.observed_source(arguments, home), observed)
     with workers(home, recipe.refit_workers) as mapper:
         card = train.train(sst, observed, arguments.out, plan, mapper=mapper)
     log.info("Trained %s on %s to %s. %s", card.id, card.trained_from, card.trained_until, card.skill)
@@ -83,6 +94,7 @@ def train(arguments: argparse.Namespace) -> None:
 
 def hindcast(arguments: argparse.Namespace) -> None:
     """Forecast the past as if live, refitting every five years; or by cross-validation."""
+    from tidings.service import guidance_source
     from tidings.service.cluster import workers
     from tidings.training import coverage, hindcast, hindcast_files
     from tidings.training.plans import Plan
@@ -95,6 +107,8 @@ def hindcast(arguments: argparse.Namespace) -> None:
     sst, observed = records.read(home, arguments, None, records.additions_of(home, arguments))
     windows = coverage.chosen_windows(observed, windows or [SEASON])
     plan = Plan(recipe, {window: recipe.leads(window, arguments.lead) for window in windows})
+    plan = guidance_source.with_guidance(plan, options.observed_source(arguments, home), observed)
+    plan = replace(plan, compares_predictors=bool(plan.guidance and arguments.report))
     job = sst, observed, arguments.first, arguments.last, plan
     with workers(home, recipe.refit_workers) as mapper:
         if arguments.cross_validate:
@@ -104,9 +118,14 @@ def hindcast(arguments: argparse.Namespace) -> None:
     hindcast_files.write(hindcasts, observed, arguments.out, thresholds)
     print(arguments.out)
     if arguments.report:
+        from tidings.ingest.guidance import by_model
         from tidings.publish.reports import verification_report
 
-        print(verification_report.write(hindcasts, arguments.recipe, sst, observed, arguments.report))
+        print(
+            verification_report.write(
+                hindcasts, arguments.recipe, sst, observed, arguments.report, list(by_model(plan.guidance))
+            )
+        )
 
 
 def reproduce(arguments: argparse.Namespace) -> None:

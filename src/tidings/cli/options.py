@@ -151,7 +151,14 @@ def observed_details(parser: argparse.ArgumentParser) -> None:
 def observed_source(arguments: argparse.Namespace, opened: Home, *, may_fetch: bool = True) -> ObservedSource:
     from tidings.service.sources import ObservedSource
 
-    return ObservedSource(opened, arguments.observed, arguments.units, arguments.variable, may_fetch)
+    return ObservedSource(
+        opened,
+        arguments.observed,
+        arguments.units,
+        arguments.variable,
+        may_fetch,
+        getattr(arguments, "guidance", ()),
+    )
 
 
 def predictand(
@@ -243,3 +250,13 @@ def typed_thresholds(arguments: argparse.Namespace) -> Typed:
 
 def base(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--base", metavar="T", help="of degree days, as 18C (default: the settings', or 65F)")
+
+
+def guidance(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--guidance",
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="a file, folder or URL of a dynamical model's forecasts, or NAME=FILE. Repeatable",
+    )

@@ -95,6 +95,7 @@ def declare(parser: argparse.ArgumentParser) -> None:
 
 
 def declare_recipe(parser: argparse.ArgumentParser) -> None:
+    options.guidance(parser)
     parser.add_argument("--recipe", type=str.lower, choices=RECIPES, default=OUTLOOK.name)
     parser.add_argument(
         "--regions",

@@ -7,14 +7,19 @@ from typing import TYPE_CHECKING
 
 from tidings.cli import options, output
 from tidings.concepts import predictands
-from tidings.concepts.periods import MONTH, SEASON, Window
+from tidings.concepts.periods import MONTH, SEASON, Horizon, Window
+from tidings.concepts.thresholds import Typed
 from tidings.errors import InputError
 from tidings.text import file_stem
 
 if TYPE_CHECKING:
+    from tidings.geography.countries import Country
+    from tidings.publish.issue import Issue
+    from tidings.publish.overview import Layer
     from tidings.reading.forecasts import Choice
 
 log = logging.getLogger(__name__)
+_ONLY_TERCILES = "A CPT file holds only tercile probabilities. Leave out --above and --below."
 _OF_RECORD = "the revision that is scored, in place of the current one"
 
 
@@ -47,7 +52,7 @@ def forecasts(arguments: argparse.Namespace) -> None:
         from tidings.publish.exports.cpt import as_cpt
 
         if arguments.above or arguments.below:
-            raise InputError("A CPT file holds only tercile probabilities. Leave out --above and --below.")
+            raise InputError(_ONLY_TERCILES)
         output.deliver(as_cpt(home, reading.forecasts_in(table)), arguments.out)
     elif form == "xlsx":
         from tidings.publish.exports import workbooks
@@ -125,54 +130,69 @@ def _in_a_name(window: Window) -> str:
     return {SEASON: "season", MONTH: "month"}.get(window, window.key)
 
 
-def _is_netcdf(out: Path) -> bool:
-    if out.suffix.lower() not in (".png", ".nc"):
-        raise InputError(f"{out} must end in .png or .nc.")
-    return out.suffix.lower() == ".nc"
+def _suffix(out: Path, *allowed: str) -> str:
+    if out.suffix.lower() not in allowed:
+        raise InputError(f"{out} must end in {' or '.join(allowed)}.")
+    return out.suffix.lower()
 
 
 def draw_map(arguments: argparse.Namespace) -> None:
-    """Map a stored forecast over its model's area, as PNG. Or write all of it as netCDF."""
+    """Map a stored forecast over its model's area, as PNG. Or write it as netCDF, or as a CPT grid."""
     from tidings.forecast import cf
     from tidings.geography import countries
-    from tidings.publish.drawing import frames
-    from tidings.publish.overview import Overview
+    from tidings.publish.exports import cpt
     from tidings.reading import forecasts as reading
 
     home = options.home_in_service(arguments, create=False)
-    window = arguments.window
+    suffixes = [_suffix(out, ".png", ".nc", ".tsv") for out in arguments.out] or [".png"]
     issue = reading.issue(home, _choice(arguments, for_readers=True))
     revision = issue.revision
-    horizon = issue.exact_horizon(window, arguments.lead)
-    window = window or issue.window_of(horizon)
+    horizon = issue.exact_horizon(arguments.window, arguments.lead)
+    window = arguments.window or issue.window_of(horizon)
     country = countries.named(arguments.country) if arguments.country else None
     if arguments.country and not country:
         raise InputError(f"There is no country {arguments.country!r}.")
-    name = (
-        f"{revision.month}_{revision.predictand}_r{revision.number}_{_in_a_name(window)}_lead{horizon.lead}"
-    )
     typed = options.typed_thresholds(arguments)
     thresholds = typed.parsed(issue.model.card.quantity, home.settings.units)
-    shown = "_".join(file_stem(str(one)) for one in thresholds) or arguments.layer
-    name += f"_{shown}_{country.code}.png" if country else f"_{shown}.png"
-    out = arguments.out or home.path / "maps" / name
-    if _is_netcdf(out):
-        output.deliver(cf.encode(issue.grid(window, typed)), out)
-        return
+    if thresholds and ".tsv" in suffixes:
+        raise InputError(_ONLY_TERCILES)
+    name = [
+        str(revision.month),
+        revision.predictand,
+        f"r{revision.number}",
+        _in_a_name(window),
+        f"lead{horizon.lead}",
+    ]
+    name += [file_stem(str(one)) for one in thresholds] or [arguments.layer]
+    name += [country.code] if country else []
+    for out, suffix in zip(
+        arguments.out or [home.path / "maps" / f"{'_'.join(name)}.png"], suffixes, strict=True
+    ):
+        if suffix == ".nc":
+            output.deliver(cf.encode(issue.grid(window, typed)), out)
+        elif suffix == ".tsv":
+            output.deliver(cpt.grid_as_cpt(issue, horizon), out)
+        else:
+            output.deliver(_picture(issue, horizon, arguments.layer, country, typed), out)
+
+
+def _picture(issue: Issue, horizon: Horizon, layer: Layer, country: Country | None, typed: Typed) -> bytes:
+    from tidings.publish.drawing import frames
+    from tidings.publish.overview import Overview
+
     overview = Overview(issue, horizon)
     frame = frames.of_country(country.code) if country else None
     if country and frame and not overview.has_series_in(frame):
-        raise InputError(f"The model {revision.model} has no forecast in or near {country.in_a_sentence}.")
-    if thresholds:
-        if arguments.layer != "outlook":
-            raise InputError("A map shows either a layer or a threshold. Leave out --layer.")
-        output.deliver(
-            overview.draw_chances(typed.only(overview.predictand, home.settings.units), frame), out
+        raise InputError(
+            f"The model {issue.revision.model} has no forecast in or near {country.in_a_sentence}."
         )
-        return
-    if not country and arguments.layer == "outlook":
+    if typed.above or typed.below:
+        if layer != "outlook":
+            raise InputError("A map shows either a layer or a threshold. Leave out --layer.")
+        return overview.draw_chances(typed.only(overview.predictand, issue.home.settings.units), frame)
+    if not country and layer == "outlook":
         log.info("%s", overview.caption)
-    output.deliver(overview.draw(arguments.layer, frame=frame, alone=True)[0], out)
+    return overview.draw(layer, frame=frame, alone=True)[0]
 
 
 def explain(arguments: argparse.Namespace) -> None:
@@ -196,13 +216,15 @@ def explain(arguments: argparse.Namespace) -> None:
     if (predictand, window) != (predictands.TEMPERATURE, SEASON):
         name += [predictand.name, _in_a_name(window)]
     out = arguments.out or home.path / "relevance" / f"{'_'.join(name)}.{arguments.format}"
-    is_netcdf = _is_netcdf(out)
+    is_netcdf = _suffix(out, ".png", ".nc") == ".nc"
     relevance = issue.relevance(site, horizon, arguments.rule)
     for notice in issue.standing:
         log.warning("%s %s", *notice)
     shares = leading_regions(relevance.values)
     if land := relevance.attrs["land"]:
         shares.append(("recent observations on land", land))
+    if names := relevance.attrs["guided_by"]:
+        shares.append((f"the dynamical models ({names})", relevance.attrs["guidance"]))
     amounts = Amounts.of(predictand, home.settings.units)
     amounts = amounts._replace(digits=amounts.digits + 1)
     leading = "; ".join(f"{source} {amounts.change(share)}" for source, share in shares) or "no signal"
@@ -223,16 +245,13 @@ def _table_options(parser: argparse.ArgumentParser, *formats: str, with_degree_d
     output.declare(parser, *formats)
 
 
-def _picture_options(parser: argparse.ArgumentParser, default_lead: str, folder: str) -> None:
+def _picture_options(parser: argparse.ArgumentParser, default_lead: str) -> None:
     options.predictand(parser)
     options.window(parser)
     options.model(parser)
     options.revision(parser, "(default: the current one)")
     parser.add_argument("--of-record", action="store_true", help=_OF_RECORD)
     parser.add_argument("--lead", type=options.lead, metavar="L", help=f"(default: {default_lead})")
-    parser.add_argument(
-        "--out", type=Path, metavar="FILE", help=f"a .png or .nc file (default: in {folder}/ in the home)"
-    )
 
 
 def declare(commands: options.Commands) -> None:
@@ -268,7 +287,15 @@ def declare(commands: options.Commands) -> None:
         parser.add_argument(
             "--month", type=options.month, metavar="YYYY-MM", help="the SST month (default: the newest)"
         )
-    _picture_options(area, "3 for seasons, 1 for months", "maps")
+    _picture_options(area, "3 for seasons, 1 for months")
+    area.add_argument(
+        "--out",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="a .png, .nc or CPT's .tsv; repeatable (default: in maps/ in the home)",
+    )
     options.thresholds(area, "map the chance of")
     area.add_argument("--layer", type=str.lower, choices=("outlook", "signal", "skill"), default="outlook")
     area.add_argument(
@@ -278,6 +305,9 @@ def declare(commands: options.Commands) -> None:
     parser = options.command(commands, "explain", explain)
     parser.add_argument("site", type=options.place, metavar="SITE", help="a name, or 'NAME=LAT,LON'")
     parser.add_argument("month", type=options.month, metavar="MONTH", help="the SST month, as YYYY-MM")
-    _picture_options(parser, "the period that the revision's bulletin maps", "relevance")
+    _picture_options(parser, "the period that the revision's bulletin maps")
+    parser.add_argument(
+        "--out", type=Path, metavar="FILE", help="a .png or .nc file (default: in relevance/ in the home)"
+    )
     parser.add_argument("--rule", choices=("z", "alpha1beta0"), default="z", help="the LRP rule (default: z)")
     parser.add_argument("--format", choices=("png", "nc"), default="png", help="when there is no --out")

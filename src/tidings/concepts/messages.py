@@ -1,4 +1,4 @@
-"""Why a forecast is held, withdrawn or without flags: a code with its values. Light to import.
+"""Why a forecast is held, withdrawn, or lacks flags or guidance: a code with its values. Light to import.
 
 Decisions are made on the code. `str` puts a message into words, for a reader.
 """
@@ -18,6 +18,10 @@ class Code(StrEnum):
     RESIZED_ANOMALIES = auto()
     MAP_WAS_WITHDRAWN = auto()
     AWAITS_APPROVAL = auto()
+    GUIDANCE_ABSENT = auto()
+    GUIDANCE_REGRIDDED = auto()
+    GUIDANCE_INCOMPLETE = auto()
+    GUIDANCE_OUT_OF_RANGE = auto()
     # The operator's own words, or those that an earlier release stored.
     QUOTED = auto()
 
@@ -71,6 +75,12 @@ _WORDS: dict[Code, Callable[..., str]] = {
     ),
     Code.MAP_WAS_WITHDRAWN: lambda predictand, revision: (
         f"its SST map is that of {predictand} revision {revision}, which was withdrawn"
+    ),
+    Code.GUIDANCE_ABSENT: lambda start: f"its forecast from the start of {start} was not at hand",
+    Code.GUIDANCE_REGRIDDED: lambda now, before: f"its grid has changed from {before} to {now}",
+    Code.GUIDANCE_INCOMPLETE: lambda: "its map has gaps, or is the same everywhere",
+    Code.GUIDANCE_OUT_OF_RANGE: lambda sds: (
+        f"its values lie {sds:.0f} standard deviations from its own past, and may be in other units"
     ),
     Code.QUOTED: lambda text: text,
 }

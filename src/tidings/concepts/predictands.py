@@ -117,7 +117,7 @@ TEMPERATURE = Predictand(
         "tas_mean",
         "tmean",
     ),
-    cpt_field="tmean",
+    cpt_field="temperature",
     sides=("cooler", "warmer"),
     colours="RdBu_r",
     signal_colours="PuOr_r",

@@ -15,7 +15,8 @@ class Predictor(NamedTuple):
 
 OCEAN = Predictor("ocean", "Ocean")
 LAND = Predictor("land", "Recent weather")
-PREDICTORS = (OCEAN, LAND)
+GUIDANCE = Predictor("guidance", "Dynamical models")
+PREDICTORS = (OCEAN, LAND, GUIDANCE)
 
 
 class Part(NamedTuple):

@@ -31,6 +31,8 @@ def predictor(ocean: Ocean, sst: xr.DataArray) -> xr.DataArray:
     if ocean.mean is None:
         return anomalies(ocean, sst)
     maps = sst - in_months(ocean.mean, sst["time"])
+    if ocean.keeps_warming:
+        return maps
     return maps - (gaps_as_zero(maps.values) @ OPEN_OCEAN_WEIGHTS)[:, None]
 
 

@@ -48,7 +48,7 @@ class Card(BaseModel):
     the key of each window that it forecasts. Before format 3 they are absent, and all its windows run.
     The regions that are `smaller_than_a_cell` of the observations take the values of the cell that they lie
     in. `asked` names the seasons, regions and groups that it was to have, whether or not its record allowed
-    them.
+    them. `guidance` names the dynamical models that it blends in.
     """
 
     model_config = ConfigDict(frozen=True, defer_build=True)
@@ -72,6 +72,7 @@ class Card(BaseModel):
     left_out: dict[str, str] = {}
     smaller_than_a_cell: tuple[str, ...] = ()
     asked: tuple[str, ...] = ()
+    guidance: tuple[str, ...] = ()
     hindcast: dict[str, Any] = {}
     checksums: dict[str, str] = {}
 

@@ -42,6 +42,7 @@ _VALUES = {
     "normal_sd": "as sd, of the normal",
     "ocean": "part of the departure from the baseline that comes from SST",
     "land": "part of the departure from the baseline that comes from recent observations",
+    "guidance": "part of the departure from the baseline that comes from dynamical models",
     "observed": "what was observed",
     "baseline": "median of the forecast that uses no predictor",
     "baseline_sd": "as sd, of the baseline",
@@ -63,6 +64,7 @@ _OTHERS = {
     "skilled": ("the signal has been skilful here, at this time of year", "1"),
     "percent_of_normal": ("median of the forecast, as a share of that of the normal", "percent"),
     "delay": ("months by which the observations stop short of the SST month; 2 where none were used", "1"),
+    "guidance_set": ("the dynamical models that are used, as listed in guidance_sets; 0 for none", "1"),
     "temperature": ("expected temperature", "degC"),
     "sst": ("monthly mean sea-surface temperature", "degC"),
 }

@@ -132,6 +132,7 @@ def at_stations(
         "temperature": np.full_like(sd, np.nan) if predictand.is_total else normal + forecast.mean,
         "delay": np.where(has_signal, area["delay"], Delay.ABSENT),
         "has_signal": has_signal,
+        "guidance_set": np.where(has_signal, area["guidance_set"], 0),
     }
     if predictand.root > 1:
         fields |= values.untransformed(fields, predictand)

@@ -16,6 +16,7 @@ from tidings.concepts.predictors import Delay
 from tidings.errors import InputError
 from tidings.forecast import cf, statistics_file
 from tidings.forecast.card import NETWORK, STATISTICS, Card, check_folder, how_to_add
+from tidings.forecast.guidance import Given
 from tidings.forecast.recent import Recent
 from tidings.forecast.statistics import Climate, Statistics
 from tidings.geography.domains import Domain
@@ -28,13 +29,17 @@ class Inputs(NamedTuple):
     """The named inputs of a network, one case a row. A network may leave some unread.
 
     `anomaly` is (case, cell), of the SST month. `month` is that calendar month, one-hot. `recent` is (case,
-    site, feature), and runs to the SST month less the site's one-hot `delay`.
+    site, feature), and runs to the SST month less the site's one-hot `delay`. The guidance is as in
+    `guidance.Given`, with its set one-hot.
     """
 
     anomaly: np.ndarray
     month: np.ndarray
     recent: np.ndarray
     delay: np.ndarray
+    guidance_local: np.ndarray | None = None
+    guidance_modes: np.ndarray | None = None
+    guidance_set: np.ndarray | None = None
 
     @classmethod
     def of(cls, maps: xr.DataArray, recent: Recent, view: int = 0) -> Inputs:
@@ -46,13 +51,19 @@ class Inputs(NamedTuple):
             np.eye(len(Delay), dtype=np.float32)[recent.delay.values],
         )
 
+    def with_guidance(self, given: Given, sets: int, view: int = 0) -> Inputs:
+        one_hot = np.eye(sets, dtype=np.float32)[given.sets]
+        return self._replace(
+            guidance_local=given.local[view], guidance_modes=given.modes[view], guidance_set=one_hot
+        )
+
 
 class Network(Protocol):
     @property
     def weights(self) -> Mapping[str, np.ndarray]: ...
 
     def __call__(self, predictors: Inputs) -> Sequence[np.ndarray]:
-        """The ocean's score as (case, site, horizon), and then the land's part if the network has one."""
+        """The ocean's score as (case, site, horizon), and then any parts of the land and of guidance."""
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,8 @@
 """The outlook recipe's network: in numpy for training, and as the ONNX graph that is stored."""
 
+import re
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
@@ -33,6 +35,24 @@ outlook (
 """
 
 
+_GUIDANCE_INPUTS = """,
+    float[case, site, horizon, scale] guidance_local, float[case, horizon, mode] guidance_modes,
+    float[case, horizon, set] guidance_set
+) => (float[case, site, horizon] score, float[case, site, horizon] land, float[case, site, horizon]
+guidance)"""
+_GUIDANCE_NODES = """
+    field_by_horizon = MatMul(guidance_modes, guidance_loadings)
+    field = Transpose<perm = [0, 2, 1]>(field_by_horizon)
+    field_feature = Unsqueeze(field, last_axis)
+    guidance_features = Concat<axis = -1>(guidance_local, field_feature)
+    weights_of_set = Einsum<equation = "chg,gdshf->cdshf">(guidance_set, guidance_weights)
+    weights_of_delay = Einsum<equation = "csd,cdshf->cshf">(delay, weights_of_set)
+    guidance = Einsum<equation = "cshf,cshf->csh">(guidance_features, weights_of_delay)
+}
+"""
+GUIDED_GRAPH = re.sub(r"\n\) => .*", _GUIDANCE_INPUTS, GRAPH).removesuffix("}\n") + _GUIDANCE_NODES
+
+
 def seasonal_features(amplitudes: np.ndarray, harmonics: np.ndarray) -> np.ndarray:
     """Each SST pattern's amplitude times each harmonic of the calendar month."""
     products = amplitudes[:, :, None] * harmonics[:, None, :]
@@ -45,8 +65,9 @@ def forward(
     month: np.ndarray,
     recent: np.ndarray,
     delay: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray]:
-    """The ocean's score and the land's part, each as (case, site, horizon).
+    *guidance: np.ndarray | None,
+) -> list[np.ndarray]:
+    """The ocean's score, the land's part and any guidance's, each as (case, site, horizon).
 
     anomaly → SST patterns × harmonics of the month → site patterns for each horizon → sites. The land's part
     is linear in `recent` (case, site, feature), with the weights of each site's one-hot `delay`.
@@ -58,7 +79,20 @@ def forward(
     # The last delay is 'absent', and has no weights.
     by_delay = delay[:, :, :-1, None] * recent[:, :, None, :]
     land = by_delay.reshape(-1, memory.shape[0], memory.shape[1]).swapaxes(0, 1) @ memory
-    return score.swapaxes(1, 2), land.swapaxes(0, 1)
+    parts = [score.swapaxes(1, 2), land.swapaxes(0, 1)]
+    return [*parts, _guidance(weights, delay, *guidance)] if "guidance_weights" in weights else parts
+
+
+def _guidance(
+    weights: Mapping[str, np.ndarray], delay: np.ndarray, local: Any, modes: Any, sets: Any
+) -> np.ndarray:
+    """The modes' value at each site and its local anomalies, weighted as its set and delay call for."""
+    field = (modes @ weights["guidance_loadings"]).swapaxes(1, 2)
+    _, sites, horizons = np.ogrid[: len(field), : field.shape[1], : field.shape[2]]
+    chosen = weights["guidance_weights"][
+        sets.argmax(-1)[:, None], delay.argmax(-1)[..., None], sites, horizons
+    ]
+    return np.asarray((np.concatenate([local, field[..., None]], -1) * chosen).sum(-1))
 
 
 def path(weights: Mapping[str, np.ndarray], site: int, horizon: int, month: int) -> list[Layer]:

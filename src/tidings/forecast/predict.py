@@ -10,9 +10,10 @@ import xarray as xr
 
 from tidings.concepts.messages import Code, Message
 from tidings.concepts.periods import MONTH
-from tidings.concepts.predictors import LAND, OCEAN
+from tidings.concepts.predictors import GUIDANCE, LAND, OCEAN, PREDICTORS
 from tidings.forecast import anomalies, recent, values
 from tidings.forecast.distribution import Normal
+from tidings.forecast.guidance import Maps
 from tidings.forecast.model import Inputs, Model
 from tidings.forecast.recent import Recent
 from tidings.forecast.seasonality import in_months
@@ -53,13 +54,17 @@ def recent_predictors(model: Model, observed: Observed | None, months: np.ndarra
 
 
 def predict(
-    model: Model, sst: xr.DataArray, products: Sequence[Sequence[str]], observed: Observed | None = None
+    model: Model,
+    sst: xr.DataArray,
+    products: Sequence[Sequence[str]],
+    observed: Observed | None = None,
+    guidance: Maps | None = None,
 ) -> xr.Dataset:
     """Forecasts over (time, site, horizon), from (time, cell) SST and the products that each map comes from.
 
     departure = trend + each predictor's part, from the normal. With σ the sd about the baseline, ocean = σ ×
-    calibration slope × the network's score, and land = σ × the network's land part. `mean` is on the observed
-    record's scale. All are transformed values. A dry season has no chances and no flag.
+    calibration slope × the network's score, and land and guidance are σ × the network's parts. `mean` is on
+    the observed record's scale. All are transformed values. A dry season has no chances and no flag.
 
     Every horizon is worked out for every month. `Model.horizons_from` gives those that count.
     """
@@ -69,20 +74,27 @@ def predict(
     latest = recent_predictors(model, observed, time.values)
     maps = anomalies.predictor(ocean, sst)
     views = (maps, anomalies.without_warming(ocean, maps))
-    outputs = [model.network(Inputs.of(one, latest, view)) for view, one in enumerate(views)]
-    score, *land_parts = (
+    inputs = [Inputs.of(one, latest, view) for view, one in enumerate(views)]
+    sets = None
+    if guided := model.statistics.guided:
+        given = guided.given(guidance or {}, time.values)
+        inputs = [one.with_guidance(given, len(guided.sets), view) for view, one in enumerate(inputs)]
+        sets = xr.DataArray(guided.served(given.sets), dims=_GRAIN)
+    outputs = list(map(model.network, inputs))
+    score, *others = (
         xr.DataArray(np.stack(output), dims=("view", *_GRAIN)) for output in zip(*outputs, strict=True)
     )
 
     def calibrated(table: xr.DataArray) -> xr.DataArray:
-        return calibration.for_cases(table, time, latest.delay)
+        return calibration.for_cases(table, time, latest.delay, sets)
 
     climate = _climate(model, time)
     scale = climate["scale"]
-    parts = {
-        OCEAN: score * calibrated(calibration.slope) * scale,
-        LAND: land_parts[0] * scale if land_parts else xr.zeros_like(score),
-    }
+    parts = {OCEAN: score * calibrated(calibration.slope) * scale}
+    parts |= {predictor: part * scale for predictor, part in zip((LAND, GUIDANCE), others, strict=False)}
+    if calibration.land_slope is not None:
+        parts[LAND] *= calibrated(calibration.land_slope)
+    nothing = xr.zeros_like(scale)
     signal: xr.DataArray = reduce(add, parts.values())
     sd = calibrated(calibration.spread) * scale
     is_outside = anomalies.is_outside(anomalies.extent(anomalies.anomalies(ocean, sst)), ocean.extent)
@@ -99,7 +111,8 @@ def predict(
         "departure": forecast.mean,
         "sd": sd,
         "trend": trend,
-        **{predictor.name: part.isel(view=0) for predictor, part in parts.items()},
+        **{one.name: parts[one].isel(view=0) if one in parts else nothing for one in PREDICTORS},
+        "guidance_set": nothing if sets is None else sets,
         "trend_sd": scale,
         "normal_sd": climate["normal_sd"],
         "mean": climate["normal"] + forecast.mean,

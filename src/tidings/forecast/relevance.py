@@ -19,6 +19,7 @@ def explain(
     site: int,
     horizon: Horizon,
     delay: Delay,
+    guided_by: str | None,
     rule: lrp.Rule = "z",
     slope: float = 1.0,
 ) -> xr.DataArray:
@@ -35,7 +36,12 @@ def explain(
     calibration = statistics.calibration
     period = horizon.period(month)
     factor = slope * calibration.entry(
-        calibration.slope, delay=delay, month=month, site=site, horizon=position
+        calibration.slope,
+        delay=delay,
+        guidance=statistics.guidance_set(guided_by),
+        month=month,
+        site=site,
+        horizon=position,
     )
     factor *= float(statistics.climates[period.months].scale.values[period.centre % 12, site])
     return xr.DataArray(

@@ -54,6 +54,7 @@ class Forecast:
 
     `low` and `high` bound the 80% range. `departure` is the median less the usual value, and is the trend
     plus the predictors' `parts`. A dry season has no `chances` of the terciles, and no `p_warm`.
+    `guided_by` names the dynamical models that it uses.
 
     It is for a town's `station`; or for an `area` that stands in for the site; or, with neither, for the site
     itself. Without `has_signal` it is only the station's climate. Only a page knows if it `has_skill`.
@@ -81,6 +82,7 @@ class Forecast:
     area: str | None = None
     has_signal: bool = True
     has_skill: bool = True
+    guided_by: str | None = None
 
     def actual(self, value: float) -> float:
         """A value on its scale as a temperature, where the normal is known."""

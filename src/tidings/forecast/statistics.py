@@ -8,6 +8,7 @@ import xarray as xr
 
 from tidings.concepts.periods import Horizon
 from tidings.concepts.predictors import Delay
+from tidings.forecast.guidance import Guided
 from tidings.forecast.seasonality import Trend
 
 
@@ -16,7 +17,8 @@ class Ocean:
     """The SST of the training years, by `cell`. NaN is land.
 
     `extent` is the training range. The patterns of warming, and the detectors that measure them, are the
-    warming guard's. A model of relative SST has the monthly `mean` from which that is measured.
+    warming guard's. A model of relative SST has the monthly `mean` from which that is measured. If it
+    `keeps_warming`, the ocean's own mean is left in.
     """
 
     trend: Trend
@@ -25,6 +27,7 @@ class Ocean:
     warming_pattern: xr.DataArray
     warming_detector: xr.DataArray
     mean: xr.DataArray | None = None
+    keeps_warming: xr.DataArray | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,6 +50,8 @@ class Calibration:
 
     The ocean's part is score × slope × scale, and the sd is spread × scale. The rest count the held-out
     forecasts: `years` and `flag_years` are how many of the cases and of the flags are independent.
+
+    With guidance, each table is also by `guidance` set, and the land's part is multiplied by `land_slope`.
     """
 
     least_delay: Delay
@@ -60,19 +65,28 @@ class Calibration:
     flags: xr.DataArray
     flag_hits: xr.DataArray
     flag_years: xr.DataArray
+    land_slope: xr.DataArray | None = None
 
-    def for_cases(self, table: xr.DataArray, time: xr.DataArray, delay: xr.DataArray) -> xr.DataArray:
-        """The entries of one of its tables for these SST months, and for each site's (time, site) delay."""
+    def for_cases(
+        self, table: xr.DataArray, time: xr.DataArray, delay: xr.DataArray, guidance: xr.DataArray | None
+    ) -> xr.DataArray:
+        """One table's entries for these SST months, and for each site's delay and guidance set."""
         chosen = {
             "delay": delay.variable - int(self.least_delay),
             "month": time.variable % 12,
             "site": xr.Variable("site", np.arange(delay.sizes["site"])),
         }
+        if guidance is not None and "guidance" in table.dims:
+            chosen["guidance"] = guidance.variable
+            chosen["horizon"] = xr.Variable("horizon", np.arange(table.sizes.get("horizon", 0)))
         return xr.DataArray(table.variable.isel(chosen, missing_dims="ignore"))
 
-    def entry(self, table: xr.DataArray, *, delay: Delay, month: int, site: int, horizon: int) -> float:
+    def entry(
+        self, table: xr.DataArray, *, delay: Delay, guidance: int, month: int, site: int, horizon: int
+    ) -> float:
         """One entry of one of its tables. `site` and `horizon` are positions."""
         where = {"delay": delay - self.least_delay, "month": month % 12, "site": site, "horizon": horizon}
+        where["guidance"] = guidance
         return float(table.values[tuple(where[str(dim)] for dim in table.dims)])
 
 
@@ -94,3 +108,8 @@ class Statistics:
     horizons: Sequence[Horizon]
     calibration: Calibration
     neighbours: Neighbours | None
+    guided: Guided | None = None
+
+    def guidance_set(self, names: str | None) -> int:
+        """From a forecast's `guided_by`."""
+        return self.guided.names.index(names) if self.guided else 0

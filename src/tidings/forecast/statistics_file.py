@@ -1,11 +1,13 @@
 """A model's statistics and domain, to and from its statistics.nc, in every released format."""
 
+from dataclasses import replace
+
 import numpy as np
 import xarray as xr
 
 from tidings.concepts.periods import SEASON, Horizon
 from tidings.concepts.predictors import Delay
-from tidings.forecast import domain_file
+from tidings.forecast import domain_file, guidance_file
 from tidings.forecast.card import Card
 from tidings.forecast.seasonality import Trend
 from tidings.forecast.statistics import Calibration, Climate, Neighbours, Ocean, Statistics
@@ -19,11 +21,12 @@ _OCEAN = {
     "warming_pattern": "warming_pattern",
     "warming_detector": "warming_detector",
     "mean": "sst_mean",
+    "keeps_warming": "sst_keeps_warming",
 }
 _CLIMATE = {name: name for name in ("scale", "normal", "normal_sd", "offset")}
 _CALIBRATION = {
     "slope": "calibration_slope",
-    **{name: name for name in ("spread", "threshold", "skilled")},
+    **{name: name for name in ("spread", "threshold", "skilled", "land_slope")},
     **{name: f"record_{name}" for name in ("cases", "hits", "years", "flags", "flag_hits", "flag_years")},
 }
 _NEIGHBOURS = {"positions": "neighbour", "weights": "neighbour_weight", "area": "site_area"}
@@ -67,6 +70,8 @@ def encode(statistics: Statistics, domain: Domain) -> xr.Dataset:
         **grid.COORDINATES,
     }
     dataset = xr.Dataset({name: stored(values) for name, values in variables.items()}, coordinates)
+    if statistics.guided:
+        dataset = dataset.merge(guidance_file.encode(statistics.guided), combine_attrs="no_conflicts")
     return dataset.merge(domain_file.encode(domain), combine_attrs="no_conflicts").assign_attrs(
         trend_start=statistics.ocean.trend.start
     )
@@ -107,7 +112,9 @@ def decode(stored: xr.Dataset, card: Card) -> tuple[Statistics, Domain]:
         calibration=Calibration(least_delay=Delay(int(stored["delay"][0])), **fields(_CALIBRATION)),
         neighbours=Neighbours(**fields(_NEIGHBOURS)) if "neighbour" in stored else None,
     )
-    return statistics, domain_file.decode(stored, is_grid=card.gridded)
+    domain = domain_file.decode(stored, is_grid=card.gridded)
+    guided = guidance_file.decode(stored, domain, statistics.horizons, has_trend=card.quantity.has_trend)
+    return replace(statistics, guided=guided), domain
 
 
 def _from_format_1(stored: xr.Dataset, card: Card) -> xr.Dataset:
@@ -119,7 +126,11 @@ def _from_format_1(stored: xr.Dataset, card: Card) -> xr.Dataset:
     return (
         stored.assign(
             {name: stored[name].expand_dims(window=[SEASON.months]) for name in by_window}
-            | {name: stored[name].expand_dims(delay=[int(Delay.ABSENT)]) for name in _CALIBRATION.values()}
+            | {
+                name: stored[name].expand_dims(delay=[int(Delay.ABSENT)])
+                for name in _CALIBRATION.values()
+                if name in stored
+            }
         )
         .assign(
             horizon_window=("horizon", np.full(leads.size, SEASON.months)),

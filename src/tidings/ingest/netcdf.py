@@ -95,6 +95,16 @@ def has_maps(path: Path) -> bool:
         return bool(_maps_in(dataset))
 
 
+def starts_in(dataset: xr.Dataset) -> xr.DataArray | None:
+    """When each of a file's forecasts started. A reanalysis may have such times too, but has no lead."""
+    for name, variable in dataset.variables.items():
+        is_start = name == "S" or variable.attrs.get("standard_name") == "forecast_reference_time"
+        has_lead = name == "S" or not {"L", "lead"}.isdisjoint(dataset.variables)
+        if is_start and has_lead and " since " in str(variable.attrs.get("units")):
+            return dataset[name]
+    return None
+
+
 def description_of(values: xr.DataArray) -> str:
     return " ".join(
         [str(values.name), *(str(values.attrs.get(key, "")) for key in ("long_name", "standard_name"))]
@@ -133,7 +143,7 @@ def choose(
     return variables[chosen.text], chosen
 
 
-def _dates(stamps: Any, attrs: Mapping[str, Any], name: str) -> np.ndarray:
+def dates(stamps: Any, attrs: Mapping[str, Any], name: str) -> np.ndarray:
     stamps = np.atleast_1d(stamps)
     said = str(attrs.get("units", ""))
     calendar = str(attrs.get("calendar", "standard")).lower()
@@ -159,20 +169,20 @@ def dates_of(dataset: xr.Dataset, time: xr.DataArray, name: str) -> np.ndarray:
     bounds = time.attrs.get("bounds")
     middles = dataset[bounds].values.mean(-1) if bounds in dataset.variables else np.array(np.nan)
     if np.isfinite(middles).all() and abs(middles).max() < 1e19:
-        return _dates(middles, time.attrs, name)
-    dates = _dates(time.values, time.attrs, name)
+        return dates(middles, time.attrs, name)
+    stamps = dates(time.values, time.attrs, name)
     if (
         bounds
         and bounds not in dataset.variables
-        and dates.flat[0].month == 2
-        and all(date.day == 1 for date in dates.flat)
+        and stamps.flat[0].month == 2
+        and all(date.day == 1 for date in stamps.flat)
     ):
         raise InputError(
             f"{name} names the time bounds {bounds!r}, which it does not hold. Its stamps begin on 1 "
             "February, so "
             "they may mark the ends of months. Keep the bounds when you subset the file."
         )
-    return dates
+    return stamps
 
 
 def periods_of(dataset: xr.Dataset, time: xr.DataArray, name: str) -> list[Period] | None:
@@ -182,12 +192,12 @@ def periods_of(dataset: xr.Dataset, time: xr.DataArray, name: str) -> list[Perio
     """
     bounds = time.attrs.get("bounds")
     if bounds in dataset.variables and (abs(edges := dataset[bounds].values) < 1e19).all():
-        starts, ends = _dates(edges.reshape(-1, 2), time.attrs, name).T
+        starts, ends = dates(edges.reshape(-1, 2), time.attrs, name).T
     elif {"Ti", "Tf"} <= dataset.variables.keys():
-        starts, ends = (_dates(dataset[edge].values, dataset[edge].attrs, name) for edge in ("Ti", "Tf"))
+        starts, ends = (dates(dataset[edge].values, dataset[edge].attrs, name) for edge in ("Ti", "Tf"))
     elif "pointwidth" in time.attrs:
         half = float(time.attrs["pointwidth"]) / 2
-        starts, ends = (_dates(time.values + step, time.attrs, name) for step in (-half, half))
+        starts, ends = (dates(time.values + step, time.attrs, name) for step in (-half, half))
     else:
         return None
     lengths = [round((end - start).days / DAYS_A_MONTH) for start, end in zip(starts, ends, strict=True)]
@@ -218,7 +228,8 @@ def field_in(dataset: xr.Dataset, variables: Sequence[str] | Request, name: str)
         return Field(dataset, variable, name, title.unit)
     wanted = [maps[key] for word in variables for key in maps if key.lower() == word.lower()]
     if not wanted and len(timed) > 1:
-        raise InputError(f"{name} holds {', '.join(timed)}, and none is called {variables[0]!r}.")
+        which = f"none is called {variables[0]!r}" if variables else "only one can be read"
+        raise InputError(f"{name} holds {', '.join(timed)}, and {which}.")
     return Field(dataset, next(iter(wanted or timed.values())), name)
 
 
@@ -284,7 +295,7 @@ class Field:
             bounds in self.dataset.variables
             and (abs(edges := self.dataset[bounds].values.ravel()[:2]) < 1e19).all()
         ):
-            start, end = _dates(edges, self._time.attrs, self.name)
+            start, end = dates(edges, self._time.attrs, self.name)
             return bool(timedelta(0) < end - start < timedelta(days=27))
         # Some monthly files give their one time stamp as both the start and the end.
         start, end = (str(self.said.get(f"time_coverage_{edge}", "")) for edge in ("start", "end"))
@@ -299,7 +310,7 @@ class Field:
         ).lower()
         # Long-term means are often dated in the year 1.
         first_year = any(
-            date.year < 100 for date in _dates(self._time.values.ravel()[:1], self._time.attrs, self.name)
+            date.year < 100 for date in dates(self._time.values.ravel()[:1], self._time.attrs, self.name)
         )
         return (
             bool(re.search("long term mean|over years|climatology", said))
@@ -316,7 +327,7 @@ class Field:
     @cached_property
     def times(self) -> np.ndarray:
         """The stamps as cftime dates, in the file's order."""
-        return _dates(self._time.values, self._time.attrs, self.name)
+        return dates(self._time.values, self._time.attrs, self.name)
 
     @cached_property
     def months(self) -> list[Month]:
@@ -359,7 +370,16 @@ class Field:
             loaded = variable.isel(where | dict.fromkeys(time, steps)).load()
         except (OSError, RuntimeError) as error:
             raise damaged(self.name) from error
-        values = loaded.transpose(..., *time, lat, lon).values
+        values = self.in_order(loaded.transpose(..., *time, lat, lon))
         values = np.fmax.reduce(values) if "expver" in variable.dims else values
-        values = values.reshape(-1, *values.shape[-2:]).take(self._rows, 1).take(self._columns, 2)
+        return values.reshape(-1, *values.shape[-2:])
+
+    @property
+    def dims(self) -> tuple[Any, ...]:
+        """Those of latitude and longitude."""
+        return self._axes["lat"].dims + self._axes["lon"].dims
+
+    def in_order(self, part: xr.Variable) -> np.ndarray:
+        """A part of its variable as (…, lat, lon), with NaN where missing."""
+        values = part.transpose(..., *self.dims).values.take(self._rows, -2).take(self._columns, -1)
         return np.where(abs(values) < 1e19, values, np.nan)

@@ -7,7 +7,7 @@ import numpy as np
 import xarray as xr
 
 from tidings.concepts.periods import Horizon, Period, Window
-from tidings.concepts.predictors import LAND, OCEAN
+from tidings.concepts.predictors import GUIDANCE, LAND, OCEAN
 from tidings.concepts.thresholds import Threshold, Typed
 from tidings.errors import InputError, NotFoundError
 from tidings.forecast import anomalies, cf, lrp, relevance
@@ -98,8 +98,9 @@ class Issue:
         )
         calibration = model.statistics.calibration
         delay = fields["delay"].isel(lead=0, drop=True).astype(int)
+        sets = fields["guidance_set"].astype(int).rename(lead="horizon")
         skilled = calibration.skilled.isel(horizon=list(map(model.position_of, horizons)))
-        skilled = calibration.for_cases(skilled, fields["sst_month"], delay)
+        skilled = calibration.for_cases(skilled, fields["sst_month"], delay, sets)
         unknown = [name for name in ("temperature", "percent_of_normal") if fields[name].isnull().all()]
         return fields.drop_vars(unknown).assign(
             delay=delay, skilled=skilled.rename(horizon="lead").transpose("lead", "site")
@@ -120,7 +121,7 @@ class Issue:
         }
         for notice in self.standing:
             attributes["warning"] = " ".join(notice)
-        fields = self.fields(horizons)
+        fields = self.fields(horizons).drop_vars([] if model.statistics.guided else "guidance_set")
         for threshold in typed.parsed(model.card.quantity, self.home.settings.units):
             columns = self.odds(horizons, threshold).columns(threshold)
             fields = fields.assign({name: (("lead", "site"), column) for name, column in columns.items()})
@@ -205,7 +206,7 @@ class Issue:
         return {key: row.as_forecast() for key, row in self.rows(sites).items()}
 
     def relevance(self, site: Site, horizon: Horizon, rule: lrp.Rule = "z") -> xr.DataArray:
-        """The map adds up to the ocean's part. The attribute `land` is the rest of the signal."""
+        """The map adds up to the ocean's part. The attributes `land` and `guidance` are the rest."""
         forecast = self.forecasts([site])[site.name, horizon]
         quantity = forecast.predictand
         if site.position is None or not forecast.has_signal:
@@ -218,6 +219,7 @@ class Issue:
             site.position,
             horizon,
             forecast.delay,
+            forecast.guided_by,
         )
         slope = quantity.slope(quantity.transform(forecast.baseline), quantity.transform(forecast.median))
         if forecast.station and (of_area := explain().attrs["ocean_signal"]):
@@ -226,6 +228,8 @@ class Issue:
         return found.assign_attrs(
             site=site.name,
             land=forecast.parts[LAND].amount,
+            guidance=forecast.parts[GUIDANCE].amount,
+            guided_by=forecast.guided_by or "",
             predictand=quantity.name,
             revision=self.revision.number,
         )

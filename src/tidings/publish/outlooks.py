@@ -12,6 +12,7 @@ import numpy as np
 from tidings.concepts.months import Month
 from tidings.concepts.periods import MONTH, Horizon, Period, Window
 from tidings.concepts.predictands import TEMPERATURE, DegreeDays, Predictand
+from tidings.concepts.predictors import GUIDANCE
 from tidings.errors import TidingsError
 from tidings.forecast import downscaling, lrp
 from tidings.forecast.distribution import THIRDS, Distribution, Normal
@@ -21,6 +22,7 @@ from tidings.geography import towns
 from tidings.geography.areas import Kind
 from tidings.publish import degree_day_rows
 from tidings.publish.drawing import maps, ocean, outlook_chart
+from tidings.publish.drawing.legends import Mark
 from tidings.publish.drawing.outlook_chart import Past
 from tidings.publish.issue import Issue
 from tidings.publish.words import statements, wording
@@ -197,6 +199,13 @@ class Outlook:
         less, more = (f"Pushed {side}" for side in self.predictand.sides)
         relevance = self.issue.relevance(self.site, horizon, rule).values
         shading = ocean.relevance_shading(relevance, self.predictand.signal_colours, less, more)
+        if (forecast := self.periods[horizon].forecast).guided_by:
+            part = Amounts.of_forecast(forecast, self.issue.home.settings.units).change(
+                forecast.parts[GUIDANCE].amount
+            )
+            shading = replace(
+                shading, marks=[*shading.marks, Mark("+", f"Dynamical models ({forecast.guided_by}): {part}")]
+            )
         title = f"The ocean behind the {self.predictand.name} outlook for {self.issue.period(horizon).name}"
         return maps.relevance(
             shading, self.issue.points([self.site]), f"{title}\n{self.issue.provenance}" if alone else ""
@@ -314,7 +323,9 @@ def of_sites(
             forecast = replace(forecast, opportunity=False)
         if revision.awaits_approval:
             forecast = replace(forecast, origin=replace(forecast.origin, awaits_approval=True))
-        record = track_record.held_out(issue.model, site, horizon, revision.month, forecast.delay)
+        record = track_record.held_out(
+            issue.model, site, horizon, revision.month, forecast.delay, forecast.guided_by
+        )
         earlier = before.get((site.name, horizon._replace(lead=horizon.lead + 1)))
         return PeriodOutlook(replace(forecast, has_skill=record.skilled), earlier, record)
 

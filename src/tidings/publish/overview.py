@@ -69,8 +69,11 @@ class Overview:
         calibration = model.statistics.calibration
         month = xr.DataArray(self.issue.revision.month)
         delay = xr.DataArray(self._fields["delay"], dims="site")
+        sets = xr.DataArray(self._fields["guidance_set"].astype(int), dims="site")
         hits, cases = (
-            calibration.for_cases(table.isel(horizon=model.position_of(self.horizon)), month, delay).values
+            calibration.for_cases(
+                table.isel(horizon=model.position_of(self.horizon)), month, delay, sets
+            ).values
             for table in (calibration.hits, calibration.cases)
         )
         return np.where(cases > 0, (100 * hits.astype(float) / np.maximum(cases, 1)).round(), np.nan)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from tidings.concepts.months import Month
 from tidings.errors import InputError, TidingsError
 from tidings.forecast.card import Card
+from tidings.forecast.guidance import Maps
 from tidings.ingest.records import Observed, SstMonth, SstSource
 from tidings.progress import progress
 from tidings.service import jobs
@@ -103,6 +104,7 @@ class _Task(NamedTuple):
     folder: Path
     card: Card
     observed: Observed | None
+    guidance: Maps | None
     done: dict[Month, str]
 
 
@@ -127,7 +129,7 @@ def _forecast_batch(
             if sst.digest != task.done.get(sst.month) and task.card.forecasts_from(sst.month)
         ]:
             for one in forecast_files.forecast_months(
-                models.load(task.folder, task.card.id), new, task.observed
+                models.load(task.folder, task.card.id), new, task.observed, task.guidance
             ):
                 made[one.sst.month][position] = one
     return {month: made[month] if isinstance(sst, SstMonth) else sst for month, sst in read.items()}
@@ -146,8 +148,15 @@ def _task(job: Job) -> _Task:
         if one.model == job.model.card.id
         and one.state != "withdrawn"
         and forecast_files.exists(job.home, one)
+        and one.has_all_of(job.guidance.uses.get(month, ()) if job.guidance else ())
     }
-    return _Task(job.folder.absolute(), job.model.card, job.snapshot.observed if job.snapshot else None, done)
+    return _Task(
+        job.folder.absolute(),
+        job.model.card,
+        job.snapshot.observed if job.snapshot else None,
+        job.guidance.maps if job.guidance else None,
+        done,
+    )
 
 
 def store_months(
@@ -166,6 +175,7 @@ def store_months(
     read: Iterable[_Batch] = (_read_batch(source, batch, sound) for batch in batches)
     if any(jobs.may_observe(job, observed) for job in ready):
         read = list(read)  # each month's map bears witness to its observations
+    ready = jobs.with_guidance(ready, observed, months)
     ready = jobs.with_observations(ready, observed, months[0], months[-1], sound)
     with workers(home, min(WORKERS, len(batches))) as mapper:
         made = mapper(partial(_forecast_batch, [_task(job) for job in ready]), read)
@@ -191,7 +201,9 @@ def _store_batch(
     }
     for at, job in enumerate(ready):
         if made := [result[at] for result in batch.values() if isinstance(result, dict) and at in result]:
-            for revision, is_new in issuing.store(job.home, job.model, made, job.snapshot, trial=job.trial):
+            for revision, is_new in issuing.store(
+                job.home, job.model, made, job.snapshot, job.guidance, trial=job.trial
+            ):
                 if is_new:
                     results[revision.month] = results[revision.month] or revision
     return results.items()

@@ -18,6 +18,7 @@ from tidings.forecast.model import Model
 from tidings.forecast.seasonality import timeline
 from tidings.geography.places import Place, by_name, name_key, parse_place
 from tidings.geography.stations import Station
+from tidings.ingest.guidance import Guidance
 from tidings.ingest.observed.checks import warnings_about
 from tidings.ingest.records import Observed, SstRecord
 from tidings.progress import progress
@@ -42,6 +43,7 @@ class Records(NamedTuple):
     sst: SstRecord
     observed: Observed
     reports: Measured | None = None
+    guidance: Sequence[Guidance] = ()
 
 
 def usual_span(sst: SstRecord, observed: Observed) -> tuple[Month, Month]:
@@ -69,7 +71,7 @@ class Job(NamedTuple):
 
     def of_rules(self, rules: Sequence[Rule]) -> list[Backtest | InputError]:
         """Each rule's past, or why it has none. They share the fits, so they must be of one predictand."""
-        sst, observed, _ = self.records
+        sst, observed, _, guidance = self.records
         results = dict[Rule, Backtest | InputError]()
         places = dict[Rule, Place]()
         leads = dict[Window, list[int]]()
@@ -81,7 +83,7 @@ class Job(NamedTuple):
             except InputError as error:
                 results[rule] = error
         if places:
-            plan = Plan(self.recipe, leads, name=f"of {observed.title}")
+            plan = Plan(self.recipe, leads, name=f"of {observed.title}", guidance=guidance)
             blocks = hindcast.live_blocks(sst, *self.span, plan, self.refit_years)
             fits = self.mapper(partial(_of_block, self.records, plan, places), blocks[::-1])
             newest_first = list(progress(fits, "Refitting", len(blocks)))

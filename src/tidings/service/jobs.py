@@ -19,6 +19,7 @@ from tidings.service.sources import ObservedSource
 from tidings.store import named_sites, registry, trigger_sites
 from tidings.store.database import queries
 from tidings.store.files import models
+from tidings.store.files.guidance_files import Supply
 from tidings.store.files.recent_files import Snapshot
 from tidings.store.home import Home
 
@@ -35,6 +36,7 @@ class Job(NamedTuple):
     trial: bool
     named: bool
     snapshot: Snapshot | None = None
+    guidance: Supply | None = None
 
     @property
     def predictand(self) -> str:
@@ -175,3 +177,27 @@ def with_observations(
         except TidingsError as error:
             log.warning("The %s forecast goes without recent observations. %s", job.predictand, error)
     return [job._replace(snapshot=snapshots.get(job.predictand)) for job in jobs]
+
+
+def with_guidance(jobs: Sequence[Job], source: ObservedSource, months: Sequence[Month]) -> list[Job]:
+    """Guidance that the command named must suit one job, and the others take that of the settings."""
+    if not (source.guidance or any(job.model.statistics.guided for job in jobs)):
+        return list(jobs)
+    from tidings.service import guidance_source
+
+    supplies = dict[str, Supply | None]()
+    refusals = []
+    for job in sorted(jobs, key=lambda one: not one.model.statistics.guided) if source.guidance else ():
+        try:
+            supplies[job.predictand] = guidance_source.supply(source, job.model, months)
+        except InputError as error:
+            refusals.append(error)
+    if refusals and not supplies:
+        raise refusals[0]
+    usual = replace(source, guidance=())
+    return [
+        job._replace(
+            guidance=supplies.get(job.predictand) or guidance_source.supply(usual, job.model, months)
+        )
+        for job in jobs
+    ]

@@ -40,9 +40,14 @@ def store_month(job: Job, sst: SstMonth, step: Step = directly) -> Revision:
     """The job must be registered."""
     best = step(issuing.best_input)(job.home, sst) if sst.fallback else sst
     made = step(forecast_files.forecast_months)(
-        job.model, [best], job.snapshot.observed if job.snapshot else None
+        job.model,
+        [best],
+        job.snapshot.observed if job.snapshot else None,
+        job.guidance.maps if job.guidance else None,
     )
-    ((revision, is_new),) = step(issuing.store)(job.home, job.model, made, job.snapshot, trial=job.trial)
+    ((revision, is_new),) = step(issuing.store)(
+        job.home, job.model, made, job.snapshot, job.guidance, trial=job.trial
+    )
     fate = "is stored" if is_new else "was already stored"
     log.info(
         "%s %s as revision %d (%s, %s).", revision.label, fate, revision.number, revision.kind, revision.state
@@ -51,6 +56,9 @@ def store_month(job: Job, sst: SstMonth, step: Step = directly) -> Revision:
         log.warning("It is held, because %s. `tidings release %s` issues it.", revision.reason, sst.month)
     elif revision.withheld:
         log.warning("No flags are raised, because %s.", revision.withheld)
+    for name, _, fault in job.guidance.uses[sst.month] if job.guidance else ():
+        if fault:
+            log.warning("The guidance %s is not used, because %s.", name, fault)
     return revision
 
 
@@ -62,7 +70,8 @@ def issue_month(
         prepared[0].model.require(prepared[0].model.main_window, sst_month=month)
     prepared, sound = in_season, SoundSst(prepared[0].home)
     sst = step(fetch_sst)(source, month, sound)
-    with_observations = step(jobs.with_observations)(prepared, observed, month, month, sound)
+    guided = jobs.with_guidance(prepared, observed, [month])
+    with_observations = step(jobs.with_observations)(guided, observed, month, month, sound)
     ready = [step(jobs.register)(job) for job in with_observations]
     revisions = [store_month(job, sst, step) for job in ready]
     if not (standing := [one for one in revisions if one.state != "withdrawn"]):

@@ -108,7 +108,8 @@ class _Poll:
         known |= {one.predictand for one in stored if one.digest == sst.digest and one.state == "withdrawn"}
         wanted = [job for job in ready if job.predictand not in known or month > job.model.card.last_month]
         wanted = self.step(jobs.with_observations)(wanted, self.observed, month, month, sound)
-        if may_wait and self.waits_for_observations(wanted, month):
+        wanted = jobs.with_guidance(wanted, self.observed, [month])
+        if may_wait and self.waits(wanted, month):
             return
         new: list[Revision] = []
         for job in wanted:
@@ -128,17 +129,21 @@ class _Poll:
         if new and stored:
             self.step(bulletin_files.after_change)(self.home, [month])
 
-    def waits_for_observations(self, wanted: Sequence[Job], month: Month) -> bool:
-        """Whether to put off the forecast because the month's observations are not out, or not sound.
-
-        It waits only for the first predictand's.
+    def waits(self, wanted: Sequence[Job], month: Month) -> bool:
+        """Whether to put off the forecast because the month's observations or guidance are not out, or not
+        sound. Of observations, it waits only for the first predictand's.
         """
         deadline = month.plus(1).day(self.home.settings.schedule.observations_day)
-        self.is_waiting = bool(wanted) and months.now() < deadline and self.expects_more(wanted[0], month)
-        if self.is_waiting:
+        if months.now() >= deadline:
+            return False
+        awaited = [f"its observed {job.predictand}" for job in wanted[:1] if self.expects_more(job, month)]
+        for job in wanted:
+            if job.guidance and self.home.settings.guidance_of(job.model.card.quantity):
+                awaited += [f"the guidance {use.name}" for use in job.guidance.uses[month] if use.fault]
+        self.is_waiting = bool(awaited)
+        if awaited:
             self.notes.append(
-                f"The SST of {month} is out. Waiting until {deadline:%Y-%m-%d} for its observed "
-                f"{wanted[0].predictand}."
+                f"The SST of {month} is out. Waiting until {deadline:%Y-%m-%d} for {' and '.join(awaited)}."
             )
         return self.is_waiting
 

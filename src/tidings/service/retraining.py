@@ -89,10 +89,14 @@ def retrain(home: Home, predictand: Predictand = TEMPERATURE) -> str:
             run.result = "kept"
             run.notes.append(f"Kept {card.id}: tidings.toml does not name its observations.")
             return run.notes[0]
+        if card.guidance and not home.settings.guidance_of(predictand):
+            run.result = "kept"
+            run.notes.append(f"Kept {card.id}: tidings.toml does not name its guidance.")
+            return run.notes[0]
         since = months.Month.parse(card.trained_from)
         additions = Additions.of_settings(home, predictand)
         observed = succession.observations(current, source, additions, is_stand_in=is_stand_in)
-        plan = succession.plan(current, observed, additions)
+        plan = succession.plan(current, observed, additions, source)
         sst = sources.sst_record(home, None, since)
         if additions.lacking_in(card):  # the newest month is then still a true forecast, and is made again
             sst = sst.until(sst.months[-1] - promotion.MONTHS_SPARED)

@@ -54,8 +54,8 @@ def _check_new_edition(request: Request, new: Path, cached: Path) -> None:
 class ObservedSource:
     """Observations of any predictand. Each address is fetched once, however many models read it.
 
-    `named`, `unit` and `variable` are from the command line. Without `may_fetch`, a provider that nobody
-    named is read only from the cache. `refusals` describes the downloads that were too damaged to use.
+    `named`, `unit`, `variable` and `guidance` are from the command line. Without `may_fetch`, a provider that
+    nobody named is read only from the cache. `refusals` describes the downloads that were too damaged to use.
     """
 
     home: Home
@@ -63,6 +63,7 @@ class ObservedSource:
     unit: Unit | None = None
     variable: str | None = None
     may_fetch: bool = True
+    guidance: Sequence[str] = ()
     warnings: list[str] = field(default_factory=list)
     refusals: list[str] = field(default_factory=list)
     _copies: dict[str, Path | TidingsError] = field(default_factory=dict)
@@ -93,6 +94,9 @@ class ObservedSource:
         fetch = self.may_fetch or bool(own)
         path = self._fetched_once(routes, fetch, partial(_check_new_edition, request))
         return read_observed(path, replace(request, gauge_counts=self._gauge_counts(routes, fetch)))
+
+    def local_copy(self, address: str) -> Path:
+        return self._fetched_once([address], fetch=True)
 
     def _gauge_counts(self, routes: Sequence[str], fetch: bool) -> Path | None:
         """The observations can do without them."""

@@ -103,6 +103,12 @@ def _sst(home: Home) -> Iterator[Finding]:
         yield Finding("Forecast", f"{standing.why_not_shown(newest)} Nothing has replaced it.", True)
     if current and current.withheld:
         yield Finding("Flags", f"Withheld, because {current.withheld}.", not current.changed_at)
+    for revision in standing.edition(newest):
+        is_expected = bool(home.settings.guidance_of(PREDICTANDS[revision.predictand]))
+        for name, _, fault in (use for use in revision.guidance if use.fault):
+            yield Finding(
+                "Guidance", f"{revision.label} was made without {name}, because {fault}.", is_expected
+            )
     for first, *_ in awaiting_approval(home):
         text = f"{first.month} is awaiting approval since {first.issued_at:%Y-%m-%d}."
         is_late = months.now() - first.issued_at > APPROVAL_IS_LATE_AFTER
@@ -218,9 +224,9 @@ def _model(home: Home) -> Iterator[Finding]:
 def _files(home: Home) -> Iterator[Finding]:
     stored = queries.revisions(home.database, predictand=None)
     parts = (cards.CARD, cards.NETWORK, cards.STATISTICS)
-    paths = {path for one in stored for path in (one.grid, one.recent) if path} | {
-        f"models/{one.model}/{part}" for one in stored for part in parts
-    }
+    paths = {
+        path for one in stored for path in (one.grid, one.recent, *(use.path for use in one.guidance)) if path
+    } | {f"models/{one.model}/{part}" for one in stored for part in parts}
     lost = sorted(
         path for path in paths if not ((file := home.path / path).is_file() and file.stat().st_size)
     )

@@ -12,6 +12,7 @@ from tidings.ingest.readings import Request
 from tidings.ingest.records import Observed
 from tidings.recipes import RECIPES
 from tidings.service import training_records
+from tidings.service.guidance_source import with_guidance
 from tidings.service.observations import awaits_replacement, has_source
 from tidings.service.sources import ObservedSource
 from tidings.store.additions import Additions
@@ -55,12 +56,11 @@ def observations(
     return observed if observed.terms or is_stand_in else replace(observed, terms=card.observed.terms)
 
 
-def plan(current: Model, observed: Observed, additions: Additions) -> Plan:
+def plan(current: Model, observed: Observed, additions: Additions, source: ObservedSource) -> Plan:
     """It keeps the model's windows and leads. A model of format 1 has only seasons, and gains the months."""
     card = current.card
     recipe = RECIPES[current.card.recipe]
     leads = training_records.leads(observed, recipe, list(current.windows), (), additions)
     leads |= {window: list(own) for window, own in current.windows.items() if window in leads}
-    return Plan(
-        recipe, leads, card.normal_years if card.normal_is_chosen else None, asked=tuple(additions.titles)
-    )
+    normal = card.normal_years if card.normal_is_chosen else None
+    return with_guidance(Plan(recipe, leads, normal, asked=tuple(additions.titles)), source, observed)

@@ -10,7 +10,7 @@ from tidings.concepts.predictands import Predictand
 from tidings.concepts.rules import Rule
 from tidings.errors import InputError, TidingsError
 from tidings.recipes import RECIPES
-from tidings.service import backtesting, observations, sources, succession
+from tidings.service import backtesting, guidance_source, observations, sources, succession
 from tidings.service.cluster import workers
 from tidings.service.trigger_status import BACKTEST_JOB
 from tidings.store import registry
@@ -61,11 +61,12 @@ def _test(source: sources.ObservedSource, predictand: Predictand, rules: Sequenc
     observed = succession.observations(
         model, source, Additions.of_settings(home, predictand), is_stand_in=is_stand_in
     )
+    guidance = guidance_source.for_training(source, predictand, [rule.season for rule in rules])
     sst = sources.sst_record(home, None, Month.parse(model.card.trained_from))
     with home.lock("training"), workers(home) as mapper:
         span = backtesting.usual_span(sst, observed)
         results = backtesting.Job(
-            home, backtesting.Records(sst, observed), recipe, span, mapper=mapper
+            home, backtesting.Records(sst, observed, guidance=guidance), recipe, span, mapper=mapper
         ).of_rules(rules)
     for rule, found in zip(rules, results, strict=True):
         if not isinstance(found, InputError):

@@ -126,6 +126,18 @@ def crps_terms(cases: Cases) -> tuple[np.ndarray, np.ndarray]:
     return distribution(cases).crps(observed) / scale, Normal(cases["trend"], scale).crps(observed) / scale
 
 
+def rps_terms(cases: Cases) -> tuple[np.ndarray, np.ndarray]:
+    """The ranked probability score of the terciles, for the forecast and for equal chances."""
+    (p_below, below), _, (p_above, above) = tercile_events(cases)
+    return (p_below - below) ** 2 + (p_above - above) ** 2, (1 / 3 - below) ** 2 + (1 / 3 - above) ** 2
+
+
+def rpss_margin(cases: Cases, rival: Cases) -> Estimate:
+    """How much higher the RPSS is than a rival's on the same cases."""
+    errors, reference = rps_terms(cases)
+    return _estimate(cases, lambda totals: totals[0] / totals[1], rps_terms(rival)[0] - errors, reference)
+
+
 def crpss(cases: Cases) -> Estimate:
     """The gain. Cards and exports have it as `ocean_gain`, although it includes the land part."""
     return _skill(cases, *crps_terms(cases))
@@ -134,7 +146,6 @@ def crpss(cases: Cases) -> Estimate:
 def skill_scores(cases: Cases) -> dict[str, Estimate]:
     """CRPS and Brier skill over the trend, RPSS and Heidke skill over the normal, and the hit rate."""
     shares, (below, _, above) = (np.stack(part) for part in zip(*tercile_events(cases), strict=True))
-    ranked = (shares[0] - below) ** 2 + (shares[2] - above) ** 2
     tied = shares > shares.max(0) - 1e-4  # climatology favours no tercile, and earns a third of a hit
     credit = np.where(below, tied[0], np.where(above, tied[2], tied[1])) / tied.sum(0)
     probability = p_warm(cases)
@@ -144,7 +155,7 @@ def skill_scores(cases: Cases) -> dict[str, Estimate]:
     return {
         "ocean_gain": crpss(cases),
         "brier_skill": _skill(cases, (probability - warm) ** 2, ones / 4),
-        "rpss": _skill(cases, ranked, (1 / 3 - below) ** 2 + (1 / 3 - above) ** 2),
+        "rpss": _skill(cases, *rps_terms(cases)),
         "hss": _estimate(cases, lambda totals: 150 * (totals[0] / totals[1] - 1 / 3), credit, ones),
         "hit_rate": _estimate(cases, lambda totals: totals[0] / totals[1], hits, ones),
     }

@@ -70,17 +70,21 @@ def shrunk_hit_rate(model: Model, hits: Any, flags: Any) -> Any:
     )
 
 
-def quoted_hit_rates(model: Model, time: xr.DataArray, delay: xr.DataArray) -> xr.Variable:
-    """What a bulletin would quote beside each forecast, over (time, site, horizon)."""
+def quoted_hit_rates(model: Model, forecasts: xr.Dataset) -> xr.Variable:
+    """What a bulletin would quote beside each forecast of `predict`, over (time, site, horizon)."""
     calibration = model.statistics.calibration
     rates = shrunk_hit_rate(model, calibration.flag_hits, calibration.flags)
-    return calibration.for_cases(rates, time, delay).variable
+    return calibration.for_cases(
+        rates, forecasts["time"], forecasts["delay"], forecasts["guidance_set"]
+    ).variable
 
 
-def held_out(model: Model, site: Site, horizon: Horizon, month: Month, delay: Delay) -> HeldOut:
+def held_out(
+    model: Model, site: Site, horizon: Horizon, month: Month, delay: Delay, guided_by: str | None
+) -> HeldOut:
     if site.position is None:
         return HeldOut(NONE, NONE, wilson(0.5, 1), False, downscaling.NEVER)
-    of_area = _of_area(model, site.position, horizon, month, delay)
+    of_area = _of_area(model, site.position, horizon, month, delay, guided_by)
     if not site.station:
         return of_area
     zone = town_record.zone_of(site.station.point[0])
@@ -92,9 +96,19 @@ def held_out(model: Model, site: Site, horizon: Horizon, month: Month, delay: De
     return HeldOut(flagged, every, quoted, of_area.skilled, threshold, zone)
 
 
-def _of_area(model: Model, site: int, horizon: Horizon, month: Month, delay: Delay) -> HeldOut:
+def _of_area(
+    model: Model, site: int, horizon: Horizon, month: Month, delay: Delay, guided_by: str | None
+) -> HeldOut:
     tables = model.statistics.calibration
-    entry = partial(tables.entry, delay=delay, month=month, site=site, horizon=model.position_of(horizon))
+    guidance = model.statistics.guidance_set(guided_by)
+    entry = partial(
+        tables.entry,
+        delay=delay,
+        guidance=guidance,
+        month=month,
+        site=site,
+        horizon=model.position_of(horizon),
+    )
     flagged = Tally(*(int(entry(table)) for table in (tables.flag_hits, tables.flags, tables.flag_years)))
     every = Tally(*(int(entry(table)) for table in (tables.hits, tables.cases, tables.years)))
     rate = shrunk_hit_rate(model, flagged.hits, flagged.total)

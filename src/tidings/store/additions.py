@@ -1,4 +1,4 @@
-"""The seasons, regions and groups that a model is to have besides its own series. Light to import."""
+"""The seasons, regions, groups and guidance that a model is to have. Light to import."""
 
 import hashlib
 from collections.abc import Iterator, Sequence
@@ -29,6 +29,7 @@ class Additions:
     regions: Path | None = None
     name_field: str = "name"
     only_regions: bool = False
+    has_guidance: bool = False
 
     @classmethod
     def of_settings(cls, home: Home, predictand: Predictand) -> Additions:
@@ -41,7 +42,13 @@ class Additions:
             if stored_as(one.predictand) == predictand and one.season.months != SEASON.months
         )
         seasons = list(dict.fromkeys([*settings.seasons, *of_triggers]))
-        return cls(seasons, settings.groups, regions, settings.name_field)
+        return cls(
+            seasons,
+            settings.groups,
+            regions,
+            settings.name_field,
+            has_guidance=bool(settings.guidance_of(predictand)),
+        )
 
     def read_regions(self) -> list[Area]:
         if not self.regions:
@@ -59,10 +66,11 @@ class Additions:
         if self.regions:
             key = _key("regions", files.checksum(self.regions), self.name_field.casefold())
             titles[key] = f"the regions of {self.regions.name}"
-        return titles
+        return titles | ({"guidance": "the guidance"} if self.has_guidance else {})
 
     def lacking_in(self, card: Card) -> list[str]:
         had = {*card.asked, *(season.key for season in self.seasons if card.has(season))}
+        had |= {"guidance"} if card.guidance else set()
         return [title for key, title in self.titles.items() if key not in had]
 
 

@@ -14,8 +14,9 @@ from tidings.ingest.records import SstMonth
 from tidings.ingest.sst import products
 from tidings.store import rows, standing
 from tidings.store.database import events, queries, schema
-from tidings.store.files import forecast_files, recent_files
+from tidings.store.files import forecast_files, guidance_files, recent_files
 from tidings.store.files.forecast_files import MonthForecast
+from tidings.store.files.guidance_files import Supply
 from tidings.store.files.recent_files import Snapshot
 from tidings.store.home import Home
 from tidings.store.standing import Revision
@@ -33,7 +34,13 @@ def best_input(home: Home, sst: SstMonth) -> SstMonth:
 
 
 def store(
-    home: Home, model: Model, batch: Sequence[MonthForecast], snapshot: Snapshot | None, *, trial: bool
+    home: Home,
+    model: Model,
+    batch: Sequence[MonthForecast],
+    snapshot: Snapshot | None,
+    supply: Supply | None,
+    *,
+    trial: bool,
 ) -> list[tuple[Revision, bool]]:
     """Each month's revision, and whether it is new. The model must be registered.
 
@@ -50,7 +57,10 @@ def store(
             stored = [one for one in known if one.month == forecast.sst.month]
             own = [one for one in stored if one.predictand == model.card.predictand]
             is_trial = trial or bool(products.foreign(sst.products, model.card.sst.products))
-            same = standing.same_input(own, sst.digest, model.card.id, trial=is_trial, fallback=sst.fallback)
+            guidance = supply.uses[sst.month] if supply else ()
+            same = standing.same_input(
+                own, sst.digest, model.card.id, guidance, trial=is_trial, fallback=sst.fallback
+            )
             for one in own:
                 if (one.digest, one.model) == (sst.digest, model.card.id):
                     _repair(home, model, one, sst)
@@ -59,7 +69,11 @@ def store(
             ):
                 results.append((same, False))
             else:
-                revision = _next_revision(model, forecast, stored, snapshot, trial=is_trial)
+                revision = _next_revision(model, forecast, stored, snapshot, trial=is_trial)._replace(
+                    guidance=guidance
+                )
+                if supply:
+                    supply.save(home, sst.month)
                 if home.settings.schedule.approve and _is_news(revision, own):
                     revision = revision._replace(state="held", reason=Message(Code.AWAITS_APPROVAL))
                 new.append((revision, forecast))
@@ -128,7 +142,7 @@ def _add(
             | {"sst_month": str(one.month), "revision": one.number, "precedence": one.precedence}
             | one.in_words
             | one.as_codes
-            | {"sst_id": ids[str(one.month), one.digest]}
+            | {"sst_id": ids[str(one.month), one.digest], "guidance": standing.guidance_as_json(one.guidance)}
             for one, _ in new
         ]
         connection.execute(insert(schema.revisions), revisions)
@@ -161,7 +175,9 @@ def _repair(home: Home, model: Model, revision: Revision, sst: SstMonth) -> None
         forecast_files.load(home, revision, model)
         return
     observed = recent_files.load(home, model, revision.recent) if revision.recent else None
-    (forecast,) = forecast_files.forecast_months(model, [sst], observed, revision.issued_at)
+    (forecast,) = forecast_files.forecast_months(
+        model, [sst], observed, guidance_files.load(home, revision), revision.issued_at
+    )
     with home.database.writing() as connection:
         own = {
             "sst_month": str(revision.month),

@@ -51,6 +51,7 @@ def at_sites(
     del fields["mean"]
     low, high = (fields["temperature"] + fields[end] - fields["q50"] for end in ("q10", "q90"))
     fields |= {"temperature_q10": low, "temperature_q90": high}
+    guided_by = model.statistics.guided.names if model.statistics.guided else [None]
     labels = [_labels(model, site) for site in sites]
     for horizon, table in zip(horizons, np.stack(list(fields.values()), -1).round(6) + 0.0, strict=True):
         period = horizon.period(month)
@@ -67,6 +68,7 @@ def at_sites(
             }
             runs_to = Delay(int(own.pop("delay"))).runs_to(month)
             own |= {name: bool(own[name]) for name in _FLAGS} | {"observed_to": runs_to and str(runs_to)}
+            own["guided_by"] = guided_by[int(own.pop("guidance_set"))]
             yield ForecastRow(**label, **own, **shared)
 
 

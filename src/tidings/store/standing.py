@@ -11,6 +11,7 @@ A trial stands in for a site that has no other forecast. The database's views an
 rows, through each revision's `state` and `precedence`, which are set here. Light to import.
 """
 
+import json
 from collections.abc import Sequence
 from datetime import datetime
 from typing import Any, Literal, NamedTuple
@@ -23,6 +24,27 @@ from tidings.errors import NotFoundError
 type State = Literal["issued", "held", "withdrawn", "trial"]
 type Kind = Literal["live", "backfill"]
 _STATES: tuple[State, ...] = ("issued", "held", "trial", "withdrawn")
+
+
+class GuidanceUse(NamedTuple):
+    """What a revision had of one dynamical model: its maps' `path` in the home, and why it lacked any."""
+
+    name: str
+    path: str | None
+    fault: Message | None
+
+
+def guidance_as_json(uses: Sequence[GuidanceUse]) -> str | None:
+    return (
+        json.dumps([(name, path, fault and fault.as_json()) for name, path, fault in uses]) if uses else None
+    )
+
+
+def guidance_from_json(stored: str) -> tuple[GuidanceUse, ...]:
+    return tuple(
+        GuidanceUse(name, path, fault and Message.from_json(fault))
+        for name, path, fault in json.loads(stored)
+    )
 
 
 class Revision(NamedTuple):
@@ -49,6 +71,11 @@ class Revision(NamedTuple):
     source: str
     products: str
     fallback: bool
+    guidance: tuple[GuidanceUse, ...] = ()
+
+    def has_all_of(self, guidance: Sequence[GuidanceUse]) -> bool:
+        """Guidance that has gone, or gone bad, is no reason to forecast again."""
+        return {use.path for use in guidance} <= {None, *(use.path for use in self.guidance)}
 
     @property
     def in_words(self) -> dict[str, str | None]:
@@ -161,9 +188,15 @@ def why_not_shown(revisions: Sequence[Revision]) -> NotFoundError:
 
 
 def same_input(
-    revisions: Sequence[Revision], digest: str, model: str, *, trial: bool, fallback: bool
+    revisions: Sequence[Revision],
+    digest: str,
+    model: str,
+    guidance: Sequence[GuidanceUse],
+    *,
+    trial: bool,
+    fallback: bool,
 ) -> Revision | None:
-    """The revision of the month that makes a new one from this map and model pointless, if there is one.
+    """The revision of the month that makes a new one from this input and model pointless, if there is one.
 
     If the source returns to a map that has since been replaced, that map gets a new revision. A map whose
     revision was withdrawn does not.
@@ -176,9 +209,13 @@ def same_input(
         digest,
         model,
     ):
-        return newest[0]
+        return newest[0] if newest[0].has_all_of(guidance) else None
     for one in reversed(peers):
-        if one.state == "withdrawn" and (one.digest, one.model) == (digest, model):
+        if (
+            one.state == "withdrawn"
+            and (one.digest, one.model) == (digest, model)
+            and one.has_all_of(guidance)
+        ):
             return one
     from_psl = [one for one in own or standing if not one.fallback and one.state != "held"]
     return from_psl[-1] if fallback and from_psl else None

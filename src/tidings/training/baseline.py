@@ -24,6 +24,9 @@ HINGE_YEAR = 1975
 SLOPE_SHRINKAGE = 0.5
 SEASONAL_SLOPE_SHARE = 0.5
 LEAST_SHARE_OF_WARMING = 0.8
+# The slope on the ocean's warmth is shrunk by this many years, and its gain must be so many standard errors.
+WARMTH_PRIOR_YEARS = 120
+CLEARLY = 2.5
 PAPER_MEANS = (Month.of(1980, 1), Month.of(2009, 12))
 FEWEST_YEARS = 20
 _QUARTER_HALF_QUARTER = np.select([MONTHS_APART == 0, MONTHS_APART == 1], [0.5, 0.25])
@@ -144,6 +147,28 @@ def normal_sd(values: xr.DataArray, otherwise: xr.DataArray, years: range) -> xr
     period = _during(years, values)
     sd = monthly_sds(period)
     return sd.where((monthly_sums(period.notnull()) >= FEWEST_YEARS) & (sd > 0), otherwise)
+
+
+def follows_warming(maps: np.ndarray, values: np.ndarray) -> bool:
+    """Whether the ocean's mean warmth clearly helps to forecast these (year, site) values from its (year,
+    cell) maps.
+
+    Each later year is forecast from those before it. Cross-validation would only have to interpolate a trend.
+    """
+
+    def anomalies(table: np.ndarray) -> np.ndarray:
+        return gaps_as_zero(table - gaps_as_zero(table).sum(0) / np.isfinite(table).sum(0).clip(1))
+
+    warmth = anomalies(maps) @ OPEN_OCEAN_WEIGHTS
+    z = anomalies(values)
+    z /= z.std(0) + 1e-9
+    gains = []
+    for now in range(len(z) // 2, len(z)):
+        earlier = warmth[:now] - warmth[:now].mean()
+        slope = earlier @ z[:now] / (earlier.var() * (now + WARMTH_PRIOR_YEARS) + 1e-12)
+        error = z[now] - z[:now].mean(0)
+        gains.append((error**2 - (error - slope * (warmth[now] - warmth[:now].mean())) ** 2).sum())
+    return bool(np.mean(gains) * np.sqrt(len(gains)) > CLEARLY * np.std(gains, ddof=1))
 
 
 def warming_fingerprints(maps: xr.DataArray, slope: xr.DataArray) -> tuple[xr.DataArray, xr.DataArray]:

@@ -1,6 +1,7 @@
 """A trained model to its folder, with the ONNX graph checked against the fitted network."""
 
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -13,25 +14,35 @@ from tidings.forecast import anomalies, cf, statistics_file
 from tidings.forecast.card import CARD, NETWORK, SKILL, STATISTICS, Card
 from tidings.forecast.model import Inputs, Model, OnnxNetwork
 from tidings.forecast.predict import recent_predictors
+from tidings.ingest.guidance import Guidance
 from tidings.ingest.records import Observed, SstRecord
 from tidings.skill import skill_file
 from tidings.training.cases import FittedNetwork
 
 TOLERANCE = 1e-3
 BATCH_MONTHS = 120
+GUIDED_BATCH_MONTHS = 12
 _VERSIONS = '<ir_version: 10, opset_import: ["" : 21], producer_name: "Tidings">'
 
 
 def onnx_graph(network: FittedNetwork) -> bytes:
     """The recipe's graph. Its weights keep their names, by which relevance finds them."""
-    model = onnx.parser.parse_model(_VERSIONS + network.recipe.module("network").GRAPH)
+    module = network.recipe.module("network")
+    model = onnx.parser.parse_model(
+        _VERSIONS + (module.GUIDED_GRAPH if "guidance_weights" in network.weights else module.GRAPH)
+    )
     for name, values in network.weights.items():
         model.graph.initializer.append(onnx.numpy_helper.from_array(values.astype(np.float32), name))
     return model.SerializeToString()
 
 
 def save_model(
-    model: Model, sst: SstRecord, observed: Observed, folder: Path, skill: xr.Dataset | None
+    model: Model,
+    sst: SstRecord,
+    observed: Observed,
+    guidance: Sequence[Guidance],
+    folder: Path,
+    skill: xr.Dataset | None,
 ) -> Card:
     """The folder appears whole, and only if the graph agrees with the fitted network on every
     training month.
@@ -44,7 +55,13 @@ def save_model(
         maps = anomalies.predictor(
             model.statistics.ocean, anomalies.as_maps(sst.values[cases], sst.months[cases])
         )
-        return Inputs.of(maps, recent_predictors(model, observed, sst.months[cases]))
+        months = sst.months[cases]
+        inputs = Inputs.of(maps, recent_predictors(model, observed, months))
+        if guided := model.statistics.guided:
+            return inputs.with_guidance(
+                guided.given(guided.checked(guidance, months), months), len(guided.sets)
+            )
+        return inputs
 
     folder.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".") as scratch:
@@ -52,7 +69,8 @@ def save_model(
         files.write(draft / NETWORK, onnx_graph(model.network))
         files.write(draft / STATISTICS, cf.encode(statistics_file.encode(model.statistics, model.domain)))
         exported = OnnxNetwork(draft / NETWORK)
-        batches = (slice(start, start + BATCH_MONTHS) for start in range(0, sst.months.size, BATCH_MONTHS))
+        size = GUIDED_BATCH_MONTHS if guidance else BATCH_MONTHS
+        batches = (slice(start, start + size) for start in range(0, sst.months.size, size))
         for inputs in map(predictors, (slice(-1, None), *batches)):
             gap = abs(np.subtract(exported(inputs), model.network(inputs))).max()
             if not gap < TOLERANCE:

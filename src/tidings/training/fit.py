@@ -1,8 +1,9 @@
 """From two records to a calibrated model in memory. Nothing outside its fold is learned from."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from tidings.errors import InputError
 from tidings.forecast import anomalies, recent
 from tidings.forecast.card import Card, Data
 from tidings.forecast.distribution import SMALLEST_SD
+from tidings.forecast.guidance import SCALES_DEGREES
 from tidings.forecast.model import Model
 from tidings.forecast.recent import Recent
 from tidings.forecast.seasonality import Trend, in_months, monthly_means, monthly_sds, timeline
@@ -23,9 +25,9 @@ from tidings.geography.domains import Grid
 from tidings.ingest.records import Observed, SstRecord
 from tidings.ingest.sst.products import STAND_INS
 from tidings.recipes import Recipe
-from tidings.training import baseline, coverage
+from tidings.training import baseline, coverage, guidance_blending, guidance_sources
 from tidings.training.blending import blend
-from tidings.training.calibration import FlagRule, calibrate
+from tidings.training.calibration import FlagRule, calibrate, spread_of
 from tidings.training.cases import Cases, Fit, FittedNetwork
 from tidings.training.plans import Fold, Plan
 from tidings.training.pooling import Pooling
@@ -41,6 +43,15 @@ class Prepared(NamedTuple):
     cases: Cases
     pooling: Pooling
     area: xr.DataArray
+    guidance: guidance_sources.Fitted | None = None
+
+
+class Fitted(NamedTuple):
+    """`dead` is as in `Fit`. A plan that compares predictors also gives a model of `guidance_alone`."""
+
+    model: Model
+    dead: np.ndarray
+    guidance_alone: Model | None
 
 
 class Normals(NamedTuple):
@@ -71,7 +82,9 @@ def without_outliers(sst: SstRecord) -> SstRecord:
     return replace(sst, months=sst.months[~outside], values=sst.values[~outside]) if outside.any() else sst
 
 
-def _ocean(sst: SstRecord, recipe: Recipe, years: range, *, is_relative: bool) -> tuple[Ocean, xr.DataArray]:
+def _ocean(
+    sst: SstRecord, recipe: Recipe, years: range, *, is_relative: bool, keeps_warming: bool
+) -> tuple[Ocean, xr.DataArray]:
     """Also gives the (view, time, cell) maps that the network sees."""
     values = anomalies.as_maps(sst.values, sst.months)
     trend = recipe.module("trainer").trend(values)
@@ -84,10 +97,21 @@ def _ocean(sst: SstRecord, recipe: Recipe, years: range, *, is_relative: bool) -
         warming_pattern=patterns,
         warming_detector=detectors,
         mean=monthly_means(values) if is_relative else None,
+        keeps_warming=xr.DataArray(True) if keeps_warming else None,
     )
     if is_relative:
         maps = anomalies.predictor(ocean, values).astype(np.float32)
     return ocean, xr.concat([maps, anomalies.without_warming(ocean, maps).astype(np.float32)], "view")
+
+
+def _follows_warming(sst: SstRecord, observed: Observed, plan: Plan) -> bool:
+    """For a record of seasons, which has no land part to carry slow changes. Its first season decides."""
+    window = next(iter(plan.leads))
+    lead = window.headline_lead
+    rows = np.flatnonzero((sst.months + lead) % 12 == window.centres[0])
+    values = observed.periods(window.months, timeline(sst.months[rows] + lead)).values
+    is_known = np.isfinite(values).any(1)
+    return baseline.follows_warming(sst.values[rows[is_known]].reshape(is_known.sum(), -1), values[is_known])
 
 
 def prepare(
@@ -103,13 +127,20 @@ def prepare(
     first = Month(sst.months[0])
     last = Month(sst.months[-1])
     normals = normals or Normals.of(plan, observed, max(first, observed.first_month), last)
-    ocean, maps = _ocean(sst, plan.recipe, normals.ocean, is_relative=not predictand.has_trend)
+    centres = centres or plan.centres(observed)
+    is_relative = not predictand.has_trend
+    keeps_warming = (
+        is_relative and centres.get(MONTH.months) != MONTH.centres and _follows_warming(sst, observed, plan)
+    )
+    ocean, maps = _ocean(
+        sst, plan.recipe, normals.ocean, is_relative=is_relative, keeps_warming=keeps_warming
+    )
     time = timeline(np.arange(first, last + 1))
     area = xr.DataArray(observed.domain.area_weights, dims="site")
     climates = {}
     departures = {}
     pooling = None
-    for months, learned in (centres or plan.centres(observed)).items():
+    for months, learned in centres.items():
         values = observed.periods(months, time)
         if len(learned) < 12:
             values = values.where((time % 12).isin(learned))
@@ -135,7 +166,8 @@ def prepare(
             offset=xr.DataArray(offset, dims=("month", "site")),
         )
     assert pooling
-    return Prepared(ocean, climates, Cases(maps, departures, plan.horizons, predictand), pooling, area)
+    cases = Cases(maps, departures, plan.horizons, predictand)
+    return Prepared(ocean, climates, cases, pooling, area, guidance_sources.fit(plan, cases, observed.domain))
 
 
 def _calibrated(
@@ -159,10 +191,45 @@ def _calibrated(
         weights, signal = blend(predictors, target, pooling, area, tuning)
         normal = prepared.climates[horizon.months].normal.roll(month=-horizon.lead)
         is_dry = cases.predictand.is_dry(normal, horizon.months)
-        calibration = calibrate(signal, target, pooling, area, is_dry, rule, tuning.sd_inflation)
-        calibration["slope"] = weights.isel(predictor=0) * ~fit.dead[:, position]
-        by_horizon.append(calibration.assign(memory=weights.isel(predictor=slice(1, None))))
+        calibrated = partial(calibrate, pooling=pooling, area=area, is_dry=is_dry, rule=rule)
+        tables = calibrated(signal, target, spread_of(signal, target, tuning.sd_inflation))
+        tables["slope"] = weights.isel(predictor=0) * ~fit.dead[:, position]
+        if prepared.guidance:
+            tables = xr.concat(
+                _with_guidance(prepared, position, tables, signal, target, calibrated), "guidance"
+            )
+        by_horizon.append(tables.assign(memory=weights.isel(predictor=slice(1, None))))
     return xr.concat(by_horizon, "horizon").transpose(..., "horizon")
+
+
+def _with_guidance(
+    prepared: Prepared,
+    position: int,
+    unguided: xr.Dataset,
+    signal: xr.DataArray,
+    target: xr.DataArray,
+    calibrated: Callable[..., xr.Dataset],
+) -> Iterator[xr.Dataset]:
+    """One horizon's tables for each set of guidance. A set that it never uses has the unguided ones."""
+    assert prepared.guidance
+    guided = prepared.guidance.guided
+    dims = ("site", "guidance_feature")
+    none = np.zeros((prepared.area.size, len(SCALES_DEGREES) + 1), np.float32)
+    for chosen, members in enumerate(guided.sets):
+        if not guided.is_usable[chosen, position].any():
+            yield unguided.assign(land_slope=xr.ones_like(unguided["slope"]), guidance_weights=(dims, none))
+            continue
+        rows, features = prepared.guidance.features(chosen, position, prepared.cases.months)
+        is_served = xr.DataArray(guided.serves[list(members)].any(0), dims="site")
+        before = signal.isel(time=rows)
+        known = target.isel(time=rows).where(is_served)
+        weights, after = guidance_blending.blend(features, before, known, prepared.pooling, prepared.area)
+        spread = unguided["spread"] * guidance_blending.narrowing(after, before, known, prepared.pooling)
+        yield calibrated(after, known, spread, usual_threshold=float(unguided["threshold"])).assign(
+            slope=unguided["slope"] * weights.kept,
+            land_slope=("site", weights.kept),
+            guidance_weights=(dims, weights.guidance),
+        )
 
 
 def _by_delay(
@@ -184,6 +251,47 @@ def _by_delay(
     return by_delay
 
 
+def _assembled(
+    prepared: Prepared,
+    fit: Fit,
+    recipe: Recipe,
+    by_delay: Mapping[Delay, xr.Dataset],
+    neighbours: Neighbours | None,
+) -> tuple[Statistics, FittedNetwork]:
+    weights = dict(fit.weights)
+    horizons = prepared.cases.horizons
+    if neighbours:
+        weights["memory"] = np.hstack(
+            [by_delay[one]["memory"].values for one in (Delay.UP_TO_DATE, Delay.ONE_MONTH)]
+        )
+    elif recipe.uses_recent:
+        weights["memory"] = np.zeros(
+            (prepared.area.size, 2 * len(recent.FEATURES), len(horizons)), np.float32
+        )
+    tables = xr.concat([one.drop_vars("memory") for one in by_delay.values()], "delay")
+    if prepared.guidance:
+        own = tables["guidance_weights"].transpose("guidance", "delay", "site", "horizon", ...).values
+        weights["guidance_weights"] = np.repeat(own, len(Delay) // len(by_delay), 1)
+        weights["guidance_loadings"] = prepared.guidance.loadings
+        tables = tables.drop_vars("guidance_weights")
+    statistics = Statistics(
+        ocean=prepared.ocean,
+        climates=prepared.climates,
+        horizons=horizons,
+        calibration=Calibration(least_delay=min(by_delay), **{str(name): tables[name] for name in tables}),
+        neighbours=neighbours,
+        guided=prepared.guidance.guided if prepared.guidance else None,
+    )
+    return statistics, FittedNetwork(recipe, weights)
+
+
+def _of_guidance_alone(prepared: Prepared, fit: Fit, recipe: Recipe) -> tuple[Statistics, FittedNetwork]:
+    silent = fit._replace(held_out=lambda position: 0 * fit.held_out(position), dead=np.ones_like(fit.dead))
+    return _assembled(
+        prepared, fit, recipe, {Delay.ABSENT: _calibrated(prepared, silent, None, Delay.ABSENT, recipe)}, None
+    )
+
+
 def _delays_met(monthly: Climate, observed: Observed, sst_months: np.ndarray | None) -> set[int]:
     if sst_months is None:
         return set(Delay)
@@ -193,8 +301,8 @@ def _delays_met(monthly: Climate, observed: Observed, sst_months: np.ndarray | N
 
 def fit_model(
     sst: SstRecord, whole: Observed, fold: Fold, plan: Plan, *, only_for: np.ndarray | None = None
-) -> tuple[Model, np.ndarray]:
-    """Fit to the months of the fold that both records have. Also returns `Fit.dead`.
+) -> Fitted:
+    """Fit to the months of the fold that both records have.
 
     A hindcast names the SST months that the model is `only_for`, which spares calibrations that they do not
     use.
@@ -222,20 +330,10 @@ def fit_model(
         neighbours = prepared.pooling.nearest(prepared.area)
         needed = _delays_met(prepared.climates[MONTH.months], whole.on(observed.domain), only_for)
         by_delay = _by_delay(prepared, fit, observed, recipe, neighbours, needed)
-        memory = np.hstack([by_delay[one]["memory"].values for one in (Delay.UP_TO_DATE, Delay.ONE_MONTH)])
     else:
         neighbours = None
         by_delay = {Delay.ABSENT: _calibrated(prepared, fit, None, Delay.ABSENT, recipe)}
-        memory = np.zeros((len(observed.sites), 2 * len(recent.FEATURES), len(plan.horizons)), np.float32)
-    tables = xr.concat([one.drop_vars("memory") for one in by_delay.values()], "delay")
-    statistics = Statistics(
-        ocean=prepared.ocean,
-        climates=prepared.climates,
-        horizons=plan.horizons,
-        calibration=Calibration(least_delay=min(by_delay), **{str(name): tables[name] for name in tables}),
-        neighbours=neighbours,
-    )
-    weights = fit.weights | {"memory": memory} if recipe.uses_recent else fit.weights
+    statistics, network = _assembled(prepared, fit, recipe, by_delay, neighbours)
     card = Card(
         name=plan.name,
         predictand=observed.predictand.name,
@@ -255,8 +353,13 @@ def fit_model(
         left_out={**observed.left_out, **left_out},
         smaller_than_a_cell=observed.smaller_than_a_cell,
         asked=plan.asked,
+        guidance=tuple(source.name for source in statistics.guided.sources) if statistics.guided else (),
     )
-    return Model(card, statistics, observed.domain, FittedNetwork(recipe, weights)), fit.dead
+    model = Model(card, statistics, observed.domain, network)
+    if not (plan.compares_predictors and prepared.guidance):
+        return Fitted(model, fit.dead, None)
+    statistics, network = _of_guidance_alone(prepared, fit, recipe)
+    return Fitted(model, fit.dead, replace(model, statistics=statistics, network=network))
 
 
 def _span(years: range) -> str:

@@ -25,6 +25,7 @@ log = logging.getLogger(__name__)
 REFIT_YEARS = 5
 LEFT_OUT_MONTHS = 36
 _KEPT = ["mean", "sd", "opportunity", "p_warm", "departure", "trend", "trend_sd", "normal_sd", "temperature"]
+_COMPARED = ["unguided_departure", "unguided_sd", "alone_departure", "alone_sd"]
 type Mapper = Callable[..., Iterable[Any]]
 
 
@@ -133,6 +134,10 @@ def _hindcasts(
         )
     whole = xr.concat(parts, "time", join="outer", fill_value={"opportunity": False})
 
+    if plan.guidance:
+        is_guided = (whole["guidance_set"] > 0).any(("site", "horizon")).values
+        log.info("Guidance is blended in for %d of the %d SST months.", is_guided.sum(), is_guided.size)
+
     def of_window(window: Window, leads: Sequence[int]) -> xr.Dataset:
         positions = [plan.horizons.index(Horizon(window.months, lead)) for lead in leads]
         own = whole.isel(horizon=positions).rename(horizon="lead").assign_coords(lead=list(leads))
@@ -149,13 +154,30 @@ def fit_and_forecast(
     sst: SstRecord, observed: Observed, plan: Plan, block: Block
 ) -> tuple[Model, xr.Dataset]:
     fold, months = block
-    model, _ = fit_model(sst, observed, fold, plan, only_for=months)
+    model, _, guidance_alone = fit_model(sst, observed, fold, plan, only_for=months)
     maps = as_maps(sst.values[np.isin(sst.months, months)], months)
-    return model, predict(model, maps, [()] * months.size, observed.on(model.domain))
+    inputs = maps, [()] * months.size, observed.on(model.domain)
+    guided = model.statistics.guided
+    guidance = guided.checked(plan.guidance, months) if guided else None
+    forecasts = predict(model, *inputs, guidance)
+    if plan.compares_predictors:
+        rivals = {
+            "unguided": predict(model, *inputs),
+            "alone": predict(guidance_alone or model, *inputs, guidance),
+        }
+        forecasts = forecasts.assign(
+            {f"{name}_{part}": own[part] for name, own in rivals.items() for part in ("departure", "sd")}
+        )
+    return model, forecasts
 
 
 def _forecast_block(sst: SstRecord, observed: Observed, plan: Plan, block: Block) -> xr.Dataset:
     model, forecasts = fit_and_forecast(sst, observed, plan, block)
-    quoted = track_record.quoted_hit_rates(model, forecasts["time"], forecasts["delay"])
+    quoted = track_record.quoted_hit_rates(model, forecasts)
     positions = [observed.domain.position_of(site) for site in model.sites]
-    return forecasts[_KEPT].assign(quoted_hit_rate=quoted).drop_vars("withheld").assign_coords(site=positions)
+    kept = [
+        *_KEPT,
+        *(["guidance_set"] if plan.guidance else []),
+        *(_COMPARED if plan.compares_predictors else []),
+    ]
+    return forecasts[kept].assign(quoted_hit_rate=quoted).drop_vars("withheld").assign_coords(site=positions)

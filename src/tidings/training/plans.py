@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from tidings.concepts.months import Month
 from tidings.concepts.periods import RUNNING, Horizon, Window
+from tidings.ingest.guidance import Guidance
 from tidings.ingest.records import Observed
 from tidings.recipes import Recipe
 from tidings.training import coverage
@@ -15,7 +16,8 @@ from tidings.training import coverage
 class Plan:
     """`leads` are by window. `normal` gives the normal's years, if not the latest three decades.
 
-    `asked` is for the card.
+    `asked` is for the card. A hindcast that `compares_predictors` also forecasts without the `guidance`, and
+    from that alone.
     """
 
     recipe: Recipe
@@ -24,6 +26,8 @@ class Plan:
     seed: int = 0
     name: str = "hindcast"
     asked: tuple[str, ...] = ()
+    guidance: Sequence[Guidance] = ()
+    compares_predictors: bool = False
 
     @property
     def horizons(self) -> list[Horizon]:

@@ -14,6 +14,7 @@ from tidings.concepts.periods import Window
 from tidings.errors import InputError, ModelError
 from tidings.forecast.card import Card
 from tidings.geography.domains import Grid
+from tidings.ingest.guidance import FEWEST_YEARS, by_model
 from tidings.ingest.observed.checks import MOST_WARNINGS
 from tidings.ingest.records import Observed, SstRecord
 from tidings.skill import by_site, seasonal
@@ -49,7 +50,7 @@ def train(
     mapper: Callable[..., Iterable[Any]] = map,
 ) -> Card:
     check_destination(folder)
-    model, dead = fit_model(
+    model, dead, _ = fit_model(
         sst, observed, Fold(Month(sst.months[-1])), replace(plan, name=file_stem(folder.resolve().name))
     )
     card = model.card
@@ -58,6 +59,11 @@ def train(
             "Every network collapsed to a constant, from every seed: "
             "the paper's recipe finds nothing in the ocean "
             "for this target. Try --recipe outlook."
+        )
+    for name in by_model(plan.guidance).keys() - set(card.guidance):
+        raise InputError(
+            f"The guidance {name} shares under {FEWEST_YEARS} sound years with the observations, through "
+            f"{card.trained_until}."
         )
     if dead.any():
         log.warning("%d of %d networks collapsed, and were replaced by the baseline.", dead.sum(), dead.size)
@@ -69,7 +75,7 @@ def train(
     observed = observed.until(card.last_month)
     scores, by_site_and_season = _hindcast_scores(sst, observed.on(model.domain), plan, mapper)
     model = replace(model, card=card.model_copy(update={"hindcast": scores}))
-    return export.save_model(model, sst, observed, folder, by_site_and_season)
+    return export.save_model(model, sst, observed, plan.guidance, folder, by_site_and_season)
 
 
 def _hindcast_scores(
@@ -88,7 +94,12 @@ def _hindcast_scores(
         first = Month.of(last.plus(1).year - years, 1)
         try:
             hindcasts = hindcast.as_if_live(
-                sst, observed, first, last, Plan(plan.recipe, leads, seed=plan.seed), mapper=mapper
+                sst,
+                observed,
+                first,
+                last,
+                Plan(plan.recipe, leads, seed=plan.seed, guidance=plan.guidance),
+                mapper=mapper,
             )
         except InputError:
             continue

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -27,21 +27,29 @@ _EPOCH = Month.of(1960, 1)
 _SEASON = re.compile(r"^\d{4}-\d\d?/[\d-]+", re.M)
 
 
-class _Block(NamedTuple):
+class Block(NamedTuple):
     """A line of tags, with those that it inherits from the blocks before it, and the table under it."""
 
     tags: dict[str, str]
     body: str
+    has_own_start: bool
 
 
 def is_cpt(head: str) -> bool:
     return head.lstrip('"\r\n ').startswith("xmlns:cpt")
 
 
-def is_grid(path: Path) -> bool:
+def _head(path: Path) -> str:
     with path.open(encoding="utf-8-sig", errors="replace") as file:
-        head = file.read(HEAD_BYTES)
-    return is_cpt(head) and bool(re.search(r"cpt:row=[XY]\b", head))
+        return file.read(HEAD_BYTES)
+
+
+def is_grid(path: Path) -> bool:
+    return is_cpt(head := _head(path)) and bool(re.search(r"cpt:row=[XY]\b", head))
+
+
+def has_starts(path: Path) -> bool:
+    return "cpt:S=" in _head(path)
 
 
 def _with_tabs(text: str) -> str:
@@ -53,17 +61,21 @@ def _with_tabs(text: str) -> str:
     return "".join((", " if row and "=" in row[0] else "\t").join(row) + "\n" for row in rows)
 
 
-def _blocks(text: str, name: str) -> Iterator[_Block]:
+def _blocks(text: str, name: str) -> Iterator[Block]:
     _, *parts = re.split(r"^(cpt:\w+=.*)\n", _with_tabs(text), flags=re.M)
     tags: dict[str, str] = {}
     for line, body in zip(parts[::2], parts[1::2], strict=True):
         tags = tags | {tag: value.strip() for tag, value in re.findall(r"cpt:(\w+)=([^,]*)", line)}
-        if tags.keys() & {"C", "S", "ncats"}:
-            raise InputError(f"{name} is a CPT forecast. Give a file of observations.")
         if "field" in tags:
-            yield _Block(tags, body)
+            yield Block(tags, body, "cpt:S=" in line)
     if "field" not in tags:
         raise InputError(f"{name} has no line that begins with cpt:field=. Export it from CPT again.")
+
+
+def _observed(blocks: list[Block], name: str) -> list[Block]:
+    if any(block.tags.keys() & {"C", "S", "ncats"} for block in blocks):
+        raise InputError(f"{name} is a CPT forecast. Give a file of observations.")
+    return blocks
 
 
 def _period(date: str, name: str) -> Period:
@@ -76,10 +88,10 @@ def _period(date: str, name: str) -> Period:
 def read_stations(text: str, name: str, request: Request) -> Readings:
     described = {
         titles.read(block.tags["field"])._replace(unit=units.meant_by(block.tags.get("units", ""))): block
-        for block in _blocks(text, name)
+        for block in _observed(list(_blocks(text, name)), name)
     }
     (title,) = request.choose(list(described), name, one=True)
-    tags, body = described[title]
+    tags, body, _ = described[title]
     if "units" in tags and not (title.unit or request.unit):
         raise InputError(
             f"{name} is in {tags['units']!r}, which is not a unit that Tidings knows. Give "
@@ -123,25 +135,30 @@ def _station_names(ids: list[str], names: list[str], request: Request) -> dict[s
     return renamed if not request.domain or renamed.keys().isdisjoint(request.domain.names) else {}
 
 
-def read_grids(path: Path) -> xr.Dataset:
-    """Each field as a CF variable, with the bounds of its periods."""
+def grid_blocks(path: Path, name: str) -> list[Block]:
     if path.stat().st_size > MAX_GRID_BYTES:
-        raise InputError(f"{path.name} is over {MAX_GRID_BYTES >> 20} MB. Give large records as netCDF.")
-    by_field: dict[str, list[_Block]] = {}
-    for block in _blocks(path.read_text(encoding="utf-8-sig", errors="replace"), path.name):
+        raise InputError(f"{name} is over {MAX_GRID_BYTES >> 20} MB. Give large records as netCDF.")
+    return list(_blocks(path.read_text(encoding="utf-8-sig", errors="replace"), name))
+
+
+def read_grids(path: Path) -> xr.Dataset:
+    by_field: dict[str, list[Block]] = {}
+    for block in _observed(grid_blocks(path, path.name), path.name):
         by_field.setdefault(block.tags["field"], []).append(block)
+    return as_dataset(by_field.values(), path.name)
+
+
+def as_dataset(fields: Iterable[list[Block]], name: str) -> xr.Dataset:
+    """Each field's blocks as a CF variable, with the bounds of its periods."""
     try:
-        return xr.merge(
-            [_field(blocks, path.name) for blocks in by_field.values()], join="exact", compat="equals"
-        )
+        return xr.merge([_field(blocks, name) for blocks in fields], join="exact", compat="equals")
     except (ValueError, KeyError) as error:
         raise InputError(
-            f"{path.name} is cut short, or its grids differ in their dates or size ({error}). Export it "
-            "again."
+            f"{name} is cut short, or its grids differ in their dates or size ({error}). Export it again."
         ) from None
 
 
-def _field(blocks: list[_Block], name: str) -> xr.Dataset:
+def _field(blocks: list[Block], name: str) -> xr.Dataset:
     tags = blocks[0].tags
     maps = []
     for block in blocks:

@@ -21,7 +21,7 @@ from tidings.geography.domains import Domain, Grid, Stations
 from tidings.geography.places import describe_point
 from tidings.ingest import netcdf
 from tidings.ingest.addresses import GISTEMP, PRECL
-from tidings.ingest.netcdf import Field, open_field
+from tidings.ingest.netcdf import Field
 from tidings.ingest.observed import cpt, gauges, seasons
 from tidings.ingest.observed.conversion import are_anomalies, gap_codes
 from tidings.ingest.readings import BERKELEY_TERMS, Readings, Request, first_days
@@ -111,8 +111,12 @@ def _open(path: Path, request: Request) -> Iterator[Field]:
     if cpt.is_grid(path):
         yield netcdf.field_in(cpt.read_grids(path), request, path.name)
     else:
-        with open_field(path, request) as field:
-            yield field
+        with netcdf.open_dataset(path, path.name) as dataset:
+            if netcdf.starts_in(dataset) is not None:
+                raise InputError(
+                    f"{path.name} is a model's forecast. Give it as --guidance, and observations here."
+                )
+            yield netcdf.field_in(dataset, request, path.name)
 
 
 def _steps(field: Field) -> tuple[int | None, dict[int, Month]]:

@@ -44,14 +44,19 @@ def read_observed(root: Path, request: Request) -> Observed:
     return averaging.with_means(observed, [area for area in areas if area.kind == Kind.GROUP])
 
 
-def _readings(root: Path, name: str, request: Request) -> Readings:
+def files_in(root: Path, scratch: Path) -> list[Path]:
+    """A file, or those of a folder that may hold data. Any that is gzipped is unpacked into `scratch`."""
     paths = [root] if root.is_file() else sorted(path for path in root.glob("[!.~]*") if path.is_file())
+    return [
+        _unpacked(path, scratch)
+        for path in paths
+        if path == root or path.suffix.lower() not in (".md", ".pdf", ".png")
+    ]
+
+
+def _readings(root: Path, name: str, request: Request) -> Readings:
     with tempfile.TemporaryDirectory() as scratch:
-        paths = [
-            _unpacked(path, Path(scratch))
-            for path in paths
-            if path == root or path.suffix.lower() not in (".md", ".pdf", ".png")
-        ]
+        paths = files_in(root, Path(scratch))
         if maps := [path for path in paths if (netcdf.has_maps if is_netcdf(path) else cpt.is_grid)(path)]:
             return grids.read(maps, name, request)
         # A workbook beside text files is taken for their source, and is not read twice.

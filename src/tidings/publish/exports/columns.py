@@ -25,7 +25,7 @@ def meanings(predictand: Predictand) -> dict[str, str]:
         "years.",
         "p_near": "The chance of a period in the middle third.",
         "p_above": f"The chance of a period that is {more} than normal: in the highest third.",
-        "departure": f"The median less the normal, in {unit}. It is trend + ocean + land.",
+        "departure": f"The median less the normal, in {unit}. It is trend + ocean + land + guidance.",
         "sd": f"The forecast's standard deviation, in {unit}: from the median up to the 84th percentile.",
         "trend": f"The part of the departure that long-term warming brings, in {unit}.",
         "ocean": f"The part that the ocean adds, in {unit}.",
@@ -66,6 +66,8 @@ def meanings(predictand: Predictand) -> dict[str, str]:
         "range.",
         "temperature_q10": "The low end of the 80% range of the mean temperature itself, in °C.",
         "temperature_q90": "The high end of that range.",
+        "guidance": f"The part that dynamical models add, in {unit}.",
+        "guided_by": "The dynamical models that the forecast uses, if any.",
     }
     for side in ("above", "below"):
         columns |= {

@@ -1,17 +1,22 @@
-"""Tercile probabilities as a station file of IRI's Climate Predictability Tool, version 10."""
+"""Tercile probabilities as a station or grid file of IRI's Climate Predictability Tool, version 10."""
 
 import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from tidings.concepts.periods import Period
-from tidings.errors import NotFoundError
+import numpy as np
+
+from tidings.concepts.periods import Horizon, Period
+from tidings.errors import InputError, NotFoundError
 from tidings.forecast.site_forecast import Forecast
 from tidings.forecast.sites import covered, point_of
+from tidings.geography.domains import Grid
+from tidings.publish.issue import Issue
 from tidings.store.database import queries
 from tidings.store.files import models
 from tidings.store.home import Home
 
+NAMESPACE = "xmlns:cpt=http://iri.columbia.edu/CPT/v10/"
 MISSING = -1.0
 MAX_NAME = 16
 
@@ -36,7 +41,7 @@ def as_cpt(home: Home, forecasts: Iterable[Forecast]) -> Iterator[str]:
     if positions:
         for axis, angles in zip("YX", zip(*positions, strict=True), strict=True):
             header.append("\t".join([f"cpt:{axis}", *(f"{angle:.4f}" for angle in angles)]))
-    lines = ["xmlns:cpt=http://iri.columbia.edu/CPT/v10/", "cpt:ncats=3"]
+    lines = [NAMESPACE, "cpt:ncats=3"]
     for category in range(3):
         tags = f"cpt:C={category + 1}, cpt:clim_prob={1 / 3:.12f}"
         if category == 0:
@@ -51,6 +56,36 @@ def as_cpt(home: Home, forecasts: Iterable[Forecast]) -> Iterator[str]:
             chances = (100 * one.chances[category] if one and one.chances else MISSING for one in found)
             lines.append("\t".join([_as_date(period), *(f"{chance:.6f}" for chance in chances)]))
     return (f"{line}\n" for line in lines)
+
+
+def grid_as_cpt(issue: Issue, horizon: Horizon) -> Iterator[str]:
+    """One period. Every block has all its tags, and its rows run from the north."""
+    domain = issue.model.domain
+    if not isinstance(domain, Grid):
+        raise InputError(
+            f"The model {issue.revision.model} has no grid.",
+            "For a CPT file of its series, use `tidings forecasts --format cpt`.",
+        )
+    if issue.revision.state not in ("issued", "trial"):
+        raise InputError(
+            f"A CPT file cannot say that a forecast is {issue.revision.state}, so none is written."
+        )
+    fields = issue.fields([horizon]).isel(lead=0)
+    chances = np.stack([fields[name].values for name in ("p_below", "p_near", "p_above")])
+    dates = f"cpt:T={_as_date(issue.period(horizon))}, cpt:S={issue.revision.month.plus(1)}-01T00:00"
+    lat, lon = domain.axes
+    lon = (lon + 180) % 360 - 180 if domain.is_world else lon
+    columns = lon.argsort()
+    yield f"{NAMESPACE}\ncpt:nfields=1\ncpt:ncats=3\n"
+    for category, percents in enumerate(np.nan_to_num(100 * domain.to_map(chances), nan=MISSING), 1):
+        yield (
+            f"cpt:field={issue.model.card.quantity.cpt_field}, {dates}, cpt:C={category}, "
+            f"cpt:clim_prob={1 / 3:.12f}, cpt:nrow={lat.size}, cpt:ncol={lon.size}, cpt:row=Y, cpt:col=X, "
+            f"cpt:units=probability (%), cpt:missing={MISSING}\n"
+        )
+        yield "".join(f"\t{east:.4f}" for east in lon[columns]) + "\n"
+        for north, row in zip(lat[::-1], percents[::-1, columns].tolist(), strict=True):
+            yield "\t".join(f"{number:.4f}" for number in (north, *row)) + "\n"
 
 
 def _as_date(period: Period) -> str:

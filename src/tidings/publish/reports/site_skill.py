@@ -185,7 +185,8 @@ def _rows(issue: Issue, sites: Sequence[Site], window: Window) -> Iterator[list[
             period = horizon.period(month)
             if not _makes_a_call(model, site, period):
                 continue
-            record = track_record.held_out(model, site, horizon, month, delay)
+            own = forecasts.get((site.name, horizon)) if (issue.revision.month - month) % 12 == 0 else None
+            record = track_record.held_out(model, site, horizon, month, delay, own.guided_by if own else None)
             years = town_record.YEARS if record.towns else f"{card.trained_from[:4]}–{card.trained_until[:4]}"
             counts = [*_numbers(record.every), *_numbers(record.flagged), COIN]
             may_flag = record.flagged.total if record.towns else record.skilled

@@ -17,6 +17,7 @@ from tidings.publish import pages
 from tidings.publish.drawing import charts, legends, maps
 from tidings.publish.exports.tables import Table, as_csv
 from tidings.publish.reports import scorecard, season_scores
+from tidings.publish.reports.guidance_scores import Comparison
 from tidings.publish.words import wording
 from tidings.skill import by_site, seasonal
 from tidings.skill.intervals import Estimate
@@ -180,7 +181,12 @@ def _events(cases: Cases, predictand: Predictand, folder: Path) -> list[dict[str
 
 
 def write(
-    hindcasts: Sequence[Hindcast], recipe: str, sst: SstRecord, observed: Observed, folder: Path
+    hindcasts: Sequence[Hindcast],
+    recipe: str,
+    sst: SstRecord,
+    observed: Observed,
+    folder: Path,
+    guidance: Sequence[str] = (),
 ) -> Path:
     """The headline lead in full, then the other leads beside it. Each table is also written as CSV."""
     every = references.as_cases(hindcasts, observed)
@@ -219,6 +225,14 @@ def write(
         {f"Always {predictand.sides[1]}": card.flags["always_warm"].value},
         baseline=predictand.baseline,
     )
+    comparisons = {one: found for one, own in by_lead.items() if (found := Comparison.of(own))}
+    if comparisons:
+        compared = [(one, *row) for one, found in comparisons.items() for row in found.rows()]
+        _write_table(
+            folder / "predictors.csv", ("lead", "forecast", "score", *Estimate._fields, "count"), compared
+        )
+    is_mapped = bool(comparisons and _mapped_seasons(every, window, observed.domain))
+    mapped_lead = window.nearest_lead(comparisons) if is_mapped else None
     page = pages.render(
         "verification.html",
         recipe=recipe,
@@ -238,6 +252,9 @@ def write(
         gain_maps=_gain_maps(by_lead, lead, window, observed.domain),
         events=_events(cases, predictand, folder),
         accuracy=accuracy,
+        guidance=guidance,
+        comparisons=comparisons,
+        margin_map=mapped_lead and (mapped_lead, *comparisons[mapped_lead].draw(observed.domain)),
         source_of=pages.inline,
     )
     files.write(folder / "index.html", page)

@@ -73,6 +73,10 @@ def _about_one(revision: Revision, *, is_sample: bool) -> Iterator[Notice]:
         yield Notice(
             "A backfill.", f"It was made on {revision.issued_at:%Y-%m-%d}, after newer ocean data was due."
         )
+    for name, path, fault in revision.guidance:
+        if fault:
+            title = f"Made {'in part ' if path else ''}without the dynamical model {name}."
+            yield Notice(title, f"That is because {fault}. The chances allow for that.")
     if revision.withheld:
         yield Notice("Treat this month’s outlook with extra care.", f"That is because {revision.withheld}.")
 
@@ -115,7 +119,12 @@ def _words(event: Event, what: str, stored: Sequence[Revision]) -> str:
     if event.reason:
         why = f"That was withdrawn: {_sentence(event.reason)}"
     elif event.change is not None:
-        cause = "The ocean data was revised" + ("" if earlier.model == own.model else " and the model is new")
+        cause = (
+            "The dynamical models’ guidance is new"
+            if earlier.digest == own.digest
+            else "The ocean data was revised"
+        )
+        cause += "" if earlier.model == own.model else " and the model is new"
         why = f"{cause}, which moved the chances by up to {100 * event.change:.0f} points."
     else:
         why = (

@@ -7,7 +7,7 @@ rainfall. Each word is chosen from the numbers as they are printed, so that the 
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from tidings.concepts.predictors import LAND, OCEAN
+from tidings.concepts.predictors import GUIDANCE, LAND, OCEAN
 from tidings.forecast.site_forecast import Forecast
 from tidings.publish.words import numerals, wording
 from tidings.publish.words.numerals import Amounts
@@ -98,12 +98,20 @@ def why(forecast: Forecast, waters: Sequence[str], units: str) -> str:
         return "The model has no forecast for the area around it."
     if not of(forecast, units).direction:
         if not forecast.has_skill:
-            return "The ocean says little here at this time of year."
-        sources = "The ocean and recent weather give" if forecast.observed_to else "The ocean gives"
+            subject = "The ocean and the dynamical models say" if forecast.guided_by else "The ocean says"
+            return f"{subject} little here at this time of year."
+        others = ["recent weather"] * bool(forecast.observed_to) + ["the dynamical models"] * bool(
+            forecast.guided_by
+        )
+        sources = f"{wording.listed(['The ocean', *others])} give" if others else "The ocean gives"
         return f"{sources} no clear hint this month."
-    ocean, land = (forecast.parts[one].amount * (1 if forecast.signal_is_up else -1) for one in (OCEAN, LAND))
-    cause = "recent weather there" if land > ocean else " and ".join(waters) or "the ocean"
-    return f"In the model, that is mainly from {cause}."
+    causes = {
+        OCEAN: " and ".join(waters) or "the ocean",
+        LAND: "recent weather there",
+        GUIDANCE: f"the dynamical forecast of {str(forecast.guided_by).replace(' + ', ' and ')}",
+    }
+    main = max(causes, key=lambda one: forecast.parts[one].amount * (1 if forecast.signal_is_up else -1))
+    return f"In the model, that is mainly from {causes[main]}."
 
 
 def record(forecast: Forecast, held_out: HeldOut) -> str:
@@ -170,7 +178,10 @@ def parts(forecast: Forecast, units: str) -> list[tuple[str, str]]:
     """What the expected value is made of, and last the value itself."""
     amounts = Amounts.of_forecast(forecast, units)
     changes = [
-        (predictor.title, amounts.change(amount))
+        (
+            f"{predictor.title} ({forecast.guided_by})" if predictor == GUIDANCE else predictor.title,
+            amounts.change(amount),
+        )
         for predictor, amount in amounts.parts(forecast).items()
         if forecast.parts[predictor].runs_to
     ]

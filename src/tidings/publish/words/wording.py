@@ -141,12 +141,17 @@ def no_forecast_for(names: Sequence[str]) -> str:
 
 
 def inputs_used(forecast: Forecast, uses_recent: bool) -> str:
+    sentences = (
+        [f"It blends in the dynamical forecast of {forecast.guided_by}."] if forecast.guided_by else []
+    )
     if forecast.observed_to:
         lag = "" if forecast.observed_to == forecast.sst_month else ", a month behind the ocean data"
-        return f"It uses observations there up to {forecast.observed_to.name}{lag}."
-    if uses_recent:
-        return "It uses the ocean alone, without recent observations there."
-    return ""
+        sentences.append(f"It uses observations there up to {forecast.observed_to.name}{lag}.")
+    elif uses_recent:
+        sentences.append(
+            f"It uses the ocean{'' if sentences else ' alone'}, without recent observations there."
+        )
+    return " ".join(sentences)
 
 
 def pacific_state(nino34: float) -> str:

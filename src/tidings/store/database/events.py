@@ -40,7 +40,7 @@ class Event(NamedTuple):
     """`revision` is the one that stands from then on, or that is withdrawn. It `replaces` another.
 
     `reason` is that of the withdrawal which the event is, or which it follows from. `change` is the most that
-    revised SST moved a chance.
+    revised SST or new guidance moved a chance.
     """
 
     id: int
@@ -149,14 +149,15 @@ def _following(
         return None
     if any(one.revision == current.number for one in history):
         return event("restored", shown)
-    if current.digest == announced.digest:
+    has_new_guidance = current.model == announced.model and not announced.has_all_of(current.guidance)
+    if current.digest == announced.digest and not has_new_guidance:
         return event("revised", announced)
     change = _largest_change(connection, announced, current)
     return event("corrected" if change >= MATERIAL_CHANGE else "revised", announced, change=change)
 
 
 def _largest_change(connection: Connection, earlier: Revision, later: Revision) -> float:
-    """The most that a chance moved, as far as the ocean's part can account for that.
+    """The most that a chance moved, as far as the ocean's and the guidance's parts can account for that.
 
     The later revision may also have seen newer observations, and those alone call for no correction.
     """
@@ -169,7 +170,9 @@ def _largest_change(connection: Connection, earlier: Revision, later: Revision) 
 
     def change(old: Any, new: Any) -> float:
         moved = max(abs(getattr(new, name) - getattr(old, name)) for name in schema.CHANCES)
-        return float(min(moved, _STEEPEST * abs(new.ocean - old.ocean) / new.sd))
+        return float(
+            min(moved, _STEEPEST * abs(new.ocean + new.guidance - old.ocean - old.guidance) / new.sd)
+        )
 
     before = forecasts(earlier)
     after = forecasts(later)

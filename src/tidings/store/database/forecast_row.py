@@ -7,7 +7,7 @@ from typing import NamedTuple
 from tidings.concepts.months import Month
 from tidings.concepts.periods import Period
 from tidings.concepts.predictands import READABLE
-from tidings.concepts.predictors import LAND, OCEAN, Part
+from tidings.concepts.predictors import GUIDANCE, LAND, OCEAN, Part
 from tidings.forecast.site_forecast import Forecast, Origin, Usual
 
 _month = lru_cache(maxsize=4096)(Month.parse)
@@ -70,6 +70,8 @@ class ForecastRow(NamedTuple):
     has_signal: bool
     temperature_q10: float | None
     temperature_q90: float | None
+    guidance: float
+    guided_by: str | None
 
     @property
     def period(self) -> Period:
@@ -95,7 +97,9 @@ class ForecastRow(NamedTuple):
             parts={
                 OCEAN: Part(self.ocean, sst_month),
                 LAND: Part(self.land, _month(self.observed_to) if self.observed_to else None),
+                GUIDANCE: Part(self.guidance, sst_month if self.guided_by else None),
             },
+            guided_by=self.guided_by,
             chances=None if below is None or near is None or above is None else (below, near, above),
             p_warm=self.p_warm,
             opportunity=self.opportunity,

@@ -242,6 +242,7 @@ def _revision(
     month: str, number: int, reason_code: str | None, withheld_code: str | None, *rest: Any
 ) -> Revision:
     stored: Any = Revision(_month(month), number, *rest)
+    stored = stored._replace(guidance=standing.guidance_from_json(stored.guidance) if stored.guidance else ())
     if not (stored.reason or stored.withheld):
         return stored
     return stored._replace(

@@ -23,7 +23,7 @@ from sqlalchemy import (
 
 from tidings.forecast.site_forecast import DECILES
 
-HEAD = "0007"
+HEAD = "0008"
 CHANCES = ("p_warm", "p_below", "p_near", "p_above")
 EDGES = (*DECILES, "lower_tercile", "upper_tercile", "normal_value")
 MEASURES = (
@@ -102,6 +102,7 @@ revisions = Table(
     Column("changed_at", Moment),
     Column("reason_code", Text),
     Column("withheld_code", Text),
+    Column("guidance", Text),
 )
 sites = Table(
     "sites",
@@ -146,6 +147,8 @@ forecasts = Table(
     Column("station", Text),
     Column("area", Text),
     _required("has_signal", Boolean),
+    _required("guidance", Double),
+    Column("guided_by", Text),
     ForeignKeyConstraint(["sst_month", "predictand", "revision"], revisions.primary_key.columns.values()),
     Index("forecasts_by_site", "site", "predictand", "window", "sst_month", "lead", "revision"),
 )
@@ -286,5 +289,6 @@ all_forecasts_view = Table(
     *(Column(name, Boolean) for name in ("shown", "shown_in_model")),
     *(Column(name, Text) for name in ("station", "area")),
     Column("has_signal", Boolean),
-    *(Column(name, Double) for name in ("temperature_q10", "temperature_q90")),
+    *(Column(name, Double) for name in ("temperature_q10", "temperature_q90", "guidance")),
+    Column("guided_by", Text),
 )

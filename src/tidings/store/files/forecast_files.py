@@ -21,6 +21,7 @@ from tidings.errors import InputError
 from tidings.forecast import cf, values
 from tidings.forecast.anomalies import as_maps
 from tidings.forecast.distribution import Normal
+from tidings.forecast.guidance import Maps
 from tidings.forecast.model import Model
 from tidings.forecast.predict import predict
 from tidings.ingest.records import Observed, SstMonth
@@ -29,10 +30,10 @@ from tidings.store.standing import Revision
 
 _FIELDS = (
     "p_warm", "opportunity", "p_below", "p_near", "p_above", "departure", "sd", "trend", "mean",
-    "temperature", *(predictor.name for predictor in PREDICTORS), "delay",
+    "temperature", *(predictor.name for predictor in PREDICTORS), "delay", "guidance_set",
 )  # fmt: skip
-# What a file lacks where the normal is unknown, or if it is from a model of format 1.
-_ABSENT = {"temperature": np.nan, "land": 0.0, "delay": Delay.ABSENT}
+# What a file lacks where the normal is unknown, or if its model has no guidance or is of format 1.
+_ABSENT = {"temperature": np.nan, "land": 0.0, "delay": Delay.ABSENT, "guidance": 0.0, "guidance_set": 0}
 _SERIES = "series_"
 # A fine grid can be mostly sea, and its maps then compress many times over.
 COMPRESSED_FROM_BYTES = 4 * 2**20
@@ -75,13 +76,17 @@ def by_month(model: Model, predicted: xr.Dataset) -> Iterator[dict[str, np.ndarr
 
 
 def forecast_months(
-    model: Model, maps: Sequence[SstMonth], observed: Observed | None, issued_at: datetime | None = None
+    model: Model,
+    maps: Sequence[SstMonth],
+    observed: Observed | None,
+    guidance: Maps | None = None,
+    issued_at: datetime | None = None,
 ) -> list[MonthForecast]:
     """Run the network on a batch of months, and encode each month's file."""
     card = model.card
     now = issued_at or months.now().replace(microsecond=0)
     ssts = as_maps(np.stack([sst.values for sst in maps]), np.array([sst.month for sst in maps]))
-    forecasts = predict(model, ssts, [sst.products for sst in maps], observed)
+    forecasts = predict(model, ssts, [sst.products for sst in maps], observed, guidance)
     made = []
     for sst, own, withheld in zip(
         maps, by_month(model, forecasts), forecasts["withheld"].values, strict=True
@@ -97,6 +102,10 @@ def forecast_months(
             "sst_source": sst.source,
             "license": f"{card.sst.terms} {card.observed.terms}",
         }
+        if guided := model.statistics.guided:
+            attributes["guidance_sets"] = "; ".join(
+                f"{at}: {names}" for at, names in enumerate(guided.names) if names
+            )
         contents = Contents(sst.values, own, attributes)
         dataset = _as_cf(model, sst.month, contents)
         file = cf.encode(dataset, is_classic=dataset.nbytes < COMPRESSED_FROM_BYTES)
@@ -107,9 +116,9 @@ def forecast_months(
 def _as_cf(model: Model, month: Month, contents: Contents) -> xr.Dataset:
     predictand = model.card.quantity
     leads = model.windows.get(SEASON, ())
-    known = {name: field for name, field in contents.fields.items() if name != "temperature"}
-    if not np.isnan(contents.fields["temperature"]).all():
-        known = contents.fields
+    lacking = [] if model.statistics.guided else ["guidance", "guidance_set"]
+    lacking += ["temperature"] if np.isnan(contents.fields["temperature"]).all() else []
+    known = {name: field for name, field in contents.fields.items() if name not in lacking}
     seasons = {name: (("lead", "site"), field[: len(leads)]) for name, field in known.items()}
     seasons["delay"] = ("site",), known["delay"][0]  # type: ignore[assignment]
     by_site = xr.Dataset(seasons, {"lead": list(leads)}) if leads else xr.Dataset({"delay": seasons["delay"]})
