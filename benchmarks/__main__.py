@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 import tidings
-from benchmarks import commands, networks, pages, peer, seasons, skill, survey, tails
+from benchmarks import commands, guidance, networks, pages, peer, seasons, skill, survey, tails
 from benchmarks.harness import Inputs, header
 
 TARGETS = {
@@ -28,6 +28,7 @@ TABLES = {
     "seasons": seasons.skill,
     "ageing": skill.ageing,
     "tails": tails.reliability,
+    "guidance": guidance.table,
     "relu": skill.relu,
 }
 

@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 import shapely
 
-from tests import servers, world
+from tests import dynamical, servers, world
 from tidings.cli import build_parser
 from tidings.concepts.months import Month
 from tidings.settings import Settings, read_settings
@@ -35,6 +35,7 @@ PRINTED = {
     "models/README.md": ["live-temperature-", "live-rainfall-", "is in service."],
     "docs/bulletin.md": ["Seattle, August–October 2022: ", "Relevance is not causation.", "kenya.png"],
     "docs/database.md": ["chance_below", "chance_above", "2013–2020", "ROC area"],
+    "docs/guidance.md": ["Trained monsoon-", "cancm4i", "terciles.png", "terciles.tsv"],
     "docs/method.md": ["Trained global-", "Trained seattle-", "gain over the normal", "Persistence"],
     "docs/operations.md": ['"ok": true', "Withdrew revision 1 of 2021-12", "Released revision 1 of 2021-12"],
     "docs/seasons-and-regions.md": [
@@ -61,6 +62,7 @@ PRINTED = {
 # These start the service, or train several models.
 LONG = (
     "models/README.md",
+    "docs/guidance.md",
     "docs/method.md",
     "docs/operations.md",
     "docs/towns.md",
@@ -90,6 +92,8 @@ def small_data(tmp_path, sst_record):
         list("ABC"),
     )
     world.write_cpt_rain(tmp_path / "jjas.tsv", summers)
+    dynamical.write_cpt(tmp_path / "jjas_observed.tsv", range(1980, 2021), "06/09", start=None, seed=2)
+    dynamical.write_cpt(tmp_path / "jjas_cancm4i.tsv", range(1980, 2022), "06/09", "05-01")
     districts = {"Coast": shapely.box(37.5, -5, 42, 5), "Lakes": shapely.box(34, -5, 37.5, 5)}
     world.write_regions(tmp_path / "districts.geojson", districts, "district")
     return tmp_path
@@ -114,7 +118,7 @@ def test_the_commands_run(page, tidings, providers, configure, start, sst_record
     monkeypatch.chdir(small_data)
     providers.last = Month.current().plus(-1)
     if "train" in script:
-        providers.first = Month.of(1990, 1)
+        providers.first = Month.of(1980 if "1980" in script else 1990, 1)
     own = blocks(ROOT / page, "toml")[-1][0] if page in ("docs/towns.md", "docs/triggers.md") else ""
     configure(own, providers.settings, "[schedule]\nretrain = false")
     tidings("backfill", "2022-04", "2022-04", "--sst", sst_record)

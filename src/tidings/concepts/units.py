@@ -73,6 +73,7 @@ UNITS = {
         Unit("mm/hour", "mm", r"mm\s*(?:/\s*|per )h(?:r|our)?|mm hr?\^?-1", 1 / 24, is_rate=True),
         Unit("mm/day", "mm", r"mm\s*(?:/\s*|per |a )d(?:ay)?|mm d(?:ay)?\^?-1", is_rate=True),
         Unit("m/day", "mm", r"m\s*/\s*day|m d(?:ay)?\^?-1", 1 / 1000, is_rate=True),
+        Unit("m/s", "mm", r"m\s*/\s*s|m s(?:\*\*|\^)?-1", 1 / 86_400_000, is_rate=True),
         Unit("kg/m2/s", "mm", r"kg[ /]m(?:\*\*|\^)?-?2[ /]s(?:(?:\*\*|\^)?-1)?", 1 / 86400, is_rate=True),
         Unit("mm", "mm", r"(?:mm|millimet(?:re|er)s?)(?:\s*(?:/\s*|per |a )mon(?:th)?)?"),
         Unit("cm", "mm", r"cm|centimet(?:re|er)s?", 1 / 10),

@@ -21,8 +21,7 @@ from tidings.ingest.guidance import Guidance, Run
 SCALES_DEGREES = (2.0, 7.0)
 MODES = 10
 # In sds from the model's own past. No point counts for more than the first. A map is not believed if its
-# median
-# point is beyond the second: the most in the hindcasts of CanCM4i and CFSv2 is under 2.
+# median point is beyond the second: the most in the hindcasts of CanCM4i and CFSv2 is under 2.
 LARGEST_ANOMALY = 3.0
 IMPLAUSIBLE_ANOMALY = 5.0
 LEAST_COVERED = 0.9

@@ -162,7 +162,9 @@ class Issue:
         """For a picture that stands alone: where it is from, and anything that a reader must be warned of."""
         revision = self.revision
         warnings = [*self.standing, *notices.about([revision], is_sample=self.home.is_sample)]
-        return " ".join([f"From the ocean of {revision.month.name}.", *(one.title for one in warnings)])
+        models = " + ".join(use.name for use in revision.guidance if use.path)
+        sources = revision.month.name + (f", and the dynamical forecast of {models}" if models else "")
+        return " ".join([f"From the ocean of {sources}.", *(one.title for one in warnings)])
 
     @cached_property
     def _stored_places(self) -> dict[str, Place]:

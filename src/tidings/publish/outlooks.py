@@ -12,7 +12,7 @@ import numpy as np
 from tidings.concepts.months import Month
 from tidings.concepts.periods import MONTH, Horizon, Period, Window
 from tidings.concepts.predictands import TEMPERATURE, DegreeDays, Predictand
-from tidings.concepts.predictors import GUIDANCE
+from tidings.concepts.predictors import GUIDANCE, OCEAN
 from tidings.errors import TidingsError
 from tidings.forecast import downscaling, lrp
 from tidings.forecast.distribution import THIRDS, Distribution, Normal
@@ -200,12 +200,10 @@ class Outlook:
         relevance = self.issue.relevance(self.site, horizon, rule).values
         shading = ocean.relevance_shading(relevance, self.predictand.signal_colours, less, more)
         if (forecast := self.periods[horizon].forecast).guided_by:
-            part = Amounts.of_forecast(forecast, self.issue.home.settings.units).change(
-                forecast.parts[GUIDANCE].amount
-            )
-            shading = replace(
-                shading, marks=[*shading.marks, Mark("+", f"Dynamical models ({forecast.guided_by}): {part}")]
-            )
+            amounts = Amounts.of_forecast(forecast, self.issue.home.settings.units)
+            sea, models = (amounts.change(amounts.parts(forecast)[one]) for one in (OCEAN, GUIDANCE))
+            words = f"This map: {sea}. {GUIDANCE.title} ({forecast.guided_by}): {models}"
+            shading = replace(shading, marks=[*shading.marks, Mark("Σ", words)])
         title = f"The ocean behind the {self.predictand.name} outlook for {self.issue.period(horizon).name}"
         return maps.relevance(
             shading, self.issue.points([self.site]), f"{title}\n{self.issue.provenance}" if alone else ""

@@ -95,7 +95,9 @@ class Overview:
 
     def _with_hatching(self, shading: Shading) -> Shading:
         unskilled = ~self._fields["skilled"] & np.isfinite(self._fields["p_warm"])
-        return shading.with_hatching(unskilled, "The ocean says little here at this time of year")
+        is_guided = self._fields["guidance_set"].any()
+        subject = "The ocean and the dynamical models say" if is_guided else "The ocean says"
+        return shading.with_hatching(unskilled, f"{subject} little here at this time of year")
 
     def _calls(self) -> tuple[str, str]:
         level = (

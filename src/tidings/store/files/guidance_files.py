@@ -12,7 +12,7 @@ from tidings.concepts.messages import Message
 from tidings.concepts.months import Month
 from tidings.concepts.periods import Period
 from tidings.forecast import cf
-from tidings.forecast.guidance import Guided, Maps
+from tidings.forecast.guidance import Guided, Maps, Source
 from tidings.ingest.guidance import Guidance, Run
 from tidings.store.home import Home
 from tidings.store.standing import GuidanceUse, Revision
@@ -37,7 +37,8 @@ class Supply(NamedTuple):
                 fault = next((one for one in results.values() if isinstance(one, Message)), None)
                 maps[source.name] |= sound
                 if results:
-                    uses[month] += (GuidanceUse(source.name, _path(month, sound) if sound else None, fault),)
+                    path = _path(month, source, sound) if sound else None
+                    uses[month] += (GuidanceUse(source.name, path, fault),)
         return cls(maps, uses, guided)
 
     def save(self, home: Home, month: Month) -> None:
@@ -59,11 +60,12 @@ class Supply(NamedTuple):
                 files.write(home.path / path, cf.encode(dataset))
 
 
-def _path(month: Month, maps: Mapping[Run, np.ndarray]) -> str:
+def _path(month: Month, source: Source, maps: Mapping[Run, np.ndarray]) -> str:
     """By content. It is rounded, so that the same forecast from another file of its model is not new."""
     digest = hashlib.sha256(repr(list(maps)).encode())
-    for values in maps.values():
-        digest.update(np.nan_to_num(values).round(2).astype("<f4").tobytes())
+    for run, values in maps.items():
+        sds = source.climate_of(run).standardised(values, run.start)
+        digest.update(np.nan_to_num(100 * sds).round().astype("<i4").tobytes())
     return f"guidance/{month}_{digest.hexdigest()[:12]}.nc"
 
 
