@@ -59,7 +59,7 @@ def table(inputs: Inputs) -> Iterator[str]:
         inputs.home("guidance"),
         *["hindcast", "--predictand", "rainfall", "--sst", inputs.spliced, "--observed", observed_path],
         *["--guidance", path, "--lead", 3, "--cross-validate", "--from", "1980-04", "--to", "2020-04"],
-        *["--out", inputs.scratch / "guided.csv"],
+        *["--units", "mm", "--out", inputs.scratch / "guided.csv"],
     )
     yield header(f"{len(real.cases['sd']):,} forecasts", "RPSS", "The blend is ahead by", "Run time")
     scores = {name: estimate(own["rpss"]) for name, own in real.scores.items()}

@@ -19,7 +19,7 @@ from tidings.ingest.records import Observed, SstRecord
 from tidings.recipes import PAPER
 from tidings.service import sources
 from tidings.store.home import Home
-from tidings.training import fit, paper
+from tidings.training import paper, preparation
 from tidings.training.plans import Plan
 
 SEEDS = 20
@@ -56,7 +56,7 @@ def _plain_loop(maps: torch.Tensor, warm: torch.Tensor, seed: int) -> torch.nn.S
 def papers_network(inputs: Inputs) -> Iterator[Target]:
     sst, observed = records(inputs, inputs.pnw)
     horizon = Horizon(SEASON.months, 3)
-    cases = fit.prepare(sst.until(Month.of(2019, 12)), observed, Plan(PAPER, {SEASON: [3]})).cases
+    cases = preparation.prepare(sst.until(Month.of(2019, 12)), observed, Plan(PAPER, {SEASON: [3]})).cases
     target = cases.target(horizon).values
     known = np.isfinite(target[:, 0])
     maps, targets = (

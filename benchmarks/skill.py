@@ -17,7 +17,7 @@ from tidings.publish.words.numerals import estimate
 from tidings.recipes import OUTLOOK
 from tidings.skill import seasonal
 from tidings.skill.intervals import block_bootstrap
-from tidings.training import calibration, fit, hindcast, outlook, references
+from tidings.training import calibration, hindcast, outlook, preparation, references
 from tidings.training.plans import Plan
 
 HORIZON = Horizon(SEASON.months, 3)
@@ -96,7 +96,7 @@ def _relu_branch(features: torch.Tensor, missed: torch.Tensor, decay: float) -> 
 def relu(inputs: Inputs) -> Iterator[str]:
     """Blocked cross-validation in 1950–1994, before any test year; lead 3 on globe.csv."""
     sst, observed = (record.until(Month.of(1994, 12)) for record in records(inputs, inputs.globe))
-    cases = fit.prepare(sst, observed, PLAN).cases
+    cases = preparation.prepare(sst, observed, PLAN).cases
     targets, angle = cases.target(HORIZON).values, torch.tensor(cases.months * np.pi / 6).float()[:, None]
     maps = torch.tensor(np.nan_to_num(cases.maps.values[0])).float()
     decays = (0.003, 0.01, 0.03, 0.1)

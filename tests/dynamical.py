@@ -63,8 +63,8 @@ def write(path, dataset):
     return path
 
 
-def write_cpt(path, years=YEARS, period="10/12", start="09-01", seed=1):
-    """The ensemble mean of `iri`. With no `start` it can stand for observations."""
+def write_cpt(path, years=YEARS, period="10/12", start="09-01", seed=1, days=1):
+    """The ensemble mean of `iri`. With no `start`, and summed over `days`, it can stand for observations."""
     text = "xmlns:cpt=http://iri.columbia.edu/CPT/v10/\ncpt:nfields=1\n"
     for year in years:
         started = f"cpt:S={year}-{start}T00:00, " if start else ""
@@ -72,6 +72,6 @@ def write_cpt(path, years=YEARS, period="10/12", start="09-01", seed=1):
             f"cpt:field=prec, {started}cpt:T={year}-{period}, cpt:nrow={LAT.size}, "
             f"cpt:ncol={LON.size}, cpt:row=Y, cpt:col=X, cpt:units=mm/day, cpt:missing=-999\n"
         )
-        text += pd.DataFrame(6 + members(year, seed, 1).mean(0), LAT, LON)[::-1].to_csv(sep="\t")
+        text += pd.DataFrame(days * (6 + members(year, seed, 1).mean(0)), LAT, LON)[::-1].to_csv(sep="\t")
     path.write_text(text)
     return path

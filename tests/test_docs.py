@@ -92,7 +92,9 @@ def small_data(tmp_path, sst_record):
         list("ABC"),
     )
     world.write_cpt_rain(tmp_path / "jjas.tsv", summers)
-    dynamical.write_cpt(tmp_path / "jjas_observed.tsv", range(1980, 2021), "06/09", start=None, seed=2)
+    dynamical.write_cpt(
+        tmp_path / "jjas_observed.tsv", range(1980, 2021), "06/09", start=None, seed=2, days=122
+    )
     dynamical.write_cpt(tmp_path / "jjas_cancm4i.tsv", range(1980, 2022), "06/09", "05-01")
     districts = {"Coast": shapely.box(37.5, -5, 42, 5), "Lakes": shapely.box(34, -5, 37.5, 5)}
     world.write_regions(tmp_path / "districts.geojson", districts, "district")

@@ -20,6 +20,15 @@ def search_key(name: str) -> str:
     return re.sub(r"\bthe\b|[\W_\u02b0-\u02ff]", "", re.sub(r"\bst\b", "saint", plain))
 
 
+def as_ascii(name: str) -> str:
+    """Without accents. The letters of other scripts are dropped."""
+    plain = (
+        letter.lower().translate(_PLAIN).upper() if letter.isupper() else letter.translate(_PLAIN)
+        for letter in unicodedata.normalize("NFKD", name)
+    )
+    return "".join(plain).encode("ascii", "ignore").decode()
+
+
 def spreadsheet_text(value: Any) -> Any:
     """A spreadsheet would run text that begins like a formula; a leading apostrophe keeps it text."""
     return f"'{value}" if isinstance(value, str) and value.startswith(("=", "+", "-", "@")) else value

@@ -110,6 +110,7 @@ def test_relevance_finds_a_planted_cause(own_model):
             site,
             Horizon(SEASON.months, 3),
             Delay.ABSENT,
+            guided_by=None,
         )
         name, share = leading_regions(found.values)[0]
         assert "El Niño" in name and sign * share > 1

@@ -122,3 +122,27 @@ def test_slips_are_named(tidings, data):
         "Voi, 2012-01",
     ]
     assert "Nothing looks wrong" in tidings("inspect", data / "awkward/stations.csv").out
+
+
+@pytest.mark.parametrize(
+    ("name", "sites", "total"),
+    [
+        ("two_gauges_in_turn.csv", ["Low Farm", "High Ridge"], 202.3),
+        ("actual_beside_normal.csv", ["Actual"], 37.0),
+        ("coded_rate_and_sum.csv", ["PRECTOTCORR"], 102.61),
+        ("coded_parameters.csv", ["PRECTOTCORR"], 102.61),
+        ("areas_by_year.csv", ["UPPER VELDA", "KORRIN COAST", "MARL & TESSA"], 246.9),
+        ("cdt_dekadal.csv", ["Belka", "Torun_Hill"], 31.9),
+        ("year_and_day_of_year.csv", ["PRECTOTCORR"], 115.8),
+    ],
+)
+def test_rainfall(series, name, sites, total):
+    table = series(name, "--predictand", "rainfall", *["--units", "mm"] * name.startswith(("areas", "cdt")))
+    assert (list(table), table.loc["1984-05"].iloc[0]) == (sites, pytest.approx(total, abs=0.006))
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"), [("prefixed_months.csv", "Jan to Dec"), ("month_year_no_header.dat", "has no header")]
+)
+def test_a_refusal_names_the_real_cause(tidings, data, name, cause):
+    assert cause in tidings("inspect", data / "awkward" / name, "--predictand", "rainfall", fails=True).err

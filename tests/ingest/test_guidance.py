@@ -53,7 +53,7 @@ def test_a_lead_that_does_not_say_its_length_needs_a_season_around_it(tmp_path):
     del dataset.L.attrs["pointwidth"]
     path = dynamical.write(tmp_path / "model.nc", dataset)
     assert RUN in read(path, "Oct-Dec").maps
-    with pytest.raises(InputError, match="reaches November.*not the middle of Jun"):
+    with pytest.raises(InputError, match=r"reaches November.*not the middle of Jun"):
         read(path, "Jun-Sep")
 
 
@@ -82,7 +82,8 @@ def test_forecasts_and_observations_are_not_taken_for_each_other(tidings, sst_re
     forecast = dynamical.write(tmp_path / "model.nc", dynamical.iri())
     land = dynamical.write(tmp_path / "land.nc", dynamical.observed())
     train = ["train", "--predictand", "rainfall", "--sst", sst_record, "--out", tmp_path / "model"]
-    assert "--guidance" in tidings(*train, "--observed", forecast, fails=True).err
+    for path in (forecast, dynamical.write_cpt(tmp_path / "model.tsv")):
+        assert "--guidance" in tidings(*train, "--observed", path, fails=True).err
     assert "--observed" in tidings(*train, "--observed", land, "--guidance", land, fails=True).err
 
 

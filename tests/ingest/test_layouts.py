@@ -317,12 +317,71 @@ def test_rows_that_span_two_years_are_refused(inspect, first, month):
     assert f"begin with '{month}'" in inspect(years[np.roll(years.columns, -first)].to_csv(), fails=True).err
 
 
-def test_dekads_are_refused(inspect):
-    months = year_and_month(rainfall(9)).reset_index()
-    titled = pd.concat(months.assign(Dekad=part) for part in (1, 2, 3)).to_csv(index=False)
-    days = days_of(rainfall(9))
-    for content in (titled, days[days.index.day.isin([1, 11, 21])].to_csv()):
-        assert "dekad" in inspect(content, *RAIN, "--units", "mm", fails=True).err
+def dekads_of(table):
+    """Totals that add up to their month."""
+    days = days_of(table).index
+    days = days[days.day.isin([1, 11, 21])]
+    return (
+        table.loc[days.strftime("%Y-%m")].mul(np.resize([0.5, 0.25, 0.25], len(days)), axis=0).set_axis(days)
+    )
+
+
+def dated_by(table, **columns):
+    return pd.DataFrame(columns).join(table.reset_index(drop=True)).to_csv(index=False)
+
+
+DEKADS = {
+    "first days": lambda days: {"date": days},
+    "last days": lambda days: {
+        "date": days[1:].append(days[-1:] + pd.offsets.MonthBegin()) - pd.Timedelta(days=1)
+    },
+    "seven digits": lambda days: {"ID": days.year * 1000 + days.month * 10 + days.day // 10 + 1},
+    "of the month": lambda days: {"Year": days.year, "Month": days.month, "Dekad": days.day // 10 + 1},
+    "of the year": lambda days: {"Year": days.year, "Dekad": 3 * days.month + days.day // 10 - 2},
+}
+
+
+@pytest.mark.parametrize("dating", DEKADS)
+def test_dekads_add_up_to_a_month_that_has_all_three(series, dating):
+    table = rainfall(9)
+    dekads = dekads_of(table)
+    dekads.iloc[4, 0] = table.iloc[1, 0] = np.nan
+    read = series(dated_by(dekads, **DEKADS[dating](dekads.index)), *RAIN, "--units", "mm")
+    pd.testing.assert_frame_equal(read, table, check_dtype=False)
+
+
+def test_a_dekads_rate_or_temperature_counts_by_its_days(series):
+    dekads = dekads_of(known(9, gaps=0)).Nairobi
+    dekads[:] = np.resize([10, 10, 13.1], len(dekads)) + np.repeat(np.arange(len(dekads) // 3) % 5, 3)
+    assert series(dekads.to_csv()).iloc[0, 0] == pytest.approx(11.1)
+    assert series(dekads.to_csv(), *RAIN, "--units", "mm/day").iloc[0, 0] == pytest.approx(344.1)
+
+
+def test_days_of_the_year_are_dates(series, inspect):
+    table = known(4, gaps=0)
+    days = days_of(table)
+    content = dated_by(days, YEAR=days.index.year, DOY=days.index.dayofyear)
+    pd.testing.assert_frame_equal(series(content), table, atol=0.006)
+    assert "line 2: 'DOY' must be from 1" in inspect(content.replace(",1,", ",0,", 1), fails=True).err
+
+
+def test_a_column_of_names_gives_the_sites_and_one_of_remarks_does_not(series):
+    table = known(5, gaps=0)
+    gauges = pd.concat({site: by_year(table[site]) for site in SITES}, names=["Gauge"])
+    pd.testing.assert_frame_equal(series(gauges.to_csv()), table)
+    years = by_year(table.Nairobi)
+    years.insert(0, "Status", ["final"] * (len(years) - 1) + ["provisional"])
+    assert series(years.to_csv()).values.ravel().tolist() == table.Nairobi.tolist()
+
+
+def test_a_normal_or_other_units_are_no_second_site(series, inspect):
+    oslo = known(6, gaps=0).Nairobi
+    normal = oslo.groupby(oslo.index.str[5:]).transform("mean").round(1)
+    content = pd.DataFrame({"Oslo": oslo, "LTA": normal, "Normal": oslo + 1}).to_csv()
+    assert list(series(content)) == ["Oslo", "Normal"]  # a town in Illinois
+    assert "'LTA' is the same every year" in inspect(content).out
+    both = pd.DataFrame({"Oslo (°C)": oslo, "Oslo (°F)": UNITS["°F"](oslo)})
+    assert series(both.to_csv()).values.ravel().tolist() == oslo.tolist()
 
 
 @pytest.mark.parametrize(

@@ -145,7 +145,6 @@ def test_cpt_stations_are_read_as_their_model_knows_them(tmp_path, known):
         (lambda path: netcdf(path, bounds=None), [], "only for August, and does not say how many months"),
         (lambda path: netcdf(path, bounds=None), ["--season", "Oct-Dec"], "None lies in Oct–Dec"),
         (lambda path: netcdf(path, bounds=((1, 1), (12, 31))), [], "steps of 12 months"),
-        (lambda path: cpt_grid(path, date="{0}-06/09, cpt:S={0}-05-01"), [], "is a CPT forecast"),
         (lambda path: (cpt_grid(path), path.write_text(path.read_text()[:-9])), [], "cut short"),
     ],
 )

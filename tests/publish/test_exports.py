@@ -187,3 +187,10 @@ def test_a_threshold_in_python_may_carry_its_unit(demo):
     assert api.forecasts("Lima", above="1.8F").chance_above.tolist() == pytest.approx(
         api.forecasts("Lima", above=1).chance_above.tolist()
     )
+
+
+def test_a_cpt_file_is_ascii(tidings, sst_record):
+    sites = ["--site", "São Paulo", "--site", "Łódź", "--site", "Tromsø"]
+    tidings("backfill", "2022-04", "2022-04", "--sst", sst_record, *sites)
+    text = tidings("forecasts", "--format", "cpt").out
+    assert text.isascii() and all(name in text for name in ("Sao_Paulo", "Lodz", "Tromso"))

@@ -110,4 +110,4 @@ def test_only_the_papers_recipe_needs_torch(tidings, monkeypatch, configure):
     assert "Skipped, because the paper recipe needs the 'train' extra" in tidings("status", fails=True).out
     span = ["--from", "2000-01", "--to", "2000-12"]
     for command in (["train", "--recipe", "paper"], ["hindcast", "--recipe", "paper", *span], ["reproduce"]):
-        assert "'.[train]'" in tidings(*command, "--out", "unused", fails=True).err
+        assert "'.[train]'" in tidings(*command, "--out", "unused.csv", fails=True).err

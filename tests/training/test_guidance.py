@@ -111,7 +111,7 @@ def test_the_monsoon_has_its_skill(data, tidings, tmp_path):
             "--guidance",
             data / "guidance/jjas_cancm4i.tsv",
         ],
-        *["--lead", 3, "--cross-validate", "--from", "1980-04", "--to", "2020-04"],
+        *["--units", "mm", "--lead", 3, "--cross-validate", "--from", "1980-04", "--to", "2020-04"],
         *["--out", tmp_path / "monsoon.csv", "--report", tmp_path / "report"],
     )
     scores = pd.read_csv(tmp_path / "report/predictors.csv", index_col=["score", "forecast"])

@@ -200,3 +200,9 @@ def test_the_independent_scorer_confirms_the_skill(tidings, data, tmp_path, case
         bins = np.array(re.findall(r"<tr><td>(\d+)%</td><td>(\d+)% \((\d+)% to (\d+)%\)", page), int)
         quoted, verified, low, high = bins.T
         assert len(bins) == 5 and ((abs(quoted - verified) <= 4) | ((low <= quoted) & (quoted <= high))).all()
+
+
+def test_a_file_name_that_promises_another_format_is_refused_at_once(tidings, tmp_path):
+    years = ["--from", "2000-01", "--to", "2001-01"]
+    refusal = tidings("hindcast", *years, "--out", tmp_path / "hindcast.tsv", fails=True)
+    assert "must end in .csv or .nc" in refusal.err

@@ -5,8 +5,8 @@ import dataclasses
 import logging
 from pathlib import Path
 
+from tidings.cli import output
 from tidings.cli.options import Commands, command, home, whole
-from tidings.errors import InputError
 
 log = logging.getLogger(__name__)
 DEFAULT_CHART = "benchmark.png"
@@ -83,8 +83,8 @@ def benchmark(arguments: argparse.Namespace) -> None:
     from tidings.weatherbench.benchmark import Request, run
 
     path = arguments.chart or (None if arguments.json else home(arguments).path / DEFAULT_CHART)
-    if path and path.suffix.lower() not in (".png", ".svg", ".pdf"):
-        raise InputError(f"The chart cannot be saved as {path.name!r}. End its name in .png, .svg or .pdf.")
+    if path:
+        output.suffix_of(path, ".png", ".svg", ".pdf")
     request = Request(**{field.name: getattr(arguments, field.name) for field in dataclasses.fields(Request)})
     result = run(request, for_chart=bool(path))
     print(report.as_json(result) if arguments.json else report.as_table(result))

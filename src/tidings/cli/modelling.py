@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tidings.cli import options, records
+from tidings.cli import options, output, records
 from tidings.concepts.months import Month
 from tidings.concepts.periods import SEASON, Window
 from tidings.errors import require_extra
@@ -102,6 +102,7 @@ def hindcast(arguments: argparse.Namespace) -> None:
     home = options.home(arguments)
     recipe = RECIPES[arguments.recipe]
     windows = _windows(arguments)
+    output.suffix_of(arguments.out, ".csv", ".nc")
     recipe.require_trainer()
     thresholds = options.typed_thresholds(arguments).parsed(arguments.predictand, home.settings.units)
     sst, observed = records.read(home, arguments, None, records.additions_of(home, arguments))

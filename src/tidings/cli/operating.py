@@ -6,7 +6,7 @@ import logging
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tidings.cli import options
+from tidings.cli import options, output
 from tidings.concepts.months import Month
 from tidings.errors import InputError
 
@@ -55,9 +55,7 @@ def bulletin(arguments: argparse.Namespace) -> None:
     from tidings.reading import names
 
     home = options.home(arguments, create=False)
-    form = arguments.out.suffix.lower()
-    if form not in (".html", ".htm", ".pdf"):
-        raise InputError(f"{arguments.out} must end in .html or .pdf.")
+    form = output.suffix_of(arguments.out, ".html", ".htm", ".pdf")
     named = [place if place.point else names.known_place(home, place.name) for place in arguments.site]
     made = Bulletin(reading.edition(home, arguments.month), named)
     files.write(arguments.out, made.pdf() if form == ".pdf" else made.html())

@@ -25,6 +25,13 @@ def chosen_format(arguments: argparse.Namespace) -> str:
     return str(implied)
 
 
+def suffix_of(path: Path, *allowed: str) -> str:
+    """The extension, which says what is written. Check it before the work is done."""
+    if path.suffix.lower() not in allowed:
+        raise InputError(f"{path} must end in {' or '.join(allowed)}.")
+    return path.suffix.lower()
+
+
 def deliver(content: Iterable[str] | bytes, out: Path | None) -> None:
     from tidings import files
 

@@ -130,12 +130,6 @@ def _in_a_name(window: Window) -> str:
     return {SEASON: "season", MONTH: "month"}.get(window, window.key)
 
 
-def _suffix(out: Path, *allowed: str) -> str:
-    if out.suffix.lower() not in allowed:
-        raise InputError(f"{out} must end in {' or '.join(allowed)}.")
-    return out.suffix.lower()
-
-
 def draw_map(arguments: argparse.Namespace) -> None:
     """Map a stored forecast over its model's area, as PNG. Or write it as netCDF, or as a CPT grid."""
     from tidings.forecast import cf
@@ -144,7 +138,7 @@ def draw_map(arguments: argparse.Namespace) -> None:
     from tidings.reading import forecasts as reading
 
     home = options.home_in_service(arguments, create=False)
-    suffixes = [_suffix(out, ".png", ".nc", ".tsv") for out in arguments.out] or [".png"]
+    suffixes = [output.suffix_of(out, ".png", ".nc", ".tsv") for out in arguments.out] or [".png"]
     issue = reading.issue(home, _choice(arguments, for_readers=True))
     revision = issue.revision
     horizon = issue.exact_horizon(arguments.window, arguments.lead)
@@ -216,7 +210,7 @@ def explain(arguments: argparse.Namespace) -> None:
     if (predictand, window) != (predictands.TEMPERATURE, SEASON):
         name += [predictand.name, _in_a_name(window)]
     out = arguments.out or home.path / "relevance" / f"{'_'.join(name)}.{arguments.format}"
-    is_netcdf = _suffix(out, ".png", ".nc") == ".nc"
+    is_netcdf = output.suffix_of(out, ".png", ".nc") == ".nc"
     relevance = issue.relevance(site, horizon, arguments.rule)
     for notice in issue.standing:
         log.warning("%s %s", *notice)

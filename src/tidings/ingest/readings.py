@@ -33,7 +33,7 @@ class Readings:
 
     `description` is the file's own words about its values. `normals` (12, site) turns anomalies into
     temperatures. `domain` is given by a grid; other sites may have `positions`. `remarks` says why any
-    sheet was not read.
+    sheet or column was not read.
 
     A season of `period_months` is dated by its centre. That length is None if the file has only time stamps.
     """
@@ -110,6 +110,7 @@ class Request:
             chosen = plain or ([] if any(not title.site for title in others) else unnamed)
         if not chosen:
             raise self._lacking(offered, name)
+        chosen = _in_one_unit_each(chosen)
         if len(chosen) > 1 and (one or not all(title.site for title in chosen)):
             raise InputError(
                 f"{name} holds {_listed(chosen)}. Say which is the {self.predictand.name}, with --variable."
@@ -164,6 +165,15 @@ class Request:
     def not_in(self, unit: Unit, name: str) -> str:
         other = _measured_in(unit.base)
         return f"{name} is in {unit.name}, so it is not {self.predictand.name}. Give --predictand {other}."
+
+
+def _in_one_unit_each(chosen: Sequence[Title]) -> list[Title]:
+    """A site's quantity that is given again in other units counts once."""
+    first = dict[tuple[str | None, str], Unit | None]()
+    for title in chosen:
+        if title.unit:
+            first.setdefault((title.quantity, title.site), title.unit)
+    return [title for title in chosen if title.unit in (None, first.get((title.quantity, title.site)))]
 
 
 def _as_sites(offered: Sequence[Title]) -> list[Title]:

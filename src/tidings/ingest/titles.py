@@ -14,7 +14,9 @@ ROLES = {
     "date": "date datetime time period yearmonth yyyymm yyyymmdd timestamp datum fecha",
     "site": "name sitename stationname site station series location place city state region country "
     "nomusuel siteid stationid stationsid stn id",
-    "part of a month": "dekad dekade pentad",
+    "day of the year": "doy dayofyear yday jday julianday",
+    "dekad": "dekad dekade",
+    "pentad": "pentad",
     "variable": "parameter datatype element variable",
     "units": "unit units",
     "lat": "lat latitude cpty",
@@ -35,7 +37,8 @@ _FILLER = _words(
 _OTHERS = _words(
     "wind speed direction wspd wdir wpgt awnd gust pres slp sun tsun sunshine hours rh snow snwd depth "
     "cloud cover af days count n elevation elev altitude height index row low high lower upper limit error "
-    "sd std ci note notes comment comments source q qc eor annual median stdev rank alti souid staid"
+    "sd std ci note notes comment comments remark remarks status source q qc eor annual median stdev rank "
+    "alti souid staid"
 )
 _NEVER_A_SITE = re.compile(
     r"\b(flags?|quality|attributes|bounds?|confidence|uncertainty|humidity|pressure|unnamed)\b"

@@ -12,7 +12,7 @@ from tidings.geography import grid
 from tidings.ingest.records import Observed, SstRecord
 from tidings.recipes import PAPER
 from tidings.skill.reproduction import Example, Reproduction, Trial, most_confident
-from tidings.training import coverage, fit, paper
+from tidings.training import coverage, paper, preparation
 from tidings.training.plans import Plan
 
 LAST_TRAINING_MONTH = Month.of(2005, 12)
@@ -63,7 +63,7 @@ def reproduce(sst: SstRecord, observed: Observed, *, seeds: int) -> Reproduction
     past = sst.until(LAST_TRAINING_MONTH)
     history = observed.until(LAST_TRAINING_MONTH)
     history, _ = coverage.usable_series(history, past.months, {SEASON.months: SEASON.centres})
-    ocean, climates, cases, *_ = fit.prepare(past, history, Plan(PAPER, {SEASON: [HORIZON.lead]}))
+    ocean, climates, cases, *_ = preparation.prepare(past, history, Plan(PAPER, {SEASON: [HORIZON.lead]}))
     maps = np.nan_to_num(cases.maps.values[0])
     targets = cases.target(HORIZON).values[:, 0]
     known = np.flatnonzero(np.isfinite(targets))

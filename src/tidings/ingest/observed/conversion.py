@@ -13,7 +13,7 @@ from tidings.errors import InputError
 from tidings.geography.domains import Stations
 from tidings.geography.places import Place, cell_position, named_place
 from tidings.ingest.observed import checks
-from tidings.ingest.observed.daily import is_daily, to_months
+from tidings.ingest.observed.daily import dekads_as_days, is_daily, is_dekadal, to_months
 from tidings.ingest.readings import Readings, Request, WrongQuantityError, first_days
 from tidings.ingest.records import Finding, Observed
 
@@ -45,7 +45,7 @@ def convert(found: Readings, request: Request, name: str) -> Observed:
     if is_daily(table) and np.isnan(values).all():
         raise InputError(
             f"{name} has several rows a month, but no month has enough days. Give a row for each "
-            "day or for each month, not for weeks or dekads."
+            "day, dekad or month, and not for weeks."
         )
     sites = [str(site) for site in table.columns]
     is_plausible = checks.is_plausible(predictand, *checks.climate(months, values))
@@ -73,7 +73,8 @@ def convert(found: Readings, request: Request, name: str) -> Observed:
         title=found.title or name,
         terms=found.terms,
         is_stand_in=found.is_stand_in,
-        layout=f"{found.layout}, of days" if is_daily(table) else found.layout,
+        layout=found.layout
+        + (", of dekads" if is_dekadal(table) else ", of days" if is_daily(table) else ""),
         findings=tuple(findings),
         remarks=(*found.remarks, *_doubts_about(found, request)),
         period_months=found.period_months or 1,
@@ -211,7 +212,10 @@ def _monthly(
     predictand = request.predictand
     length = found.period_months or 1
     table = table.mask(table.isin(gap_codes(predictand, unit)))
-    monthly = to_months(_without_codes_for_rain(table, unit) if predictand.is_total else table, predictand)
+    table = _without_codes_for_rain(table, unit) if predictand.is_total else table
+    if is_dekadal(table):
+        table = dekads_as_days(table, are_totals=predictand.is_total and not unit.is_rate)
+    monthly = to_months(table, predictand)
     months = np.asarray(12 * monthly.index.year + monthly.index.month - 1)
     values = monthly.to_numpy(float)
     is_anomaly = np.zeros(monthly.shape[1], bool)

@@ -74,7 +74,10 @@ def _blocks(text: str, name: str) -> Iterator[Block]:
 
 def _observed(blocks: list[Block], name: str) -> list[Block]:
     if any(block.tags.keys() & {"C", "S", "ncats"} for block in blocks):
-        raise InputError(f"{name} is a CPT forecast. Give a file of observations.")
+        raise InputError(
+            f"{name} is a CPT forecast.",
+            "Give a file of observations. A dynamical model's grids go to --guidance.",
+        )
     return blocks
 
 

@@ -1,5 +1,6 @@
-"""Daily values to monthly ones, by the completeness rules of WMO-No. 1203 (2017)."""
+"""Daily or dekadal values to monthly ones, by the completeness rules of WMO-No. 1203 (2017)."""
 
+import numpy as np
 import pandas as pd
 
 from tidings.concepts.predictands import Predictand
@@ -10,6 +11,23 @@ MOST_MISSING_IN_A_ROW = 4
 
 def is_daily(table: pd.DataFrame) -> bool:
     return bool(table.index.to_period("M").has_duplicates)
+
+
+def is_dekadal(table: pd.DataFrame) -> bool:
+    """Each dekad is dated by its first day, or each by its last."""
+    days = np.where(table.index.is_month_end, 30, table.index.day)
+    return set(days) in ({1, 11, 21}, {10, 20, 30})
+
+
+def dekads_as_days(table: pd.DataFrame, *, are_totals: bool) -> pd.DataFrame:
+    def dekads(days: pd.DatetimeIndex) -> pd.Index:
+        return 36 * days.year + 3 * days.month + np.minimum((days.day - 1) // 10, 2)
+
+    periods = table.index.to_period("M")
+    days = pd.date_range(periods[0].start_time, periods[-1].end_time.normalize(), unit="s")
+    spread = table.set_axis(dekads(table.index)).reindex(dekads(days))
+    lengths = spread.index.value_counts()[spread.index].to_numpy() if are_totals else 1
+    return spread.div(lengths, axis=0).set_axis(days)
 
 
 def to_months(table: pd.DataFrame, predictand: Predictand) -> pd.DataFrame:

@@ -18,7 +18,7 @@ from tidings.geography.areas import Kind
 from tidings.ingest import netcdf
 from tidings.ingest.integrity import GZIP_ERRORS, damaged, is_netcdf, refuse_non_data
 from tidings.ingest.observed import averaging, conversion, cpt, grids, seasons, stations, texts
-from tidings.ingest.observed.daily import is_daily
+from tidings.ingest.observed.daily import is_daily, is_dekadal
 from tidings.ingest.observed.tables import layouts, sheets, workbooks
 from tidings.ingest.readings import Readings, Request, WrongQuantityError
 from tidings.ingest.records import Observed
@@ -71,8 +71,9 @@ def _readings(root: Path, name: str, request: Request) -> Readings:
             default=InputError(f"{name} has no files."),
         )
     unread = [part for part in parts if isinstance(part, sheets.NoDataError)]
-    remarks = tuple(f"{error.cause} It is left out." for error in unread)
-    return replace(_joined(found, name), remarks=remarks)
+    remarks = [f"{error.cause} It is left out." for error in unread]
+    remarks += dict.fromkeys(remark for part in found for remark in part.remarks)
+    return replace(_joined(found, name), remarks=tuple(remarks))
 
 
 def _unpacked(path: Path, scratch: Path) -> Path:
@@ -146,12 +147,20 @@ def _joined(parts: list[Readings], name: str) -> Readings:
         raise InputError(f"{name} has {table.shape[1]:,} series, and the limit is {MAX_SERIES:,}.")
     if (
         len(
-            {(part.unit or units.UNITS["C"], is_daily(part.table), part.period_months or 1) for part in parts}
+            {
+                (
+                    part.unit or units.UNITS["C"],
+                    is_daily(part.table),
+                    is_dekadal(part.table),
+                    part.period_months or 1,
+                )
+                for part in parts
+            }
         )
         > 1
     ):
         raise InputError(
-            f"{name} mixes units, or days, months and seasons. Give every series in the same way."
+            f"{name} mixes units, or days, dekads, months and seasons. Give every series in the same way."
         )
     normals = [part.normals for part in parts if part.normals is not None]
     return replace(

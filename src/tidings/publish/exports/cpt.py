@@ -15,6 +15,7 @@ from tidings.publish.issue import Issue
 from tidings.store.database import queries
 from tidings.store.files import models
 from tidings.store.home import Home
+from tidings.text import as_ascii
 
 NAMESPACE = "xmlns:cpt=http://iri.columbia.edu/CPT/v10/"
 MISSING = -1.0
@@ -96,12 +97,11 @@ def _as_date(period: Period) -> str:
 
 
 def _names(sites: Sequence[str]) -> list[str]:
-    """CPT splits a row at spaces, and keeps 16 characters of a name."""
+    """CPT reads ASCII, splits a row at spaces, and keeps 16 characters of a name."""
     names: dict[str, None] = {}
     for site in sites:
-        name = stem = (re.sub(r"[^\w.-]+", "_", re.sub(r"^the .*around |°", "", site)).strip("_-") or "site")[
-            :MAX_NAME
-        ]
+        plain = as_ascii(re.sub(r"^the .*around ", "", site))
+        name = stem = (re.sub(r"[^\w.-]+", "_", plain).strip("_-") or "site")[:MAX_NAME]
         count = 1
         while name in names:
             count += 1

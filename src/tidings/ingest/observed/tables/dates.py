@@ -27,6 +27,8 @@ _FORMATS = (
     "%d %b %y",
     "%b %y",
 )
+# A year, a month and a dekad, as the Climate Data Tool writes them.
+_DEKAD = r"^((?:18|19|20)\d\d(?:0[1-9]|1[0-2]))([1-3])$"
 _EITHER_WAY = (("%m %d %Y", "%m %d %y"), ("%d %m %Y", "%d %m %y"))
 
 
@@ -52,6 +54,8 @@ def readings(texts: pd.Series) -> list[pd.Series]:
             .str.cat((counted % 12 + 1).astype(str), sep=" ")
             .reindex(texts.index, fill_value="")
         )
+    if plain.str.fullmatch(_DEKAD).sum() == plain.str.fullmatch(r"\d{7}").sum():
+        plain = plain.str.replace(_DEKAD, lambda found: f"{found[1]}{int(found[2]) - 1}1", regex=True)
     words = plain.str.replace(r"^(\d{4})(\d\d)(\d\d)?(?:\.0)?$", r"\1 \2 \3", regex=True).str.replace(
         r"(?<=\d)m(?=\d)|[-/.,' ]+", " ", regex=True
     )

@@ -1,7 +1,7 @@
 """Series from a table.
 
 Three layouts are read: wide (a date, then a column for each site), long (a date, a site, and values), and a
-row for each year with a column for each month. The rows may be days.
+row for each year with a column for each month. The rows may be days or dekads.
 """
 
 import re
@@ -22,7 +22,9 @@ from tidings.ingest.titles import Title
 
 # Titles that are also the codes of places: Idaho, Missouri, London.
 _ALSO_PLACES = ("id", "mo", "mm", "dd", "dy", "yr", "lat", "lon", "long", "mon", "mes", "dia", "tag", "ano")
+ROWS_COMPARED = 4000
 _NEARLY_A_NUMBER = r"\W?\d+[.,]\d+\W|-?[\d.,]+\s*(in|inch|inches|cm|[CFK])"
+_ADD_A_HEADER = "Add a first row that names the month column and each site."
 _SUMMARY = r"#.*|(grand )?totals?|sum|mean|average|median|normals?|(max|min)(imum)?|(source|note)s?\b.*"
 
 
@@ -34,20 +36,23 @@ def read(sheet: Sheet, request: Request, stem: str = "") -> Readings:
         for role in titles.ROLES
         if (at := sheet.find(role)) is not None and not _holds_values(sheet, at)
     }
-    if "part of a month" in roles and "day" not in roles:
-        part = sheet.header[roles["part of a month"]]
-        raise InputError(
-            f"{sheet.name} has a row for each {part.lower()}. Give a row for each day, or for each month."
-        )
+    if "pentad" in roles and "day" not in roles:
+        raise InputError(f"{sheet.name} has a row for each pentad. Give one for each day, dekad or month.")
     days = _days(sheet, roles, has_months=bool(by_month))
+    if (
+        by_month
+        and "site" not in roles
+        and (column := _names_before(sheet, min(by_month), roles, days.index)) is not None
+    ):
+        roles["site"] = column
     sites = _labels(sheet, roles["site"], days.index) if "site" in roles else None
     if "variable" in roles:
         labels = _labels(sheet, roles["variable"], days.index)
-        chosen = request.choose(
-            [titles.read(label) for label in labels.cat.categories], sheet.name, one=sites is not None
-        )
+        offered = [_with_key(titles.read(label), sheet.captions) for label in labels.cat.categories]
+        chosen = request.choose(offered, sheet.name, one=sites is not None)
         days = days[labels.isin([title.text for title in chosen])]
         sites = labels if sites is None else sites
+    normals = []
     if by_month:
         values = pd.concat(
             column for _, column in _values(sheet, by_month, days.index, request).items()
@@ -56,6 +61,9 @@ def read(sheet: Sheet, request: Request, stem: str = "") -> Readings:
         found = []
     else:
         columns = _value_columns(sheet, {*roles.values()})
+        if sites is None and not request.variable:
+            normals = _normals(sheet, columns, days)
+            columns = {title: at for title, at in columns.items() if title not in normals}
         found = request.choose(list(columns), sheet.name, one=sites is not None)
         by_text = {title.text: at for title, at in columns.items()}
         values = _values(sheet, [by_text[title.text] for title in found], days.index, request)
@@ -66,7 +74,8 @@ def read(sheet: Sheet, request: Request, stem: str = "") -> Readings:
         table = values.set_axis(days.to_numpy()).sort_index()
     else:
         table = _by_day_and_site(sheet.name, days, values, None if sites is None else sites[days.index])
-    said = [title.text for title in (*found, *(chosen if "variable" in roles else ()))]
+    variables = chosen if "variable" in roles else []
+    said = [title.text for title in (*found, *variables)]
     if not any(titles.read(text).quantity for text in said):
         request.check_captions(sheet.captions, sheet.name)
     points = positions.in_rows(sheet)
@@ -78,10 +87,42 @@ def read(sheet: Sheet, request: Request, stem: str = "") -> Readings:
     return Readings(
         table.rename(columns=clean_name),
         f"table, {layout}",
-        _unit(sheet, found, roles, days.index, request),
+        _unit(sheet, [title for title in variables if title.unit] or found, roles, days.index, request),
         description=" ".join([sheet.captions, *said]),
         positions=points,
+        remarks=tuple(
+            f"{title.text!r} is the same every year, so it is taken for a normal and left out."
+            for title in normals
+        ),
     )
+
+
+def _names_before(sheet: Sheet, january: int, roles: dict[str, int], lines: pd.Index) -> int | None:
+    """In a table with a row for each year, an unknown column of several names is that of the sites."""
+    counts = {
+        at: sheet.text[at][lines].nunique()
+        for at in range(january)
+        if at not in roles.values()
+        and titles.read(sheet.header[at]).quantity != titles.OTHER
+        and sheet.text[at][lines].str.contains(r"[^\W\d]").all()
+    }
+    return max((at for at in counts if counts[at] > 1), key=counts.__getitem__, default=None)
+
+
+def _with_key(title: Title, captions: str) -> Title:
+    """A code takes its unit from the line above the table that explains it, as in NASA POWER's files."""
+    line = re.search(rf"^{re.escape(title.text)}\s.*", captions, re.M)
+    return title._replace(unit=title.unit or titles.read(line[0].strip()).unit) if line else title
+
+
+def _normals(sheet: Sheet, columns: dict[Title, int], days: pd.Series) -> list[Title]:
+    """The columns that vary through the year and repeat every year, if there is any other."""
+    days = days[:ROWS_COMPARED]
+    numbers = sheet.numbers.loc[days.index, list(columns.values())]
+    by_date = numbers.groupby([days.dt.month, days.dt.day])
+    repeats = (by_date.max() - by_date.min()).max().eq(0) & by_date.count().max().ge(3)
+    is_normal = repeats & (numbers.max() > numbers.min())
+    return [] if is_normal.all() else [title for title, at in columns.items() if is_normal[at]]
 
 
 def _holds_values(sheet: Sheet, column: int) -> bool:
@@ -99,9 +140,7 @@ def _month_columns(sheet: Sheet) -> list[int]:
     if not sheet.header and sheet.text.shape[1] in (13, 14):
         sheet.header = ["year", *map(str, range(1, 13)), "annual"]
     if not sheet.header:
-        raise InputError(
-            f"{sheet.name} has no header. Add a first row that names the month column and each site."
-        )
+        raise InputError(f"{sheet.name} has no header.", _ADD_A_HEADER)
     if sheet.is_spaced and dates.month_number(sheet.header[0]) == 1:
         sheet.header = ["yyyy", *sheet.header]
     numbers = [dates.month_number(title) for title in sheet.header]
@@ -168,6 +207,15 @@ def _date_columns(sheet: Sheet, roles: dict[str, int], *, has_months: bool) -> l
     elif "year" in roles and (month := roles.get("month", first_with(_are_month_names, others))) is not None:
         roles["month"] = month
         parts = [roles[role] for role in ("year", "month", "day") if role in roles]
+    elif "year" in roles and roles.keys() & {"day of the year", "dekad"}:
+        parts = [roles["year"]]
+    elif not any(re.search(r"[^\W\d]", title) for title in sheet.header[:3]):
+        raise NoDataError(f"{sheet.name} has no header.", _ADD_A_HEADER)
+    elif len(sheet.header) > 12 and sample[0].str.fullmatch(r"\s*\d{4}(\.0)?").all():
+        raise NoDataError(
+            f"{sheet.name} has a row for each year, and its titles are not months.",
+            "Title its columns Year, and Jan to Dec.",
+        )
     else:
         raise NoDataError(
             f"{sheet.name} has no month column.",
@@ -187,7 +235,8 @@ def _days(sheet: Sheet, roles: dict[str, int], *, has_months: bool) -> pd.Series
     )
     if len(parts) > 1:
         distinct[parts[1]] = distinct[parts[1]].map(lambda text: str(dates.month_number(text) or text))
-    texts = distinct.agg("-".join, axis=1) + ("-01" if has_months else "")
+    are_years = parts == [roles.get("year")]
+    texts = distinct.agg("-".join, axis=1) + ("-01" if are_years else "")
     days = pd.Series(dates.read_dates(texts, sheet.name).to_numpy()[codes], codes.index)
     undated = days.index[days.isna()]
     labels = sheet.text[0][undated].astype(str).str.strip()
@@ -202,7 +251,27 @@ def _days(sheet: Sheet, roles: dict[str, int], *, has_months: bool) -> pd.Series
         raise InputError(f"{sheet.name}, line {unread[0]}: {text!r} is not a month. Write dates as YYYY-MM.")
     days = days.dropna() if undated.size else days
     _check_widths(sheet, days.index)
+    if are_years and not has_months and "day of the year" in roles:
+        lengths = 365 + days.dt.is_leap_year
+        return days + pd.to_timedelta(_counted(sheet, roles["day of the year"], lengths), unit="D")
+    if "dekad" in roles and (days.dt.day == 1).all():
+        dekads = _counted(sheet, roles["dekad"], pd.Series(36, days.index))
+        months = days.to_numpy("datetime64[M]") + (dekads // 3).to_numpy() * are_years
+        return pd.Series(months.astype("datetime64[s]"), days.index) + pd.to_timedelta(
+            dekads % 3 * 10, unit="D"
+        )
     return days
+
+
+def _counted(sheet: Sheet, column: int, most: pd.Series) -> pd.Series:
+    """A column that counts from 1 up to `most`, as whole numbers from 0."""
+    numbers = sheet.numbers[column][most.index]
+    if (is_wrong := ~numbers.between(1, most) | (numbers % 1 > 0)).any():
+        line = is_wrong.idxmax()
+        raise InputError(
+            f"{sheet.name}, line {line}: {sheet.header[column]!r} must be from 1 to {most[line]}."
+        )
+    return numbers.astype(int) - 1
 
 
 def _check_widths(sheet: Sheet, lines: pd.Index) -> None:
