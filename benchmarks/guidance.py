@@ -22,7 +22,7 @@ from tidings.training import hindcast, references
 from tidings.training.plans import Plan
 
 RULES = {"north": "CCA, modes by North's rule", "search": "CCA, modes by cross-validation"}
-SHUFFLES = 5
+SHUFFLES = 10
 
 
 def _as_cases(path: Path, ours: seasonal.Cases, domain: Domain) -> seasonal.Cases:

@@ -72,8 +72,10 @@ def test_a_model_is_named_by_its_file(file, name):
 
 
 def test_inspect_tells_the_starts_the_period_the_years_and_the_units(tidings, tmp_path):
-    path = dynamical.write(tmp_path / "model.nc", dynamical.iri([*range(1985, 1999), *range(2000, 2021)]))
-    told = tidings("inspect", path).out
+    dataset = dynamical.iri([*range(1985, 1999), *range(2000, 2021)])
+    dataset.prec[0] = 0
+    told = tidings("inspect", dynamical.write(tmp_path / "model.nc", dataset)).out
+    assert "will not be used: October–December 1985." in told
     for fact in ("1 September", "Oct–Dec", "1985", "2020", "mm/day", "It lacks 1999."):
         assert fact in told
 

@@ -147,7 +147,7 @@ def test_an_unmarked_scale_is_refused_everywhere_and_the_advice_works(
     table = known(1)
     content = UNITS[unit](table).to_csv()
     refusal = inspect(content, fails=True).err
-    files = ["--observed", tmp_path / "series.csv", "--sst", tmp_path, "--out", tmp_path / "out"]
+    files = ["--observed", tmp_path / "series.csv", "--sst", tmp_path, "--out", tmp_path / "out.csv"]
     for command in (["train"], ["hindcast", "--from", "2000-01", "--to", "2000-12"]):
         assert tidings(*command, *files, fails=True).err == refusal
     advice = re.search(r"--units [\w.]*\w", refusal)[0].split()

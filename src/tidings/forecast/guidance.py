@@ -16,7 +16,7 @@ from tidings.concepts.periods import Horizon
 from tidings.geography.area_means import AreaMeans
 from tidings.geography.areas import Kind
 from tidings.geography.domains import Domain
-from tidings.ingest.guidance import Guidance, Run
+from tidings.ingest.guidance import Guidance, Run, is_uniform
 
 SCALES_DEGREES = (2.0, 7.0)
 MODES = 10
@@ -99,8 +99,7 @@ def cropped(values: np.ndarray, file: Guidance, lat: np.ndarray, lon: np.ndarray
 def fault_of(values: np.ndarray, climate: Climate, run: Run) -> Message | None:
     is_learned = np.isfinite(climate.sd)
     z = climate.standardised(values, run.start)[is_learned]
-    is_uniform = z.size > 1 and np.fmax.reduce(values, None) == np.fmin.reduce(values, None)
-    if np.isfinite(z).mean() < LEAST_COVERED or is_uniform:
+    if np.isfinite(z).mean() < LEAST_COVERED or is_uniform(values):
         return Message(Code.GUIDANCE_INCOMPLETE)
     size = float(np.nanmedian(abs(z)))
     return Message.of(Code.GUIDANCE_OUT_OF_RANGE, sds=round(size, 1)) if size > IMPLAUSIBLE_ANOMALY else None

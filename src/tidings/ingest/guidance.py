@@ -79,6 +79,11 @@ class Guidance:
             )
 
 
+def is_uniform(values: np.ndarray) -> bool:
+    """Archives fill a lost run with zeros."""
+    return bool(values.size > 1 and np.fmax.reduce(values, None) == np.fmin.reduce(values, None))
+
+
 def name_from(file_name: str) -> str:
     """The file's name without its dates, seasons and the like: 'cfsv2' for ond_cfsv2_2021.nc."""
 

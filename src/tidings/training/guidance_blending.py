@@ -11,13 +11,14 @@ from tidings.training.pooling import Pooling
 
 FOLDS = 5
 # What is expected of the weights of the two local anomalies and of the field: their means and sds. Guidance
-# may also be several times as strong, with these chances.
+# may also be all but useless, or several times as strong, with these chances.
 PRIOR_MEANS = np.array([0.02, 0.04, 0.2])
 PRIOR_SDS = np.array([0.04, 0.04, 0.2])
-STRENGTHS = {1: 0.8, 3: 0.15, 10: 0.05}
+STRENGTHS = {0.02: 0.5, 1: 0.4, 3: 0.075, 10: 0.025}
 # Each site's multiple of the common weights is shrunk to 1 by one of these sums of squares of the guidance's
-# part: that with the least held-out error.
+# part: that with the least held-out error. The first holds unless another saves this share of that error.
 SITE_PRIORS = (1e6, 4.0, 1.0)
+LEAST_SAVING = 0.005
 LARGEST_MULTIPLE = 2.0
 
 
@@ -108,7 +109,8 @@ def blend(
         signals[:, :, held] = [
             one.signal(features[:, held], unguided.values[:, held]) for one in fitted_to(~held)
         ]
-    best = int(np.nansum((signals[:, 0] - target.values) ** 2 * area.values, (1, 2)).argmin())
+    errors = np.nansum((signals[:, 0] - target.values) ** 2 * area.values, (1, 2))
+    best = int(errors.argmin()) if errors.min() < (1 - LEAST_SAVING) * errors[0] else 0
     return fitted_to(np.ones(years.size, bool))[best], unguided.copy(data=signals[best])
 
 

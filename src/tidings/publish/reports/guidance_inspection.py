@@ -6,7 +6,7 @@ import numpy as np
 
 from tidings.concepts.months import NAMES
 from tidings.concepts.predictands import RAINFALL
-from tidings.ingest.guidance import FEWEST_YEARS, Guidance
+from tidings.ingest.guidance import FEWEST_YEARS, Guidance, is_uniform
 from tidings.publish.exports import tables
 
 MOST_YEARS_NAMED = 8
@@ -51,12 +51,15 @@ def _lines(file: Guidance) -> Iterator[str]:
     if lacking:
         named = ", ".join(map(str, lacking[:MOST_YEARS_NAMED]))
         remarks.append(f"It lacks {named}{' and more' if len(lacking) > MOST_YEARS_NAMED else ''}.")
+    if blank := [run.period.name for run, values in file.maps.items() if is_uniform(values)]:
+        remarks.append(
+            f"These are the same everywhere, and will not be used: {', '.join(blank[:MOST_YEARS_NAMED])}."
+        )
     if len(years) < FEWEST_YEARS:
         remarks.append(f"Training needs {FEWEST_YEARS} years, so give this model's hindcast too.")
     if is_rain and mean > WETTEST_MEAN:
         remarks.append(
             f"That is too wet for {file.label}, so the values may be totals. It does no harm if every file "
-            "of this "
-            "model is labelled alike, since only departures from its own past are used."
+            "of this model is labelled alike, since only departures from its own past are used."
         )
     yield from ("", *(remarks or ["Nothing looks wrong."]))

@@ -256,7 +256,9 @@ def _days(sheet: Sheet, roles: dict[str, int], *, has_months: bool) -> pd.Series
         return days + pd.to_timedelta(_counted(sheet, roles["day of the year"], lengths), unit="D")
     if "dekad" in roles and (days.dt.day == 1).all():
         dekads = _counted(sheet, roles["dekad"], pd.Series(36, days.index))
-        months = days.to_numpy("datetime64[M]") + (dekads // 3).to_numpy() * are_years
+        months = days.to_numpy("datetime64[M]") + (dekads // 3 * are_years).to_numpy().astype(
+            "timedelta64[M]"
+        )
         return pd.Series(months.astype("datetime64[s]"), days.index) + pd.to_timedelta(
             dekads % 3 * 10, unit="D"
         )
