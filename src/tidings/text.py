@@ -52,3 +52,8 @@ def aligned(table: Sequence[Sequence[str]], *, numbers: bool = False) -> list[st
     return [
         "  ".join([name.ljust(first), *map(pad, rest, widths, strict=True)]).rstrip() for name, *rest in table
     ]
+
+
+def listed(words: Sequence[str], conjunction: str = "and") -> str:
+    """'a, b and c'."""
+    return f"{', '.join(words[:-1])} {conjunction} {words[-1]}" if len(words) > 1 else "".join(words)

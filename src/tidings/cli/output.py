@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tidings.errors import InputError
+from tidings.text import listed
 
 if TYPE_CHECKING:
     from tidings.publish.exports.tables import Table
@@ -28,7 +29,7 @@ def chosen_format(arguments: argparse.Namespace) -> str:
 def suffix_of(path: Path, *allowed: str) -> str:
     """The extension, which says what is written. Check it before the work is done."""
     if path.suffix.lower() not in allowed:
-        raise InputError(f"{path} must end in {' or '.join(allowed)}.")
+        raise InputError(f"{path} must end in {listed(allowed, 'or')}.")
     return path.suffix.lower()
 
 

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from tidings.concepts.predictands import PREDICTANDS
 from tidings.publish import archive, pages
 from tidings.publish.issue import Issue
-from tidings.publish.words import notices, wording
+from tidings.publish.words import notices
 from tidings.store import standing
 from tidings.store.database import queries
 from tidings.store.database.events import Event
 from tidings.store.home import Home
+from tidings.text import listed
 
 
 class Retraction:
@@ -42,4 +43,4 @@ class Retraction:
 
 
 def _named(predictands: Sequence[str]) -> str:
-    return wording.listed([PREDICTANDS[name].title.lower() for name in predictands])
+    return listed([PREDICTANDS[name].title.lower() for name in predictands])

@@ -24,7 +24,7 @@ from tidings.publish.words import notices, numerals, statements, wording
 from tidings.publish.words.numerals import Amounts
 from tidings.store.database import events, queries
 from tidings.store.database.events import Event
-from tidings.text import search_key
+from tidings.text import listed, search_key
 
 # Up to 6 sites get a full entry each. More get a row each, of which a message holds only so many, and then
 # only a few of their outlooks are charted.
@@ -196,7 +196,7 @@ class Bulletin:
                 places.setdefault(wording.call(forecast).capitalize() + what, []).append(_place_of(outlook))
         most = MOST_NAMED_IN_THE_SUMMARY
         return {
-            call: wording.listed([*names[:most], *([f"{len(names) - most:,} more"] if names[most:] else [])])
+            call: listed([*names[:most], *([f"{len(names) - most:,} more"] if names[most:] else [])])
             for call, names in places.items()
         }
 

@@ -15,6 +15,7 @@ from tidings.publish.drawing import legends, scale
 from tidings.publish.words import numerals, statements, wording
 from tidings.publish.words.rounding import percentages
 from tidings.skill import town_record
+from tidings.text import listed
 
 
 @cache
@@ -37,6 +38,7 @@ def _environment() -> Environment:
     )
     environment.globals.update(
         wording=wording,
+        listed=listed,
         statements=statements,
         scale=scale,
         numerals=numerals,

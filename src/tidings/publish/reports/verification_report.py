@@ -22,6 +22,7 @@ from tidings.publish.words import wording
 from tidings.skill import by_site, seasonal
 from tidings.skill.intervals import Estimate
 from tidings.skill.seasonal import Cases, select
+from tidings.text import listed
 from tidings.training import references
 from tidings.training.hindcast import Hindcast
 
@@ -243,7 +244,7 @@ def write(
         last=Month(cases["sst_month"].max()),
         lead=lead,
         card=card,
-        periods=wording.listed([one.window.name for one in hindcasts]),
+        periods=listed([one.window.name for one in hindcasts]),
         is_cross_validated=hindcasts[0].is_cross_validated,
         by_site=_by_site_and_season(cases, window, observed, folder),
         quoted=quoted,

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from tidings.concepts.predictands import PREDICTANDS
-from tidings.publish.words import wording
 from tidings.store import standing
 from tidings.store.database.events import Event
 from tidings.store.standing import Revision
+from tidings.text import listed
 
 
 class Notice(NamedTuple):
@@ -26,7 +26,7 @@ def _gathered(
     return [
         notice
         if len(titles) == len(revisions)
-        else notice._replace(title=f"{wording.listed(titles)}: {notice.title}")
+        else notice._replace(title=f"{listed(titles)}: {notice.title}")
         for notice, titles in holds_for.items()
     ]
 
@@ -86,7 +86,7 @@ def _sentence(reason: object) -> str:
 
 
 def _quantities(events: Sequence[Event]) -> str:
-    return wording.listed([PREDICTANDS[event.predictand].title.lower() for event in events])
+    return listed([PREDICTANDS[event.predictand].title.lower() for event in events])
 
 
 def told(events: Sequence[Event], stored: Sequence[Revision]) -> list[str]:

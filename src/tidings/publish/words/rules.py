@@ -5,6 +5,7 @@ from tidings.geography import countries
 from tidings.publish.words import numerals, wording
 from tidings.skill import backtests
 from tidings.skill.backtests import OUTCOMES, Backtest, Outcome, Scores, Share
+from tidings.text import listed
 
 CAUTION = (
     "A chance that is picked from this picture will look better than it is, because it is fitted to these "
@@ -38,7 +39,7 @@ def chance(probability: float, rule: Rule) -> str:
 def of(rule: Rule, units: str, subject: str | None = None) -> str:
     country = countries.named(rule.site)
     subject = subject or (country.in_a_sentence if country else rule.site)
-    months = wording.listed([rule.month_name(lead) for lead in sorted(rule.leads, reverse=True)], "or")
+    months = listed([rule.month_name(lead) for lead in sorted(rule.leads, reverse=True)], "or")
     return (
         f"Act if the forecast from the ocean of {months} gives a chance of {level(rule)} or more of "
         f"{rule.season.name} {quantity(rule, units)} {rule.threshold}, in {subject}."
@@ -81,7 +82,7 @@ def too_few(scores: Scores) -> str:
 
 def counts(scores: Scores) -> str:
     each = [_counted(scores.counts[name], "quiet year" if name == "quiet" else name) for name in OUTCOMES]
-    return f"{_counted(scores.fired.whole, 'year')}: {wording.listed(each)}."
+    return f"{_counted(scores.fired.whole, 'year')}: {listed(each)}."
 
 
 def scores(rule: Rule, backtest: Backtest) -> dict[str, str]:

@@ -12,6 +12,7 @@ from tidings.forecast.site_forecast import Forecast
 from tidings.publish.words import numerals, wording
 from tidings.publish.words.numerals import Amounts
 from tidings.skill.track_record import HeldOut, Tally
+from tidings.text import listed
 
 MARK = "◆"
 # The least chance, in per cent, for each word. Below the last, only an opportunity has a direction.
@@ -103,7 +104,7 @@ def why(forecast: Forecast, waters: Sequence[str], units: str) -> str:
         others = ["recent weather"] * bool(forecast.observed_to) + ["the dynamical models"] * bool(
             forecast.guided_by
         )
-        sources = f"{wording.listed(['The ocean', *others])} give" if others else "The ocean gives"
+        sources = f"{listed(['The ocean', *others])} give" if others else "The ocean gives"
         return f"{sources} no clear hint this month."
     causes = {
         OCEAN: " and ".join(waters) or "the ocean",
@@ -157,7 +158,7 @@ def other_periods(flagged: Sequence[Forecast], units: str) -> str:
     words = f"{first.period.name}: {of(first, units).in_brief}."
     for is_up in (False, True):
         if alike := [one for one in others if one.signal_is_up == is_up]:
-            periods = wording.listed([one.period.time_of_year for one in alike])
+            periods = listed([one.period.time_of_year for one in alike])
             words += f" {MARK} {wording.call(alike[0]).capitalize()} also in {periods}."
     return words
 

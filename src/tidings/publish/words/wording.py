@@ -9,6 +9,7 @@ from tidings.geography.stations import Station
 from tidings.publish.words import numerals
 from tidings.publish.words.numerals import Amounts
 from tidings.publish.words.rounding import percentages
+from tidings.text import listed
 
 BELOW, NEAR, ABOVE = range(3)
 # The least chance, in per cent, for each word.
@@ -166,8 +167,3 @@ def pacific_state(nino34: float) -> str:
 def pacific(nino34: float) -> str:
     warmth = "near its usual warmth" if abs(round(nino34, 1)) < 0.5 else "warm" if nino34 > 0 else "cool"
     return f"The tropical Pacific, which shifts the world’s weather, is {warmth}: {pacific_state(nino34)}."
-
-
-def listed(words: Sequence[str], conjunction: str = "and") -> str:
-    """'a, b and c'."""
-    return f"{', '.join(words[:-1])} {conjunction} {words[-1]}" if len(words) > 1 else "".join(words)
