@@ -88,7 +88,7 @@ def check_the_statement(forecast, record, units):
 
 def check(periods, units):
     assert len(periods) > 2000
-    for forecast, _, record in periods:
+    for forecast, record in periods:
         if forecast.dry_season:
             assert "%" not in statements.of(forecast, units).in_brief and not forecast.opportunity
         else:
@@ -135,7 +135,7 @@ def test_the_rainfall_map_hides_a_lean_only_under_a_key_that_says_so(demo_home):
     shading = Overview(issue, issue.horizon()).shading()
     titles = [ramp.title.partition(",")[0] for ramp in shading.ramps for _ in ramp.labels]
     periods = [one for one in every_period(home, "2022-04", "rainfall") if one.horizon == issue.horizon()]
-    for (forecast, _, record), colour in zip(periods, shading.classes, strict=True):
+    for (forecast, record), colour in zip(periods, shading.classes, strict=True):
         if record.skilled or forecast.dry_season:
             assert titles[colour].lower() in wording.against_the_normal(forecast).lower()
         else:

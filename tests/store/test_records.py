@@ -151,7 +151,7 @@ def test_a_month_lands_whole_or_not_at_all(run, stored, tidings, tmp_path):
     run("2021-01")
 
     def fail_on_rows(connection, cursor, statement, *_):
-        if statement.startswith("INSERT INTO forecasts"):
+        if statement.startswith("INSERT INTO forecast_values"):
             raise OSError("the disk failed")
 
     sqlalchemy.event.listen(sqlalchemy.Engine, "after_cursor_execute", fail_on_rows)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from tidings.concepts.months import NAMES, Month
@@ -14,6 +15,11 @@ LONGEST_LEAD = 7
 def offsets(months: int) -> range:
     """The months of a period of this length, counted from its centre: the earlier, if it has two."""
     return range(-((months - 1) // 2), months // 2 + 1)
+
+
+@lru_cache(maxsize=256)
+def _abbreviated(months: str) -> str:
+    return re.sub(r"([A-Z][a-z]{2})[a-z]*", r"\1", months)
 
 
 class Period(NamedTuple):
@@ -61,7 +67,7 @@ class Period(NamedTuple):
 
     @property
     def short_name(self) -> str:
-        return re.sub(r"([A-Z][a-z]{2})[a-z]*", r"\1", self.name)
+        return _abbreviated(self.name)
 
     @property
     def time_of_year(self) -> str:

@@ -1,6 +1,7 @@
 """From the places that people name to the cells or series that a model forecasts."""
 
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -58,11 +59,17 @@ def placed(domain: Domain, place: Place, known: Mapping[str, Place]) -> Place:
     return known.get(name_key(place.name)) or towns.located_if_clear(place)
 
 
+@lru_cache(maxsize=4000)
+def _position(domain: Domain, place: Place, model_name: str) -> int:
+    """A run looks for each site several times."""
+    return domain.locate(place, model_name)
+
+
 def locate(model: Model, place: Place) -> Site:
     domain = model.domain
     predictand = model.card.quantity
     try:
-        position = domain.locate(place, model.card.name)
+        position = _position(domain, place, model.card.name)
     except InputError:
         # Where there is no trend to follow, a station's climate is a forecast by itself.
         may_do_without = domain.spans_the_world and not predictand.has_trend

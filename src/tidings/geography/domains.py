@@ -201,14 +201,15 @@ class Domain(ABC):
             return f"the group {area.name}, a weighted mean of its sites"
         if area.kind in (Kind.COUNTRY, Kind.REGION):
             words = f"{area.in_a_sentence} as a whole"
-            words += ", not this place alone" if place.point and place.name not in words else ""
-        elif np.isnan(self.lat[position]):
+            return words + (", not this place alone" if place.point and place.name not in words else "")
+        if np.isnan(self.lat[position]):
             return f"the series {area.name}"
-        elif area.kind == Kind.SERIES:
+        if area.kind == Kind.SERIES:
             words = f"the series {area.name}, at {self._centre(position)}"
         else:
             words = self.title(position)
-        if place.point and (distance := self.distances(place.point)[position]) >= 5:
+        centre = self.lat[position], self.lon[position]
+        if place.point and (distance := float(grid.kilometres(*place.point, *centre))) >= 5:
             words += f", centred {5 * round(distance / 5)} km away"
         if self.is_sea[position]:
             words += ". It is mostly sea, so this is the sea's surface temperature more than the air's"

@@ -1,10 +1,11 @@
 """Capitals, towns of 15,000 people or more, and regions, by name or by position. Light to import."""
 
+import atexit
 import difflib
 import sqlite3
+import threading
 from collections.abc import Iterator
-from contextlib import closing
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,6 +21,7 @@ CLEARLY_LARGER = 10
 NOTABLE_PEOPLE = 100_000
 MOST_LISTED = 8
 _LAST_LETTER = chr(0x10FFFF)
+_querying = threading.Lock()
 
 
 class Town(NamedTuple):
@@ -66,8 +68,15 @@ class AmbiguousPlaceError(NotFoundError):
 
 
 def _rows(query: str, *values: object) -> list[tuple]:
-    with closing(sqlite3.connect(f"{FILE.as_uri()}?immutable=1", uri=True)) as database:
-        return database.execute(query, values).fetchall()
+    with _querying:
+        return _database().execute(query, values).fetchall()
+
+
+@cache
+def _database() -> sqlite3.Connection:
+    connection = sqlite3.connect(f"{FILE.as_uri()}?immutable=1", uri=True, check_same_thread=False)
+    atexit.register(connection.close)
+    return connection
 
 
 def _with_names_between(first: str, last: str, count: int) -> list[tuple[Town, int]]:

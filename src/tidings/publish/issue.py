@@ -42,6 +42,16 @@ class Issue:
         """All the revisions of its month and predictand."""
         return queries.of_month(self.home.database, self.revision.month, predictand=self.revision.predictand)
 
+    @cached_property
+    def previous(self) -> Issue:
+        """What readers were shown a month before. For a trial, that of its own model if there is one."""
+        revision = self.revision
+        month = revision.month.plus(-1)
+        stored = queries.of_month(self.home.database, month, predictand=revision.predictand)
+        own = standing.for_readers([one for one in stored if one.model == revision.model and revision.trial])
+        shown = own[0] if own else queries.shown(self.home.database, month, predictand=revision.predictand)
+        return Issue(self.home, shown)
+
     @property
     def standing(self) -> list[notices.Notice]:
         """What a reader must be told if it has been withdrawn or replaced."""

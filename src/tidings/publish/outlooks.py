@@ -1,6 +1,5 @@
 """Everything that a bulletin or a web page says about one site in one month."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -10,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from tidings.concepts.months import Month
-from tidings.concepts.periods import MONTH, Horizon, Period, Window
+from tidings.concepts.periods import MONTH, Horizon, Period
 from tidings.concepts.predictands import TEMPERATURE, DegreeDays, Predictand
-from tidings.concepts.predictors import GUIDANCE, OCEAN
+from tidings.concepts.predictors import GUIDANCE, OCEAN, Delay
 from tidings.errors import TidingsError
 from tidings.forecast import downscaling, lrp
 from tidings.forecast.distribution import THIRDS, Distribution, Normal
@@ -25,24 +24,22 @@ from tidings.publish.drawing import maps, ocean, outlook_chart
 from tidings.publish.drawing.legends import Mark
 from tidings.publish.drawing.outlook_chart import Past
 from tidings.publish.issue import Issue
+from tidings.publish.site_records import SiteRecords
 from tidings.publish.words import statements, wording
 from tidings.publish.words.numerals import Amounts
 from tidings.skill import track_record
-from tidings.store import standing
 from tidings.store.database import queries
 from tidings.store.database.forecast_row import ForecastRow
 from tidings.store.database.queries import Filter
 from tidings.store.files import station_outcomes
 
-RECENT_OUTCOMES = 6
 CHARTED_MONTHS = 6
 
 
 class PeriodOutlook(NamedTuple):
-    """A forecast, last month's for the same period, and the model's track record for it."""
+    """A forecast, and the model's track record for it."""
 
     forecast: Forecast
-    before: Forecast | None
     record: track_record.HeldOut
 
     @property
@@ -52,24 +49,22 @@ class PeriodOutlook(NamedTuple):
 
 @dataclass(frozen=True)
 class Outlook:
-    """One site's forecasts for one predictand and SST month, with its verified past.
-
-    `outcomes` are the newest of those `verified` that are like the `headline`. If the `area_is_new`, last
-    month's forecasts were for another.
-    """
+    """One site's forecasts for one predictand and SST month, with its `verified` past."""
 
     issue: Issue
     site: Site
     periods: dict[Horizon, PeriodOutlook]
     headline: PeriodOutlook
-    outcomes: list[Forecast]
-    verified: list[Forecast]
-    area_is_new: bool
+    verified: SiteRecords
+    tells_changes: bool
 
     @property
     def running(self) -> dict[str, tuple[track_record.Tally, track_record.Tally]]:
-        window = self.issue.window_of(self.headline.horizon)
-        return track_record.running_record([one for one in self.verified if window.includes(one.period)])
+        return self.verified.running(self.site)
+
+    @cached_property
+    def outcomes(self) -> list[Forecast]:
+        return self.verified.outcomes(self.site)
 
     @property
     def predictand(self) -> Predictand:
@@ -172,21 +167,33 @@ class Outlook:
 
     def background(self, period: PeriodOutlook, units: str) -> list[str]:
         """Why it says what it does, how that has changed, and its record."""
-        forecast, before, record = period
+        forecast, record = period
+        before, area_is_new = self._last_month(period.horizon)
         has_direction = statements.of(forecast, units).direction
         is_news = has_direction or (before and before.opportunity)
         sentences = [
             statements.why(forecast, self.waters(period) if has_direction else [], units),
-            statements.change(forecast, before, units, self.area_is_new) if is_news else "",
+            statements.change(forecast, before, units, area_is_new) if is_news else "",
             statements.record(forecast, record) if has_direction else "",
             self.caveat(period),
         ]
         return list(filter(None, sentences))
 
     def caveat(self, period: PeriodOutlook) -> str:
-        season = period.forecast.period.season
-        alike = [one for one in self.verified if season.includes(one.period)]
-        return statements.caveat(track_record.tally(alike), period.record) if alike else ""
+        alike = self.verified.in_season(self.site, period.forecast.period.season)
+        return statements.caveat(alike, period.record)
+
+    def _last_month(self, horizon: Horizon) -> tuple[Forecast | None, bool]:
+        """What readers were shown a month ago for the period, and whether that was for another area."""
+        if self.tells_changes and self.issue.revision.state != "withdrawn":
+            with suppress(TidingsError):  # last month may be absent or damaged, and this one does not wait
+                previous = self.issue.previous
+                for then in map(previous.as_stored, covered(previous.model, [self.site.place])):
+                    forecast = previous.forecasts([then]).get(
+                        (then.name, horizon._replace(lead=horizon.lead + 1))
+                    )
+                    return forecast, (then.station or then.area) != (self.site.station or self.site.area)
+        return None, False
 
     def waters(self, period: PeriodOutlook) -> list[str]:
         if not period.forecast.has_signal:
@@ -247,90 +254,51 @@ class Outlook:
         return outlook_chart.draw(forecasts, self.past, Amounts.of(self.predictand, units))
 
 
-def _last_months(
-    issue: Issue, sites: Sequence[Site]
-) -> tuple[dict[tuple[str, Horizon], Forecast], dict[str, object]]:
-    """What readers were shown a month ago, and for which areas. A trial is compared with its own model."""
-    database = issue.home.database
-    revision = issue.revision
-    month = revision.month.plus(-1)
-    with suppress(TidingsError):  # last month may be absent or damaged, and this one does not wait for it
-        stored = queries.of_month(database, month, predictand=revision.predictand)
-        own = standing.for_readers([one for one in stored if one.model == revision.model and revision.trial])
-        previous = Issue(
-            issue.home, own[0] if own else queries.shown(database, month, predictand=revision.predictand)
-        )
-        then = list(map(previous.as_stored, covered(previous.model, [site.place for site in sites])))
-        return previous.forecasts(then), {site.name: site.station or site.area for site in then}
-    return {}, {}
-
-
 def rows_at(issue: Issue, sites: Sequence[Site]) -> dict[tuple[str, Horizon], ForecastRow]:
     """A stored site's are from the database, which also has its actual temperature and what was observed."""
     revision = issue.revision
-    rows = issue.rows(sites)
-    if names := [site.name for site in sites if issue.is_stored(site)]:
-        own = Filter(
-            names,
-            revision.month,
-            revision.month,
-            revision=revision.number,
-            predictand=revision.predictand,
-            window=None,
+    cells = {site.name: site.cell for site in sites if issue.is_stored(site)}
+    own = Filter(
+        list(cells),
+        revision.month,
+        revision.month,
+        revision=revision.number,
+        predictand=revision.predictand,
+        window=None,
+    )
+    rows = {
+        (row.site, Horizon(row.window, row.lead)): (
+            row if row.cell == cells[row.site] else row._replace(cell=cells[row.site])
         )
-        for stored in queries.rows(issue.home.database, own):
-            key = stored.site, Horizon(stored.window, stored.lead)
-            rows[key] = stored._replace(cell=rows[key].cell)
-    return rows
-
-
-def _verified(issue: Issue, sites: Sequence[Site], windows: set[Window]) -> dict[str, list[Forecast]]:
-    """By site. It stops at the periods that had ended by the SST month, as it did on the day.
-
-    Forecasts that were for a town's area, or for another station, are not its own.
-    """
-    database = issue.home.database
-    revision = issue.revision
-    verified = defaultdict(list)
-    stations = {site.name: site.station and site.station.id for site in sites}
-    names = [site.name for site in sites if issue.is_stored(site)]
-    for window in windows if names else ():
-        model = revision.model if revision.trial else None
-        own = Filter(names, last=revision.month, model=model, predictand=revision.predictand, window=window)
-        for forecast in queries.forecasts(database, queries.track_record(database, own)):
-            if forecast.period.last <= revision.month and forecast.station == stations[forecast.site]:
-                verified[forecast.site].append(forecast)
-    return verified
+        for row in (queries.rows(issue.home.database, own) if cells else ())
+    }
+    rows |= issue.rows([site for site in sites if (site.name, issue.horizons[0]) not in rows])
+    return {(site.name, horizon): rows[site.name, horizon] for horizon in issue.horizons for site in sites}
 
 
 def of_sites(
     issue: Issue, sites: Sequence[Site], headline: Horizon | None = None, *, with_past: bool = True
 ) -> list[Outlook]:
-    """Without `with_past`, the running record and last month's forecasts are left out."""
+    """Without `with_past`, the verified forecasts and last month's are left out."""
     revision = issue.revision
     headline = headline or issue.horizon()
     sites = list(map(issue.as_stored, sites))
+    verified = SiteRecords(issue, sites if with_past else [], headline)
     rows = rows_at(issue, sites)
-    before, areas = _last_months(issue, sites) if with_past and revision.state != "withdrawn" else ({}, {})
-    windows = {issue.window_of(horizon) for horizon in (headline, *issue.named_seasons)}
-    verified = _verified(issue, sites if with_past else [], windows)
 
     def of_period(site: Site, horizon: Horizon) -> PeriodOutlook:
-        forecast = rows[site.name, horizon].as_forecast()
+        row = rows[site.name, horizon]
+        delay = Delay.of(row.observed_month, revision.month)
+        record = track_record.held_out(issue.model, site, horizon, revision.month, delay, row.guided_by)
+        forecast = row.as_forecast(has_skill=record.skilled)
         if revision.state == "withdrawn":  # it is no opportunity to anyone
             forecast = replace(forecast, opportunity=False)
         if revision.awaits_approval:
             forecast = replace(forecast, origin=replace(forecast.origin, awaits_approval=True))
-        record = track_record.held_out(
-            issue.model, site, horizon, revision.month, forecast.delay, forecast.guided_by
-        )
-        earlier = before.get((site.name, horizon._replace(lead=horizon.lead + 1)))
-        return PeriodOutlook(replace(forecast, has_skill=record.skilled), earlier, record)
+        return PeriodOutlook(forecast, record)
 
     def outlook(site: Site) -> Outlook:
         periods = {horizon: of_period(site, horizon) for horizon in issue.horizons}
-        outcomes = [one for one in verified[site.name] if one.horizon == headline][-RECENT_OUTCOMES:][::-1]
-        area_is_new = site.name in areas and areas[site.name] != (site.station or site.area)
-        return Outlook(issue, site, periods, periods[headline], outcomes, verified[site.name], area_is_new)
+        return Outlook(issue, site, periods, periods[headline], verified, with_past)
 
     return [outlook(site) for site in sites]

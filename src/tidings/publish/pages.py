@@ -1,7 +1,7 @@
 """The Jinja2 environment of every page."""
 
 import base64
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Any
 
@@ -29,7 +29,7 @@ def _environment() -> Environment:
     )
     environment.filters.update(
         chance=numerals.chance,
-        tally=numerals.tally,
+        tally=lru_cache(maxsize=256)(numerals.tally),
         estimate=numerals.estimate,
         month=Month.parse,
         uncapitalised=lambda text: text[:1].lower() + text[1:],

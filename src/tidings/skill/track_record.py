@@ -1,7 +1,7 @@
 """How often forecasts for one place had the right side of the trend."""
 
 from collections.abc import Sequence
-from functools import partial
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +9,7 @@ import xarray as xr
 
 from tidings.concepts.months import Month
 from tidings.concepts.periods import Horizon
+from tidings.concepts.predictands import Predictand
 from tidings.concepts.predictors import Delay
 from tidings.forecast import downscaling
 from tidings.forecast.model import Model
@@ -84,52 +85,35 @@ def held_out(
 ) -> HeldOut:
     if site.position is None:
         return HeldOut(NONE, NONE, wilson(0.5, 1), False, downscaling.NEVER)
-    of_area = _of_area(model, site.position, horizon, month, delay, guided_by)
-    if not site.station:
-        return of_area
-    zone = town_record.zone_of(site.station.point[0])
-    counts = town_record.counts(model.card.predictand, zone, horizon)
-    flagged = Tally(counts.flags_right, counts.flags, counts.flags_independent)
-    every = Tally(counts.right, counts.forecasts, counts.independent)
-    quoted = wilson(flagged.hits / flagged.total if flagged.total else 0.5, max(flagged.independent, 1))
-    threshold = downscaling.flag_confidence(model.card.quantity)
-    return HeldOut(flagged, every, quoted, of_area.skilled, threshold, zone)
-
-
-def _of_area(
-    model: Model, site: int, horizon: Horizon, month: Month, delay: Delay, guided_by: str | None
-) -> HeldOut:
     tables = model.statistics.calibration
-    guidance = model.statistics.guidance_set(guided_by)
     entry = partial(
         tables.entry,
         delay=delay,
-        guidance=guidance,
+        guidance=model.statistics.guidance_set(guided_by),
         month=month,
-        site=site,
+        site=site.position,
         horizon=model.position_of(horizon),
     )
+    is_skilled = bool(entry(tables.skilled))
+    if site.station:
+        return _of_towns(model.card.quantity, town_record.zone_of(site.station.point[0]), horizon, is_skilled)
     flagged = Tally(*(int(entry(table)) for table in (tables.flag_hits, tables.flags, tables.flag_years)))
     every = Tally(*(int(entry(table)) for table in (tables.hits, tables.cases, tables.years)))
     rate = shrunk_hit_rate(model, flagged.hits, flagged.total)
     quoted = wilson(rate, flagged.independent + PRIOR_FLAGS // BLOCK_MONTHS)
-    return HeldOut(flagged, every, quoted, bool(entry(tables.skilled)), entry(tables.threshold))
+    return HeldOut(flagged, every, quoted, is_skilled, entry(tables.threshold))
+
+
+@cache
+def _of_towns(predictand: Predictand, zone: str, horizon: Horizon, is_skilled: bool) -> HeldOut:
+    counts = town_record.counts(predictand.name, zone, horizon)
+    flagged = Tally(counts.flags_right, counts.flags, counts.flags_independent)
+    every = Tally(counts.right, counts.forecasts, counts.independent)
+    quoted = wilson(flagged.hits / flagged.total if flagged.total else 0.5, max(flagged.independent, 1))
+    return HeldOut(flagged, every, quoted, is_skilled, downscaling.flag_confidence(predictand), zone)
 
 
 def tally(forecasts: Sequence[Forecast]) -> Tally:
     """Of verified forecasts."""
     centres = np.array([one.period.centre for one in forecasts], int)
     return Tally(sum(one.was_right for one in forecasts), len(forecasts), independent_cases(centres))
-
-
-def running_record(forecasts: Sequence[Forecast]) -> dict[str, tuple[Tally, Tally]]:
-    """For each kind that has verified forecasts: the flagged ones, and the unflagged."""
-    by_kind = {kind: [one for one in forecasts if one.origin.kind == kind] for kind in ("live", "backfill")}
-    return {
-        kind: (
-            tally([one for one in own if one.opportunity]),
-            tally([one for one in own if not one.opportunity]),
-        )
-        for kind, own in by_kind.items()
-        if own
-    }

@@ -146,10 +146,7 @@ def _add(
             for one, _ in new
         ]
         connection.execute(insert(schema.revisions), revisions)
-        rows.add(
-            connection,
-            (row for one, forecast in new for row in rows.at_sites(model, one, forecast.contents, named)),
-        )
+        rows.add(connection, model, named, [(revision, forecast.contents) for revision, forecast in new])
         events.record(home, connection, [*known, *(revision for revision, _ in new)])
 
 
@@ -188,7 +185,7 @@ def _repair(home: Home, model: Model, revision: Revision, sst: SstMonth) -> None
         lacking = sites.covered(
             model, [place for place in queries.places(home.database) if place.name not in have]
         )
-        rows.add(connection, rows.at_sites(model, revision, forecast.contents, lacking))
+        rows.add(connection, model, lacking, [(revision, forecast.contents)])
     files.write(home.path / revision.grid, forecast.file)
 
 

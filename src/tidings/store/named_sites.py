@@ -123,9 +123,8 @@ def _add(home: Home, connection: Connection, places: list[Place]) -> None:
     known = set(connection.scalars(select(schema.sites.c.name)))
     table = schema.forecasts.c
     named = table.site.in_([place.name for place in places if place.name in known])
-    have = set(
-        connection.execute(select(table.site, table.predictand, table.sst_month, table.revision).where(named))
-    )
+    stored = select(table.site, table.predictand, table.sst_month, table.revision).where(named).distinct()
+    have = set(connection.execute(stored))
     for place in places:
         lat, lon = place.point or (None, None)
         change = (
@@ -144,17 +143,14 @@ def _add(home: Home, connection: Connection, places: list[Place]) -> None:
             continue
         sites = covered(model, places)
         for revision in progress(own, "Filling in the past of new sites", len(own)):
-            if lacking := [
-                site
-                for site in sites
-                if (site.name, revision.predictand, str(revision.month), revision.number) not in have
-            ]:
+            key = revision.predictand, str(revision.month), revision.number
+            if lacking := [site for site in sites if (site.name, *key) not in have]:
                 try:
                     contents = forecast_files.load(home, revision, model)
                 except InputError as error:
                     log.warning("New sites get no rows for %s. %s", revision.month, error)
                     continue
-                rows.add(connection, rows.at_sites(model, revision, contents, lacking))
+                rows.add(connection, model, lacking, [(revision, contents)])
         for months in model.centres:
             outcomes.fill(home, connection, model, months, sites)
     station_outcomes.fill(home, connection, [place.name for place in places])
@@ -202,7 +198,13 @@ def forget(home: Home, name: str) -> str:
     """Drop a site's rows. The forecast files stay, so naming it again brings them back."""
     name = queries.find_place(queries.places(home.database), name).name
     with home.lock(), home.database.writing() as connection:
-        for table in (schema.forecasts, schema.observations, schema.station_observations, schema.normals):
+        for table in (
+            schema.forecast_values,
+            schema.forecast_labels,
+            schema.observations,
+            schema.station_observations,
+            schema.normals,
+        ):
             connection.execute(delete(table).where(table.c.site == name))
         connection.execute(delete(schema.sites).where(schema.sites.c.name == name))
     return name

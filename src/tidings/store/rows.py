@@ -1,11 +1,11 @@
 """From a forecast file to the forecasts of some sites, and from those to rows of the database."""
 
-import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import repeat
 from typing import Any
 
 import numpy as np
-from sqlalchemy import Connection, insert
+from sqlalchemy import Connection, insert, select
 
 from tidings.concepts.months import Month
 from tidings.concepts.periods import Horizon
@@ -20,6 +20,7 @@ from tidings.store.files import forecast_files
 from tidings.store.standing import Revision
 
 _FLAGS = ("opportunity", "dry_season", "has_signal")
+_LABELS = ("site", "cell", "station", "area", "units")
 
 
 def at_sites(
@@ -33,43 +34,58 @@ def at_sites(
 ) -> Iterator[ForecastRow]:
     """A file knows nothing of outcomes, so `observed` is None."""
     if not sites:
-        return
-    month = revision.month
-    shared: dict[str, Any] = {
-        name: getattr(revision, name)
-        for name in ("predictand", "model", "kind", "issued_at", "in_training", "state")
+        return iter(())
+    shared = {
+        name: getattr(revision, name) for name in ("model", "kind", "issued_at", "in_training", "state")
     } | revision.in_words
-    shared |= {"sst_month": str(month), "revision": revision.number}
-    shared |= {
-        "observed": None,
-        "of_record": of_record,
-        "is_current": is_current,
-        "units": model.card.quantity.units,
-    }
+    shared |= {"observed": None, "of_record": of_record, "is_current": is_current}
+    labels = [_labels(model, site) for site in sites] * len(model.horizons_from(revision.month))
+    columns = _columns(model, revision, contents, sites)
+    columns |= {name: [label[name] for label in labels] for name in (*_LABELS, "normal")}
+    columns |= {name: repeat(value) for name, value in shared.items()}
+    return map(ForecastRow._make, zip(*(columns[name] for name in ForecastRow._fields), strict=False))
+
+
+def _columns(
+    model: Model, revision: Revision, contents: forecast_files.Contents, sites: Sequence[Site]
+) -> dict[str, Iterable[Any]]:
+    """Each field that comes from the file, by horizon and then by site. Building whole columns is quick."""
+    month = revision.month
     horizons = model.horizons_from(month)
     fields = fields_at(model, month, contents.fields, horizons, sites)
-    del fields["mean"]
-    low, high = (fields["temperature"] + fields[end] - fields["q50"] for end in ("q10", "q90"))
-    fields |= {"temperature_q10": low, "temperature_q90": high}
+    for end in ("q10", "q90"):
+        fields[f"temperature_{end}"] = fields["temperature"] + fields[end] - fields["q50"]
+    periods = [horizon.period(month) for horizon in horizons]
+    runs_to = [None if delay == Delay.ABSENT else str(delay.runs_to(month)) for delay in Delay]
     guided_by = model.statistics.guided.names if model.statistics.guided else [None]
-    labels = [_labels(model, site) for site in sites]
-    for horizon, table in zip(horizons, np.stack(list(fields.values()), -1).round(6) + 0.0, strict=True):
-        period = horizon.period(month)
-        shared |= {
-            "window": period.months,
-            "lead": horizon.lead,
-            "season": period.name,
-            "centre": str(period.centre),
-        }
-        for label, numbers in zip(labels, table.tolist(), strict=True):
-            own: dict[str, Any] = {
-                name: None if math.isnan(number) else number
-                for name, number in zip(fields, numbers, strict=True)
-            }
-            runs_to = Delay(int(own.pop("delay"))).runs_to(month)
-            own |= {name: bool(own[name]) for name in _FLAGS} | {"observed_to": runs_to and str(runs_to)}
-            own["guided_by"] = guided_by[int(own.pop("guidance_set"))]
-            yield ForecastRow(**label, **own, **shared)
+
+    def of_each_horizon(values: Sequence[object]) -> np.ndarray:
+        return np.array(values, object)[:, None]
+
+    tables: dict[str, Any] = {
+        name: field.astype(bool) if name in _FLAGS else _rounded(field) for name, field in fields.items()
+    }
+    tables |= {
+        "predictand": revision.predictand,
+        "sst_month": str(month),
+        "revision": revision.number,
+        "site": np.array([site.name for site in sites], object),
+        "window": of_each_horizon([horizon.months for horizon in horizons]),
+        "lead": of_each_horizon([horizon.lead for horizon in horizons]),
+        "season": of_each_horizon([period.name for period in periods]),
+        "centre": of_each_horizon([str(period.centre) for period in periods]),
+        "observed_to": np.array(runs_to, object)[fields["delay"].astype(int)],
+        "guided_by": np.array(guided_by, object)[fields["guidance_set"].astype(int)],
+    }
+    shape = (len(horizons), len(sites))
+    return {name: np.broadcast_to(table, shape).ravel().tolist() for name, table in tables.items()}
+
+
+def _rounded(numbers: np.ndarray) -> np.ndarray:
+    """As they are stored: to six decimals, with no negative zero, and with None for NaN."""
+    rounded = (numbers.round(6) + 0.0).astype(object)
+    rounded[np.isnan(numbers)] = None
+    return np.asarray(rounded)
 
 
 def _labels(model: Model, site: Site) -> dict[str, Any]:
@@ -80,6 +96,7 @@ def _labels(model: Model, site: Site) -> dict[str, Any]:
         "cell": site.cell,
         "station": site.station and site.station.id,
         "area": None if site.station else site.stand_in,
+        "units": model.card.quantity.units,
         "normal": stations.NORMAL if has_own_years else model.card.normal,
     }
 
@@ -104,7 +121,38 @@ def fields_at(
     return fields
 
 
-def add(connection: Connection, forecasts: Iterable[ForecastRow]) -> None:
-    columns = schema.forecasts.c.keys()
-    if rows := [{name: getattr(forecast, name) for name in columns} for forecast in forecasts]:
-        connection.execute(insert(schema.forecasts), rows)
+def add(
+    connection: Connection,
+    model: Model,
+    sites: Sequence[Site],
+    revisions: Iterable[tuple[Revision, forecast_files.Contents]],
+) -> None:
+    """Store these sites' forecasts of each revision."""
+    if not sites:
+        return
+    label_ids = _label_ids(connection, [_labels(model, site) for site in sites])
+    names = schema.forecast_values.c.keys()
+    # The driver takes tuples three times as fast as SQLAlchemy takes dictionaries.
+    places = ", ".join(["?" if connection.dialect.positional else "%s"] * len(names))
+    quoted = ", ".join(f'"{name}"' for name in names)
+    statement = f"INSERT INTO forecast_values ({quoted}) VALUES ({places})"
+    for revision, contents in revisions:
+        columns = _columns(model, revision, contents, sites)
+        columns["label"] = label_ids * len(model.horizons_from(revision.month))
+        if in_key_order := sorted(zip(*(columns[name] for name in names), strict=True)):
+            connection.exec_driver_sql(statement, in_key_order)
+
+
+def _label_ids(connection: Connection, labels: Sequence[Mapping[str, Any]]) -> list[int]:
+    """A label that is new is added."""
+    table = schema.forecast_labels
+    wanted = [tuple(label[name] for name in _LABELS) for label in labels]
+
+    def stored() -> dict[tuple[Any, ...], int]:
+        return {row[1:]: row.id for row in connection.execute(select(table.c.id, *table.c[_LABELS]))}
+
+    ids = stored()
+    if new := [dict(zip(_LABELS, label, strict=True)) for label in wanted if label not in ids]:
+        connection.execute(insert(table), new)
+        ids = stored()
+    return [ids[label] for label in wanted]

@@ -188,7 +188,7 @@ def _aimed_at(home: Home, tap: Tap) -> tuple[dict[str, Any], str]:
 
 def _on_the_layer(layer: Layer, outlook: outlooks.Outlook) -> str:
     """What the map's colour shows there. For a town, that is its area's."""
-    forecast, _, record = (outlook.of_area or outlook).headline
+    forecast, record = (outlook.of_area or outlook).headline
     if forecast.dry_season or layer == "outlook" or not outlook.on_the_map:
         return outlook.on_the_map
     area = outlook.area_title if outlook.site.stand_in else outlook.name

@@ -14,7 +14,7 @@ from tidings.forecast import sites
 from tidings.forecast.sites import Site
 from tidings.geography import towns
 from tidings.geography.places import Place, by_name, name_key
-from tidings.publish import outlooks, pages, past_forecasts, stored_pages, trigger_accounts
+from tidings.publish import outlooks, pages, past_forecasts, site_records, stored_pages, trigger_accounts
 from tidings.publish.bulletin import Bulletin
 from tidings.publish.exports import tables
 from tidings.publish.issue import Issue
@@ -229,7 +229,9 @@ def place(request: Request, home: OpenHome, view: ViewQuery) -> Response:
     horizon = view.horizon(issue)
     (outlook,) = outlooks.of_sites(issue, [site], horizon)
     if not is_named:
-        outlook.outcomes[:] = past_forecasts.verified(issue, site.place, horizon, outlooks.RECENT_OUTCOMES)
+        outlook.outcomes[:] = past_forecasts.verified(
+            issue, site.place, horizon, site_records.RECENT_OUTCOMES
+        )
     name = site.name.partition(",")[0].removesuffix(" (the country)")
     shown = list(_other_predictands(home, view, outlook))
     return page(

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -99,6 +100,7 @@ def one_side(
     )
 
 
+@cache
 def side_colours(colour_map: str) -> tuple[str, str, str]:
     """One colour each for the lower, middle and upper tercile."""
     return to_hex(colormaps[colour_map](0.14)), NEAR_NORMAL, to_hex(colormaps[colour_map](0.84))

@@ -2,7 +2,7 @@
 
 import weakref
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +32,8 @@ _MIGRATION_LOCK = 0x71D1265
 
 def _prepare_sqlite(connection: Any, _: Any) -> None:
     connection.execute("PRAGMA foreign_keys = ON")
+    # Each month's rows touch a page of the index for every site, which the default 2 MB cannot hold.
+    connection.execute("PRAGMA cache_size = -32000")
 
 
 def _engine(address: str | Path) -> Engine:
@@ -104,6 +106,10 @@ class Database:
             command.upgrade(config, "head")
         if self.engine.dialect.name == "postgresql":
             self.engine.dispose()  # the connection with the long deadline is not used again
+        else:
+            # A table that was rebuilt leaves its old pages in the file. If they stay, later rows fill them.
+            with suppress(UnavailableError), self.reading() as connection:
+                connection.exec_driver_sql("VACUUM")
 
 
 def _version(connection: Connection) -> str | None:

@@ -13,6 +13,11 @@ from tidings.forecast.site_forecast import Forecast, Origin, Usual
 _month = lru_cache(maxsize=4096)(Month.parse)
 
 
+@lru_cache(maxsize=4096)
+def _period(centre: str, months: int) -> Period:
+    return Period.centred(Month.parse(centre), months)
+
+
 class ForecastRow(NamedTuple):
     """docs/database.md describes the columns."""
 
@@ -75,9 +80,13 @@ class ForecastRow(NamedTuple):
 
     @property
     def period(self) -> Period:
-        return Period.centred(_month(self.centre), self.window)
+        return _period(self.centre, self.window)
 
-    def as_forecast(self) -> Forecast:
+    @property
+    def observed_month(self) -> Month | None:
+        return _month(self.observed_to) if self.observed_to else None
+
+    def as_forecast(self, *, has_skill: bool = True) -> Forecast:
         sst_month = _month(self.sst_month)
         below = self.p_below
         near = self.p_near
@@ -96,7 +105,7 @@ class ForecastRow(NamedTuple):
             trend=self.trend,
             parts={
                 OCEAN: Part(self.ocean, sst_month),
-                LAND: Part(self.land, _month(self.observed_to) if self.observed_to else None),
+                LAND: Part(self.land, self.observed_month),
                 GUIDANCE: Part(self.guidance, sst_month if self.guided_by else None),
             },
             guided_by=self.guided_by,
@@ -109,6 +118,7 @@ class ForecastRow(NamedTuple):
             station=self.station,
             area=self.area,
             has_signal=self.has_signal,
+            has_skill=has_skill,
         )
 
 

@@ -53,7 +53,7 @@ class Filter:
     at_stations: bool = False
 
 
-def _select(where: Filter, fields: Sequence[str]) -> Select[Any]:
+def selection(where: Filter, fields: Sequence[str]) -> Select[Any]:
     named = select(schema.models.c.id).where(
         or_(schema.models.c.id == where.model, schema.models.c.name == where.model)
     )
@@ -107,7 +107,7 @@ def stored_window(database: Database, where: Filter, wanted: Window | None) -> W
     own = Filter(
         where.sites, model=where.model, predictand=where.predictand, window=wanted, all_revisions=True
     )
-    for months, centre in database.rows(_select(own, ["window", "centre"]).limit(1)):
+    for months, centre in database.rows(selection(own, ["window", "centre"]).limit(1)):
         return wanted or (MONTH if months == 1 else Period.centred(_month(centre), months).season)
     return None
 
@@ -127,7 +127,7 @@ def columns(
     download would then lock SQLite against the service.
     """
     month = _VIEW.sst_month.desc() if newest_first else _VIEW.sst_month
-    query = _select(where, fields).order_by(month, _VIEW.site, _VIEW.lead, _VIEW.revision)
+    query = selection(where, fields).order_by(month, _VIEW.site, _VIEW.lead, _VIEW.revision)
     if limit or 0 < len(where.sites) <= _FEW_SITES:
         yield from database.rows(query.limit(limit).offset(offset))
     elif span := month_span(database):
@@ -149,13 +149,13 @@ def track_record(database: Database, where: Filter) -> Filter:
         all_revisions=True,
         state="issued",
     )
-    if not where.model and database.rows(_select(issued, ["site"]).limit(1)):
+    if not where.model and database.rows(selection(issued, ["site"]).limit(1)):
         return replace(scored, state="issued")
     return scored
 
 
 def count(database: Database, where: Filter) -> int:
-    return int(database.rows(select(func.count()).select_from(_select(where, ["site"]).subquery()))[0][0])
+    return int(database.rows(select(func.count()).select_from(selection(where, ["site"]).subquery()))[0][0])
 
 
 def count_withdrawn(database: Database, where: Filter) -> int:

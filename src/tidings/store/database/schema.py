@@ -23,7 +23,7 @@ from sqlalchemy import (
 
 from tidings.forecast.site_forecast import DECILES
 
-HEAD = "0008"
+HEAD = "0009"
 CHANCES = ("p_warm", "p_below", "p_near", "p_above")
 EDGES = (*DECILES, "lower_tercile", "upper_tercile", "normal_value")
 MEASURES = (
@@ -122,8 +122,19 @@ normals = Table(
     _key("centre", String(2)),
     _required("temperature", Double),
 )
-forecasts = Table(
-    "forecasts",
+# What a site's forecasts are for. These words would take a quarter of the space if each forecast held them.
+forecast_labels = Table(
+    "forecast_labels",
+    metadata,
+    _key("id", Integer),
+    _required("site", Text, ForeignKey("sites.name")),
+    _required("cell", Text),
+    Column("station", Text),
+    Column("area", Text),
+    _required("units", Text),
+)
+forecast_values = Table(
+    "forecast_values",
     metadata,
     _key("predictand", Text),
     _key("window", Integer),
@@ -131,26 +142,20 @@ forecasts = Table(
     _key("site", Text, ForeignKey("sites.name")),
     _key("lead", Integer),
     _key("revision", Integer),
+    # No foreign key: without an index of its own, it would make each deletion of a label read every forecast.
+    _required("label", Integer),
     _required("season", Text),
     _required("centre", YEAR_MONTH),
-    _required("cell", Text),
     _required("opportunity", Boolean),
-    *(Column(name, Double) for name in CHANCES),
-    *(_required(name, Double) for name in MEASURES),
-    Column("temperature", Double),
-    _required("land", Double),
-    Column("observed_to", YEAR_MONTH),
-    *(_required(name, Double) for name in EDGES),
-    Column("percent_of_normal", Double),
-    _required("dry_season", Boolean),
-    _required("units", Text),
-    Column("station", Text),
-    Column("area", Text),
     _required("has_signal", Boolean),
-    _required("guidance", Double),
+    _required("dry_season", Boolean),
+    *(Column(name, Double) for name in (*CHANCES, "temperature", "percent_of_normal")),
+    *(_required(name, Double) for name in (*MEASURES, "land", "guidance", *EDGES)),
+    Column("observed_to", YEAR_MONTH),
     Column("guided_by", Text),
     ForeignKeyConstraint(["sst_month", "predictand", "revision"], revisions.primary_key.columns.values()),
-    Index("forecasts_by_site", "site", "predictand", "window", "sst_month", "lead", "revision"),
+    Index("forecast_values_by_site", "site", "predictand", "window", "sst_month", "lead", "revision"),
+    sqlite_with_rowid=False,
 )
 observations = Table(
     "observations",
@@ -260,8 +265,14 @@ backtests = Table(
     _required("made_at", Moment),
     _required("content", Text),
 )
-# A view that the migrations define: a forecast with its revision and its outcome. `forecast_view` is the
-# part of it that holds three-month mean temperature.
+# The migrations define the views. This one is a forecast's values with its label.
+forecasts = Table(
+    "forecasts",
+    MetaData(),
+    *(Column(column.name, column.type) for column in forecast_values.c if column.name != "label"),
+    *(Column(name, Text) for name in ("cell", "station", "area", "units")),
+)
+# A forecast with its revision and its outcome. `forecast_view` is the part that is three-month temperature.
 all_forecasts_view = Table(
     "all_forecasts_view",
     MetaData(),

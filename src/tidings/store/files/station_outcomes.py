@@ -1,9 +1,9 @@
 """What weather stations measured: a file of every station's months, and rows for the named sites' periods."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, cached_property
+from math import isfinite
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ from sqlalchemy import Connection, bindparam, delete, func, insert, select
 from tidings import files
 from tidings.concepts import months
 from tidings.concepts.months import Month
-from tidings.concepts.periods import Period
+from tidings.concepts.periods import Period, offsets
 from tidings.concepts.predictands import PREDICTANDS, Predictand
 from tidings.errors import InputError
 from tidings.forecast import cf
@@ -36,13 +36,20 @@ class Measured:
 
     def of(self, station: Station, periods: Sequence[Period]) -> np.ndarray:
         """For periods of one length. NaN unless each station behind it has reported each month."""
-        ids = [member.id for member, _ in station.weighted]
-        if not set(ids) <= set(self.reports.columns):
-            return np.full(len(periods), np.nan)
-        series = self.reports[ids] @ [weight for _, weight in station.weighted]
-        firsts = np.array([period.first for period in periods])
-        monthly = [series.reindex(firsts + offset).to_numpy() for offset in range(periods[0].months)]
-        return self.predictand.combine(monthly)
+        return self.starting(station, np.array([period.first for period in periods]), periods[0].months)
+
+    def starting(self, station: Station, firsts: np.ndarray, length: int) -> np.ndarray:
+        """The same, for the periods that have these first months."""
+        if any(member.id not in self._monthly for member, _ in station.weighted):
+            return np.full(len(firsts), np.nan)
+        series = sum(weight * self._monthly[member.id] for member, weight in station.weighted)
+        rows = self.reports.index.get_indexer(np.add.outer(range(length), firsts).ravel())
+        # A month that has not been read is at −1.
+        return self.predictand.combine(list(np.append(series, np.nan)[rows].reshape(length, -1)))
+
+    @cached_property
+    def _monthly(self) -> dict[str, np.ndarray]:
+        return dict(zip(self.reports.columns, self.reports.to_numpy(float).T, strict=True))
 
 
 def _path(home: Home, predictand: Predictand) -> Path:
@@ -92,24 +99,28 @@ def fill(home: Home, connection: Connection, sites: Sequence[str] | None = None)
     stored = select(table.c.id, table.c.observed, *(table.c[name] for name in _KEY))
     stored = stored.where(table.c.site.in_(sites)) if sites else stored
     known = {tuple(key): (number, observed) for number, observed, *key in connection.execute(stored)}
-    changed: list[dict[str, Any]] = []
+    month_of = cache(Month.parse)
+    text_of = cache(lambda month: str(Month(month)))
+    changed = []
     replaced = []
     added = 0
     for site, name, window, station, first, last in connection.execute(spans).all():
-        periods = [Period.centred(centre, window) for centre in Month.parse(first).through(Month.parse(last))]
         if measured(name).reports.empty:  # its file is lost, and the rows stay until it is made again
             continue
-        values = measured(name).of(stations.with_id(station, PREDICTANDS[name]), periods).round(6)
-        for period, value in zip(periods, values.tolist(), strict=True):
-            key = (site, name, window, str(period.centre), station)
+        centres = np.arange(month_of(first), month_of(last) + 1)
+        values = measured(name).starting(
+            stations.with_id(station, PREDICTANDS[name]), centres + offsets(window)[0], window
+        )
+        for centre, value in zip(centres.tolist(), values.round(6).tolist(), strict=True):
+            key = (site, name, window, text_of(centre), station)
             number, before = known.get(key, (None, None))
             if number and value != before:
                 replaced.append({"id": number})
-            if np.isfinite(value) and value != before:
-                changed.append(dict(zip(_KEY, key, strict=True), observed=value, updated_at=months.now()))
+            if isfinite(value) and value != before:
+                changed.append(dict(zip(_KEY, key, strict=True), observed=value))
                 added += not number
     if replaced:
         connection.execute(delete(table).where(table.c.id == bindparam("id")), replaced)
     if changed:
-        connection.execute(insert(table), changed)
+        connection.execute(insert(table).values(updated_at=months.now()), changed)
     return added, len(replaced)
