@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import shapely
+import xarray as xr
 
 from tests import dynamical, world
 
@@ -71,6 +72,18 @@ def test_guidance_for_another_season_or_place_is_refused(hindcast):
     assert "forecasts Nov–Jan" in said and "a forecast of Oct–Dec" in said
     far = dataset.assign_coords(X=dataset.X.copy(data=dynamical.LON + 90))
     assert "covers none of the sites" in hindcast(far, fails=True)
+
+
+def test_a_year_is_named_as_unsound_by_its_map_around_the_sites(hindcast, caplog):
+    near = dynamical.iri()
+    shifted = [near.assign_coords(X=near.X.copy(data=dynamical.LON + east)) for east in (0, 26, 52, 78)]
+    wide = xr.concat(shifted, "X")
+    wide.prec.values[dynamical.YEARS.index(1995), ..., : dynamical.LON.size] *= 92
+    wide.prec.values[dynamical.YEARS.index(1996), ..., 2 * dynamical.LON.size :] = np.nan
+    hindcast(wide)
+    assert [line for line in caplog.messages if "not used" in line] == [
+        "The guidance alpha for October–December 1995 is unlike its other years, and is not used."
+    ]
 
 
 @pytest.mark.parametrize("kind", ["stations", "regions", "countries", "temperature"])

@@ -6,6 +6,7 @@ A site takes the models' anomaly around it, at two scales, and the leading modes
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -81,19 +82,23 @@ class Source:
 
     def checked(self, run: Run, files: Sequence[Guidance]) -> np.ndarray | Message:
         """The run's map from its model's files, or why there is none."""
-        found = [(file, values) for file in files if (values := file.map_of(run)) is not None]
-        if not found:
+        if not (file := first_with(run, files)):
             return Message.of(Code.GUIDANCE_ABSENT, start=run.start.name)
-        file, values = found[0]
         if file.grid != self.grid:
             return Message.of(Code.GUIDANCE_REGRIDDED, now=file.grid, before=self.grid)
-        values = cropped(values, file, self.lat, self.lon)
+        values = cropped(run, file, self.lat, self.lon)
         return fault_of(values, self.climate_of(run), run) or values
 
 
-def cropped(values: np.ndarray, file: Guidance, lat: np.ndarray, lon: np.ndarray) -> np.ndarray:
-    rows, columns = (abs(axis[:, None] - kept).argmin(0) for axis, kept in ((file.lat, lat), (file.lon, lon)))
-    return values[rows[:, None], columns]
+def first_with(run: Run, files: Sequence[Guidance]) -> Guidance | None:
+    return next((file for file in files if file.map_of(run) is not None), None)
+
+
+def cropped(run: Run, file: Guidance, lat: np.ndarray, lon: np.ndarray) -> np.ndarray:
+    """The map of a run that the file has, at these points of its grid."""
+    rows = abs(file.lat[:, None] - lat).argmin(0)
+    columns = abs(file.lon[:, None] - lon).argmin(0)
+    return np.asarray(file.map_of(run))[rows[:, None], columns]
 
 
 def fault_of(values: np.ndarray, climate: Climate, run: Run) -> Message | None:
@@ -128,10 +133,11 @@ class AroundSites:
         """(…, lat, lon) to (…, site, scale), which is NaN for a site that lies off the maps."""
         flat = maps.reshape(-1, *maps.shape[-2:])
         values = np.full((len(flat), len(self._domain), len(SCALES_DEGREES)), np.nan, np.float32)
-        for at, (rows, columns) in enumerate(self._kernels) if self._means else ():
-            weight = rows @ np.isfinite(flat) @ columns
-            smooth = rows @ np.nan_to_num(flat) @ columns / np.where(weight > 0.1, weight, np.nan)
-            values[:, self._placed, at] = self._means(smooth)[0]  # type: ignore[misc]
+        if self._means:
+            for at, (rows, columns) in enumerate(self._kernels):
+                weight = rows @ np.isfinite(flat) @ columns
+                smooth = rows @ np.nan_to_num(flat) @ columns / np.where(weight > 0.1, weight, np.nan)
+                values[:, self._placed, at] = self._means(smooth)[0]
         for group in np.flatnonzero(self._domain.are(Kind.GROUP)):
             members = self._domain.area(group).members
             positions = [self._domain.position_of(name) or 0 for name in members]
@@ -178,8 +184,8 @@ class Guided:
 
     def wanted(self, source: Source, month: Month) -> list[Run]:
         """The runs that the forecasts from this SST month would use."""
-        guided = (one for at, one in enumerate(self.horizons) if self.is_usable[1:, at, month % 12].any())
-        return sorted(set(filter(None, (source.run_for(month, horizon) for horizon in guided))))
+        horizons = compress(self.horizons, self.is_usable[1:, :, month % 12].any(0))
+        return sorted({run for horizon in horizons if (run := source.run_for(month, horizon))})
 
     def checked(
         self, files: Sequence[Guidance], months: Sequence[int] | np.ndarray
@@ -195,10 +201,8 @@ class Guided:
 
     def set_for(self, maps: Maps, month: Month, position: int) -> int:
         """The largest whose maps are all at hand for the horizon at this position."""
-        horizon = self.horizons[position]
-        present = {
-            at for at, one in enumerate(self.sources) if one.run_for(month, horizon) in maps.get(one.name, {})
-        }
+        runs = [(source.name, source.run_for(month, self.horizons[position])) for source in self.sources]
+        present = {at for at, (name, run) in enumerate(runs) if run in maps.get(name, {})}
         usable = np.flatnonzero(self.is_usable[:, position, month % 12]).tolist()
         return next((at for at in usable if at and present.issuperset(self.sets[at])), 0)
 
@@ -219,17 +223,13 @@ class Guided:
                 run = source.run_for(month, self.horizons[position])
                 assert run
                 channel = source.channels.index(Channel.of(run))
-                z = views(
-                    source.climate_of(run).standardised(maps[source.name][run], run.start),
-                    has_trend=self.has_trend,
-                )
-                local[:, case, :, position] += np.nan_to_num(
-                    self._around_sites[at](z) / source.local_sd[channel]
-                ) / len(members)
+                anomaly = source.climate_of(run).standardised(maps[source.name][run], run.start)
+                z = views(anomaly, has_trend=self.has_trend)
+                around = np.nan_to_num(self._around_sites[at](z) / source.local_sd[channel])
+                local[:, case, :, position] += around / len(members)
                 first = first_modes[at] + MODES * channel
-                modes[:, case, position, first : first + MODES] = amplitudes(
-                    z, source.patterns[channel]
-                ) / len(members)
+                leading = amplitudes(z, source.patterns[channel])
+                modes[:, case, position, first : first + MODES] = leading / len(members)
         return Given(local, modes, sets)
 
     def served(self, sets: np.ndarray) -> np.ndarray:

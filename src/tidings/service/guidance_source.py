@@ -41,17 +41,17 @@ def read(
     named = None if Path(typed).exists() else re.fullmatch(r"\s*(\w[\w. -]{0,39}?)\s*=\s*(.+)", typed)
     address = named[2] if named else typed
     root = source.local_copy(str(source.home.locate(address)) if is_a_setting else address)
-    found = []
+    files = []
     with tempfile.TemporaryDirectory() as scratch:
         for path in reader.files_in(root, Path(scratch)):
             title = Path(unquote(urlsplit(address).path)).name if is_url(address) else path.name
             file = guidance_files.read(path, title, predictand, seasons)
-            found.append(replace(file, name=named[1], is_named=True) if named else file)
+            files.append(replace(file, name=named[1], is_named=True) if named else file)
             if predictand:
                 file.require(predictand)
-    if not found:
+    if not files:
         raise InputError(f"{root.name} has no files.")
-    return found
+    return files
 
 
 def holds_guidance(source: ObservedSource, address: str) -> bool:
@@ -63,10 +63,13 @@ def holds_guidance(source: ObservedSource, address: str) -> bool:
 
 def for_training(source: ObservedSource, predictand: Predictand, seasons: Sequence[Window]) -> list[Guidance]:
     addresses = source.guidance or source.home.settings.guidance_of(predictand)
-    files = (read(source, one, predictand, seasons, is_a_setting=not source.guidance) for one in addresses)
-    joined = guidance.joined([file for own in files for file in own])
-    for name, own in guidance.by_model(joined).items():
-        log.info("The guidance %s is from %s.", name, ", ".join(file.title for file in own))
+    is_a_setting = not source.guidance
+    files = []
+    for address in addresses:
+        files += read(source, address, predictand, seasons, is_a_setting=is_a_setting)
+    joined = guidance.joined(files)
+    for name, of_model in guidance.by_model(joined).items():
+        log.info("The guidance %s is from %s.", name, ", ".join(file.title for file in of_model))
     return joined
 
 
@@ -89,10 +92,10 @@ def supply(source: ObservedSource, model: Model, months: Sequence[Month]) -> Sup
     seasons = [window for window in model.windows if window.is_named]
     files = list[Guidance]()
     if source.guidance:
-        files = [file for one in source.guidance for file in read(source, one, card.quantity, seasons)]
+        files = [file for typed in source.guidance for file in read(source, typed, card.quantity, seasons)]
         slots = sorted({(month % 12, horizon) for month in months for horizon in model.horizons_from(month)})
         guidance_sources.require_slots(files, slots)
-    elif any(guided.wanted(one, month) for one in guided.sources for month in months):
+    elif any(guided.wanted(dynamical, month) for dynamical in guided.sources for month in months):
         for address in source.home.settings.guidance_of(card.quantity):
             try:
                 files += read(source, address, card.quantity, seasons, is_a_setting=True)
@@ -106,13 +109,13 @@ def _matched(files: Sequence[Guidance], guided: Guided, *, is_strict: bool) -> I
 
     A short file of an unknown name is this year's forecast of the only model, if there is only one.
     """
-    known = {name_key(one.name): one.name for one in guided.sources}
-    for file in sorted(files, key=lambda one: len(one.years)):
-        is_the_only = len(known) == 1 and not file.is_named
+    known = {name_key(source.name): source.name for source in guided.sources}
+    for file in sorted(files, key=lambda file: len(file.years)):
+        name = known.get(name_key(file.name))
         is_alone = len(guidance.by_model(files)) == 1 or len(file.years) < guidance.FEWEST_YEARS
-        if name := known.get(
-            name_key(file.name), guided.sources[0].name if is_the_only and is_alone else None
-        ):
+        if not name and len(known) == 1 and is_alone and not file.is_named:
+            name = guided.sources[0].name
+        if name:
             yield replace(file, name=name)
             continue
         names = ", ".join(known.values())

@@ -50,7 +50,8 @@ def _common_weights(x: np.ndarray, y: np.ndarray, years: np.ndarray) -> np.ndarr
     results = []
     evidence = []
     for strength, chance in STRENGTHS.items():
-        means, variances = strength * PRIOR_MEANS, (strength * PRIOR_SDS) ** 2
+        means = strength * PRIOR_MEANS
+        variances = (strength * PRIOR_SDS) ** 2
         root = np.linalg.cholesky(gram + np.diag(noise / variances))
         results.append(nnls(root.T, np.linalg.solve(root, moments + noise * means / variances))[0])
         covariance = noise * np.linalg.inv(gram) + np.diag(variances)
@@ -107,7 +108,7 @@ def blend(
     for block in np.array_split(np.unique(years), FOLDS):
         held = np.isin(years, block)
         signals[:, :, held] = [
-            one.signal(features[:, held], unguided.values[:, held]) for one in fitted_to(~held)
+            weights.signal(features[:, held], unguided.values[:, held]) for weights in fitted_to(~held)
         ]
     errors = np.nansum((signals[:, 0] - target.values) ** 2 * area.values, (1, 2))
     best = int(errors.argmin()) if errors.min() < (1 - LEAST_SAVING) * errors[0] else 0

@@ -1,7 +1,6 @@
 """From dynamical models' hindcasts to their climates, and the regression of the sites on their maps."""
 
 import logging
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations, compress
 from typing import NamedTuple
@@ -12,7 +11,7 @@ from tidings.concepts.months import NAMES, Month
 from tidings.concepts.periods import Horizon
 from tidings.errors import InputError
 from tidings.forecast import guidance
-from tidings.forecast.guidance import MODES, AroundSites, Channel, Climate, Guided, Source
+from tidings.forecast.guidance import MODES, AroundSites, Channel, Climate, Guided, Source, first_with
 from tidings.geography import grid
 from tidings.geography.domains import Domain
 from tidings.ingest.guidance import FEWEST_YEARS, Guidance, Run, by_model
@@ -41,17 +40,19 @@ class Fitted(NamedTuple):
         feature) means.
         """
         guided = self.guided
+        horizon = guided.horizons[position]
         rows = []
         means = []
         for row in np.flatnonzero(guided.is_usable[chosen, position, months % 12]):
-            runs = (
-                (at, guided.sources[at].run_for(Month(months[row]), guided.horizons[position]))
+            month = Month(months[row])
+            features = [
+                self.held_out[at][run]
                 for at in guided.sets[chosen]
-            )
-            own = [self.held_out[at][run] for at, run in runs if run in self.held_out[at] and run]
-            if len(own) == len(guided.sets[chosen]):
+                if (run := guided.sources[at].run_for(month, horizon)) and run in self.held_out[at]
+            ]
+            if len(features) == len(guided.sets[chosen]):
                 rows.append(row)
-                means.append(np.mean(own, 0))
+                means.append(np.mean(features, 0))
         return np.array(rows), np.stack(means, 1)
 
 
@@ -59,10 +60,10 @@ def _slots(plan: Plan) -> list[tuple[int, Horizon]]:
     """Each calendar month of SST, from 0, with each horizon that is forecast from it."""
     return sorted(
         {
-            (month, one)
+            (month, horizon)
             for month in range(12)
             for window, leads in plan.leads.items()
-            for one in window.horizons(leads, month)
+            for horizon in window.horizons(leads, month)
         }
     )
 
@@ -76,7 +77,7 @@ def _runs(files: Sequence[Guidance], month: int, horizon: Horizon) -> Iterator[l
             for start in starts
             if (start + months_before) % 12 == month
         )
-        if held := [run for run in runs if any(file.map_of(run) is not None for file in files)]:
+        if held := [run for run in runs if first_with(run, files)]:
             yield held
 
 
@@ -87,7 +88,8 @@ def require_fitting(plan: Plan, domain: Domain) -> None:
         raise InputError(f"The {plan.recipe.name} recipe takes no guidance.")
     require_slots(plan.guidance, slots)
     for name, files in by_model(plan.guidance).items():
-        if (years := max(len(runs) for slot in slots for runs in (*_runs(files, *slot), []))) < FEWEST_YEARS:
+        years = max(len(runs) for slot in slots for runs in _runs(files, *slot))
+        if years < FEWEST_YEARS:
             raise InputError(
                 f"The guidance {name} has only {years} of the {FEWEST_YEARS} years that training needs.",
                 "Give its hindcast too. To make one model of several files, name each alike, as --guidance "
@@ -95,24 +97,13 @@ def require_fitting(plan: Plan, domain: Domain) -> None:
             )
         if not _serves(domain, files[0].lat, files[0].lon).any():
             raise InputError(f"{files[0].title} covers none of the sites. It has {files[0].grid}.")
-        _warn_of_unused(files)
-
-
-def _warn_of_unused(files: Sequence[Guidance]) -> None:
-    """Each fit makes these checks again, on its own years alone."""
-    by_channel = defaultdict[Channel, dict[Run, np.ndarray]](dict)
-    for file in files:
-        if file.grid != files[0].grid:
-            log.warning("%s is not used, since its grid is not that of %s.", file.title, files[0].title)
-            continue
-        for run, values in file.maps.items():
-            by_channel[Channel.of(run)][run] = values
-    for own in (own for own in by_channel.values() if len(own) >= FEWEST_YEARS):
-        for run in compress(own, ~_are_sound(np.stack(list(own.values())), list(own))):
+        for file in files:
+            if file.grid != files[0].grid:
+                log.warning("%s is not used, since its grid is not that of %s.", file.title, files[0].title)
+        unsound = {run.period for run in _Model(files, domain).unsound_runs(slots)}
+        for period in sorted(unsound):
             log.warning(
-                "The guidance %s for %s is unlike its other years, and is not used.",
-                files[0].name,
-                run.period.name,
+                "The guidance %s for %s is unlike its other years, and is not used.", name, period.name
             )
 
 
@@ -127,9 +118,7 @@ def _does_not_fit(file: Guidance, slots: Sequence[tuple[int, Horizon]]) -> Input
     months = list(dict.fromkeys(month for month, _ in slots))
     wanted = " or ".join(periods) if len(periods) < 4 else "running seasons or single months"
     starts = " or ".join(f"1 {NAMES[(month + 1) % 12]}" for month in months)
-    asked = (
-        f", from the SST of {' or '.join(NAMES[one] for one in months)}, which allows no start after {starts}"
-    )
+    asked = f", from the SST of {' or '.join(NAMES[month] for month in months)}, which allows no start after {starts}"
     return InputError(
         f"{file.title} starts on {file.starts} and forecasts {file.seasons}. That does not fit a forecast of "
         f"{wanted}{asked if len(months) < 12 else ''}.",
@@ -151,13 +140,15 @@ def _window(domain: Domain, file: Guidance) -> tuple[np.ndarray, np.ndarray]:
     """The rows and columns around the sites. Whole areas may reach far beyond their points."""
     if domain.is_area.all() or not np.isfinite(domain.lat).any():
         return file.lat, file.lon
-    lat, lon = domain.lat[np.isfinite(domain.lat)], domain.lon[np.isfinite(domain.lat)]
+    is_placed = np.isfinite(domain.lat)
+    lat = domain.lat[is_placed]
+    lon = domain.lon[is_placed]
     west = grid.westmost(lon) - MARGIN_DEGREES
     span = ((lon - west) % 360).max() + MARGIN_DEGREES
     rows = (lat.min() - MARGIN_DEGREES <= file.lat) & (file.lat <= lat.max() + MARGIN_DEGREES)
-    return file.lat[rows], file.lon[
-        ((file.lon - west) % 360 <= span) | (np.ptp(lon) > 360 - 4 * MARGIN_DEGREES)
-    ]
+    circles_the_globe = np.ptp(lon) > 360 - 4 * MARGIN_DEGREES
+    columns = ((file.lon - west) % 360 <= span) | circles_the_globe
+    return file.lat[rows], file.lon[columns]
 
 
 def _climate(maps: np.ndarray, starts: np.ndarray, *, has_trend: bool) -> Climate:
@@ -174,6 +165,8 @@ def _climate(maps: np.ndarray, starts: np.ndarray, *, has_trend: bool) -> Climat
 def _are_sound(maps: np.ndarray, runs: Sequence[Run]) -> np.ndarray:
     """By the live checks, against medians that a few years in other units cannot move."""
     is_usual = np.isfinite(maps).mean(0) > 0.5
+    if not is_usual.any():
+        return np.zeros(len(runs), bool)
     filled = np.where(is_usual, maps, 0)
     median = np.nanmedian(filled, 0)
     sd = 1.4826 * np.nanmedian(abs(filled - median), 0)
@@ -200,9 +193,8 @@ def _ridge(modes: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, np.ndarr
 
     years = np.arange(len(targets))
     blocks = np.array_split(years, FOLDS)
-    return loadings(years), np.hstack(
-        [modes[:, block] @ loadings(np.setdiff1d(years, block)) for block in blocks]
-    )
+    held_out = [modes[:, block] @ loadings(np.setdiff1d(years, block)) for block in blocks]
+    return loadings(years), np.hstack(held_out)
 
 
 class _Channel(NamedTuple):
@@ -214,30 +206,39 @@ class _Channel(NamedTuple):
 
 
 class _Model:
-    """One dynamical model, fitted to the years whose outcomes the cases hold, and to no others."""
+    """One dynamical model's maps around the sites."""
 
-    def __init__(self, files: Sequence[Guidance], cases: Cases, domain: Domain) -> None:
+    def __init__(self, files: Sequence[Guidance], domain: Domain) -> None:
         self.files = [file for file in files if file.grid == files[0].grid]
-        self.cases = cases
         self.lat, self.lon = _window(domain, files[0])
         self.serves = _serves(domain, self.lat, self.lon)
         self.around_sites = AroundSites(domain, self.lat, self.lon)
 
-    def channel(self, runs: Sequence[Run]) -> _Channel | None:
-        departures = self.cases.departures[runs[0].period.months]
+    def _maps(self, runs: Sequence[Run]) -> np.ndarray:
+        files = {run: first_with(run, self.files) for run in runs}
+        return np.stack(
+            [guidance.cropped(run, file, self.lat, self.lon) for run, file in files.items() if file]
+        )
+
+    def unsound_runs(self, slots: Sequence[tuple[int, Horizon]]) -> Iterator[Run]:
+        """Judged against all the years. A fit judges them against its own."""
+        for slot in slots:
+            if runs := next((runs for runs in _runs(self.files, *slot) if len(runs) >= FEWEST_YEARS), None):
+                yield from compress(runs, ~_are_sound(self._maps(runs), runs))
+
+    def channel(self, runs: Sequence[Run], cases: Cases) -> _Channel | None:
+        """Fitted to the years whose outcomes the cases hold, and to no others."""
+        departures = cases.departures[runs[0].period.months]
         targets = departures.reindex(time=[int(run.period.centre) for run in runs]).values
         if (known := np.flatnonzero(np.isfinite(targets).any(1))).size < FEWEST_YEARS:
             return None
         runs = [runs[at] for at in known.tolist()]
-        whole = (
-            next(values for file in self.files if (values := file.map_of(run)) is not None) for run in runs
-        )
-        maps = np.stack([guidance.cropped(values, self.files[0], self.lat, self.lon) for values in whole])
-        if not np.isfinite(maps).any() or (is_sound := _are_sound(maps, runs)).sum() < FEWEST_YEARS:
+        maps = self._maps(runs)
+        if (is_sound := _are_sound(maps, runs)).sum() < FEWEST_YEARS:
             return None
-        runs = [run for run, sound in zip(runs, is_sound, strict=True) if sound]
+        runs = list(compress(runs, is_sound))
         starts = np.array([run.start for run in runs])
-        has_trend = self.cases.predictand.has_trend
+        has_trend = cases.predictand.has_trend
         climate = _climate(maps[is_sound], starts, has_trend=has_trend)
         z = guidance.views(climate.standardised(maps[is_sound], starts), has_trend=has_trend)
         local = self.around_sites(z)
@@ -251,16 +252,16 @@ class _Model:
             climate, patterns, local_sd, loadings, dict(zip(runs, features.swapaxes(0, 1), strict=True))
         )
 
-    def channels(self, slots: Sequence[tuple[int, Horizon]]) -> dict[Channel, _Channel]:
+    def channels(self, slots: Sequence[tuple[int, Horizon]], cases: Cases) -> dict[Channel, _Channel]:
         """For each slot, the latest start that has years enough."""
         fitted: dict[Channel, _Channel | None] = {}
         for slot in slots:
             for runs in _runs(self.files, *slot):
                 if (key := Channel.of(runs[0])) not in fitted:
-                    fitted[key] = self.channel(runs)
+                    fitted[key] = self.channel(runs, cases)
                 if fitted[key]:
                     break
-        return {key: own for key, own in fitted.items() if own}
+        return {key: channel for key, channel in fitted.items() if channel}
 
 
 def fit(plan: Plan, cases: Cases, domain: Domain) -> Fitted | None:
@@ -271,8 +272,8 @@ def fit(plan: Plan, cases: Cases, domain: Domain) -> Fitted | None:
     held_out = []
     loadings = []
     for name, files in by_model(plan.guidance).items():
-        model = _Model(files, cases, domain)
-        if not (channels := model.channels(slots)):
+        model = _Model(files, domain)
+        if not (channels := model.channels(slots, cases)):
             continue
         climates, patterns, local_sds, own_loadings, by_run = zip(*channels.values(), strict=True)
         sources.append(
@@ -288,7 +289,7 @@ def fit(plan: Plan, cases: Cases, domain: Domain) -> Fitted | None:
             )
         )
         serves.append(model.serves)
-        held_out.append({run: features for own in by_run for run, features in own.items()})
+        held_out.append({run: features for channel in by_run for run, features in channel.items()})
         loadings += own_loadings
     if not sources:
         return None
@@ -297,13 +298,10 @@ def fit(plan: Plan, cases: Cases, domain: Domain) -> Fitted | None:
     sets = [(), *(members for size in sizes for members in combinations(range(len(sources)), size))]
     is_usable = np.zeros((len(sets), len(plan.horizons), 12), bool)
     for month, horizon in slots:
+        months = [Month(start) for start in cases.months[cases.months % 12 == month]]
         years = [
-            {
-                one
-                for one in cases.months[cases.months % 12 == month]
-                if source.run_for(Month(one), horizon) in own
-            }
-            for source, own in zip(sources, held_out, strict=True)
+            {start for start in months if source.run_for(start, horizon) in runs}
+            for source, runs in zip(sources, held_out, strict=True)
         ]
         shared = [len(set.intersection(*(years[at] for at in members))) for members in sets[1:]]
         is_usable[1:, plan.horizons.index(horizon), month] = np.array(shared) >= FEWEST_YEARS
