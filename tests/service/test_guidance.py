@@ -84,7 +84,7 @@ def run(tidings):
     return forecast
 
 
-def test_each_arrival_adds_a_revision_with_the_range_of_its_own_set(arrives, run, tidings):
+def test_each_arrival_adds_a_revision_with_the_range_of_its_own_set(arrives, run, tidings, home_path):
     without, page = run()
     assert "Made without the dynamical model alpha" in page and not without.guidance
     assert "made without beta" in tidings("status", fails=True).out
@@ -100,6 +100,9 @@ def test_each_arrival_adds_a_revision_with_the_range_of_its_own_set(arrives, run
     arrives("alpha", lambda dataset: dataset.assign(prec=dataset.prec.copy(data=dataset.prec + 0.5)))
     corrected = run()[0]
     assert corrected.revision == 4 and corrected.guidance > both.guidance
+    history = client_of(home_path).get("/history?site=Kisumu&lead=3&all=true").text
+    assert history.count("(new dynamical guidance)") == 3 and "revised observations" not in history
+    assert "Degrees there are" not in history
 
 
 def test_the_parts_add_up_and_every_view_names_the_models(arrives, run, tidings, home_path, tmp_path):
@@ -114,7 +117,10 @@ def test_the_parts_add_up_and_every_view_names_the_models(arrives, run, tidings,
     assert float(relevance.sum()) == pytest.approx(row.ocean, abs=1e-4)
     explained = tidings("explain", "Kisumu", "2021-08", *RAIN, "--out", tmp_path / "why.png")
     assert "alpha + beta" in explained.log + explained.out
-    assert "alpha + beta" in client_of(home_path).get("/place?site=Kisumu&predictand=rainfall").text
+    page = client_of(home_path).get("/place?site=Kisumu&predictand=rainfall").text
+    assert "alpha + beta" in page and page.count("With the dynamical models alpha and beta") == 1
+    assert "simulates the ocean" in page and "The ocean adds next to nothing" in page
+    assert "A green bar" in page and "A red bar" not in page
     tidings("map", *RAIN, "--out", tmp_path / "map.nc", "--out", tmp_path / "map.tsv")
     grid = xr.load_dataset(tmp_path / "map.nc").sel(lead=3)
     lines = (tmp_path / "map.tsv").read_text("ascii").splitlines()

@@ -85,7 +85,9 @@ def _revision_cause(revision: Revision, stored: list[Revision]) -> str:
         return "the first from the model in service"
     if revision.model != before.model:
         return f"another model, {revision.model}"
-    return "revised ocean data" if revision.digest != before.digest else "revised observations"
+    if revision.digest != before.digest:
+        return "revised ocean data"
+    return "revised observations" if before.has_all_of(revision.guidance) else "new dynamical guidance"
 
 
 def charted_lead(home: Home, where: queries.Filter) -> int | None:

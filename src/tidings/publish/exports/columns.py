@@ -35,7 +35,7 @@ def meanings(predictand: Predictand) -> dict[str, str]:
         "observed": f"{observed}, as {scale}. Empty until it is verified.",
         "model": "The model that made the forecast.",
         "kind": "live if it was made on time, and backfill if it was made later.",
-        "revision": "Revised ocean data, or another model, adds a revision of a month.",
+        "revision": "Revised ocean data, new guidance or another model adds a revision of a month.",
         "issued_at": "When it was made, in UTC.",
         "in_training": "Whether the model had been trained on this month. If so, it is no true forecast.",
         "withheld": "Why no opportunity could be flagged, if none could.",

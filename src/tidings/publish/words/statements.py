@@ -109,7 +109,7 @@ def why(forecast: Forecast, waters: Sequence[str], units: str) -> str:
     causes = {
         OCEAN: " and ".join(waters) or "the ocean",
         LAND: "recent weather there",
-        GUIDANCE: f"the dynamical forecast of {str(forecast.guided_by).replace(' + ', ' and ')}",
+        GUIDANCE: wording.dynamical_models(forecast),
     }
     main = max(causes, key=lambda one: forecast.parts[one].amount * (1 if forecast.signal_is_up else -1))
     return f"In the model, that is mainly from {causes[main]}."
@@ -190,6 +190,11 @@ def parts(forecast: Forecast, units: str) -> list[tuple[str, str]]:
         return [*changes, ("From recent years", amounts.change(amounts.shift(forecast)))]
     start = wording.reference(forecast.predictand).capitalize(), amounts.level(forecast, forecast.baseline)
     return [start, *changes, ("Expected", amounts.level(forecast, forecast.median))]
+
+
+def owes_nothing_to_the_ocean(forecast: Forecast, units: str) -> bool:
+    """Whether guidance has taken the ocean's place, which leaves the relevance map blank."""
+    return bool(forecast.guided_by) and not Amounts.of_forecast(forecast, units).parts(forecast)[OCEAN]
 
 
 def change(forecast: Forecast, before: Forecast | None, units: str, is_for_another: bool) -> str:

@@ -32,8 +32,10 @@ def lean(chances: Sequence[float] | None) -> Lean:
 
 def leaning(forecast: Forecast) -> Lean:
     """Without a trend, a lean where the model has no skill has nothing to rest on. The map agrees."""
-    found = lean(forecast.chances)
-    return found if forecast.has_skill or forecast.predictand.has_trend else found._replace(tercile=None)
+    likeliest = lean(forecast.chances)
+    return (
+        likeliest if forecast.has_skill or forecast.predictand.has_trend else likeliest._replace(tercile=None)
+    )
 
 
 def terciles(predictand: Predictand) -> tuple[str, str, str]:
@@ -141,10 +143,14 @@ def no_forecast_for(names: Sequence[str]) -> str:
     return f"No forecast for {listed(names)}: the models have no usable record there."
 
 
+def dynamical_models(forecast: Forecast) -> str:
+    """'the dynamical models alpha and beta'."""
+    names = str(forecast.guided_by).split(" + ")
+    return f"the dynamical model{'s' if len(names) > 1 else ''} {listed(names)}"
+
+
 def inputs_used(forecast: Forecast, uses_recent: bool) -> str:
-    sentences = (
-        [f"It blends in the dynamical forecast of {forecast.guided_by}."] if forecast.guided_by else []
-    )
+    sentences = [f"It blends in {dynamical_models(forecast)}."] if forecast.guided_by else []
     if forecast.observed_to:
         lag = "" if forecast.observed_to == forecast.sst_month else ", a month behind the ocean data"
         sentences.append(f"It uses observations there up to {forecast.observed_to.name}{lag}.")
