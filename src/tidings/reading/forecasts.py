@@ -102,9 +102,9 @@ def forecasts_in(rows: tables.Table) -> list[Forecast]:
 
 def _require_stations(home: Home, where: queries.Filter) -> None:
     """Refuse if a site that is named, or else every site, has forecasts and none of them at a station."""
-    for own in [replace(where, sites=[name]) for name in where.sites] or [where]:
-        if not list(queries.rows(home.database, own, limit=1)):
-            for row in queries.rows(home.database, replace(own, at_stations=False), limit=1):
+    for narrowed in [replace(where, sites=[name]) for name in where.sites] or [where]:
+        if not list(queries.rows(home.database, narrowed, limit=1)):
+            for row in queries.rows(home.database, replace(narrowed, at_stations=False), limit=1):
                 raise _no_degree_days(row)
 
 
@@ -121,7 +121,9 @@ def newest_withdrawal(home: Home, predictand: str) -> events.Event | None:
     """The withdrawal of the predictand's newest published month, if nothing has taken its place."""
     since = next(iter(queries.shown_months(home.database, predictand)), None)
     published = {
-        month: own for month, own in events.by_month(home.database, since).items() if predictand in own
+        month: histories
+        for month, histories in events.by_month(home.database, since).items()
+        if predictand in histories
     }
     last = published[max(published)][predictand][-1] if published else None
     return last if last and last.kind == "withdrawn" else None
@@ -153,12 +155,16 @@ def _of_model(home: Home, choice: Choice, *, folders: bool) -> Revision:
     )
     ids = {row.id for row in registry.named(home, str(where.model))}
     stored = queries.revisions(home.database, month, month, predictand=where.predictand)
-    own = [one for one in stored if one.model in ids and choice.revision in (None, one.number)]
-    if not (shown := standing.for_readers(own, of_record=choice.of_record)):
+    of_the_model = [
+        revision
+        for revision in stored
+        if revision.model in ids and choice.revision in (None, revision.number)
+    ]
+    if not (shown := standing.for_readers(of_the_model, of_record=choice.of_record)):
         raise NotFoundError(
             f"The model {choice.model} has no forecast{f' from the SST of {month}' if month else ' yet'}."
         )
-    return max(shown, key=lambda one: one.month)
+    return max(shown, key=lambda revision: revision.month)
 
 
 def _issues(home: Home, choice: Choice) -> list[Issue]:
@@ -179,12 +185,14 @@ def edition(home: Home, month: Month | None) -> list[Issue]:
     """What a month's bulletin carries, or will once it is approved. By default the newest month's."""
     from tidings.publish.issue import Issue
 
-    newest = max((one.month for one in queries.of_the_service(home.database)), default=None)
+    newest = max((revision.month for revision in queries.of_the_service(home.database)), default=None)
     stored = queries.of_month(home.database, month or newest, predictand=None)
-    carried = standing.edition(stored) or standing.all_awaiting_release(stored)
-    if not (carried := carried or standing.for_readers(stored)[:1]):
+    carried = (
+        standing.edition(stored) or standing.all_awaiting_release(stored) or standing.for_readers(stored)[:1]
+    )
+    if not carried:
         raise standing.why_not_shown(stored)
-    return [Issue(home, one) for one in carried]
+    return [Issue(home, revision) for revision in carried]
 
 
 def issue_at(home: Home, choice: Choice, place: Place | None, *, look_up: bool = True) -> tuple[Issue, Site]:
@@ -197,21 +205,21 @@ def issue_at(home: Home, choice: Choice, place: Place | None, *, look_up: bool =
 
     issues = _issues(home, choice)
     predictand = choice.predictand
+    is_named = bool(choice.revision or choice.model)
     if place is None:
         raise InputError("Name a town, a country or a site, or give a position such as 47.6,-122.3.")
     if look_up and place.point is None:
         place = names.known_place(home, place.name)
-    best = next((one for one in issues if sites.covered(one.model, [place])), None)
-    if best is None and not (choice.month or choice.revision or choice.model):
+    best = next((issue for issue in issues if sites.covered(issue.model, [place])), None)
+    if best is None and not (choice.month or is_named):
         # A trial's own series may have older months only.
-        own = queries.Filter([place.name], predictand=predictand, window=None)
-        for row in queries.forecasts(home.database, own, newest_first=True, limit=1):
+        of_the_place = queries.Filter([place.name], predictand=predictand, window=None)
+        for row in queries.forecasts(home.database, of_the_place, newest_first=True, limit=1):
             return issue_at(home, replace(choice, month=row.sst_month), place)
-    if best and choice.for_readers and best.revision.trial and not (choice.revision or choice.model):
-        served = {
-            one.model: one for one in queries.revisions(home.database, predictand=predictand) if not one.trial
-        }
-        if any(sites.covered(Issue(home, one).model, [place]) for one in served.values()):
+    if best and choice.for_readers and best.revision.trial and not is_named:
+        every = queries.revisions(home.database, predictand=predictand)
+        served = {revision.model: revision for revision in every if not revision.trial}
+        if any(sites.covered(Issue(home, revision).model, [place]) for revision in served.values()):
             stored = queries.of_month(home.database, best.revision.month, predictand=predictand)
             if not standing.current(stored):
                 raise standing.why_not_shown(stored)
@@ -237,15 +245,25 @@ def issues_covering(home: Home, choice: Choice, typed: Sequence[str]) -> list[tu
 
     places = [names.known_place(home, name) for name in typed] or queries.places(home.database)
     issues = _issues(home, replace(choice, for_readers=True, or_earlier=True))
-    found = []
-    for one in issues:
-        if covered := sites.covered(one.model, places):
-            found.append((one, covered))
+    covered, uncovered = share_out(issues, places)
+    if typed and uncovered:
+        sites.locate(issues[-1].model, uncovered[0])  # raises, with the cause
+    return covered
+
+
+def share_out(
+    issues: Sequence[Issue], places: list[Place]
+) -> tuple[list[tuple[Issue, list[Site]]], list[Place]]:
+    """Each revision with the places that it is the first to cover, and the places that none does."""
+    from tidings.forecast import sites
+
+    shares = []
+    for candidate in issues:
+        if covered := sites.covered(candidate.model, places):
+            shares.append((candidate, covered))
             done = {site.name for site in covered}
             places = [place for place in places if place.name not in done]
-    if typed and places:
-        sites.locate(issues[-1].model, places[0])  # raises, with the cause
-    return found
+    return shares, places
 
 
 def add_sites(home: Home, typed: Sequence[str], predictand: str) -> list[str]:
@@ -258,12 +276,12 @@ def add_sites(home: Home, typed: Sequence[str], predictand: str) -> list[str]:
     stored = by_name(queries.places(home.database))
     newest = Choice(predictand=predictand, or_earlier=True)
     for place in places:
-        own = queries.Filter([place.name], predictand=predictand, window=None)
+        of_the_place = queries.Filter([place.name], predictand=predictand, window=None)
         if name_key(place.name) not in stored:
             issue_at(home, newest, place)  # one that has no forecast is refused
             named_sites.add(home, [place])
             log.info("%s is now one of the stored sites.", place.name)
-        elif not list(queries.forecasts(home.database, own, limit=1)):
+        elif not list(queries.forecasts(home.database, of_the_place, limit=1)):
             try:
                 issue_at(home, newest, place)
             except InputError as error:

@@ -45,8 +45,10 @@ def resolved(home: Home, where: queries.Filter, *, folders: bool = True) -> quer
     window = where.window or stored(SEASON) or stored(None) or SEASON
     window.check_leads(where.leads)
     if window.is_named and not stored(window):
-        own = [home.models / row.id for row in registry.named(home, where.model or "")]
-        card = read_card(own[-1] if own else registry.in_service(home, PREDICTANDS[where.predictand]))
+        named = registry.named(home, where.model or "")
+        card = read_card(
+            home.models / named[-1].id if named else registry.in_service(home, PREDICTANDS[where.predictand])
+        )
         if not card.has(window):
             cause = f"The model {card.id} does not forecast {window.name}."
             raise NotFoundError(cause, how_to_add(card, f"--season {window.key}"))
@@ -68,11 +70,7 @@ def _with_model(home: Home, where: queries.Filter, *, folders: bool) -> queries.
 
 def known_place(home: Home, name: str) -> Place:
     """A configured or stored site, or else a country, a cell such as 2S_38E, or a town."""
-    known = [
-        *home.places,
-        *home.settings.group_places,
-        *queries.places(home.database),
-    ]
+    known = [*home.places, *home.settings.group_places, *queries.places(home.database)]
     try:
         return queries.find_place(known, name)
     except NotFoundError:

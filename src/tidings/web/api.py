@@ -27,17 +27,30 @@ from tidings.web.parameters import OpenHome, Selection, SelectionQuery, View, Vi
 router = APIRouter(prefix="/api")
 _FIELDS: dict[str, Any] = {name: (kind, ...) for name, kind in ForecastRow.__annotations__.items()}
 Forecast = create_model("Forecast", **_FIELDS)
-_WORKBOOK = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+_MEDIA_TYPES = {
+    "csv": "text/csv",
+    "tsv": "text/tab-separated-values",
+    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+    "nc": "application/x-netcdf",
+}
 
 
 def _attachment(name: str) -> dict[str, str]:
     return {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(name)}"}
 
 
+def _file(content: str | bytes, name: str) -> Response:
+    return Response(content, media_type=_MEDIA_TYPES[name.rpartition(".")[2]], headers=_attachment(name))
+
+
 def _in_blocks(lines: Iterator[str]) -> Iterator[str]:
     """The server changes threads for every piece of a streamed reply."""
     while block := "".join(islice(lines, 2000)):
         yield block
+
+
+def _json(table: tables.Table) -> Response:
+    return StreamingResponse(_in_blocks(tables.as_json(table)), media_type="application/json")
 
 
 @router.get("/sites")
@@ -61,24 +74,23 @@ def _kind(predictand: str, window: Window | None) -> str:
     return f"{quantity}{'monthly' if window == MONTH else window.key}_"
 
 
-def _download(selection: Selection, suffix: str) -> dict[str, str]:
+def _name(selection: Selection, suffix: str) -> str:
     site = f"{file_stem(selection.site[0])}_" if len(selection.site) == 1 else ""
-    return _attachment(f"{site}{_kind(selection.predictand, selection.chosen_window)}forecasts.{suffix}")
+    return f"{site}{_kind(selection.predictand, selection.chosen_window)}forecasts.{suffix}"
 
 
 @router.get("/forecasts", response_model=list[Forecast])  # type: ignore[valid-type]
 def forecasts(home: OpenHome, selection: SelectionQuery) -> Response:
     """The named sites' forecasts, as JSON. Temperatures are °C from the normal, and rainfall is in mm."""
-    return StreamingResponse(
-        _in_blocks(tables.as_json(_table(home, selection))), media_type="application/json"
-    )
+    return _json(_table(home, selection))
 
 
 @router.get("/forecasts.csv", response_class=Response)
 def forecasts_csv(home: OpenHome, selection: SelectionQuery) -> Response:
     """The same forecasts, as CSV."""
     lines = tables.as_csv(_table(home, selection), for_excel=True)
-    return StreamingResponse(_in_blocks(lines), media_type="text/csv", headers=_download(selection, "csv"))
+    headers = _attachment(_name(selection, "csv"))
+    return StreamingResponse(_in_blocks(lines), media_type=_MEDIA_TYPES["csv"], headers=headers)
 
 
 @router.get("/forecasts.xlsx", response_class=Response)
@@ -89,7 +101,7 @@ def forecasts_workbook(home: OpenHome, selection: SelectionQuery) -> Response:
     content = workbooks.of_forecasts(
         _table(home, selection), quantity, home.settings.units, asked.degree_days(home)
     )
-    return Response(content, media_type=_WORKBOOK, headers=_download(selection, "xlsx"))
+    return _file(content, _name(selection, "xlsx"))
 
 
 @router.get("/forecasts.tsv", response_class=Response)
@@ -98,9 +110,7 @@ def forecasts_cpt(home: OpenHome, selection: SelectionQuery) -> Response:
     if selection.above or selection.below:
         raise InputError("A CPT file holds only tercile probabilities. Leave out the value to pass.")
     lines = cpt.as_cpt(home, reading.forecasts_in(_table(home, selection)))
-    return Response(
-        "".join(lines), media_type="text/tab-separated-values", headers=_download(selection, "tsv")
-    )
+    return _file("".join(lines), _name(selection, "tsv"))
 
 
 @router.get("/place")
@@ -123,18 +133,14 @@ def _skill(home: Home, view: View) -> tables.Table:
 @router.get("/skill")
 def skill(home: OpenHome, view: ViewQuery) -> Response:
     """The held-out and verified record of one place, or of every site."""
-    return Response("".join(tables.as_json(_skill(home, view))), media_type="application/json")
+    return _json(_skill(home, view))
 
 
 @router.get("/skill.csv", response_class=Response)
 def skill_csv(home: OpenHome, view: ViewQuery) -> Response:
     """The same record, as CSV."""
     content = "".join(tables.as_csv(_skill(home, view), for_excel=True))
-    return Response(
-        content,
-        media_type="text/csv",
-        headers=_attachment(f"{_kind(view.predictand, view.chosen_window)}skill.csv"),
-    )
+    return _file(content, f"{_kind(view.predictand, view.chosen_window)}skill.csv")
 
 
 @router.get("/scorecard")
@@ -149,7 +155,7 @@ def scores(home: OpenHome, selection: SelectionQuery, response: Response) -> lis
 @router.get("/triggers")
 def triggers(home: OpenHome) -> Response:
     """Every check of the triggers."""
-    return Response("".join(tables.as_json(reading.trigger_checks(home))), media_type="application/json")
+    return _json(reading.trigger_checks(home))
 
 
 @router.get("/grid.nc", response_class=Response)
@@ -159,12 +165,8 @@ def grid(home: OpenHome, view: ViewQuery) -> Response:
     revision = issue.revision
     window = view.window_in(issue)
     content = cf.encode(issue.grid(window, view.asked.thresholds))
-    return Response(
-        content,
-        media_type="application/x-netcdf",
-        headers=_attachment(
-            f"tidings_{revision.month}_{_kind(revision.predictand, window)}r{revision.number}.nc"
-        ),
+    return _file(
+        content, f"tidings_{revision.month}_{_kind(revision.predictand, window)}r{revision.number}.nc"
     )
 
 
@@ -176,5 +178,4 @@ def relevance(home: OpenHome, view: ViewQuery) -> Response:
     revision = issue.revision
     kind = _kind(revision.predictand, issue.window_of(horizon))
     name = f"{file_stem(site.name)}_{revision.month}_{kind}r{revision.number}_lead{horizon.lead}.nc"
-    content = as_netcdf(issue.relevance(site, horizon))
-    return Response(content, media_type="application/x-netcdf", headers=_attachment(name))
+    return _file(as_netcdf(issue.relevance(site, horizon)), name)

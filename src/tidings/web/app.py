@@ -47,9 +47,8 @@ def _explain(request: Request, error: Exception) -> Response:
     else:
         status = 404 if isinstance(error, NotFoundError) else 400 if isinstance(error, InputError) else 503
         message = error.cause if isinstance(error, TidingsError) else str(error)
-    if request.url.path.startswith(("/api/", "/map/")) and "text/html" not in request.headers.get(
-        "accept", ""
-    ):
+    wants_a_page = "text/html" in request.headers.get("accept", "")
+    if request.url.path.startswith(("/api/", "/map/")) and not wants_a_page:
         if isinstance(error, AmbiguousThresholdError):
             message += " Add actual=true for a temperature, or actual=false for a departure."
         return JSONResponse({"detail": message}, status)
@@ -57,18 +56,17 @@ def _explain(request: Request, error: Exception) -> Response:
         return page(request, "which_threshold", status, message=message)
     if request.query_params.get("form") and status != 503:
         return list_pages.data_page(request, request.app.state.home, message, status)
-    return page(
-        request, "error", status, title="Unavailable" if status == 503 else "Nothing to show", message=message
-    )
+    title = "Unavailable" if status == 503 else "Nothing to show"
+    return page(request, "error", status, title=title, message=message)
 
 
 def _health(home: OpenHome) -> JSONResponse:
     """`tidings status` for a monitor. The texts can name recipients, so only the topics are given."""
     try:
-        found = list(health.findings(home.reread()))
+        findings = list(health.findings(home.reread()))
     except InputError as error:
-        found = [health.Finding("Settings", str(error), True)]
-    unwell = list(dict.fromkeys(one.topic for one in found if one.needs_person))
+        findings = [health.Finding("Settings", str(error), True)]
+    unwell = list(dict.fromkeys(finding.topic for finding in findings if finding.needs_person))
     return JSONResponse({"ok": not unwell, "attention": unwell}, 503 if unwell else 200)
 
 

@@ -25,7 +25,7 @@ from tidings.store.database.connection import Database
 from tidings.store.home import Home
 from tidings.store.standing import Kind, Revision
 from tidings.web.parameters import OpenHome, Selection, SelectionQuery
-from tidings.web.rendering import page, stored_predictands, stored_windows, threshold_problem
+from tidings.web.rendering import page, stored_months, stored_predictands, stored_windows, threshold_problem
 
 router = APIRouter(include_in_schema=False)
 PAGE_ROWS = 30
@@ -34,7 +34,7 @@ PAGE_ROWS = 30
 def _degree_days(home: Home) -> list[tuple[str, str]]:
     """Each one's name and title, if there are temperatures for them to follow from."""
     has_temperature = TEMPERATURE.name in dict(stored_predictands(home))
-    return [(name, one.title) for name, one in DEGREE_DAYS.items() if has_temperature]
+    return [(name, kind.title) for name, kind in DEGREE_DAYS.items() if has_temperature]
 
 
 def _filters(home: Home, selection: Selection) -> dict[str, Any]:
@@ -54,12 +54,8 @@ def _filters(home: Home, selection: Selection) -> dict[str, Any]:
         times = [(period.centre.number, period.time_of_year) for period in periods if not window.is_named]
         return form | {"where": where, "window": window, "times": times, "problem": None, "status": 200}
     except InputError as error:
-        return form | {
-            "where": None,
-            "times": [],
-            "problem": error.cause,
-            "status": 404 if isinstance(error, NotFoundError) else 400,
-        }
+        status = 404 if isinstance(error, NotFoundError) else 400
+        return form | {"where": None, "times": [], "problem": error.cause, "status": status}
 
 
 @lru_cache(maxsize=256)
@@ -72,15 +68,17 @@ def _revision_causes(home: Home, rows: list[Forecast]) -> dict[tuple[Month, int]
     """Why each later revision differs from the one before it, by SST month and number."""
     if not any(row.origin.revision > 1 for row in rows):
         return {}
-    first, last = (end(row.sst_month for row in rows) for end in (min, max))
-    stored = queries.revisions(home.database, first, last, predictand=stored_as(rows[0].predictand.name).name)
-    return {(one.month, one.number): _revision_cause(one, stored) for one in stored if one.number > 1}
+    months = [row.sst_month for row in rows]
+    predictand = stored_as(rows[0].predictand.name).name
+    stored = queries.revisions(home.database, min(months), max(months), predictand=predictand)
+    later = [revision for revision in stored if revision.number > 1]
+    return {(revision.month, revision.number): _revision_cause(revision, stored) for revision in later}
 
 
 def _revision_cause(revision: Revision, stored: list[Revision]) -> str:
-    earlier = [one for one in stored if one.month == revision.month and one.number < revision.number]
+    earlier = [other for other in stored if other.month == revision.month and other.number < revision.number]
     # A revision of the service follows the service's last one, and not a trial that came between them.
-    before = max(earlier, key=lambda one: (not one.trial, one.number))
+    before = max(earlier, key=lambda other: (not other.trial, other.number))
     if before.trial and not revision.trial:
         return "the first from the model in service"
     if revision.model != before.model:
@@ -94,8 +92,8 @@ def charted_lead(home: Home, where: queries.Filter) -> int | None:
     """The lead that comes closest to the headline's, of those that the filter finds."""
     window = where.window or SEASON
     for lead in sorted(where.leads or window.leads, key=lambda lead: abs(lead - window.headline_lead)):
-        own = replace(where, leads=[lead], all_revisions=False, opportunities=False)
-        if list(queries.columns(home.database, own, ["lead"], newest_first=True, limit=1)):
+        at_lead = replace(where, leads=[lead], all_revisions=False, opportunities=False)
+        if list(queries.columns(home.database, at_lead, ["lead"], newest_first=True, limit=1)):
             return lead
     return None
 
@@ -134,7 +132,9 @@ def _listing(request: Request, home: Home, selection: Selection, site: str | Non
             context |= {"problem": threshold_problem(error), "status": 400}
             total = 0
     rows = [forecast for forecast, _ in shown]
-    newest = next(iter(rows), None)
+    station = None
+    if rows and rows[0].station:
+        station = stations.with_id(rows[0].station, stored_as(rows[0].predictand.name))
     return page(
         request,
         "forecasts",
@@ -142,9 +142,7 @@ def _listing(request: Request, home: Home, selection: Selection, site: str | Non
         site=where.sites[0] if where and site else site,
         rows=rows,
         chances=[chances for _, chances in shown],
-        station=stations.with_id(newest.station, stored_as(newest.predictand.name))
-        if newest and newest.station
-        else None,
+        station=station,
         as_degree_days=selection.asked.degree_days(home),
         total=total,
         record=_record(home, where) if site and where else None,
@@ -187,7 +185,7 @@ def scores(request: Request, home: OpenHome, selection: SelectionQuery) -> HTMLR
         predictand=predictand,
         kinds=kinds,
         cards=cards,
-        by_site={kind: scorecard.by_site(own) for kind, own in cases.items()},
+        by_site={kind: scorecard.by_site(of_kind) for kind, of_kind in cases.items()},
         unscored={
             kind: _why_unscored(home, replace(where, kind=kind)) for kind in kinds if kind not in cards
         },
@@ -213,18 +211,18 @@ def _why_unscored(home: Home, where: queries.Filter) -> str:
         return (
             "Those that are verified are for dry seasons, are held or are trials, and those are not scored."
         )
-    also = (
-        " The others are from months that their model was trained on, which never count."
-        if rows != outside
-        else ""
-    )
-    return f"None is verified yet: {len(outside):,} await the end of their period, or its observations.{also}"
+    waiting = f"None is verified yet: {len(outside):,} await the end of their period, or its observations."
+    if len(outside) < len(rows):
+        return f"{waiting} The others are from months that their model was trained on, which never count."
+    return waiting
 
 
 @router.get("/triggers")
 def triggers(request: Request, home: OpenHome, name: str | None = None) -> HTMLResponse:
     chosen = name and home.settings.trigger(name).name
-    accounts = [one for one in trigger_accounts.accounts(home) if not chosen or one.name == chosen]
+    accounts = [
+        account for account in trigger_accounts.accounts(home) if not chosen or account.name == chosen
+    ]
     return page(request, "triggers", accounts=accounts, chosen=chosen, rules=rules, yearly=backtests.yearly)
 
 
@@ -240,19 +238,15 @@ def glossary(request: Request) -> HTMLResponse:
 
 def data_page(request: Request, home: Home, problem: str | None = None, status: int = 200) -> HTMLResponse:
     """With a `problem`, the form that was refused keeps what was typed."""
-    predictands = stored_predictands(home)
     return page(
         request,
         "data",
         status,
         problem=problem,
         places=queries.places(home.database),
-        predictands=predictands,
+        predictands=stored_predictands(home),
         degree_days=_degree_days(home),
         usual_base=home.settings.base,
         windows=stored_windows(home),
-        months=sorted(
-            {month for name, _ in predictands for month in queries.shown_months(home.database, name)},
-            reverse=True,
-        ),
+        months=stored_months(home),
     )

@@ -43,7 +43,8 @@ def _encoded(areas: Mapping[str, Area], detail: outlines.Detail, points_a_degree
         return list(np.diff((ring * points_a_degree).round().astype(int), axis=0, prepend=0).ravel().tolist())
 
     by_key = {
-        key: {"name": one.name, "rings": list(map(steps, one.outline(detail)))} for key, one in areas.items()
+        key: {"name": area.name, "rings": list(map(steps, area.outline(detail)))}
+        for key, area in areas.items()
     }
     return json.dumps({"pointsADegree": points_a_degree, "areas": by_key}, separators=(",", ":")).encode()
 
@@ -84,11 +85,11 @@ def region_outlines(home: OpenHome, model: str) -> Response:
 
 @router.get("/towns.json")
 def towns_in_view(south: Degrees, north: Degrees, west: Degrees, east: Degrees) -> Response:
-    found = towns.within(south, north, west, east, TOWNS_IN_VIEW)
-    fields = [
-        {"name": one.name, "lat": one.lat, "lon": one.lon, "address": {"town": one.id}} for one in found
+    markers = [
+        {"name": town.name, "lat": town.lat, "lon": town.lon, "address": {"town": town.id}}
+        for town in towns.within(south, north, west, east, TOWNS_IN_VIEW)
     ]
-    return JSONResponse(fields, headers=_FOR_A_DAY)
+    return JSONResponse(markers, headers=_FOR_A_DAY)
 
 
 @router.get("/layer.json")
@@ -117,6 +118,8 @@ def layer(home: OpenHome, view: ViewQuery) -> Response:
     }
     areas = [domain.area(at) for at in drawn]
     own_sites = [] if domain.lists_its_series else home_places(home)
+    model = issue.revision.model
+    bounds = [[frame.south, frame.west], [frame.north, frame.west + frame.span]]
     return JSONResponse(
         {
             **{name: column[drawn].tolist() for name, column in columns.items()},
@@ -126,15 +129,11 @@ def layer(home: OpenHome, view: ViewQuery) -> Response:
                 area.id if area.kind == Kind.COUNTRY else "" if area.kind == Kind.CELL else area.name
                 for area in areas
             ],
-            "regions": url("/map/regions.json", model=issue.revision.model)
-            if domain.is_region.any()
-            else None,
-            "coasts": url("/map/coasts.json", model=issue.revision.model) if coast.strips.size else None,
+            "regions": url("/map/regions.json", model=model) if domain.is_region.any() else None,
+            "coasts": url("/map/coasts.json", model=model) if coast.strips.size else None,
             "colours": shading.colours,
             "phrases": phrases.tolist(),
-            "bounds": None
-            if frame.is_world
-            else [[frame.south, frame.west], [frame.north, frame.west + frame.span]],
+            "bounds": None if frame.is_world else bounds,
             "sites": [
                 {"name": name, "lat": point[0], "lon": point[1], "address": {"site": name}}
                 for name, point, *_ in own_sites

@@ -22,14 +22,14 @@ from tidings.publish.outlooks import Outlook
 from tidings.publish.overview import Overview, can_be_mapped
 from tidings.publish.words import notices
 from tidings.publish.words.notices import Notice
-from tidings.reading.forecasts import Asked, newest_withdrawal
+from tidings.reading.forecasts import Asked, newest_withdrawal, share_out
 from tidings.store import standing
 from tidings.store.database import events, queries
 from tidings.store.home import Home
 from tidings.store.standing import Revision
 from tidings.web import search
 from tidings.web.parameters import OpenHome, View, ViewQuery
-from tidings.web.rendering import page, stored_predictands, threshold_problem, url
+from tidings.web.rendering import page, stored_months, stored_predictands, threshold_problem, url
 
 router = APIRouter(include_in_schema=False)
 MOST_SITES_LISTED = 200
@@ -44,7 +44,9 @@ def _period_choices(issue: Issue) -> dict[str, list[Period]]:
     choices = {"Named seasons": issue.named_seasons}
     for window in RUNNING:
         horizons = issue.model.horizons_from(issue.revision.month, window)
-        choices[window.name.capitalize()] = [one for one in horizons if one not in issue.named_seasons]
+        choices[window.name.capitalize()] = [
+            horizon for horizon in horizons if horizon not in issue.named_seasons
+        ]
     return {title: list(map(issue.period, horizons)) for title, horizons in choices.items() if horizons}
 
 
@@ -54,11 +56,8 @@ def _month_view(issue: Issue, view: View) -> dict[str, Any]:
     horizon = view.horizon(issue)
     database = issue.home.database
     if revision.trial:
-        months = [
-            one.month
-            for one in queries.revisions(database, predictand=revision.predictand)
-            if one.model == revision.model
-        ]
+        stored = queries.revisions(database, predictand=revision.predictand)
+        months = [other.month for other in stored if other.model == revision.model]
     else:
         months = queries.shown_months(database, revision.predictand)
     period = issue.period(horizon)
@@ -95,26 +94,14 @@ def _withdrawn_since(home: Home, view: View, shown: Revision) -> list[Notice]:
 def _notices(home: Home, view: View, shown: Sequence[Revision]) -> list[Notice]:
     stored = queries.of_month(home.database, shown[0].month, predictand=None)
     withdrawals = events.withdrawals(events.of_month(home.database, shown[0].month))
-    elsewhere = [one for one in withdrawals if all(one.predictand != own.predictand for own in shown)]
+    on_the_page = {revision.predictand for revision in shown}
+    elsewhere = [event for event in withdrawals if event.predictand not in on_the_page]
     return [
         *_withdrawn_since(home, view, shown[0]),
         *notices.of_standing(shown, stored),
         *(Notice("", sentence) for sentence in notices.told(elsewhere, stored)),
         *notices.about(shown, is_sample=home.is_sample),
     ]
-
-
-def _site_rows(
-    issue: Issue, others: list[Issue], view: View, places: list[Place]
-) -> tuple[list[Outlook], list[Place]]:
-    """Each site's outlook from the first revision that covers it, and the sites that none does."""
-    found = []
-    for one in (issue, *others):
-        if covered := sites.covered(one.model, places):
-            found += outlooks.of_sites(one, covered, view.horizon(one), with_past=False)
-            done = {site.name for site in covered}
-            places = [place for place in places if place.name not in done]
-    return found, places
 
 
 def _is_only_a_series(place: Place) -> bool:
@@ -139,21 +126,26 @@ def front(request: Request, home: OpenHome, view: ViewQuery) -> HTMLResponse:
     issue = view.issue(home)
     places = home_places(home)
     stored = queries.of_month(home.database, issue.revision.month, predictand=view.predictand)
-    newest_of_model = {one.model: one for one in standing.for_readers(stored)[::-1]}
+    newest_of_model = {revision.model: revision for revision in standing.for_readers(stored)[::-1]}
     models = standing.for_readers(list(newest_of_model.values()))
-    trials = [Issue(home, one) for one in models if one.trial and one != issue.revision]
-    found, uncovered = _site_rows(issue, trials, view, places[:MOST_SITES_LISTED])
+    trials = [Issue(home, revision) for revision in models if revision.trial and revision != issue.revision]
+    covered, uncovered = share_out([issue, *trials], places[:MOST_SITES_LISTED])
+    site_outlooks = [
+        outlook
+        for source, its_sites in covered
+        for outlook in outlooks.of_sites(source, its_sites, view.horizon(source), with_past=False)
+    ]
     overview = Overview(issue, view.horizon(issue)) if can_be_mapped(issue.model.domain) else None
     return page(
         request,
         "front",
         **_month_view(issue, view),
-        outlooks=found,
+        outlooks=site_outlooks,
         uncovered=[
             (place.name, _why_uncovered(issue, place), _is_only_a_series(place)) for place in uncovered
         ],
         unlisted=len(places[MOST_SITES_LISTED:]),
-        models=[one for one in models if one.trial or one == standing.current(stored)],
+        models=[revision for revision in models if revision.trial or revision == standing.current(stored)],
         overview=overview,
         triggers=trigger_accounts.accounts(home, view.sst_month),
         notices=_notices(home, view, [issue.revision]),
@@ -181,7 +173,9 @@ def _first_that_covers(home: Home, view: View) -> tuple[View, Issue, Site]:
         return view, *view.issue_at_place(home)
     except InputError as error:
         asked = view.issue(home).revision  # a month that has no forecast is still an error
-        for name, _ in stored_predictands(home) if not isinstance(error, NotFoundError) else ():
+        if isinstance(error, NotFoundError):
+            raise
+        for name, _ in stored_predictands(home):
             other = view.model_copy(update={"predictand": name, "month": str(asked.month), "revision": None})
             with suppress(InputError):
                 return other, *other.issue_at_place(home)
@@ -193,7 +187,7 @@ def _lacking(home: Home, shown: Sequence[Outlook]) -> list[Predictand]:
     revision = shown[0].issue.revision
     edition = standing.edition(queries.of_month(home.database, revision.month, predictand=None))
     had = {outlook.predictand.name for outlook in shown}
-    return [PREDICTANDS[one.predictand] for one in edition if one.predictand not in had]
+    return [PREDICTANDS[other.predictand] for other in edition if other.predictand not in had]
 
 
 def _threshold_chances(outlook: Outlook, view: View) -> dict[str, Any]:
@@ -236,7 +230,7 @@ def place(request: Request, home: OpenHome, view: ViewQuery) -> Response:
         request,
         "place",
         **_month_view(issue, view),
-        notices=_notices(home, view, [one.issue.revision for one in shown]),
+        notices=_notices(home, view, [other.issue.revision for other in shown]),
         outlook=outlook,
         outlooks=shown,
         lacking=_lacking(home, shown),
@@ -256,10 +250,10 @@ def _bulletins_revision(home: Home, view: View) -> Revision:
     """A bulletin carries every predictand, so with no revision named, any that stands answers for a month."""
     if view.revision:
         return queries.shown(home.database, view.sst_month, view.revision, predictand=view.predictand)
-    published = [one for one in queries.of_the_service(home.database) if one.is_published]
-    issued = [one for one in published if one.state == "issued"]
-    month = view.sst_month or max((one.month for one in issued or published), default=None)
-    of_the_month = [one for one in published if one.month == month]
+    published = [revision for revision in queries.of_the_service(home.database) if revision.is_published]
+    issued = [revision for revision in published if revision.state == "issued"]
+    month = view.sst_month or max((revision.month for revision in issued or published), default=None)
+    of_the_month = [revision for revision in published if revision.month == month]
     if edition := standing.edition(of_the_month):
         return edition[0]
     if of_the_month:
@@ -281,7 +275,7 @@ def bulletin(home: OpenHome, view: ViewQuery) -> HTMLResponse:
     if written and written.tells_of(carried) and written.follows_settings(home):
         content = written.text()
     else:
-        issues = [Issue(home, one) for one in carried]
+        issues = [Issue(home, part) for part in carried]
         places = [] if home.places or issues[0].model.domain.lists_its_series else home_places(home)
         if places and not any(sites.covered(issue.model, places) for issue in issues):
             raise NotFoundError(f"The forecast of {month} covers none of the sites.")
@@ -289,14 +283,12 @@ def bulletin(home: OpenHome, view: ViewQuery) -> HTMLResponse:
     link = url("/bulletin", month=month) if edition else None
     histories = events.of_month(home.database, month)
     since = _withdrawn_since(home, view, revision)
-    months = {
-        one for name, _ in stored_predictands(home) for one in queries.shown_months(home.database, name)
-    }
+    months = stored_months(home)
     links = pages.render(
         "web/bulletin_links.html",
         url=url,
-        earlier=max((one for one in months if one < month), default=None),
-        later=min((one for one in months if one > month), default=None),
+        earlier=max((other for other in months if other < month), default=None),
+        later=min((other for other in months if other > month), default=None),
     )
     marked = stored_pages.with_notice(content, carried, stored, histories, link, since)
     return HTMLResponse(stored_pages.with_links(marked, links))

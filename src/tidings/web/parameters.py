@@ -215,7 +215,7 @@ class Selection(_Parameters):
         return where
 
 
-def _with_a_stored_predictand[Asked: _Parameters](request: Request, home: Home, asked: Asked) -> Asked:
+def _with_a_stored_predictand[P: _Parameters](request: Request, home: Home, asked: P) -> P:
     """A page that names no predictand shows temperature, unless the home has only others."""
     if request.query_params.get("predictand") or request.url.path.startswith("/api/"):
         return asked
@@ -227,19 +227,23 @@ def _view(request: Request, home: OpenHome, asked: Annotated[View, Query()]) -> 
     view = _with_a_stored_predictand(request, home, asked)
     if not view.model or view.revision:
         return view
-    (own,) = reading.revisions(home, replace(view.as_stored.choice(), model=view.model), folders=False)
-    is_derived = view.predictand in predictands.DEGREE_DAYS and own.predictand == view.as_stored.predictand
-    predictand = view.predictand if is_derived else own.predictand
-    return view.model_copy(update={"month": str(own.month), "revision": own.number, "predictand": predictand})
+    (revision,) = reading.revisions(home, replace(view.as_stored.choice(), model=view.model), folders=False)
+    is_derived = (
+        view.predictand in predictands.DEGREE_DAYS and revision.predictand == view.as_stored.predictand
+    )
+    predictand = view.predictand if is_derived else revision.predictand
+    return view.model_copy(
+        update={"month": str(revision.month), "revision": revision.number, "predictand": predictand}
+    )
 
 
 def _selection(request: Request, home: OpenHome, asked: Annotated[Selection, Query()]) -> Selection:
     """A form sends the model and the lead that it had, even if the quantity or the periods have changed."""
     selection = _with_a_stored_predictand(request, home, asked)
-    if own := {row.predictand for row in registry.named(home, selection.model or "")}:
+    if of_the_model := {row.predictand for row in registry.named(home, selection.model or "")}:
         if not request.query_params.get("predictand"):
-            selection = selection.model_copy(update={"predictand": max(own)})
-        elif predictands.stored_as(selection.predictand).name not in own:
+            selection = selection.model_copy(update={"predictand": max(of_the_model)})
+        elif predictands.stored_as(selection.predictand).name not in of_the_model:
             selection = selection.model_copy(update={"model": None})
     is_a_page = not request.url.path.startswith("/api/")
     if is_a_page and selection.window == MONTH.key:

@@ -7,6 +7,7 @@ from urllib.parse import urlencode
 from fastapi import Request
 from fastapi.responses import HTMLResponse
 
+from tidings.concepts.months import Month
 from tidings.concepts.periods import MONTH, SEASON
 from tidings.concepts.predictands import PREDICTANDS
 from tidings.concepts.thresholds import AmbiguousThresholdError
@@ -14,6 +15,7 @@ from tidings.errors import InputError, ModelError
 from tidings.forecast.card import read_card
 from tidings.publish import pages
 from tidings.store import registry
+from tidings.store.database import queries
 from tidings.store.home import Home
 
 
@@ -54,6 +56,14 @@ def stored_predictands(home: Home) -> list[tuple[str, str]]:
     """Each one's name and title."""
     stored = {row.predictand for row in registry.listed(home)}
     return [(name, predictand.title) for name, predictand in PREDICTANDS.items() if name in stored]
+
+
+def stored_months(home: Home) -> list[Month]:
+    """Those in which readers are shown any predictand, the newest first."""
+    names = [name for name, _ in stored_predictands(home)]
+    return sorted(
+        {month for name in names for month in queries.shown_months(home.database, name)}, reverse=True
+    )
 
 
 def stored_windows(home: Home) -> list[tuple[str, str]]:

@@ -42,7 +42,7 @@ def _of_town(town: Town) -> Match:
     return Match(town.label, f"{region}{town.population:,} people", {"town": town.id})
 
 
-def _matches(sites: list[Place], nations: list[countries.Country], found: list[Town]) -> list[Match]:
+def _matches(sites: list[Place], nations: list[countries.Country], named_towns: list[Town]) -> list[Match]:
     def is_a_site(town: Town) -> bool:
         same_name = (site.point for site in sites if search_key(site.name) == search_key(town.name))
         return any(
@@ -55,11 +55,11 @@ def _matches(sites: list[Place], nations: list[countries.Country], found: list[T
     return [
         *(Match(site.name, "One of this service’s sites", {"site": site.name}) for site in sites),
         *(
-            Match(one.name, "The whole country", {"country": one.code})
-            for one in nations
-            if one.code not in listed
+            Match(nation.name, "The whole country", {"country": nation.code})
+            for nation in nations
+            if nation.code not in listed
         ),
-        *(_of_town(town) for town in found if not is_a_site(town)),
+        *(_of_town(town) for town in named_towns if not is_a_site(town)),
     ]
 
 
@@ -77,32 +77,29 @@ def _meant(home: Home, text: str) -> list[Match]:
         return [Match(text, "", {"at": "{},{}".format(*parse_point(text))})]
     key = search_key(text)
     country = countries.named(text)
-    if sites := [
-        one
-        for one in queries.places(home.database)
-        if one.name == text or (key and search_key(one.name) == key)
-    ]:
+    stored = queries.places(home.database)
+    if sites := [site for site in stored if site.name == text or (key and search_key(site.name) == key)]:
         return _matches(sites, [], [])
     if country:
-        regions = [
-            one for one in towns.named(text) if one.stands_at and one.population >= LARGE_REGION_PEOPLE
-        ]
-        return _matches([], [country], regions)
+        regions = [town for town in towns.named(text) if town.stands_at]
+        return _matches([], [country], [town for town in regions if town.population >= LARGE_REGION_PEOPLE])
     clearly = list(towns.meant_by(text))
     return _matches([], [], clearly if len(clearly) == 1 else towns.named(text)[:LISTED])
 
 
 def namesakes(home: Home, name: str) -> list[Match]:
     """Every site, country, region and town of a name."""
-    sites = [one for one in queries.places(home.database) if search_key(one.name) == search_key(name)]
+    sites = [site for site in queries.places(home.database) if search_key(site.name) == search_key(name)]
     return _matches(sites, list(filter(None, [countries.named(name)])), towns.named(name)[:LISTED])
 
 
 @router.get("/api/places")
 def places(home: OpenHome, q: Typed = "") -> list[dict[str, str]]:
     """Sites, countries and towns whose names begin so, each with the address of its page."""
-    found = suggestions(home, q, SUGGESTED)
-    return [{"name": one.name, "detail": one.detail, "url": url("/place", **one.address)} for one in found]
+    matches = suggestions(home, q, SUGGESTED)
+    return [
+        {"name": name, "detail": detail, "url": url("/place", **address)} for name, detail, address in matches
+    ]
 
 
 @router.get("/search", include_in_schema=False)
