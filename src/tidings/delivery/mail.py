@@ -57,9 +57,11 @@ def compose(sender: str, to: str, subject: str, text: str, bulletin: Bulletin | 
     """One message for one recipient. Maps are attached inline, because mail clients drop data URLs."""
     domain = split_address(sender)[1].rpartition("@")[2]
     message = EmailMessage()
-    message["From"], message["To"] = _mailbox(sender), _mailbox(to)
+    message["From"] = _mailbox(sender)
+    message["To"] = _mailbox(to)
     _set_text(message, "Subject", subject)
-    message["Date"], message["Message-ID"] = format_datetime(months.now()), make_msgid(domain=domain)
+    message["Date"] = format_datetime(months.now())
+    message["Message-ID"] = make_msgid(domain=domain)
     message["Auto-Submitted"] = "auto-generated"
     message.set_content(text, cte="quoted-printable")
     if bulletin:

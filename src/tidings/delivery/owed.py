@@ -64,18 +64,16 @@ def for_month(
     delivered = deliveries.of_month(home.database, month)
     for recipient in recipients:
         before = delivered.get(recipient.label, {})
-        news = list(
-            filter(None, (_missed(own, before.get(name), revisions) for name, own in histories.items()))
-        )
+        missed = (_missed(history, before.get(name), revisions) for name, history in histories.items())
+        news = [event for event in missed if event]
         if again:
             untold = before.keys() - {event.predictand for event in news}
             repeated = (*events.behind(histories, edition), *events.withdrawals(histories))
             news += [event for event in repeated if event.predictand in untold]
         due = Owed(recipient, month, edition, before, news)
         if due.follows_up:
-            due = due._replace(
-                news=[one._replace(kind="added") if one.kind == "issued" else one for one in news]
-            )
+            added = [event._replace(kind="added") if event.kind == "issued" else event for event in news]
+            due = due._replace(news=added)
         if edition and (again or len(news) > len(due.withdrawals)):
             yield due
         elif due.withdrawals:
@@ -84,7 +82,8 @@ def for_month(
 
 def newest_month(home: Home) -> Month | None:
     """The newest month that has been published."""
-    return max((one.month for one in queries.of_the_service(home.database) if one.is_published), default=None)
+    stored = queries.of_the_service(home.database)
+    return max((revision.month for revision in stored if revision.is_published), default=None)
 
 
 def at_present(home: Home, *, even_if_old: bool = False) -> list[Owed]:
@@ -96,8 +95,8 @@ def at_present(home: Home, *, even_if_old: bool = False) -> list[Owed]:
     is_news = even_if_old or Month.current() - newest <= NEWS_MONTHS
     recent = queries.revisions(home.database, newest.plus(-LONGEST_LEAD), newest, predictand=None)
     if home.settings.schedule.approve:  # a backfill, or a month from before that was set, has had no approval
-        is_news &= any(one.month == newest and one.changed_at for one in recent)
-    changed = {one.month for one in recent if one.changed_at}
+        is_news &= any(revision.month == newest and revision.changed_at for revision in recent)
+    changed = {revision.month for revision in recent if revision.changed_at}
     return [
         owed
         for month in sorted({*changed, newest})

@@ -26,10 +26,14 @@ class OwedAlert(NamedTuple):
 def _news(state: State, told: Told, *, is_withdrawn: bool) -> News | None:
     """One message when it fires. After that, only what would otherwise leave the recipient misled."""
     if told.fired is None:
-        return "fired" if state.fires else "no longer fires" if state.has_fired else None
+        if state.fires:
+            return "fired"
+        return "no longer fires" if state.has_fired else None
     if not told.fired:
         return "fires again" if state.fires else None
-    return "withdrawn" if is_withdrawn else None if state.fires else "no longer fires"
+    if is_withdrawn:
+        return "withdrawn"
+    return None if state.fires else "no longer fires"
 
 
 def at_present(home: Home, repeated: str | None = None) -> Iterator[OwedAlert]:
@@ -40,15 +44,11 @@ def at_present(home: Home, repeated: str | None = None) -> Iterator[OwedAlert]:
         name = state.trigger.name
         if repeated not in (None, name):
             continue
-        for label, recipient in {one.label: one for one in state.trigger.recipients}.items():
+        for label, recipient in {contact.label: contact for contact in state.trigger.recipients}.items():
             before = told.get((name, state.period, label), Told())
-            behind = (
-                one
-                for one in ledger.revisions[before.predictand, before.sst_month]
-                if one.number == before.revision
-            )
-            withdrawn = next((one for one in behind if one.state == "withdrawn"), None)
-            if news := _news(state, before, is_withdrawn=bool(withdrawn)) or (
-                "repeated" if repeated else None
-            ):
-                yield OwedAlert(recipient, state, news, before, withdrawn)
+            stored = ledger.revisions[before.predictand, before.sst_month]
+            behind = next((revision for revision in stored if revision.number == before.revision), None)
+            withdrawn = behind if behind and behind.state == "withdrawn" else None
+            news = _news(state, before, is_withdrawn=bool(withdrawn))
+            if news or repeated:
+                yield OwedAlert(recipient, state, news or "repeated", before, withdrawn)

@@ -81,9 +81,8 @@ def send_all(home: Home, posts: Sequence[Post]) -> list[Post]:
             log.info("Sent %s to %s.", post.content, post.to.label)
     if failures:
         may_pass = any(isinstance(error, UnavailableError) for _, error in failures)
-        raise (UnavailableError if may_pass else TidingsError)(
-            " ".join(_fate(*failure) for failure in failures)
-        )
+        kind = UnavailableError if may_pass else TidingsError
+        raise kind(" ".join(_fate(*failure) for failure in failures))
     return sent
 
 

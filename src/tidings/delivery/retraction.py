@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from tidings.concepts.predictands import PREDICTANDS
 from tidings.publish import archive, pages
 from tidings.publish.issue import Issue
 from tidings.publish.words import notices
@@ -10,7 +9,6 @@ from tidings.store import standing
 from tidings.store.database import queries
 from tidings.store.database.events import Event
 from tidings.store.home import Home
-from tidings.text import listed
 
 
 class Retraction:
@@ -28,19 +26,14 @@ class Retraction:
     @property
     def title(self) -> str:
         issue = Issue(self._home, self._revision)
-        what = _named([one.predictand for one in self._withdrawals])
+        what = notices.quantities(self._withdrawals)
         issuer = self._home.settings.issuer.name
         return f"Withdrawn: the {issuer} {what} outlook for {issue.period(issue.horizon()).name}"
 
     def text(self, *, brief: bool = False) -> str:
-        edition = standing.edition(self._stored)
         return pages.render(
             "retraction.txt",
             withdrawals=notices.told(self._withdrawals, self._stored),
-            standing=_named([one.predictand for one in edition]),
+            standing=notices.quantities(standing.edition(self._stored)),
             link=archive.url_of_month(self._home, self._revision.month),
         )
-
-
-def _named(predictands: Sequence[str]) -> str:
-    return listed([PREDICTANDS[name].title.lower() for name in predictands])

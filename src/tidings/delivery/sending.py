@@ -24,7 +24,7 @@ EXAMPLE_READER = "reader@example.org"
 
 def named_recipients(home: Home, typed: Sequence[str]) -> list[Recipient]:
     """The recipients that --to names, each with its own settings if it has any."""
-    configured = {one.label.lstrip("$").lower(): one for one in home.settings.recipients}
+    configured = {known.label.lstrip("$").lower(): known for known in home.settings.recipients}
     named = {}
     for text in typed:
         try:
@@ -45,7 +45,8 @@ def _due(home: Home, month: Month | None, to: Sequence[Recipient], *, again: boo
     else:
         due = owed.at_present(home, even_if_old=True)
     stored = queries.of_month(home.database, sent_month, predictand=None)
-    if not due and not standing.edition(stored) and (to or not any(one.is_published for one in stored)):
+    was_published = any(revision.is_published for revision in stored)
+    if not due and not standing.edition(stored) and (to or not was_published):
         raise standing.why_not_shown(stored)
     return due
 
@@ -133,7 +134,7 @@ def _record(home: Home, due: Owed, state: deliveries.State, detail: str) -> None
         name: delivery._replace(attempts=attempts, detail=detail) for name, delivery in due.before.items()
     }
     if state != "failed" or not after:
-        after |= {one.predictand: Delivery(one.number, state, attempts, detail) for one in due.edition}
+        after |= {part.predictand: Delivery(part.number, state, attempts, detail) for part in due.edition}
         for name in (event.predictand for event in due.withdrawals):
             after[name] = Delivery(due.before[name].revision, "retracted", attempts, detail)
     deliveries.record(home.database, due.month, due.recipient.label, after)
@@ -159,4 +160,5 @@ def _posts(home: Home, pending: Sequence[Owed], *, named: bool) -> list[Post]:
 def _content(due: Owed) -> str:
     if not due.edition:
         return f"the withdrawal of {due.month}"
-    return f"{'a correction of ' if any(event.kind == 'corrected' for event in due.news) else ''}{due.month}"
+    is_correction = any(event.kind == "corrected" for event in due.news)
+    return f"a correction of {due.month}" if is_correction else str(due.month)

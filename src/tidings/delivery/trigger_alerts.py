@@ -60,7 +60,8 @@ def _record(home: Home, due: OwedAlert, state: deliveries.State, detail: str) ->
     told = due.before._replace(state=state, detail=detail)
     if state != "failed" and (now.has_fired or told.fired is not None):
         told = Told(state, detail, now.fires)
-        for check in now.checks[-1:]:
+        if now.checks:
+            check = now.checks[-1]
             told = told._replace(
                 predictand=now.rule.predictand.name, sst_month=str(check.sst_month), revision=check.revision
             )

@@ -87,9 +87,8 @@ class Account:
 
     def outcome(self, case: Case) -> str:
         level = self.state.rule.chance
-        return (
-            case.outcome(level) or f"{'fired' if case.chance >= level else 'not fired'} and not yet verified"
-        )
+        action = "fired" if case.chance >= level else "not fired"
+        return case.outcome(level) or f"{action} and not yet verified"
 
     def _as_case(self, check: Check) -> Case:
         rule = self.state.rule
@@ -104,9 +103,9 @@ class Account:
         )
         observed = None
         for row in queries.rows(self._home.database, where, limit=1):
-            observed = (
-                degree_day_rows.of(row, rule.degree_days) if rule.degree_days and row.station else row
-            ).observed
+            if rule.degree_days and row.station:
+                row = degree_day_rows.of(row, rule.degree_days)
+            observed = row.observed
         threshold = check.threshold or 0
         was_bad = None if observed is None else rule.threshold.is_passed(observed, threshold)
         return Case(
@@ -121,6 +120,6 @@ def accounts(home: Home, month: Month | None = None) -> list[Account]:
     ledger = Ledger(home)
     stored = {rule: content for rule, (_, content) in triggers.backtests(home.database).items()}
     states = sorted(
-        ledger.states(month), key=lambda one: (not one.fires, not one.is_unknown, not one.has_fired)
+        ledger.states(month), key=lambda state: (not state.fires, not state.is_unknown, not state.has_fired)
     )
     return [Account(home, state, ledger.earlier(state), stored.get(state.rule.key)) for state in states]

@@ -77,18 +77,18 @@ def _check(
             raise InputError(f"The stored forecast for {site.name} is not for a weather station.")
     except TidingsError as error:
         return check._replace(problem=error.cause)
-    (found,) = threshold_chances.of([row], rule.threshold, rule.degree_days)
-    if found.chance is None:
-        return check._replace(problem=f"There is no chance of a value {found.in_words}.")
+    (odds,) = threshold_chances.of([row], rule.threshold, rule.degree_days)
+    if odds.chance is None:
+        return check._replace(problem=f"There is no chance of a value {odds.in_words}.")
     if not row.has_signal:
         return check._replace(problem=f"The model has no signal for {site.name} at this time of year.")
     return check._replace(
-        fired=found.chance >= rule.chance,
+        fired=odds.chance >= rule.chance,
         site=site.name,
         forecast_for=site.subject,
-        in_words=found.in_words,
-        threshold=found.value,
-        chance=found.chance,
-        usual_chance=found.usual_chance,
-        baseline_chance=found.baseline_chance,
+        in_words=odds.in_words,
+        threshold=odds.value,
+        chance=odds.chance,
+        usual_chance=odds.usual_chance,
+        baseline_chance=odds.baseline_chance,
     )

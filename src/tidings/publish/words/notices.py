@@ -85,8 +85,9 @@ def _sentence(reason: object) -> str:
     return f"{str(reason).rstrip('.')}."
 
 
-def _quantities(events: Sequence[Event]) -> str:
-    return listed([PREDICTANDS[event.predictand].title.lower() for event in events])
+def quantities(subjects: Sequence[Event | Revision]) -> str:
+    """'temperature and rainfall'."""
+    return listed([PREDICTANDS[subject.predictand].title.lower() for subject in subjects])
 
 
 def told(events: Sequence[Event], stored: Sequence[Revision]) -> list[str]:
@@ -95,12 +96,12 @@ def told(events: Sequence[Event], stored: Sequence[Revision]) -> list[str]:
     for event in events:
         if event.kind != "issued":
             alike.setdefault(_words(event, "", stored), []).append(event)
-    return [_words(same[0], _quantities(same), stored) for same in alike.values()]
+    return [_words(same[0], quantities(same), stored) for same in alike.values()]
 
 
 def _words(event: Event, what: str, stored: Sequence[Revision]) -> str:
-    numbered = {one.number: one for one in stored if one.predictand == event.predictand}
-    own = numbered[event.revision]
+    numbered = {other.number: other for other in stored if other.predictand == event.predictand}
+    revision = numbered[event.revision]
     day = f"{event.at:%Y-%m-%d}"
     if event.kind == "added":
         return f"The {what} outlook was added on {day}."
@@ -112,32 +113,28 @@ def _words(event: Event, what: str, stored: Sequence[Revision]) -> str:
     if event.kind == "restored":
         instead = f", in place of revision {event.replaces}" if event.replaces else ""
         return (
-            f"The {what} outlook of {own.issued_at:%Y-%m-%d} stands again{instead}. "
+            f"The {what} outlook of {revision.issued_at:%Y-%m-%d} stands again{instead}. "
             f"Its withdrawal was undone on {day}."
         )
     earlier = numbered[event.replaces or 0]
-    if event.reason:
-        why = f"That was withdrawn: {_sentence(event.reason)}"
-    elif event.change is not None:
-        cause = (
-            "The dynamical models’ guidance is new"
-            if earlier.digest == own.digest
-            else "The ocean data was revised"
-        )
-        cause += "" if earlier.model == own.model else " and the model is new"
-        why = f"{cause}, which moved the chances by up to {100 * event.change:.0f} points."
-    else:
-        why = (
-            "It is from the same ocean data."
-            if earlier.model == own.model
-            else "Another model has gone into service."
-        )
-    opening = (
-        f"This is a correction of the {what} outlook. It"
-        if event.kind == "corrected"
-        else f"This {what} outlook"
-    )
+    opening = f"This {what} outlook"
+    if event.kind == "corrected":
+        opening = f"This is a correction of the {what} outlook. It"
+    why = _why_replaced(event, earlier, revision)
     return f"{opening} replaces revision {earlier.number}, of {earlier.issued_at:%Y-%m-%d}. {why}"
+
+
+def _why_replaced(event: Event, earlier: Revision, later: Revision) -> str:
+    if event.reason:
+        return f"That was withdrawn: {_sentence(event.reason)}"
+    has_new_model = earlier.model != later.model
+    if event.change is None:
+        return "Another model has gone into service." if has_new_model else "It is from the same ocean data."
+    has_new_sst = earlier.digest != later.digest
+    cause = "The ocean data was revised" if has_new_sst else "The dynamical models’ guidance is new"
+    if has_new_model:
+        cause += " and the model is new"
+    return f"{cause}, which moved the chances by up to {100 * event.change:.0f} points."
 
 
 def label(events: Sequence[Event]) -> str:
@@ -149,5 +146,5 @@ def label(events: Sequence[Event]) -> str:
         return "Restored: "
     for kind in ("withdrawn", "added"):
         if kind in kinds:
-            return f"{_quantities([one for one in events if one.kind == kind]).capitalize()} {kind}: "
+            return f"{quantities([event for event in events if event.kind == kind]).capitalize()} {kind}: "
     return ""

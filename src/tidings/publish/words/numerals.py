@@ -109,15 +109,22 @@ class Amounts(NamedTuple):
 
     def shift(self, forecast: Forecast) -> float:
         """The printed median less the printed baseline."""
-        return self.rounded(forecast.actual(forecast.median)) - self.rounded(
-            forecast.actual(forecast.baseline)
-        )
+        median = self.rounded(forecast.actual(forecast.median))
+        return median - self.rounded(forecast.actual(forecast.baseline))
 
     def parts(self, forecast: Forecast) -> dict[Predictor, float]:
         """They add up to the `shift`."""
         exact = [part.amount / self._step for part in forecast.parts.values()]
         shares = rounded_to_total(exact, self.steps(self.shift(forecast)))
-        return {one: steps * self._step for one, steps in zip(forecast.parts, shares, strict=True)}
+        return {
+            predictor: steps * self._step for predictor, steps in zip(forecast.parts, shares, strict=True)
+        }
+
+
+def counted(number: int, noun: str) -> str:
+    """'1 miss', or '2 misses'."""
+    ending = "es" if noun.endswith("s") else "s"
+    return f"{number:,} {noun}{'' if number == 1 else ending}"
 
 
 def count(tally: Tally) -> str:
@@ -125,7 +132,7 @@ def count(tally: Tally) -> str:
 
 
 def times(tally: Tally) -> str:
-    return f"{tally.hits:,} {'time' if tally.hits == 1 else 'times'} in {tally.total:,}"
+    return f"{counted(tally.hits, 'time')} in {tally.total:,}"
 
 
 def tally(tally: Tally) -> str:
@@ -150,6 +157,5 @@ def estimate(score: Estimate, form: str = ".3f") -> str:
 
 def age(months: int) -> str:
     years, rest = divmod(months, 12)
-    counts = ((years, "year"), (rest, "month"))
-    parts = [f"{number} {unit}{'' if number == 1 else 's'}" for number, unit in counts if number]
+    parts = [counted(number, unit) for number, unit in ((years, "year"), (rest, "month")) if number]
     return " and ".join(parts) or "under a month"

@@ -3,6 +3,7 @@
 from tidings.concepts.rules import Rule
 from tidings.geography import countries
 from tidings.publish.words import numerals, wording
+from tidings.publish.words.numerals import counted
 from tidings.skill import backtests
 from tidings.skill.backtests import OUTCOMES, Backtest, Outcome, Scores, Share
 from tidings.text import listed
@@ -53,47 +54,42 @@ def stand_in(rule: Rule, backtest: Backtest) -> str:
     level_of = ", at the level of the town’s weather station," if rule.degree_days else ","
     return (
         f"This record is that of {backtest.subject}{level_of} and not of {rule.site} itself. A town follows "
-        "its "
-        "area only in part, so at its own station a rule fires in other years, and may do worse."
+        "its area only in part, so at its own station a rule fires in other years, and may do worse."
     )
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 'es' if noun == 'miss' else 's'}"
 
 
 def _share(share: Share) -> str:
-    return (
-        f"{share.part} of {share.whole}, or {numerals.estimate(share.rate, '.0%')}"
-        if share.whole
-        else "there were none"
-    )
+    if not share.whole:
+        return "there were none"
+    return f"{share.part} of {share.whole}, or {numerals.estimate(share.rate, '.0%')}"
 
 
 def too_few(scores: Scores) -> str:
     if not scores.caught.can_be_judged:
         return (
-            f"With {_counted(scores.caught.whole, 'bad year')}, there are too few events to judge this rule."
+            f"With {counted(scores.caught.whole, 'bad year')}, there are too few events to judge this rule."
         )
     if not scores.false_alarms.can_be_judged:
-        return f"With {_counted(scores.fired.part, 'alert')}, there are too few to judge false alarms by."
+        return f"With {counted(scores.fired.part, 'alert')}, there are too few to judge false alarms by."
     return ""
 
 
 def counts(scores: Scores) -> str:
-    each = [_counted(scores.counts[name], "quiet year" if name == "quiet" else name) for name in OUTCOMES]
-    return f"{_counted(scores.fired.whole, 'year')}: {listed(each)}."
+    each = [counted(scores.counts[name], "quiet year" if name == "quiet" else name) for name in OUTCOMES]
+    return f"{counted(scores.fired.whole, 'year')}: {listed(each)}."
 
 
 def scores(rule: Rule, backtest: Backtest) -> dict[str, str]:
     """Each score with its 90% interval, beside what luck would give."""
-    found = Scores.of(backtest.cases, rule.chance)
-    fired, bad = (share / max(found.fired.whole, 1) for share in (found.fired.part, found.caught.whole))
+    result = Scores.of(backtest.cases, rule.chance)
+    years = max(result.fired.whole, 1)
+    fired = result.fired.part / years
+    bad = result.caught.whole / years
     area = numerals.estimate(backtests.roc_area(backtest.cases), ".2f")
     return {
-        "Bad years caught": f"{_share(found.caught)}. Firing as often at random would catch {fired:.0%}.",
-        "Alerts that were false": f"{_share(found.false_alarms)}. At random, {1 - bad:.0%} would be.",
-        "Years in which it fired": f"{_share(found.fired)}. Bad years were {bad:.0%}.",
+        "Bad years caught": f"{_share(result.caught)}. Firing as often at random would catch {fired:.0%}.",
+        "Alerts that were false": f"{_share(result.false_alarms)}. At random, {1 - bad:.0%} would be.",
+        "Years in which it fired": f"{_share(result.fired)}. Bad years were {bad:.0%}.",
         "ROC area": f"{area}. Guessing scores 0.5, and a perfect forecast 1.",
     }
 
@@ -102,16 +98,16 @@ def record(rule: Rule, backtest: Backtest | None) -> str:
     """In a few sentences."""
     if backtest is None:
         return "This rule has not been back-tested yet, so it has no past record."
-    found = Scores.of(backtest.cases, rule.chance)
+    result = Scores.of(backtest.cases, rule.chance)
     observed = [case.period for case in backtest.cases if case.was_bad is not None]
     if not observed:
         return "No year of its back-test has been observed, so it has no past record."
     sentences = [
         f"Tested as if live on {min(observed).first.year} to {max(observed).last.year}, it fired in "
-        f"{found.fired.part} of {found.fired.whole} years. It caught {found.caught.part} of "
-        f"{_counted(found.caught.whole, 'bad year')}, with "
-        f"{_counted(found.false_alarms.part, 'false alarm')}.",
-        too_few(found),
+        f"{result.fired.part} of {result.fired.whole} years. It caught {result.caught.part} of "
+        f"{counted(result.caught.whole, 'bad year')}, with "
+        f"{counted(result.false_alarms.part, 'false alarm')}.",
+        too_few(result),
         stand_in(rule, backtest),
     ]
     return " ".join(filter(None, sentences))

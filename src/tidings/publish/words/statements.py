@@ -101,9 +101,8 @@ def why(forecast: Forecast, waters: Sequence[str], units: str) -> str:
         if not forecast.has_skill:
             subject = "The ocean and the dynamical models say" if forecast.guided_by else "The ocean says"
             return f"{subject} little here at this time of year."
-        others = ["recent weather"] * bool(forecast.observed_to) + ["the dynamical models"] * bool(
-            forecast.guided_by
-        )
+        inputs = {"recent weather": forecast.observed_to, "the dynamical models": forecast.guided_by}
+        others = [name for name, is_used in inputs.items() if is_used]
         sources = f"{listed(['The ocean', *others])} give" if others else "The ocean gives"
         return f"{sources} no clear hint this month."
     causes = {
@@ -111,7 +110,8 @@ def why(forecast: Forecast, waters: Sequence[str], units: str) -> str:
         LAND: "recent weather there",
         GUIDANCE: wording.dynamical_models(forecast),
     }
-    main = max(causes, key=lambda one: forecast.parts[one].amount * (1 if forecast.signal_is_up else -1))
+    sign = 1 if forecast.signal_is_up else -1
+    main = max(causes, key=lambda predictor: sign * forecast.parts[predictor].amount)
     return f"In the model, that is mainly from {causes[main]}."
 
 
@@ -119,11 +119,8 @@ def record(forecast: Forecast, held_out: HeldOut) -> str:
     if forecast.dry_season or not forecast.has_signal:
         return ""
     past = held_out.flagged if forecast.opportunity else held_out.every
-    earlier = (
-        f"{MARK} forecasts {held_out.where}"
-        if forecast.opportunity
-        else f"forecasts of all strengths {held_out.where}"
-    )
+    kind = f"{MARK} forecasts" if forecast.opportunity else "forecasts of all strengths"
+    earlier = f"{kind} {held_out.where}"
     if not past.total:
         return f"There are no earlier {earlier} to judge by."
     if not past.rate:
@@ -145,8 +142,8 @@ def caveat(verified: Tally, held_out: HeldOut) -> str:
         return ""
     return (
         "This service’s own forecasts here, for this time of year, have done "
-        f"{'better' if gap > 0 else 'worse'} "
-        f"than its tests: right {numerals.times(verified)}, against {numerals.times(quoted)}."
+        f"{'better' if gap > 0 else 'worse'} than its tests: "
+        f"right {numerals.times(verified)}, against {numerals.times(quoted)}."
     )
 
 
@@ -157,8 +154,8 @@ def other_periods(flagged: Sequence[Forecast], units: str) -> str:
     first, *others = flagged
     words = f"{first.period.name}: {of(first, units).in_brief}."
     for is_up in (False, True):
-        if alike := [one for one in others if one.signal_is_up == is_up]:
-            periods = listed([one.period.time_of_year for one in alike])
+        if alike := [other for other in others if other.signal_is_up == is_up]:
+            periods = listed([other.period.time_of_year for other in alike])
             words += f" {MARK} {wording.call(alike[0]).capitalize()} also in {periods}."
     return words
 
@@ -166,7 +163,7 @@ def other_periods(flagged: Sequence[Forecast], units: str) -> str:
 def key(forecasts: Sequence[Forecast]) -> str:
     """What the mark means. It advises acting only on forecasts that were made on time, and that stand."""
     averages = "These are averages: hot spells and heavy rain can come in any season."
-    if all(one.origin.is_live_advice for one in forecasts):
+    if all(forecast.origin.is_live_advice for forecast in forecasts):
         return (
             f"{MARK} marks a forecast of opportunity: its direction is dependable enough to plan on, if its "
             f"size matters to you and its record is good. Without {MARK}, stay ready for the whole range. "
