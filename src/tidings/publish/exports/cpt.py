@@ -29,14 +29,14 @@ def as_cpt(home: Home, forecasts: Iterable[Forecast]) -> Iterator[str]:
     held or withdrawn, so those are left out.
     """
     usable = sorted(
-        (one for one in forecasts if one.origin.state in ("issued", "trial")),
-        key=lambda one: (one.sst_month, one.origin.revision),
+        (row for row in forecasts if row.origin.state in ("issued", "trial")),
+        key=lambda row: (row.sst_month, row.origin.revision),
     )
     if not usable:
         raise NotFoundError("No issued forecasts match, so there is nothing to write as a CPT file.")
-    newest = {(one.period, one.area or one.site): one for one in usable}
-    by_site = dict(sorted({one.area or one.site: one for one in usable}.items()))
-    periods = sorted({one.period for one in usable})
+    newest = {(row.period, row.area or row.site): row for row in usable}
+    by_site = dict(sorted({row.area or row.site: row for row in usable}.items()))
+    periods = sorted({row.period for row in usable})
     positions = _positions(home, by_site)
     header = ["\t".join(["", *_names(list(by_site))])]
     if positions:
@@ -53,8 +53,8 @@ def as_cpt(home: Home, forecasts: Iterable[Forecast]) -> Iterator[str]:
             )
         lines += [tags, *header]
         for period in periods:
-            found = (newest.get((period, site)) for site in by_site)
-            chances = (100 * one.chances[category] if one and one.chances else MISSING for one in found)
+            of_period = (newest.get((period, site)) for site in by_site)
+            chances = (100 * row.chances[category] if row and row.chances else MISSING for row in of_period)
             lines.append("\t".join([_as_date(period), *(f"{chance:.6f}" for chance in chances)]))
     return (f"{line}\n" for line in lines)
 

@@ -52,11 +52,11 @@ def of_forecasts(
 
     def rows() -> Iterator[Sequence[Any]]:
         for batch in batched(forecasts, ROWS_AT_ONCE, strict=False):
-            chances = [threshold_chances.of(batch, one, degree_days) for one in thresholds]
+            chances = [threshold_chances.of(batch, threshold, degree_days) for threshold in thresholds]
             for stored, *added in zip(batch, *chances, strict=True):
                 yield (*(degree_day_rows.of(stored, degree_days) if degree_days else stored), *chain(*added))
 
-    added = [name.format(one.side) for one in thresholds for name in COLUMNS]
+    added = [name.format(threshold.side) for threshold in thresholds for name in COLUMNS]
     return Table([*ForecastRow._fields, *added], rows())
 
 
@@ -74,7 +74,7 @@ def threshold_sides(table: Table) -> list[str]:
 
 def for_a_person(chances: Sequence[Chance]) -> list[float | str | None]:
     """For each threshold: its chance, its usual chance and its words."""
-    return [cell for one in chances for cell in (one.chance, one.usual_chance, one.in_words)]
+    return [cell for odds in chances for cell in (odds.chance, odds.usual_chance, odds.in_words)]
 
 
 def for_readers(forecasts: Iterable[ForecastRow]) -> Table:

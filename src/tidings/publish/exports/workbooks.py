@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Mapping, Sequence
-from itertools import islice
+from itertools import islice, starmap
 from typing import Any, NamedTuple
 
 from openpyxl import Workbook
@@ -21,7 +21,8 @@ from tidings.store.database.forecast_row import ForecastRow
 
 MAX_ROWS = 200_000
 # A column is as wide as the longest of its first cells, within these numbers of letters.
-NARROWEST, WIDEST = 9, 110
+NARROWEST = 9
+WIDEST = 110
 ROWS_MEASURED = 50
 
 
@@ -71,6 +72,7 @@ def _outlook(table: Table, amounts: Amounts, quantity: str) -> Sheet:
         values = [forecast.actual(value) for value in (row.q50, row.q10, row.q90, row.normal_value)]
         is_temperature = row.temperature is not None
         unit = amounts.unit if is_temperature else amounts.unit.for_differences
+        is_actual = is_temperature or amounts.predictand.is_total
         remarks = {
             "An opportunity": row.opportunity and row.state != "withdrawn",
             "No signal: the usual range": not row.has_signal,
@@ -84,9 +86,7 @@ def _outlook(table: Table, amounts: Amounts, quantity: str) -> Sheet:
             row.site,
             row.season,
             *(round(unit.from_base(value), amounts.digits) for value in values),
-            amounts.symbol
-            if is_temperature or amounts.predictand.is_total
-            else f"{amounts.symbol} from normal",
+            amounts.symbol if is_actual else f"{amounts.symbol} from normal",
             *(forecast.chances or [None] * 3),
             *tables.for_a_person(thresholds),
             quantity,
@@ -103,7 +103,7 @@ def _outlook(table: Table, amounts: Amounts, quantity: str) -> Sheet:
     titles += ["Quantity", "Forecast for", "From the ocean of", "Remarks"]
     formats = dict.fromkeys(range(2, 6), f"#,##0.{'0' * amounts.digits}".rstrip("."))
     formats |= {at: "0%" for at, title in enumerate(titles) if title.startswith("Chance")}
-    return Sheet("Outlook", Table(titles, [cells(*one) for one in tables.split(table)]), formats)
+    return Sheet("Outlook", Table(titles, list(starmap(cells, tables.split(table)))), formats)
 
 
 def _encoded(sheets: Sequence[Sheet]) -> bytes:

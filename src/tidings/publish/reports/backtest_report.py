@@ -27,7 +27,7 @@ COLUMNS = {
     "forecast_for": "What was forecast and measured.",
 }
 INTERVALS = "Brackets hold 90% intervals. A bad year is one that passed the threshold."
-TRADED_PERCENTS = range(5, 100, 5)
+TRADED_LEVELS = [percent / 100 for percent in range(5, 100, 5)]
 
 
 class Report:
@@ -107,15 +107,11 @@ class Report:
         cases = [*self.backtest.cases, *(other_leads.cases if other_leads else ())]
         by_title = {"At any of the rule’s leads": self.backtest.cases} if rule.leads[1:] else {}
         for lead in sorted({case.lead for case in cases}, reverse=True):
-            by_title[f"From {rule.month_name(lead)} (lead {lead})"] = [
-                one for one in cases if one.lead == lead
-            ]
+            at_lead = [case for case in cases if case.lead == lead]
+            by_title[f"From {rule.month_name(lead)} (lead {lead})"] = at_lead
         chances = [case.chance for case in cases]
-        levels = {
-            percent / 100
-            for percent in TRADED_PERCENTS
-            if np.quantile(chances, 0.4) <= percent / 100 <= max(chances)
-        }
+        lowest = np.quantile(chances, 0.4)
+        levels = {level for level in TRADED_LEVELS if lowest <= level <= max(chances)}
         page = pages.render(
             "backtest.html",
             report=self,
@@ -123,9 +119,9 @@ class Report:
             intervals=INTERVALS,
             years=backtest_charts.years(rule, self.years, self._values(), self.symbol),
             trade=backtest_charts.trade(rule, by_title),
-            areas={title: backtests.roc_area(own) for title, own in by_title.items()},
+            areas={title: backtests.roc_area(group) for title, group in by_title.items()},
             traded={
-                level: [Scores.of(own, level) for own in by_title.values()]
+                level: [Scores.of(group, level) for group in by_title.values()]
                 for level in sorted({*levels, rule.chance})
             },
             credits=credits,

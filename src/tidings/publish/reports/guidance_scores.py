@@ -32,7 +32,7 @@ class Comparison(NamedTuple):
             for name in ("unguided", "alone")
         )
         rivals = {"Ocean alone": unguided, "Guidance alone": alone, "Blend": cases}
-        scores = {name: seasonal.skill_scores(own) for name, own in rivals.items()}
+        scores = {name: seasonal.skill_scores(forecasts) for name, forecasts in rivals.items()}
         return cls(cases, unguided, scores, seasonal.rpss_margin(cases, unguided))
 
     @property
@@ -45,7 +45,9 @@ class Comparison(NamedTuple):
 
     def rows(self) -> list[tuple[object, ...]]:
         count = len(self.cases["sd"])
-        rows = [(name, score, *own[score], count) for name, own in self.scores.items() for score in SCORES]
+        rows = [
+            (name, score, *scores[score], count) for name, scores in self.scores.items() for score in SCORES
+        ]
         return [*rows, ("Blend less ocean alone", "rpss", *self.margin, count)]
 
     def draw(self, domain: Domain) -> tuple[bytes, legends.Shading]:

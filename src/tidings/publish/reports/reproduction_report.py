@@ -61,13 +61,10 @@ def write(result: Reproduction, folder: Path) -> Path:
     pictures = {
         "accuracy": charts.accuracy(curves, {"Always warm": float(result.test_warm.mean())}, published),
         "relevance-mean": _relevance_map(result.mean_relevance, "Mean relevance"),
-        **{
-            f"relevance-{number}": _relevance_map(
-                one.relevance, f"Relevance of the ocean of {one.month.name}"
-            )
-            for number, one in enumerate(result.examples, 1)
-        },
     }
+    for number, example in enumerate(result.examples, 1):
+        title = f"Relevance of the ocean of {example.month.name}"
+        pictures[f"relevance-{number}"] = _relevance_map(example.relevance, title)
     for name, png in pictures.items():
         files.write(folder / f"{name}.png", png)
     page = pages.render(

@@ -55,12 +55,11 @@ def cases_by_kind(database: Database, scored: queries.Filter) -> dict[str, seaso
     table = np.fromiter(numbers, (float, 5 + len(_NUMBERS))).T
     live, *labels = table[:5].astype(int)
     cases = values.transformed(dict(zip(_NUMBERS, table[5:], strict=True)), PREDICTANDS[scored.predictand])
-    cases |= dict(zip(("site", "sst_month", "window", "lead"), labels, strict=True)) | {
-        "weight": np.ones(len(live))
-    }
+    cases |= dict(zip(("site", "sst_month", "window", "lead"), labels, strict=True))
+    cases["weight"] = np.ones(len(live))
     cases["site"] = np.array(list(numbers_of_sites), object)[cases["site"]]
     members = {"live": live > 0, "backfill": live == 0}
-    return {kind: seasonal.select(cases, own) for kind, own in members.items() if own.any()}
+    return {kind: seasonal.select(cases, is_member) for kind, is_member in members.items() if is_member.any()}
 
 
 def by_kind(database: Database, where: queries.Filter) -> dict[str, Scorecard]:
@@ -87,16 +86,9 @@ def by_site(cases: seasonal.Cases) -> list[SiteRecord]:
     names, site = np.unique(cases["site"], return_inverse=True)
     right = seasonal.was_right(cases)
     flagged = cases["opportunity"] > 0
-    events = (
-        cases["weight"],
-        right,
-        seasonal.was_warm(cases),
-        seasonal.was_in_range(cases),
-        flagged,
-        flagged & right,
-    )
-    counts = np.array([np.bincount(site, happened) for happened in events], int).T.tolist()
-    return [SiteRecord(name, *own) for name, own in zip(names, counts, strict=True)]
+    happened = (right, seasonal.was_warm(cases), seasonal.was_in_range(cases), flagged, flagged & right)
+    counts = np.array([np.bincount(site, event) for event in (cases["weight"], *happened)], int).T.tolist()
+    return [SiteRecord(name, *numbers) for name, numbers in zip(names, counts, strict=True)]
 
 
 def _each_once(cases: seasonal.Cases) -> seasonal.Cases:
@@ -114,18 +106,9 @@ def as_rows(cards: dict[str, Scorecard]) -> list[dict[str, Any]]:
             "always_warm_when_flagged": card.flagged,
             "unflagged_hit_rate": card.forecasts - card.flagged,
         }
-        for forecast, scores in (
-            card.skill | {"Tidings": card.skill["Tidings"] | card.flags | card.calibration}
-        ).items():
+        by_forecast = card.skill | {"Tidings": card.skill["Tidings"] | card.flags | card.calibration}
+        for forecast, scores in by_forecast.items():
             for name, score in scores.items():
                 figures = [number if np.isfinite(number) else None for number in score]
-                rows.append(
-                    dict(
-                        zip(
-                            COLUMNS,
-                            (kind, forecast, name, *figures, counts.get(name, card.forecasts)),
-                            strict=True,
-                        )
-                    )
-                )
-    return rows
+                rows.append((kind, forecast, name, *figures, counts.get(name, card.forecasts)))
+    return [dict(zip(COLUMNS, row, strict=True)) for row in rows]

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import batched
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from tidings.skill.by_site import FALSE_DISCOVERY_RATE, SCORES, Score
 VERDICTS = {1: "better than chance", 0: "not told from chance", -1: "worse than chance"}
 _PARTS = ("", "_low", "_high", "_baseline", "_verdict")
 COLUMNS = ("site", "season", "lead", "years", *(score.name + part for score in SCORES for part in _PARTS))
+_SCORE_COLUMNS = len(SCORES) * len(_PARTS)
 TESTS = (
     "The tests allow for how many are made: of the scores that are marked as differing from chance, no more "
     f"than {FALSE_DISCOVERY_RATE:.0%} are expected to be luck."
@@ -48,23 +50,22 @@ class Cell(NamedTuple):
 
 def in_window(scores: xr.Dataset, window: Window) -> xr.Dataset:
     """The rows of its periods, at the lead that comes closest to the headline's."""
-    own = scores.isel(row=(scores["months"] == window.months) & scores["centre"].isin(window.centres))
-    leads = np.unique(own["lead"]).tolist()
-    return own.isel(row=own["lead"] == window.nearest_lead(leads)) if leads else own
+    periods = scores.isel(row=(scores["months"] == window.months) & scores["centre"].isin(window.centres))
+    leads = np.unique(periods["lead"]).tolist()
+    return periods.isel(row=periods["lead"] == window.nearest_lead(leads)) if leads else periods
 
 
 def rows(scores: xr.Dataset, positions: dict[str, int]) -> Iterator[list[Any]]:
     """As `COLUMNS`, for these sites. Two towns may share a series."""
     scores = scores.isel(row=scores["position"].isin(list(positions.values())))
     columns = {str(name): column.values.tolist() for name, column in scores.variables.items()}
-    for name in COLUMNS[4:]:
+    for name in COLUMNS[-_SCORE_COLUMNS:]:
         if name.endswith("_verdict"):
             columns[name] = [VERDICTS[verdict] for verdict in columns[name]]
         else:
             columns[name] = [round(value, 3) + 0.0 if np.isfinite(value) else None for value in columns[name]]
-    columns["season"] = [
-        Period.centred(*one).time_of_year for one in zip(columns["centre"], columns["months"], strict=True)
-    ]
+    periods = map(Period.centred, columns["centre"], columns["months"], strict=True)
+    columns["season"] = [period.time_of_year for period in periods]
     by_position = defaultdict(list)
     for position, *row in zip(*(columns[name] for name in ("position", *COLUMNS[1:])), strict=True):
         by_position[position].append(row)
@@ -74,13 +75,8 @@ def rows(scores: xr.Dataset, positions: dict[str, int]) -> Iterator[list[Any]]:
 def cells(row: Sequence[Any]) -> list[Cell]:
     """A row's scores."""
     numbers = {words: number for number, words in VERDICTS.items()}
-    parts = (
-        row[start : start + len(_PARTS)]
-        for start in range(-len(SCORES) * len(_PARTS) + len(row), len(row), len(_PARTS))
-    )
-    return [
-        Cell(value, low, high, baseline, numbers[verdict]) for value, low, high, baseline, verdict in parts
-    ]
+    parts = batched(row[-_SCORE_COLUMNS:], len(_PARTS), strict=True)
+    return [Cell._make([*figures, numbers[verdict]]) for *figures, verdict in parts]
 
 
 def in_brief(table: Table) -> Table:
@@ -93,7 +89,7 @@ def in_brief(table: Table) -> Table:
         baseline = "" if cell.baseline is None else f" [{cell.baseline:z.2f}]"
         return f"{cell.value:z.2f}{' *!'[cell.verdict]} ({interval}){baseline}"
 
-    labels = len(table.columns) - len(SCORES) * len(_PARTS)
+    labels = len(table.columns) - _SCORE_COLUMNS
     return Table(
         [*table.columns[:labels], *(score.title for score in SCORES)],
         [[*row[:labels], *map(words, cells(row))] for row in table.rows],
@@ -105,10 +101,10 @@ KEY_IN_BRIEF = f"* is better than chance, and ! worse. (90% interval) [the basel
 
 def medians(scores: xr.Dataset, score: Score, predictand: Predictand) -> str:
     """For a map's caption."""
-    own, baseline = (float(scores[name].median()) for name in (score.name, f"{score.name}_baseline"))
+    median, baseline = (float(scores[name].median()) for name in (score.name, f"{score.name}_baseline"))
     rival = "the trend alone" if predictand.has_trend else "chance"
     years = float(scores["years"].median())
-    return f"The median place scores {own:z.2f} in {years:.0f} years, and {rival} {baseline:z.2f}."
+    return f"The median place scores {median:z.2f} in {years:.0f} years, and {rival} {baseline:z.2f}."
 
 
 def draw(scores: xr.Dataset, score: Score, domain: Domain, title: str = "") -> tuple[bytes, Any]:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,7 @@ from tidings.skill import by_site, skill_file, town_record, track_record
 from tidings.skill.track_record import Tally
 from tidings.store.database import queries
 
-type Found = Sequence[tuple[Issue, Sequence[Site]]]
+type Covered = Sequence[tuple[Issue, Sequence[Site]]]
 COIN = 0.5
 COLUMNS = (
     "site", "predictand", "window", "record", "lead", "period", "years",
@@ -46,15 +47,15 @@ ABOUT = {
 }
 
 
-def table(found: Found, window: Window | None) -> Table:
+def table(covered: Covered, window: Window | None) -> Table:
     """By default in the window of the headline."""
-    return Table(COLUMNS, [row for own in _with_windows(found, window) for row in _rows(*own)])
+    return Table(COLUMNS, [row for group in _with_windows(covered, window) for row in _rows(*group)])
 
 
-def _with_windows(found: Found, window: Window | None) -> list[tuple[Issue, Sequence[Site], Window]]:
+def _with_windows(covered: Covered, window: Window | None) -> list[tuple[Issue, Sequence[Site], Window]]:
     """An earlier model may lack a season. That is an error only if they all do."""
-    having = [(issue, sites) for issue, sites in found if not window or issue.model.leads(window)]
-    return [(issue, sites, _window(issue, window)) for issue, sites in having or found]
+    having = [(issue, sites) for issue, sites in covered if not window or issue.model.leads(window)]
+    return [(issue, sites, _window(issue, window)) for issue, sites in having or covered]
 
 
 def _window(issue: Issue, window: Window | None) -> Window:
@@ -65,21 +66,23 @@ def _window(issue: Issue, window: Window | None) -> Window:
 def _verified(issue: Issue, sites: Sequence[Site], window: Window) -> queries.Filter:
     revision = issue.revision
     model = revision.model if revision.trial else None
-    own = queries.Filter(
+    where = queries.Filter(
         [site.name for site in sites], model=model, predictand=revision.predictand, window=window
     )
-    return queries.track_record(issue.home.database, own)
+    return queries.track_record(issue.home.database, where)
 
 
-def by_season(found: Found, window: Window | None) -> Table:
+def by_season(covered: Covered, window: Window | None) -> Table:
     """RPSS, ROC area and correlation: in the model's hindcast, and of the forecasts that are verified."""
     rows = []
-    for issue, sites, own in _with_windows(found, window):
+    for issue, sites, chosen in _with_windows(covered, window):
         if (stored := _stored_scores(issue)) is not None:
             # The hindcast is of areas, so it goes under their names.
             areas = {site.stand_in or site.name: site.position for site in sites if site.position is not None}
-            rows += _of_record("hindcast", season_scores.in_window(stored, own), areas)
-        where = replace(_verified(issue, sites, own), leads=[own.nearest_lead(issue.model.leads(own))])
+            rows += _of_record("hindcast", season_scores.in_window(stored, chosen), areas)
+        where = replace(
+            _verified(issue, sites, chosen), leads=[chosen.nearest_lead(issue.model.leads(chosen))]
+        )
         for kind, cases in scorecard.cases_by_kind(issue.home.database, where).items():
             names, positions = np.unique(cases["site"], return_inverse=True)
             scores = by_site.scores(
@@ -114,11 +117,9 @@ def draw(issue: Issue, window: Window | None, score: by_site.Score) -> bytes:
     if not scores.sizes["row"]:
         raise NotFoundError(f"The model {card.id} has no scores for {season.name}, which is dry everywhere.")
     years = f"{card.hindcast['from'][:4]}–{card.hindcast['to'][:4]}"
-    heading = (
-        f"{score.title} of {card.predictand} forecasts for {season.name}, at lead {scores['lead'].item(0)}"
-    )
     title = (
-        f"{heading}\nA hindcast of {years}, as if live. {season_scores.medians(scores, score, card.quantity)}"
+        f"{score.title} of {card.predictand} forecasts for {season.name}, at lead {scores['lead'].item(0)}\n"
+        f"A hindcast of {years}, as if live. {season_scores.medians(scores, score, card.quantity)}"
     )
     return season_scores.draw(scores, score, issue.model.domain, title)[0]
 
@@ -130,21 +131,16 @@ def in_brief(whole: Table) -> Table:
         judged = "too few to judge" if low is None else f"{value:.0%}; {low:.0%} to {high:.0%}"
         return f"{hits} of {total} ({judged})" if total else "none"
 
-    rows = [
-        (row[0], row[-1], *row[3:7], rate(*row[7:12]), rate(*row[12:17]), f"{COIN:.0%}") for row in whole.rows
-    ]
-    titles = (
-        "site",
-        "area",
-        "record",
-        "lead",
-        "period",
-        "years",
-        "right (90% interval)",
-        "flags right",
-        "a coin",
-    )
-    return Table(titles, rows)
+    def brief(values: Sequence[Any]) -> list[Any]:
+        row = dict(zip(whole.columns, values, strict=True))
+        calls = rate(row["right"], row["forecasts"], row["hit_rate"], row["low"], row["high"])
+        flags = rate(
+            row["flags_right"], row["flags"], row["flag_hit_rate"], row["flag_low"], row["flag_high"]
+        )
+        return [*(row[name] for name in labels), calls, flags, f"{COIN:.0%}"]
+
+    labels = ("site", "area", "record", "lead", "period", "years")
+    return Table((*labels, "right (90% interval)", "flags right", "a coin"), list(map(brief, whole.rows)))
 
 
 def _numbers(tally: Tally) -> list[Any]:
@@ -170,9 +166,9 @@ def _rows(issue: Issue, sites: Sequence[Site], window: Window) -> Iterator[list[
     sites = list(map(issue.as_stored, sites))
     forecasts = issue.forecasts(sites)
     verified = defaultdict(list)
-    for one in queries.forecasts(issue.home.database, _verified(issue, sites, window)):
-        for lead in (one.lead, None):
-            verified[one.site, one.station, one.origin.kind, lead].append(one)
+    for forecast in queries.forecasts(issue.home.database, _verified(issue, sites, window)):
+        for lead in (forecast.lead, None):
+            verified[forecast.site, forecast.station, forecast.origin.kind, lead].append(forecast)
     for site in sites:
         start = [site.name, card.predictand, window.months]
         delay = forecasts[site.name, issue.horizons[0]].delay
@@ -185,40 +181,22 @@ def _rows(issue: Issue, sites: Sequence[Site], window: Window) -> Iterator[list[
             period = horizon.period(month)
             if not _makes_a_call(model, site, period):
                 continue
-            own = forecasts.get((site.name, horizon)) if (issue.revision.month - month) % 12 == 0 else None
-            record = track_record.held_out(model, site, horizon, month, delay, own.guided_by if own else None)
+            is_in_season = (issue.revision.month - month) % 12 == 0
+            current = forecasts.get((site.name, horizon)) if is_in_season else None
+            guided_by = current.guided_by if current else None
+            record = track_record.held_out(model, site, horizon, month, delay, guided_by)
             years = town_record.YEARS if record.towns else f"{card.trained_from[:4]}–{card.trained_until[:4]}"
             counts = [*_numbers(record.every), *_numbers(record.flagged), COIN]
             may_flag = record.flagged.total if record.towns else record.skilled
             quoted = round(record.quoted.value, 4) if may_flag else None
-            yield [
-                *start,
-                "towns" if record.towns else "held out",
-                lead,
-                "all year" if record.towns else period.time_of_year,
-                years,
-                *counts,
-                quoted,
-                record.skilled,
-                card.id,
-                *subject,
-            ]
-        for kind in ("live", "backfill"):
-            for chosen in (*window.leads, None):
-                if rows := verified.get((site.name, station, kind, chosen)):
-                    flagged = track_record.tally([one for one in rows if one.opportunity])
-                    counts = [*_numbers(track_record.tally(rows)), *_numbers(flagged), COIN]
-                    years = f"{rows[0].sst_month.year}–{rows[-1].sst_month.year}"
-                    names = "; ".join(dict.fromkeys(one.origin.model for one in rows))
-                    yield [
-                        *start,
-                        kind,
-                        chosen,
-                        window.name if window.is_named else "all year",
-                        years,
-                        *counts,
-                        None,
-                        None,
-                        names,
-                        *subject,
-                    ]
+            kind = "towns" if record.towns else "held out"
+            season = "all year" if record.towns else period.time_of_year
+            yield [*start, kind, lead, season, years, *counts, quoted, record.skilled, card.id, *subject]
+        season = window.name if window.is_named else "all year"
+        for kind, chosen in product(("live", "backfill"), (*window.leads, None)):
+            if rows := verified.get((site.name, station, kind, chosen)):
+                flagged = track_record.tally([row for row in rows if row.opportunity])
+                counts = [*_numbers(track_record.tally(rows)), *_numbers(flagged), COIN]
+                years = f"{rows[0].sst_month.year}–{rows[-1].sst_month.year}"
+                models = "; ".join(dict.fromkeys(row.origin.model for row in rows))
+                yield [*start, kind, chosen, season, years, *counts, None, None, models, *subject]

@@ -43,23 +43,17 @@ def _breakdown(groups: dict[str, Cases]) -> Breakdown:
             baseline = seasonal.skill_scores(seasonal.references(cases)["Trend"])
             counts = {"forecasts": len(cases["sd"]), "flagged": int(cases["opportunity"].sum())}
             scores = seasonal.skill_scores(cases) | seasonal.flag_scores(cases)
-            rows.append(
-                {
-                    "name": name,
-                    **counts,
-                    **scores,
-                    **{f"trend_{key}": baseline[key] for key in ("rpss", "hss")},
-                }
-            )
+            of_trend = {f"trend_{key}": baseline[key] for key in ("rpss", "hss")}
+            rows.append({"name": name, **counts, **scores, **of_trend})
     return rows
 
 
 def _by_season(cases: Cases) -> dict[Window, Cases]:
     centre = (cases["sst_month"] + cases["lead"]) % 12
-    keys = np.unique(12 * cases["window"] + centre)
+    keys = 12 * cases["window"] + centre
     return {
-        Period.centred(own, months).season: select(cases, (cases["window"] == months) & (centre == own))
-        for months, own in (divmod(key, 12) for key in keys.tolist())
+        Period.centred(key % 12, key // 12).season: select(cases, keys == key)
+        for key in np.unique(keys).tolist()
     }
 
 
@@ -68,23 +62,22 @@ def _breakdowns(
 ) -> dict[str, Breakdown]:
     """By the word that follows 'By'. All but the first are for the headline lead."""
     cases = by_lead[lead]
+    by_season = {season.name: group for season, group in _by_season(cases).items()}
     groups = {
-        "lead": {f"Lead {one}": own for one, own in by_lead.items()},
-        "month" if hindcast.window == MONTH else "season": {
-            one.name: own for one, own in _by_season(cases).items()
-        },
+        "lead": {f"Lead {number}": group for number, group in by_lead.items()},
+        "month" if hindcast.window == MONTH else "season": by_season,
     }
     if not hindcast.is_cross_validated:
-        age = (cases["sst_month"] - cases["refit"]) // 60
+        age = (cases["sst_month"] - cases["refit"]) // (5 * 12)
         groups["years since the fit"] = {
-            f"{5 * one} to {5 * one + 5}": select(cases, age == one) for one in np.unique(age)
+            f"{5 * step} to {5 * step + 5}": select(cases, age == step) for step in np.unique(age)
         }
     if np.isfinite(cases["site_lat"]).all():
         tropical = abs(cases["site_lat"]) < TROPICS_DEGREES
         groups["zone"] = {"Tropics": select(cases, tropical), "Extratropics": select(cases, ~tropical)}
     if len(sites) <= MOST_LISTED:
         groups["site"] = {site: select(cases, cases["position"] == at) for at, site in enumerate(sites)}
-    return {name: _breakdown(own) for name, own in groups.items()}
+    return {name: _breakdown(by_name) for name, by_name in groups.items()}
 
 
 def _mapped_seasons(cases: Cases, window: Window, domain: Domain) -> dict[Window, Cases]:
@@ -92,16 +85,20 @@ def _mapped_seasons(cases: Cases, window: Window, domain: Domain) -> dict[Window
     if np.isfinite(domain.lat).sum() < FEWEST_MAPPED and not domain.is_region.any():
         return {}
     return {
-        one: own for one, own in _by_season(cases).items() if window.is_named or one.centres[0] in _QUARTERS
+        season: group
+        for season, group in _by_season(cases).items()
+        if window.is_named or season.centres[0] in _QUARTERS
     }
 
 
 def _gain_maps(by_lead: dict[int, Cases], lead: int, window: Window, domain: Domain) -> dict[str, Any]:
     """Each picture with its key, by title."""
     seasons = _mapped_seasons(by_lead[lead], window, domain)
+    groups = {f"Lead {lead}, {season.name}": cases for season, cases in seasons.items()}
+    if seasons and not window.is_named:
+        groups = {f"Lead {number}, all year": cases for number, cases in by_lead.items()} | groups
     drawn = {}
-    groups = {f"Lead {one}, all year": own for one, own in by_lead.items() if seasons and not window.is_named}
-    for title, cases in (groups | {f"Lead {lead}, {one.name}": own for one, own in seasons.items()}).items():
+    for title, cases in groups.items():
         errors, baseline = (
             np.bincount(cases["position"], term, len(domain)) for term in seasonal.crps_terms(cases)
         )
@@ -122,10 +119,9 @@ def _by_site_and_season(cases: Cases, window: Window, observed: Observed, folder
     seasons = _mapped_seasons(cases, window, observed.domain)
 
     def drawn(season: Window, score: by_site.Score) -> tuple[bytes, legends.Shading, str]:
-        own = season_scores.in_window(scores, season)
-        return *season_scores.draw(own, score, observed.domain), season_scores.medians(
-            own, score, observed.predictand
-        )
+        of_season = season_scores.in_window(scores, season)
+        picture, key = season_scores.draw(of_season, score, observed.domain)
+        return picture, key, season_scores.medians(of_season, score, observed.predictand)
 
     return {
         "seasons": [season.name for season in _by_season(cases)],
@@ -151,34 +147,49 @@ def _write_table(path: Path, columns: Sequence[str], rows: Iterable[Sequence[Any
     files.write(path, "".join(as_csv(table, for_excel=True)))
 
 
+def _beside(cases: Cases, *rivals: str) -> dict[str, Cases]:
+    by_name = seasonal.references(cases)
+    return {"Tidings": cases} | {name: by_name[name] for name in rivals}
+
+
 def _events(cases: Cases, predictand: Predictand, folder: Path) -> list[dict[str, Any]]:
     """Reliability and ROC for the side of the baseline and for each tercile, as pictures and as CSV."""
     names = (wording.above_baseline(predictand), *wording.terciles(predictand))
-    rivals = seasonal.references(cases)
-    forecasts = {"Tidings": cases} | {name: rivals[name] for name in _PLOTTED_REFERENCES}
-    if predictand.has_trend:
-        forecasts["Trend"] = rivals["Trend"]
+    forecasts = _beside(cases, *_PLOTTED_REFERENCES, *(["Trend"] if predictand.has_trend else []))
     events = {
-        name: [seasonal.above_baseline(own), *seasonal.tercile_events(own)] for name, own in forecasts.items()
+        name: [seasonal.above_baseline(rival), *seasonal.tercile_events(rival)]
+        for name, rival in forecasts.items()
     }
     sections = []
     bin_rows = []
     area_rows = []
     for at, name in enumerate(names):
         bins = seasonal.reliability(cases, events["Tidings"][at])
-        rocs = {forecast: seasonal.roc(cases, own[at]) for forecast, own in events.items()}
+        rocs = {forecast: seasonal.roc(cases, its_events[at]) for forecast, its_events in events.items()}
         areas = {forecast: area for forecast, (_, _, area) in rocs.items()}
         curves = charts.roc({forecast: roc[:2] for forecast, roc in rocs.items()})
         sections.append(
             {"name": name, "reliability": charts.reliability(bins, name), "roc": curves, "areas": areas}
         )
-        bin_rows += [(name, one.x, *one.y, one.size) for one in bins]
+        bin_rows += [(name, step.x, *step.y, step.size) for step in bins]
         area_rows += [(name, forecast, *area, len(cases["sd"])) for forecast, area in areas.items()]
     _write_table(
         folder / "reliability.csv", ("event", "chance", "frequency", "low", "high", "count"), bin_rows
     )
     _write_table(folder / "roc.csv", ("event", "forecast", "area", "low", "high", "count"), area_rows)
     return sections
+
+
+def _comparisons(by_lead: dict[int, Cases], folder: Path) -> dict[int, Comparison]:
+    """For each lead that had guidance. They are also written as CSV."""
+    comparisons = {
+        lead: comparison for lead, cases in by_lead.items() if (comparison := Comparison.of(cases))
+    }
+    if rows := [(lead, *row) for lead, comparison in comparisons.items() for row in comparison.rows()]:
+        _write_table(
+            folder / "predictors.csv", ("lead", "forecast", "score", *Estimate._fields, "count"), rows
+        )
+    return comparisons
 
 
 def write(
@@ -200,14 +211,13 @@ def write(
     cases = by_lead[lead]
     tables = _breakdowns(by_lead, lead, hindcasts[0], observed.sites)
     card = scorecard.of_cases(cases)
-    rivals = seasonal.references(cases)
     quoted = seasonal.quoted_against_verified(cases)
     scores = [list(row.values())[1:] for row in scorecard.as_rows({"hindcast": card})]
     _write_table(folder / "scores.csv", scorecard.COLUMNS[1:], scores)
     _write_table(
         folder / "flags.csv",
         ("quoted", "verified", "low", "high", "count"),
-        [(one.x, *one.y, one.size) for one in quoted],
+        [(step.x, *step.y, step.size) for step in quoted],
     )
     for name, rows in tables.items():
         _write_table(
@@ -220,18 +230,13 @@ def write(
                 if isinstance(score, Estimate)
             ],
         )
-    ranked = {"Tidings": cases} | {name: rivals[name] for name in _PLOTTED_REFERENCES}
+    ranked = _beside(cases, *_PLOTTED_REFERENCES)
     accuracy = charts.accuracy(
-        {name: seasonal.accuracy_by_confidence(own) for name, own in ranked.items()},
+        {name: seasonal.accuracy_by_confidence(rival) for name, rival in ranked.items()},
         {f"Always {predictand.sides[1]}": card.flags["always_warm"].value},
         baseline=predictand.baseline,
     )
-    comparisons = {one: found for one, own in by_lead.items() if (found := Comparison.of(own))}
-    if comparisons:
-        compared = [(one, *row) for one, found in comparisons.items() for row in found.rows()]
-        _write_table(
-            folder / "predictors.csv", ("lead", "forecast", "score", *Estimate._fields, "count"), compared
-        )
+    comparisons = _comparisons(by_lead, folder)
     is_mapped = bool(comparisons and _mapped_seasons(every, window, observed.domain))
     mapped_lead = window.nearest_lead(comparisons) if is_mapped else None
     page = pages.render(
@@ -244,7 +249,7 @@ def write(
         last=Month(cases["sst_month"].max()),
         lead=lead,
         card=card,
-        periods=listed([one.window.name for one in hindcasts]),
+        periods=listed([hindcast.window.name for hindcast in hindcasts]),
         is_cross_validated=hindcasts[0].is_cross_validated,
         by_site=_by_site_and_season(cases, window, observed, folder),
         quoted=quoted,
