@@ -70,23 +70,15 @@ def backtest(arguments: argparse.Namespace) -> None:
     )
     first, last = backtesting.usual_span(sst, observed)
     span = arguments.first or first, arguments.last or last
-    other_leads = tuple(lead for lead in rule.season.leads if arguments.report and lead not in rule.leads)
+    # A report also shows the other leads, if the span has a year of SST months for them.
+    has_other_leads = arguments.report and span[1] - span[0] > 10
+    other_leads = tuple(lead for lead in rule.season.leads if has_other_leads and lead not in rule.leads)
+    known = backtesting.Records(sst, observed, reports, plan.guidance)
     with workers(home, recipe.refit_workers) as mapper:
-        job = backtesting.Job(
-            home,
-            backtesting.Records(sst, observed, reports, plan.guidance),
-            recipe,
-            span,
-            arguments.refit_years,
-            mapper,
-        )
-        found = job.of_rule(rule)
-        others = (
-            job.of_rules([rule._replace(leads=other_leads)])[0]
-            if other_leads and span[1] - span[0] > 10
-            else None
-        )
-    report = Report(rule, found, home.settings.units)
+        job = backtesting.Job(home, known, recipe, span, arguments.refit_years, mapper)
+        result = job.of_rule(rule)
+        others = job.of_rules([rule._replace(leads=other_leads)])[0] if other_leads else None
+    report = Report(rule, result, home.settings.units)
     if form == "table":
         output.deliver(report.as_text(), arguments.out)
     else:
@@ -101,7 +93,7 @@ def backtest(arguments: argparse.Namespace) -> None:
         report.write(page, None if isinstance(others, InputError) else others, credits)
         log.info("The report is %s", page)
     if arguments.trigger:
-        triggers.keep_backtest(home.database, rule, found.as_json())
+        triggers.keep_backtest(home.database, rule, result.as_json())
         log.info("This is now the past record that the trigger quotes.")
 
 

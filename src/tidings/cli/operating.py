@@ -19,9 +19,8 @@ log = logging.getLogger(__name__)
 def send(arguments: argparse.Namespace) -> None:
     """Send or preview a month's bulletin.
 
-    It goes to the recipients who lack it, as does any correction, withdrawal or alert that they are owed. One
-    named
-    with --to, or all with --again, get the current revision once more."""
+    It goes to the recipients who lack it, as does any correction, withdrawal or alert that they are owed.
+    One named with --to, or all with --again, get the current revision once more."""
     from tidings.delivery import posting, sending
 
     home = options.home(arguments, create=False)
@@ -71,7 +70,7 @@ def withdraw(arguments: argparse.Namespace) -> None:
     predictand = arguments.predictand and arguments.predictand.name
     withdrawn = corrections.withdraw(home, arguments.month, arguments.reason, arguments.revision, predictand)
     bulletin_files.after_change(home, [arguments.month])
-    for revision in sorted(withdrawn, key=lambda one: one.number):
+    for revision in sorted(withdrawn, key=lambda revision: revision.number):
         print(f"Withdrew revision {revision.number} of {revision.label}, from {revision.source}.")
     _say_who_is_told(home, arguments.month)
 
@@ -97,7 +96,7 @@ def release(arguments: argparse.Namespace) -> None:
     released = corrections.release(home, arguments.month, arguments.revision, predictand)
     bulletin_files.after_change(home, [arguments.month])
     edition = standing.edition(queries.of_month(home.database, arguments.month, predictand=None))
-    current = {one.predictand: one.number for one in edition}
+    current = {revision.predictand: revision.number for revision in edition}
     for revision in released:
         print(f"Released revision {revision.number} of {revision.label}.")
         if revision.trial:
@@ -106,7 +105,7 @@ def release(arguments: argparse.Namespace) -> None:
             print(
                 f"Revision {later} stays current, so readers do not get this one. To go back, withdraw that."
             )
-    if any(current.get(one.predictand) == one.number for one in released):
+    if any(current.get(revision.predictand) == revision.number for revision in released):
         print(bulletin_files.current(home, arguments.month))
         _say_who_is_told(home, arguments.month)
 
@@ -115,13 +114,8 @@ def serve(arguments: argparse.Namespace) -> None:
     """Run the scheduled service, with Prefect's server and the web pages."""
     from tidings.flows import supervisor
 
-    supervisor.serve(
-        options.home(arguments),
-        arguments.host,
-        arguments.port,
-        arguments.prefect_host,
-        arguments.prefect_port,
-    )
+    home = options.home(arguments)
+    supervisor.serve(home, arguments.host, arguments.port, arguments.prefect_host, arguments.prefect_port)
 
 
 def web(arguments: argparse.Namespace) -> None:
@@ -142,24 +136,18 @@ def status(arguments: argparse.Namespace) -> int:
     home = Home(getattr(arguments, "home", None), create=False)
     try:
         _ = home.settings
-        found = list(findings(home, probe=arguments.probe))
+        results = list(findings(home, probe=arguments.probe))
     except InputError as error:
         if not arguments.json:
             raise
-        found = [Finding("Settings", str(error), True)]
-    is_well = not any(one.needs_person for one in found)
+        results = [Finding("Settings", str(error), True)]
+    is_well = not any(finding.needs_person for finding in results)
     if arguments.json:
-        print(
-            json.dumps(
-                {"ok": is_well, "findings": [one._asdict() for one in found]}, indent=2, ensure_ascii=False
-            )
-        )
+        report = {"ok": is_well, "findings": [finding._asdict() for finding in results]}
+        print(json.dumps(report, indent=2, ensure_ascii=False))
     else:
-        print(
-            "\n".join(
-                aligned([("ATTENTION" if one.needs_person else "ok", one.topic, one.text) for one in found])
-            )
-        )
+        rows = [("ATTENTION" if needs_person else "ok", topic, text) for topic, text, needs_person in results]
+        print("\n".join(aligned(rows)))
     return 0 if is_well else 1
 
 
@@ -193,14 +181,14 @@ def declare(commands: options.Commands) -> None:
     parser.add_argument("--out", type=Path, required=True, metavar="FILE", help="a .html or .pdf file")
     options.sites(parser, "a site to report, instead of the configured ones")
 
-    back = options.command(commands, "withdraw", withdraw)
-    out = options.command(commands, "release", release)
-    for parser in (back, out):
+    withdrawing = options.command(commands, "withdraw", withdraw)
+    releasing = options.command(commands, "release", release)
+    for parser in (withdrawing, releasing):
         parser.add_argument("month", type=options.month, metavar="MONTH", help="the SST month, as YYYY-MM")
         options.predictand(parser, default_is_all=True)
-    back.add_argument("--reason", required=True, metavar="TEXT", help="what readers are told")
-    options.revision(back, "(default: all that are issued or held)")
-    options.revision(out, "also restores a withdrawn revision (default: the one that is held)")
+    withdrawing.add_argument("--reason", required=True, metavar="TEXT", help="what readers are told")
+    options.revision(withdrawing, "(default: all that are issued or held)")
+    options.revision(releasing, "also restores a withdrawn revision (default: the one that is held)")
 
     port = options.whole(1, 65535)
     service = options.command(commands, "serve", serve)

@@ -70,8 +70,8 @@ def skill(arguments: argparse.Namespace) -> None:
 
     The record is how often its forecasts had the right side of the baseline: in held-out years, at the time
     of year of the newest forecast, and as verified since. The scores are RPSS, ROC area and correlation, by
-    season.
-    A file holds the record, or with --by-season the scores. With --out FILE.png, one score is mapped."""
+    season. A file holds the record, or with --by-season the scores. With --out FILE.png, one score is
+    mapped."""
     from tidings.publish.exports import tables, workbooks
     from tidings.publish.reports import season_scores, site_skill
     from tidings.reading import forecasts as reading
@@ -84,31 +84,26 @@ def skill(arguments: argparse.Namespace) -> None:
         arguments.month, arguments.predictand.name, model=arguments.model, for_readers=True, or_earlier=True
     )
     if out and out.suffix.lower() == ".png":
-        (score,) = (one for one in SCORES if one.name == arguments.score)
+        (score,) = (score for score in SCORES if score.name == arguments.score)
         output.deliver(site_skill.draw(reading.issue(home, choice), arguments.window, score), out)
         return
     form = output.chosen_format(arguments)
     names.add_configured_sites(home)
-    found = reading.issues_covering(home, choice, arguments.site)
+    covered = reading.issues_covering(home, choice, arguments.site)
     if form != "table":
-        read, about = (
-            (site_skill.by_season, season_scores.ABOUT)
-            if arguments.by_season
-            else (site_skill.table, site_skill.ABOUT)
-        )
-        table = read(found, arguments.window)
-        output.deliver(
-            workbooks.of_table(table, "Skill", about)
-            if form == "xlsx"
-            else output.as_lines(table, form, out),
-            out,
-        )
+        read = site_skill.by_season if arguments.by_season else site_skill.table
+        table = read(covered, arguments.window)
+        if form == "xlsx":
+            about = season_scores.ABOUT if arguments.by_season else site_skill.ABOUT
+            output.deliver(workbooks.of_table(table, "Skill", about), out)
+        else:
+            output.deliver(output.as_lines(table, form, out), out)
         return
-    scores = season_scores.in_brief(site_skill.by_season(found, arguments.window))
+    scores = season_scores.in_brief(site_skill.by_season(covered, arguments.window))
     lines = list(tables.as_text(scores, "There are no scores by season."))
     lines += [f"{season_scores.KEY_IN_BRIEF}\n"] if scores.rows else []
     if not arguments.by_season:
-        record = site_skill.in_brief(site_skill.table(found, arguments.window))
+        record = site_skill.in_brief(site_skill.table(covered, arguments.window))
         lines = [*tables.as_text(record, "No forecasts match."), "\n", *lines]
     output.deliver(lines, out)
 
@@ -150,18 +145,12 @@ def draw_map(arguments: argparse.Namespace) -> None:
     thresholds = typed.parsed(issue.model.card.quantity, home.settings.units)
     if thresholds and ".tsv" in suffixes:
         raise InputError(_ONLY_TERCILES)
-    name = [
-        str(revision.month),
-        revision.predictand,
-        f"r{revision.number}",
-        _in_a_name(window),
-        f"lead{horizon.lead}",
-    ]
-    name += [file_stem(str(one)) for one in thresholds] or [arguments.layer]
+    name = [str(revision.month), revision.predictand, f"r{revision.number}"]
+    name += [_in_a_name(window), f"lead{horizon.lead}"]
+    name += [file_stem(str(threshold)) for threshold in thresholds] or [arguments.layer]
     name += [country.code] if country else []
-    for out, suffix in zip(
-        arguments.out or [home.path / "maps" / f"{'_'.join(name)}.png"], suffixes, strict=True
-    ):
+    paths = arguments.out or [home.path / "maps" / f"{'_'.join(name)}.png"]
+    for out, suffix in zip(paths, suffixes, strict=True):
         if suffix == ".nc":
             output.deliver(cf.encode(issue.grid(window, typed)), out)
         elif suffix == ".tsv":
@@ -222,7 +211,8 @@ def explain(arguments: argparse.Namespace) -> None:
     amounts = Amounts.of(predictand, home.settings.units)
     amounts = amounts._replace(digits=amounts.digits + 1)
     leading = "; ".join(f"{source} {amounts.change(share)}" for source, share in shares) or "no signal"
-    subject = site.name if outlook.title == predictand.title else f"{outlook.area_title}, for {site.name}"
+    is_its_areas = outlook.site.stand_in and outlook.site.area and not outlook.site.station
+    subject = f"{outlook.area_title}, for {site.name}" if is_its_areas else site.name
     log.info("%s, %s: %s. Relevance is not causation.", subject, issue.period(horizon).name, leading)
     output.deliver(
         as_netcdf(relevance) if is_netcdf else outlook.relevance_map(horizon, arguments.rule, alone=True), out
@@ -264,25 +254,25 @@ def declare(commands: options.Commands) -> None:
     options.thresholds(parser, "add the chance of")
     options.base(parser)
 
-    record = options.command(commands, "skill", skill)
-    area = options.command(commands, "map", draw_map)
-    _table_options(record, "table", "csv", "json", "xlsx")
-    record.add_argument(
+    skill_parser = options.command(commands, "skill", skill)
+    map_parser = options.command(commands, "map", draw_map)
+    _table_options(skill_parser, "table", "csv", "json", "xlsx")
+    skill_parser.add_argument(
         "--by-season", action="store_true", help="only the table of scores, by site and season"
     )
-    record.add_argument(
+    skill_parser.add_argument(
         "--score",
         type=str.lower,
         choices=("rpss", "roc_area", "correlation"),
         default="rpss",
         help="for a map (default: rpss)",
     )
-    for parser in (record, area):
+    for parser in (skill_parser, map_parser):
         parser.add_argument(
             "--month", type=options.month, metavar="YYYY-MM", help="the SST month (default: the newest)"
         )
-    _picture_options(area, "3 for seasons, 1 for months")
-    area.add_argument(
+    _picture_options(map_parser, "3 for seasons, 1 for months")
+    map_parser.add_argument(
         "--out",
         type=Path,
         action="append",
@@ -290,9 +280,11 @@ def declare(commands: options.Commands) -> None:
         metavar="FILE",
         help="a .png, .nc or CPT's .tsv; repeatable (default: in maps/ in the home)",
     )
-    options.thresholds(area, "map the chance of")
-    area.add_argument("--layer", type=str.lower, choices=("outlook", "signal", "skill"), default="outlook")
-    area.add_argument(
+    options.thresholds(map_parser, "map the chance of")
+    map_parser.add_argument(
+        "--layer", type=str.lower, choices=("outlook", "signal", "skill"), default="outlook"
+    )
+    map_parser.add_argument(
         "--country", metavar="NAME", help="show this country, instead of the model's whole area"
     )
 

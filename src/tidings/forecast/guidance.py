@@ -81,8 +81,8 @@ class Source:
         return Climate(*(table[self.channels.index(Channel.of(run))] for table in self.climate))
 
     def checked(self, run: Run, files: Sequence[Guidance]) -> np.ndarray | Message:
-        """The run's map from its model's files, or why there is none."""
-        if not (file := first_with(run, files)):
+        """The run's map from those of the files that are this model's, or why there is none."""
+        if not (file := first_with(run, [file for file in files if file.name == self.name])):
             return Message.of(Code.GUIDANCE_ABSENT, start=run.start.name)
         if file.grid != self.grid:
             return Message.of(Code.GUIDANCE_REGRIDDED, now=file.grid, before=self.grid)
@@ -193,9 +193,8 @@ class Guided:
         """The sound maps among the files, for these SST months."""
         maps = {}
         for source in self.sources:
-            own = [file for file in files if file.name == source.name]
             runs = {run for month in months for run in self.wanted(source, Month(month))}
-            results = ((run, source.checked(run, own)) for run in runs)
+            results = ((run, source.checked(run, files)) for run in runs)
             maps[source.name] = {run: values for run, values in results if isinstance(values, np.ndarray)}
         return maps
 

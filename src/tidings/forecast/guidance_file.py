@@ -26,7 +26,9 @@ def encode(guided: Guided) -> xr.Dataset:
             **{name: ((channel, lat, lon), table) for name, table in source.climate._asdict().items()},
         }
         variables |= {f"source{at}_{name}": table for name, table in tables.items()}
-    sources = [{"name": one.name, "grid": one.grid, "channels": one.channels} for one in guided.sources]
+    sources = [
+        {"name": source.name, "grid": source.grid, "channels": source.channels} for source in guided.sources
+    ]
     return xr.Dataset(
         variables, attrs={"guidance_sources": json.dumps(sources), "guidance_sets": json.dumps(guided.sets)}
     )

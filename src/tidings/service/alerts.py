@@ -51,9 +51,8 @@ def _tell(
         if bulletin := preview and preview():
             text += f"\n\n{bulletin.text(brief=not contact.email)}"
         if contact.email:
-            mail.send(
-                home, mail.compose(mail.settings_of(home).sender, contact.email, subject, text, bulletin)
-            )
+            sender = mail.settings_of(home).sender
+            mail.send(home, mail.compose(sender, contact.email, subject, text, bulletin))
         else:
             chat.send(str(contact.url_env), subject, text)
     except UnconfirmedError as error:
@@ -89,11 +88,11 @@ def if_observations_refused(home: Home, downloads: Sequence[str]) -> None:
             home, "a download of observations was refused", text, once_per=f"{refusal} {Month.current()}"
         )
     stored = rejected_months.listed(home.database)
-    for predictand in dict.fromkeys(one.predictand for one in stored):
-        rejected = [one for one in stored if one.predictand == predictand]
+    for predictand in dict.fromkeys(entry.predictand for entry in stored):
+        rejected = [entry for entry in stored if entry.predictand == predictand]
         text = "\n\n".join([*map(str, rejected[-MOST_MONTHS_NAMED:]), status.ADVICE_ON_REJECTED_MONTHS])
         subject = f"the observed {predictand} of {rejected[-1].month} was rejected"
-        tell_operator(home, subject, text, once_per=f"{predictand} {[one.month for one in rejected]}")
+        tell_operator(home, subject, text, once_per=f"{predictand} {[entry.month for entry in rejected]}")
 
 
 def if_not_issued(home: Home) -> None:
@@ -118,13 +117,13 @@ def ask_for_approval(home: Home) -> None:
             lambda: home.settings.approver or home.settings.operator,
             f"the outlook from {first.month.name} is {'still ' if reminders else ''}awaiting approval",
             f"To approve it, run `tidings release {first.month}`. Until then it goes to nobody else.",
-            f"{first.month} {[one.key for one in revisions]} {reminders}",
+            f"{first.month} {[revision.key for revision in revisions]} {reminders}",
             partial(_preview, home, revisions),
         )
 
 
 def _preview(home: Home, revisions: Sequence[Revision]) -> Bulletin:
-    return Bulletin([Issue(home, one) for one in revisions])
+    return Bulletin([Issue(home, revision) for revision in revisions])
 
 
 def heartbeat() -> None:

@@ -64,10 +64,10 @@ class Job(NamedTuple):
     mapper: hindcast.Mapper = map
 
     def of_rule(self, rule: Rule) -> Backtest:
-        (found,) = self.of_rules([rule])
-        if isinstance(found, InputError):
-            raise found
-        return found
+        (result,) = self.of_rules([rule])
+        if isinstance(result, InputError):
+            raise result
+        return result
 
     def of_rules(self, rules: Sequence[Rule]) -> list[Backtest | InputError]:
         """Each rule's past, or why it has none. They share the fits, so they must be of one predictand."""
@@ -179,10 +179,8 @@ class _Fit:
         usual = self._of_area([12 * year + period.centre % 12 for year in station.normal_years])
         if np.isnan(usual).all():
             raise InputError("The record has none of the years of the station's normal.")
-        return float(
-            downscaling.climate_of([station], [period], self.area.predictand).normal.item()
-            - np.nanmean(usual)
-        )
+        normal = downscaling.climate_of([station], [period], self.area.predictand).normal.item()
+        return float(normal - np.nanmean(usual))
 
     def _case(self, month: Month, horizon: Horizon, fields: dict[str, float]) -> Case:
         period = horizon.period(month)
@@ -208,17 +206,16 @@ class _Fit:
             odds = Distributions.of(fields, predictand).odds(threshold)
         if np.isnan(odds.chance):
             if threshold.is_relative:
-                raise InputError(
-                    f"{self.rule.season.name} usually has too little there to take a share of. Give an "
-                    "amount."
-                )
+                season = self.rule.season.name
+                raise InputError(f"{season} usually has too little there to take a share of. Give an amount.")
             raise InputError(
                 "The record has only anomalies. Give a percentile, or a departure from the normal."
             )
         level = round(float(odds.value + normal), 4)
         seen = None if np.isnan(observed) else round(float(observed), 4)
         was_bad = None if seen is None else threshold.is_passed(seen, level)
-        chance, usual = (round(float(one), 6) for one in (odds.chance, odds.usual_chance))
+        chance = round(float(odds.chance), 6)
+        usual = round(float(odds.usual_chance), 6)
         return Case(month, period, level, chance, usual, seen, was_bad)
 
 
@@ -230,8 +227,8 @@ def _as_known_by(last: Month, station: Station, reports: Measured, rule: Rule) -
     is_whole = np.isfinite(values).all(1)
     if is_whole.sum() < FEWEST_STATION_YEARS:
         raise InputError(
-            f"The station {station.id} needs {FEWEST_STATION_YEARS} whole seasons of reports from before a "
-            "fit."
+            f"The station {station.id} needs {FEWEST_STATION_YEARS} whole seasons of reports "
+            "from before a fit."
         )
     values = values[is_whole]
     years = [season.centre.year for season, whole in zip(seasons, is_whole, strict=True) if whole]

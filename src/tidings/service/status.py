@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import timedelta
 from itertools import groupby
+from pathlib import Path
 from typing import Any
 
 from sqlalchemy import Row, func, select
@@ -33,16 +34,16 @@ ADVICE_ON_REJECTED_MONTHS = "Check the source. Each poll looks again, and uses t
 def _newest(home: Home) -> list[Revision]:
     """The revisions of the newest month that the service has dealt with."""
     stored = queries.of_the_service(home.database)
-    return [one for one in stored if one.month == stored[-1].month]
+    return [revision for revision in stored if revision.month == stored[-1].month]
 
 
 def _cards_in_service(home: Home) -> list[cards.Card]:
     """One that cannot be read is a finding of its own."""
-    found = []
+    readable = []
     for predictand in registry.predictands_in_service(home):
         with suppress(TidingsError):
-            found.append(cards.read_card(registry.in_service(home, predictand, checked=False)))
-    return found
+            readable.append(cards.read_card(registry.in_service(home, predictand, checked=False)))
+    return readable
 
 
 def overdue(home: Home) -> str | None:
@@ -51,7 +52,9 @@ def overdue(home: Home) -> str | None:
         return None
     in_service = _cards_in_service(home)
     later = newest[0].month.plus(1).through(newest[0].month + 12)
-    awaited = next((one for one in later if any(card.forecasts_from(one) for card in in_service)), later[0])
+    awaited = next(
+        (month for month in later if any(card.forecasts_from(month) for card in in_service)), later[0]
+    )
     deadline = awaited.plus(1).day(home.settings.schedule.overdue_day)
     if months.now() < deadline:
         return None
@@ -60,19 +63,22 @@ def overdue(home: Home) -> str | None:
 
 def _awaiting_release(home: Home, *, for_approval: bool) -> list[list[Revision]]:
     """For each month that has any, the revisions that are held for approval, or those held for a doubt."""
-    by_month = groupby(queries.revisions(home.database, predictand=None), lambda one: one.month)
+    by_month = groupby(queries.revisions(home.database, predictand=None), lambda revision: revision.month)
     waiting = (standing.all_awaiting_release(list(revisions)) for _, revisions in by_month)
-    chosen = ([one for one in own if one.awaits_approval == for_approval] for own in waiting)
+    chosen = (
+        [revision for revision in of_month if revision.awaits_approval == for_approval]
+        for of_month in waiting
+    )
     return [revisions for revisions in chosen if revisions]
 
 
 def held(home: Home) -> list[str]:
     """Says so for each month that is held because its SST is in doubt."""
     return [
-        f"The forecast from {one.label} is held, because {one.reason}. Check its SST. Then run "
-        f"`tidings release {one.month}`, or `tidings withdraw {one.month} --predictand {one.predictand} "
-        f"--revision {one.number} --reason TEXT`."
-        for one, *_ in _awaiting_release(home, for_approval=False)
+        f"The forecast from {first.label} is held, because {first.reason}. Check its SST. Then run "
+        f"`tidings release {first.month}`, or `tidings withdraw {first.month} "
+        f"--predictand {first.predictand} --revision {first.number} --reason TEXT`."
+        for first, *_ in _awaiting_release(home, for_approval=False)
     ]
 
 
@@ -90,25 +96,29 @@ def _sst(home: Home) -> Iterator[Finding]:
     current = next(iter(standing.edition(newest)), None)
     shown = current or newest[0]
     source = f"{shown.source} (a fallback)" if shown.fallback else shown.source
-    yield Finding(
-        "SST", f"The newest month is {shown.month}, from {source}. {late or ''}".strip(), bool(late)
-    )
+    text = f"The newest month is {shown.month}, from {source}. {late or ''}"
+    yield Finding("SST", text.strip(), bool(late))
     histories = events.of_month(home.database, shown.month)
     for withdrawal in events.withdrawals(histories):
         text = f"The {withdrawal.predictand} forecast from the SST of {shown.month} was withdrawn"
-        yield Finding(
-            "Forecast", f"{text}: {str(withdrawal.reason).rstrip('.')}. Nothing has replaced it.", True
-        )
+        reason = str(withdrawal.reason).rstrip(".")
+        yield Finding("Forecast", f"{text}: {reason}. Nothing has replaced it.", True)
     if shown.state == "withdrawn" and not histories:  # it was held, and never published
         yield Finding("Forecast", f"{standing.why_not_shown(newest)} Nothing has replaced it.", True)
     if current and current.withheld:
         yield Finding("Flags", f"Withheld, because {current.withheld}.", not current.changed_at)
-    for revision in standing.edition(newest):
+
+
+def _guidance(home: Home) -> Iterator[Finding]:
+    for revision in standing.edition(_newest(home)):
         is_expected = bool(home.settings.guidance_of(PREDICTANDS[revision.predictand]))
-        for name, _, fault in (use for use in revision.guidance if use.fault):
-            yield Finding(
-                "Guidance", f"{revision.label} was made without {name}, because {fault}.", is_expected
-            )
+        for name, _, fault in revision.guidance:
+            if fault:
+                text = f"{revision.label} was made without {name}, because {fault}."
+                yield Finding("Guidance", text, is_expected)
+
+
+def _unreleased(home: Home) -> Iterator[Finding]:
     for first, *_ in awaiting_approval(home):
         text = f"{first.month} is awaiting approval since {first.issued_at:%Y-%m-%d}."
         is_late = months.now() - first.issued_at > APPROVAL_IS_LATE_AFTER
@@ -132,9 +142,8 @@ def _observations(home: Home) -> Iterator[Finding]:
     if last_centres := dict(map(tuple, home.database.rows(query))):
         for card in _cards_in_service(home):
             if card.predictand in last_centres and card.runs_all_year:
-                yield _reach(
-                    "Observations", card.predictand, Month.parse(last_centres[card.predictand]).plus(1)
-                )
+                last = Month.parse(last_centres[card.predictand]).plus(1)
+                yield _reach("Observations", card.predictand, last)
         return
     span = queries.month_span(home.database)
     runs_all_year = any(card.runs_all_year for card in _cards_in_service(home))
@@ -179,8 +188,10 @@ def _stations(home: Home) -> Iterator[Finding]:
 def _rejected_observations(home: Home) -> Iterator[Finding]:
     """An old month weighs little in a forecast, so it needs nobody."""
     rejected = rejected_months.listed(home.database)
-    for one in rejected[-3:]:
-        yield Finding("Observations", f"{one} {ADVICE_ON_REJECTED_MONTHS}", not _is_stale(one.month))
+    for rejection in rejected[-3:]:
+        yield Finding(
+            "Observations", f"{rejection} {ADVICE_ON_REJECTED_MONTHS}", not _is_stale(rejection.month)
+        )
     if len(rejected) > 3:
         yield Finding("Observations", f"{len(rejected) - 3} earlier months are not used either.")
 
@@ -213,26 +224,26 @@ def _model(home: Home) -> Iterator[Finding]:
     for text in additions.advice(home):
         yield Finding("Model", text)
     reasons = {retraining.skip_reason(home, predictand) for predictand in predictands}
-    text = (
-        f"Skipped, because {reasons.pop()}."
-        if len(reasons) == 1 and None not in reasons
-        else "At the service's first start, then yearly."
-    )
-    yield Finding("Retraining", text)
+    if len(reasons) == 1 and None not in reasons:
+        yield Finding("Retraining", f"Skipped, because {reasons.pop()}.")
+    else:
+        yield Finding("Retraining", "At the service's first start, then yearly.")
+
+
+def _has_content(file: Path) -> bool:
+    return file.is_file() and file.stat().st_size > 0
 
 
 def _files(home: Home) -> Iterator[Finding]:
     stored = queries.revisions(home.database, predictand=None)
     parts = (cards.CARD, cards.NETWORK, cards.STATISTICS)
-    paths = {
-        path for one in stored for path in (one.grid, one.recent, *(use.path for use in one.guidance)) if path
-    } | {f"models/{one.model}/{part}" for one in stored for part in parts}
-    lost = sorted(
-        path for path in paths if not ((file := home.path / path).is_file() and file.stat().st_size)
-    )
+    paths = {f"models/{revision.model}/{part}" for revision in stored for part in parts}
+    for revision in stored:
+        paths.update(filter(None, [revision.grid, revision.recent, *(use.path for use in revision.guidance)]))
+    lost = sorted(path for path in paths if not _has_content(home.path / path))
     if lost:
         advice = "Restore them from a backup."
-        if owner := next((one for one in stored if one.grid == lost[0]), None):
+        if owner := next((revision for revision in stored if revision.grid == lost[0]), None):
             advice += f" With the same SST, `{owner.command_to_remake}` also makes that one again."
         yield Finding(
             "Files", f"{len(lost)} of {len(paths)} are missing or empty, such as {lost[0]}. {advice}", True
@@ -247,9 +258,11 @@ def _schedule(home: Home) -> Iterator[Finding]:
     latest = runs.latest(home.database)
     if "serve" not in latest:
         return
+    # One who has since taken to `tidings run` has no use for the service.
+    last_job = max(latest.keys() & {"serve", "poll", "run"}, key=lambda job: latest[job].id)
     if runs.outcome(home, latest["serve"]) == "running":
         yield Finding("Service", f"It is running, and polls at '{schedule.cron}' ({schedule.timezone}).")
-    elif max(latest, key=lambda job: latest[job].id if job in ("serve", "poll", "run") else 0) != "run":
+    elif last_job != "run":
         yield Finding("Service", "It has stopped. Start `tidings serve`.", True)
 
 
@@ -283,13 +296,11 @@ def _backfills(home: Home) -> Iterator[Finding]:
     for run in reversed(runs.of_job(home.database, "backfill")):
         first, last = run.subject.split()
         outcome = runs.outcome(home, run)
-        if outcome not in ("ok", "running") and not any(
-            start <= last and first <= end for start, end in later_spans
-        ):
+        is_redone = any(start <= last and first <= end for start, end in later_spans)
+        if outcome not in ("ok", "running") and not is_redone:
             cause = run.detail.partition("\n")[0].rstrip(":.") or "It was cut short"
-            yield Finding(
-                "Backfill", f"{_when(run)}: {cause}. Run `tidings backfill {run.subject}` again.", True
-            )
+            advice = f"Run `tidings backfill {run.subject}` again."
+            yield Finding("Backfill", f"{_when(run)}: {cause}. {advice}", True)
         later_spans.append([first, last])
 
 
@@ -298,7 +309,7 @@ def _deliveries(home: Home) -> Iterator[Finding]:
         return
     known = [*home.places, *queries.places(home.database)]
     for name in {name for recipient in home.settings.recipients for name in recipient.sites}:
-        queries.find_place(known, name)
+        queries.find_place(known, name)  # raises if a recipient's site is unknown
     labels = {recipient.label for recipient in home.settings.recipients}
     delivered = deliveries.of_month(home.database, month)
     # One message carries every predictand, so the most troubling state speaks for a recipient.
@@ -370,6 +381,8 @@ def _probe_mail(home: Home) -> Iterator[Finding]:
 type Check = Callable[[Home], Iterator[Finding]]
 _CHECKS: dict[str, Check] = {
     "SST": _sst,
+    "Guidance": _guidance,
+    "Approval": _unreleased,
     "Observations": _observations,
     "Stations": _stations,
     "Rejected observations": _rejected_observations,

@@ -36,16 +36,13 @@ def refresh(source: sources.ObservedSource) -> None:
     for run in runs.of_job(home.database, BACKTEST_JOB):
         if now - run.started_at < RETRIED_AFTER:
             fresh.update(run.subject.split())
-    rules = [
-        rule
-        for rule in dict.fromkeys(map(home.settings.rule_of, home.settings.triggers))
-        if rule.key not in fresh
-    ]
+    configured = dict.fromkeys(map(home.settings.rule_of, home.settings.triggers))
+    rules = [rule for rule in configured if rule.key not in fresh]
     for predictand in dict.fromkeys(rule.predictand for rule in rules):
-        own = [rule for rule in rules if rule.predictand == predictand]
+        of_predictand = [rule for rule in rules if rule.predictand == predictand]
         try:
-            with runs.recorded(home, BACKTEST_JOB, " ".join(rule.key for rule in own)):
-                _test(source, predictand, own)
+            with runs.recorded(home, BACKTEST_JOB, " ".join(rule.key for rule in of_predictand)):
+                _test(source, predictand, of_predictand)
         except (TidingsError, OSError) as error:
             log.warning("A trigger could not be back-tested. %s", error)
 
@@ -65,12 +62,11 @@ def _test(source: sources.ObservedSource, predictand: Predictand, rules: Sequenc
     sst = sources.sst_record(home, None, Month.parse(model.card.trained_from))
     with home.lock("training"), workers(home) as mapper:
         span = backtesting.usual_span(sst, observed)
-        results = backtesting.Job(
-            home, backtesting.Records(sst, observed, guidance=guidance), recipe, span, mapper=mapper
-        ).of_rules(rules)
-    for rule, found in zip(rules, results, strict=True):
-        if not isinstance(found, InputError):
-            triggers.keep_backtest(home.database, rule, found.as_json())
-    for found in results:
-        if isinstance(found, InputError):
-            raise found
+        records = backtesting.Records(sst, observed, guidance=guidance)
+        results = backtesting.Job(home, records, recipe, span, mapper=mapper).of_rules(rules)
+    for rule, result in zip(rules, results, strict=True):
+        if not isinstance(result, InputError):
+            triggers.keep_backtest(home.database, rule, result.as_json())
+    for result in results:
+        if isinstance(result, InputError):
+            raise result

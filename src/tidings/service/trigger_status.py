@@ -33,10 +33,8 @@ def findings(home: Home) -> Iterator[Finding]:
             yield Finding(TOPIC, f"{name} cannot be checked. {obstacles[name]}", True)
         elif state.checks:
             verdict = "fires" if state.fires else "does not fire"
-            yield Finding(
-                TOPIC,
-                f"{name} {verdict} for {state.period.name}, by the SST of {state.checks[-1].sst_month}.",
-            )
+            month = state.checks[-1].sst_month
+            yield Finding(TOPIC, f"{name} {verdict} for {state.period.name}, by the SST of {month}.")
         elif not state.is_unknown:
             first = state.rule.sst_months(state.period)[0]
             yield Finding(TOPIC, f"{name} is checked for {state.period.name} from the SST of {first}.")
@@ -56,9 +54,8 @@ def _obstacles(home: Home, states: Sequence[State]) -> Iterator[tuple[str, str]]
         try:
             if predictand not in in_service:
                 raise TidingsError(f"No model of {predictand.name} is in service.")
-            trigger_sites.site_of(
-                state.rule, models.in_folder(registry.in_service(home, predictand, checked=False)), known
-            )
+            model = models.in_folder(registry.in_service(home, predictand, checked=False))
+            trigger_sites.site_of(state.rule, model, known)
         except TidingsError as error:
             yield state.trigger.name, str(error)
 

@@ -69,7 +69,7 @@ def yearly(cases: Sequence[Case], level: float) -> list[Case]:
     """For each season, the first forecast that fires, or else the one that comes closest."""
     ordered = sorted(cases, key=lambda case: (case.period, case.sst_month))
     by_season = groupby(ordered, lambda case: case.period)
-    return [max(own, key=lambda case: min(case.chance, level)) for _, own in by_season]
+    return [max(forecasts, key=lambda case: min(case.chance, level)) for _, forecasts in by_season]
 
 
 class Share(NamedTuple):

@@ -118,7 +118,8 @@ def _does_not_fit(file: Guidance, slots: Sequence[tuple[int, Horizon]]) -> Input
     months = list(dict.fromkeys(month for month, _ in slots))
     wanted = " or ".join(periods) if len(periods) < 4 else "running seasons or single months"
     starts = " or ".join(f"1 {NAMES[(month + 1) % 12]}" for month in months)
-    asked = f", from the SST of {' or '.join(NAMES[month] for month in months)}, which allows no start after {starts}"
+    names = " or ".join(NAMES[month] for month in months)
+    asked = f", from the SST of {names}, which allows no start after {starts}"
     return InputError(
         f"{file.title} starts on {file.starts} and forecasts {file.seasons}. That does not fit a forecast of "
         f"{wanted}{asked if len(months) < 12 else ''}.",
@@ -131,7 +132,7 @@ def _serves(domain: Domain, lat: np.ndarray, lon: np.ndarray) -> np.ndarray:
     is_on_the_map = np.isfinite(AroundSites(domain, lat, lon)(np.ones((lat.size, lon.size)))[:, 0])
     members = (domain.area(at).members if np.isnan(domain.lat[at]) else () for at in range(len(domain)))
     has_placed_members = [
-        any(np.isfinite(domain.lat[domain.position_of(name)]) for name in own) for own in members
+        any(np.isfinite(domain.lat[domain.position_of(name)]) for name in names) for names in members
     ]
     return np.asarray(is_on_the_map | (np.isnan(domain.lat) & ~np.array(has_placed_members)))
 

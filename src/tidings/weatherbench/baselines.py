@@ -135,7 +135,7 @@ class Ladder:
         for lead in leads:
             while reached < self.experiment.horizon(lead):
                 state = model(state).clip(-_RUNAWAY, _RUNAWAY)
-                reached = reached + self.experiment.iteration
+                reached += self.experiment.iteration
             yield self._forecast(state, maps)
 
     def _forecast(self, state: np.ndarray, maps: np.ndarray) -> np.ndarray:

@@ -37,7 +37,7 @@ class Forecasts:
 def open_forecasts(name: str, path: Path, truth: Truth, leads: list[int], *, regrid: bool) -> Forecasts:
     """Index a file or folder, which must have all of `leads`, and be on the grid of the truth."""
     clock = truth.series.clock
-    found: dict[int, list[Source]] = defaultdict(list)
+    at_lead: dict[int, list[Source]] = defaultdict(list)
     issued: dict[Path, datetime | None] = {}
     in_training: set[int] = set()
     units = {truth.units: "the data"}
@@ -47,7 +47,7 @@ def open_forecasts(name: str, path: Path, truth: Truth, leads: list[int], *, reg
         _check_grid(name, grid, truth.series.grid, regrid)
         first_unseen = _first_unseen(field, clock)
         for lead, source in _sources(file, field, truth, leads):
-            found[lead].append(source.only(source.ticks >= first_unseen))
+            at_lead[lead].append(source.only(source.ticks >= first_unseen))
             in_training.update(source.ticks[source.ticks < first_unseen].tolist())
         issued[file] = _issued(field)
         units.setdefault(str(field.attrs.get("units", "")), name)
@@ -56,16 +56,16 @@ def open_forecasts(name: str, path: Path, truth: Truth, leads: list[int], *, reg
             and field.variable.name == TIDINGS_VARIABLE
             and "forecast_reference_time" in field.dataset.variables
         )
-    if lacking := [clock.span_name(lead) for lead in leads if lead not in found]:
-        there = ", ".join(map(clock.span_name, sorted(found))) or "none"
+    if lacking := [clock.span_name(lead) for lead in leads if lead not in at_lead]:
+        there = ", ".join(map(clock.span_name, sorted(at_lead))) or "none"
         raise InputError(f"{name} has no forecasts at lead {', '.join(lacking)}. Its leads are: {there}.")
     if in_training:
         log.warning("%s: %d starts are left out, which its model was trained on.", name, len(in_training))
     sources.warn_of_units(units)
     by_lead = {}
-    for lead in found:
+    for lead in at_lead:
         if lead <= max(leads):
-            series = sources.join(_first_issues(found[lead], issued, clock), clock, grid)
+            series = sources.join(_first_issues(at_lead[lead], issued, clock), clock, grid)
             by_lead[lead] = series.on_four_degrees() if regrid else series
     return Forecasts(name, by_lead, seasonal)
 
@@ -97,15 +97,13 @@ def _sources(path: Path, field: Field, truth: Truth, leads: list[int]) -> Iterat
             raise InputError(f"{path.name} does not say what its lead is, so give --lead that one lead.")
         yield lead, replace(whole, ticks=ticks - lead)
         return
-    by_valid_time = axis.ndim and _only_dated_along(field, tuple(map(str, axis.dims)))
+    dimensions = tuple(map(str, axis.dims))
+    by_valid_time = axis.ndim and _only_dated_along(field, dimensions)
     for index, lead in enumerate(_leads(axis, clock, path)):
         if by_valid_time:
             yield lead, replace(whole, ticks=ticks[[index]] - lead, positions=np.array([index]))
         else:
-            yield (
-                lead,
-                replace(whole, indices=whole.indices | dict.fromkeys(tuple(map(str, axis.dims)), index)),
-            )
+            yield lead, replace(whole, indices=whole.indices | dict.fromkeys(dimensions, index))
 
 
 def _only_dated_along(field: Field, dimensions: tuple[str, ...]) -> bool:
@@ -146,26 +144,28 @@ def _issued(field: Field) -> datetime | None:
     return when if when.tzinfo else when.replace(tzinfo=UTC)
 
 
-def _first_issues(found: list[Source], issued: dict[Path, datetime | None], clock: Clock) -> list[Source]:
+def _first_issues(indexed: list[Source], issued: dict[Path, datetime | None], clock: Clock) -> list[Source]:
     """One forecast for each start. The first revision issued counts, because a later one could know more."""
-    counts = Counter(tick for source in found for tick in source.ticks.tolist())
+    counts = Counter(tick for source in indexed for tick in source.ticks.tolist())
     rivals: dict[int, list[tuple[int, int]]] = defaultdict(list)
-    for owner, source in enumerate(found):
+    for owner, source in enumerate(indexed):
         for at, tick in enumerate(source.ticks.tolist()):
             if counts[tick] > 1:
                 rivals[tick].append((owner, at))
-    kept = [np.ones(source.ticks.size, bool) for source in found]
+    kept = [np.ones(source.ticks.size, bool) for source in indexed]
     for tick, copies in rivals.items():
-        dates = [date for owner, _ in copies if (date := issued[found[owner].path])]
+        dates = [date for owner, _ in copies if (date := issued[indexed[owner].path])]
         dated = len(dates) == len(copies)
-        first = [copy for copy in copies if not dated or issued[found[copy[0]].path] == min(dates)]
-        maps = [found[owner].read(found[owner].positions[[at]]) for owner, at in first] if first[1:] else []
+        first = [copy for copy in copies if not dated or issued[indexed[copy[0]].path] == min(dates)]
+        maps = (
+            [indexed[owner].read(indexed[owner].positions[[at]]) for owner, at in first] if first[1:] else []
+        )
         if not all(np.array_equal(other, maps[0], equal_nan=True) for other in maps[1:]):
-            names = " and ".join(str(found[owner].path) for owner, _ in first)
+            names = " and ".join(str(indexed[owner].path) for owner, _ in first)
             raise InputError(
                 f"{names} give different forecasts from {clock.time_name(tick)}, and no 'issued_at' "
                 "attribute tells which came first. Keep one."
             )
         for owner, at in copies:
             kept[owner][at] = (owner, at) == first[0]
-    return list(map(Source.only, found, kept, strict=True))
+    return list(map(Source.only, indexed, kept, strict=True))

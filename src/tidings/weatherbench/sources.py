@@ -118,12 +118,12 @@ def _map_names(path: Path, predictand: str | None) -> set[str]:
 
 def coordinate(field: Field, names: Sequence[str]) -> xr.Variable | None:
     """A coordinate by one of these names: along a dimension of the maps, or else a scalar."""
-    found = [
+    candidates = [
         variable
         for name, variable in field.dataset.variables.items()
         if str(name).lower() in names and variable.ndim < 2 and {*variable.dims} <= {*field.variable.dims}
     ]
-    return max(found, key=lambda variable: variable.ndim, default=None)
+    return max(candidates, key=lambda variable: variable.ndim, default=None)
 
 
 def levels_in(field: Field) -> tuple[np.ndarray, tuple[str, ...]]:
@@ -185,8 +185,8 @@ def join(sources: Sequence[Source], clock: Clock, grid: Grid) -> Series:
         at = np.searchsorted(ticks, wanted)
         maps = np.empty((wanted.size, *grid.shape), np.float32)
         for owner in np.unique(owners[at]):
-            own = owners[at] == owner
-            maps[own] = read(sources[owner], positions[at[own]])
+            is_its = owners[at] == owner
+            maps[is_its] = read(sources[owner], positions[at[is_its]])
         return maps
 
     return Series(clock, grid, ticks, fetch)

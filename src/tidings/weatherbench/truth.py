@@ -29,7 +29,7 @@ def _months_apart(ticks: np.ndarray) -> bool:
 
 def open_truth(path: Path, variable: str, level: float | None) -> Truth:
     """Index a file or folder without reading its maps. `z` and `t` default to WeatherBench's levels."""
-    found = []
+    indexed = []
     months = []
     calendars = set()
     units = {}
@@ -39,19 +39,19 @@ def open_truth(path: Path, variable: str, level: float | None) -> Truth:
             level = float(levels[0]) if levels.size == 1 else USUAL_LEVELS.get(variable.lower())
         ticks = minutes(field.times)
         grid = Grid(field.lat, field.lon)
-        found.append(sources.Source.of(file, field, level, ticks))
+        indexed.append(sources.Source.of(file, field, level, ticks))
         if _months_apart(ticks):
             months.append(np.array(field.months))
         calendars.add(calendar_of(field.times))
         units[str(field.attrs.get("units", ""))] = file.name
-    if not found:
+    if not indexed:
         raise InputError(f"{path} has no maps: its time axis is empty.")
-    if _months_apart(np.concatenate([source.ticks for source in found])):
+    if _months_apart(np.concatenate([source.ticks for source in indexed])):
         clock = Clock(monthly=True)
-        found = [replace(source, ticks=ticks) for source, ticks in zip(found, months, strict=True)]
+        indexed = [replace(source, ticks=ticks) for source, ticks in zip(indexed, months, strict=True)]
     elif len(calendars) == 1:
         clock = Clock(monthly=False, calendar=calendars.pop())
     else:
         raise InputError(f"The files in {path} differ in calendar: {', '.join(sorted(calendars))}.")
     sources.warn_of_units(units)
-    return Truth(sources.join(found, clock, grid), found[0].variable, level, max(units))
+    return Truth(sources.join(indexed, clock, grid), indexed[0].variable, level, max(units))
