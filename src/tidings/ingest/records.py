@@ -140,6 +140,8 @@ class Observed:
 
     def on(self, domain: Domain) -> Self:
         """The series of another domain, matched by name. One that is not here is all gaps."""
+        if domain is self.domain:
+            return self
         found = [self.domain.position_of(name) for name in domain.names]
         positions = np.array([at or 0 for at in found])
         is_here = np.array([at is not None for at in found])
@@ -150,10 +152,12 @@ class Observed:
 
     def at(self, months: np.ndarray) -> np.ndarray:
         """The values of any months, as (…, site)."""
-        padded = np.pad(self.values, ((1, 1), (0, 0)), constant_values=np.nan)
-        first = int(self.months[0]) if self.months.size else 0
-        rows: np.ndarray = months - first + 1
-        return padded[rows.clip(0, len(padded) - 1)]
+        if not self.months.size:
+            return np.full((*np.shape(months), len(self.sites)), np.nan)
+        rows = np.asarray(months - self.months[0])
+        values = self.values.take(rows, 0, mode="clip")
+        values[(rows < 0) | (rows >= self.months.size)] = np.nan
+        return values
 
     def periods(self, months: int, centres: xr.DataArray) -> xr.DataArray:
         """The periods of this length, transformed as the network sees them; NaN if a month is missing.

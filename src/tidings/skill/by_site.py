@@ -16,6 +16,8 @@ from tidings.skill.seasonal import Cases
 
 # Of the scores that are said to differ from chance, this share may be expected to be luck.
 FALSE_DISCOVERY_RATE = 0.1
+# Each site's years are laid out in several tables, so a fine grid is scored in parts.
+SITES_AT_ONCE = 1000
 _UPPER = (1 + LEVEL) / 2
 
 
@@ -45,6 +47,23 @@ def scores(cases: Cases, *, has_trend: bool) -> xr.Dataset:
     Each score has its `_low` and `_high`, the `_baseline` that the trend alone or else chance scores, and a
     `_verdict`: 1 if it is better than chance, −1 if it is worse, and 0 if it cannot be told from chance.
     """
+    batch = cases["position"] // SITES_AT_ONCE
+    batches = [
+        _columns(seasonal.select(cases, batch == number), has_trend)
+        for number in np.unique(batch).tolist() or [0]
+    ]
+    columns = seasonal.joined(batches)
+    verdicts = {
+        f"{score.name}_verdict": np.where(
+            discoveries(columns[f"{score.name}_p_value"]), np.sign(columns[score.name] - score.chance), 0
+        ).astype(np.int8)
+        for score in SCORES
+    }
+    kept = {name: values for name, values in columns.items() if not name.endswith("_p_value")}
+    return xr.Dataset({name: ("row", values) for name, values in (kept | verdicts).items()})
+
+
+def _columns(cases: Cases, has_trend: bool) -> dict[str, np.ndarray]:
     centre = cases["sst_month"] + cases["lead"]
     keys = {
         "position": cases["position"],
@@ -80,11 +99,9 @@ def scores(cases: Cases, *, has_trend: bool) -> xr.Dataset:
             f"{score.name}_low": low,
             f"{score.name}_high": high,
             f"{score.name}_baseline": baselines[at] if baselines else np.full(rows.size, float(score.chance)),
-            f"{score.name}_verdict": np.where(
-                discoveries(p_value), np.sign(found.value - score.chance), 0
-            ).astype(np.int8),
+            f"{score.name}_p_value": p_value,
         }
-    return xr.Dataset({name: ("row", values) for name, values in columns.items()})
+    return columns
 
 
 def discoveries(p_values: np.ndarray) -> np.ndarray:

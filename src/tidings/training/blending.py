@@ -1,5 +1,6 @@
 """The regression that joins the ocean's score and the recent observations into one signal."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -26,23 +27,27 @@ class Blend(NamedTuple):
 
 
 def blend(
-    predictors: xr.DataArray, target: xr.DataArray, pooling: Pooling, area: xr.DataArray, tuning: Tuning
+    predictors: Sequence[np.ndarray],
+    target: xr.DataArray,
+    pooling: Pooling,
+    area: xr.DataArray,
+    tuning: Tuning,
 ) -> Blend:
-    """Regress the target on (view, time, site, predictor) values, of which the first is the ocean's score.
+    """Regress the target on sets of (view, site, predictor, time) values. The first is the ocean's score.
 
     βᵢ = (⟨XᵀX⟩ᵢ + λᵢI)⁻¹ (⟨Xᵀy⟩ᵢ + λᵢβ₀), where ⟨ ⟩ᵢ pools over sites like i, β₀ is the fit over all sites,
     and λᵢ = 300 / √(effective neighbours): a site with many neighbours needs less shrinkage. The score's
     weight is the calibration slope. It has the tuning's prior in place of the 300, and is never negative.
     """
-    x = predictors.transpose("view", "site", "predictor", "time").values
     y = np.ascontiguousarray(target.transpose("site", "time").values, np.float32)
     present = np.isfinite(y)
-    size = x.shape[2]
+    ends = np.cumsum([x.shape[2] for x in predictors])
+    size = ends[-1]
     known = np.flatnonzero(present.any(0))
     blocks = [slice(block[0], block[-1] + 1) for block in np.array_split(known, FOLDS) if block.size]
 
     def normal_equations(block: slice) -> np.ndarray:
-        rows = np.concatenate([x[0, :, :, block], gaps_as_zero(y[:, None, block])], 1)
+        rows = np.concatenate([*(x[0, :, :, block] for x in predictors), gaps_as_zero(y[:, None, block])], 1)
         rows *= present[:, None, block]
         return rows[:, :size] @ rows.mT
 
@@ -68,9 +73,10 @@ def blend(
     )
     weights[..., 0] = weights[..., 0].clip(0)
 
-    held_out = np.zeros((len(x), *y.shape), np.float32)
-    for block, own in zip(blocks, weights, strict=False):
-        held_out[:, :, block] = (own[:, None] @ x[..., block])[:, :, 0]
+    held_out = np.zeros((len(predictors[0]), *y.shape), np.float32)
+    for block, of_block in zip(blocks, weights, strict=False):
+        for x, of_set in zip(predictors, np.split(of_block, ends[:-1], 1), strict=True):
+            held_out[:, :, block] += (of_set[:, None] @ x[..., block])[:, :, 0]
     return Blend(
         xr.DataArray(weights[-1], dims=("site", "predictor")),
         xr.DataArray(held_out, {"time": target["time"]}, ("view", "site", "time")).transpose(

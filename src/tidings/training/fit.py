@@ -46,17 +46,13 @@ def _calibrated(
     pooling = prepared.pooling
     area = prepared.area
     tuning = cases.predictand.tuning
-    count = 1 + (latest.features.sizes["feature"] if latest else 0)
-    shape = (2, area.size, count, cases.months.size)
-    predictors = xr.DataArray(np.empty(shape, np.float32), dims=("view", "site", "predictor", "time"))
-    if latest:
-        predictors.values[:, :, 1:] = latest.features.transpose("view", "site", "feature", "time").values
+    of_land = [latest.features.transpose("view", "site", "feature", "time").values] if latest else []
     by_horizon = []
     rule = FlagRule(recipe.lowest_threshold, recipe.flag_hit_rate_for(cases.predictand))
     for position, horizon in enumerate(cases.horizons):
-        predictors.values[:, :, 0] = fit.held_out(position).swapaxes(1, 2)
+        score = np.ascontiguousarray(fit.held_out(position).swapaxes(1, 2)[:, :, None], np.float32)
         target = cases.target(horizon).where(latest.delay == delay) if latest else cases.target(horizon)
-        weights, signal = blend(predictors, target, pooling, area, tuning)
+        weights, signal = blend([score, *of_land], target, pooling, area, tuning)
         normal = prepared.climates[horizon.months].normal.roll(month=-horizon.lead)
         is_dry = cases.predictand.is_dry(normal, horizon.months)
         calibrated = partial(calibrate, pooling=pooling, area=area, is_dry=is_dry, rule=rule)
@@ -116,6 +112,7 @@ def _by_delay(
         else:
             latest = recent.predictors(neighbours, z, months, late=delay > Delay.UP_TO_DATE)
             by_delay[delay] = _calibrated(prepared, fit, latest, delay, recipe)
+            del latest  # a fit's largest array, of which there need never be two
     return by_delay
 
 

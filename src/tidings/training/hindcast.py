@@ -133,6 +133,7 @@ def _hindcasts(
             observed.sites[late[0]],
         )
     whole = xr.concat(parts, "time", join="outer", fill_value={"opportunity": False})
+    parts.clear()
 
     if plan.guidance:
         is_guided = (whole["guidance_set"] > 0).any(("site", "horizon")).values
@@ -180,4 +181,10 @@ def _forecast_block(sst: SstRecord, observed: Observed, plan: Plan, block: Block
         *(["guidance_set"] if plan.guidance else []),
         *(_COMPARED if plan.compares_predictors else []),
     ]
-    return forecasts[kept].assign(quoted_hit_rate=quoted).drop_vars("withheld").assign_coords(site=positions)
+    own = forecasts[kept].assign(quoted_hit_rate=quoted).drop_vars("withheld").assign_coords(site=positions)
+    return own.map(in_single_precision)
+
+
+def in_single_precision(values: xr.DataArray) -> xr.DataArray:
+    """As forecast files have their numbers. A fine grid's hindcast has a hundred million of them."""
+    return values.astype(np.float32) if values.dtype == np.float64 else values

@@ -1,6 +1,7 @@
 """A hindcast beside what happened, and beside the simple forecasts that it has to beat."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -14,35 +15,25 @@ from tidings.training.hindcast import Hindcast
 from tidings.training.plans import Fold
 
 RECENT_YEARS = 15
+_NAMES = {"time": "sst_month", "site": "position"}
+_NARROWER = {"f": np.float32, "i": np.int32}
 
 
-def with_outcomes(hindcast: Hindcast, observed: Observed) -> xr.Dataset:
-    """Add what happened, and the reference forecasts, all as departures from the normal."""
-    forecasts = hindcast.forecasts
-    months = hindcast.window.months
-    observed = observed.only(forecasts["site"].values)
+def _with_outcomes(
+    forecasts: xr.Dataset, observed: Observed, months: int, fold: Fold, *, with_rivals: bool
+) -> xr.Dataset:
+    """One fit's forecasts, with what happened and the reference forecasts, as departures from the normal."""
     lead = xr.DataArray(forecasts["lead"].values, dims="lead")
     centres = timeline(forecasts["time"].values) + lead
-    blocks = [(fold, np.isin(forecasts["time"].values, own)) for fold, own in hindcast.blocks]
-    references = xr.concat(
-        [_of_fit(observed, months, fold, centres.isel(time=own), lead) for fold, own in blocks if own.any()],
-        "time",
-    )
-    total = count = xr.zeros_like(references["trend"])
-    for years in range(1, RECENT_YEARS + 1):
-        earlier = observed.periods(months, centres - 12 * years)
-        total = total + earlier.fillna(0)
-        count = count + earlier.notnull()
-    absolute = {
-        "observed": observed.periods(months, centres),
-        "trend": references["trend"],
-        "persistence": references["persistence"],
-        "recent": (total / count.clip(1)).where(count > 0, references["trend"]),
-    }
+    references = _of_fit(observed, months, fold, centres, lead)
+    absolute = {"observed": observed.periods(months, centres), "trend": references["trend"]}
+    if with_rivals:
+        recent = _mean_of_recent_years(observed, months, centres).fillna(references["trend"])
+        absolute |= {"persistence": references["persistence"], "recent": recent}
     normal = forecasts["mean"] - forecasts["departure"]
     scored = forecasts.assign(
         {name: values - normal for name, values in absolute.items()}
-        | {"trend_sd": references["trend_sd"], "refit": references["refit"], "window": months}
+        | {"trend_sd": references["trend_sd"], "refit": int(fold.until + 1), "window": months}
     )
     places = {
         "site_lat": observed.domain.lat,
@@ -52,6 +43,16 @@ def with_outcomes(hindcast: Hindcast, observed: Observed) -> xr.Dataset:
     return scored.assign_coords({name: ("site", values) for name, values in places.items()}).transpose(
         "time", "site", "lead"
     )
+
+
+def _mean_of_recent_years(observed: Observed, months: int, centres: xr.DataArray) -> xr.DataArray:
+    total: Any = 0
+    count: Any = 0
+    for years in range(1, RECENT_YEARS + 1):
+        earlier = observed.periods(months, centres - 12 * years)
+        total = total + earlier.fillna(0)
+        count = count + earlier.notnull()
+    return xr.DataArray(total / count.where(count > 0))
 
 
 def _of_fit(
@@ -77,7 +78,6 @@ def _of_fit(
     trend = line.at(centres)
     return xr.Dataset(
         {
-            "refit": xr.full_like(centres["time"], fold.until + 1),
             "trend": trend,
             "trend_sd": in_months(monthly_sds(values - line.at(time)), centres),
             "persistence": trend + latest * lagged / (errors**2).sum("time").clip(1e-9),
@@ -85,15 +85,34 @@ def _of_fit(
     )
 
 
-def as_cases(hindcasts: Sequence[Hindcast], observed: Observed) -> seasonal.Cases:
-    """The forecasts that have an outcome and are not for a dry season, flattened for scoring."""
-    names = {"time": "sst_month", "site": "position"}
+def as_cases(
+    hindcasts: Sequence[Hindcast], observed: Observed, only: Collection[str] | None = None
+) -> seasonal.Cases:
+    """The forecasts that have an outcome and are not for a dry season, flattened for scoring.
 
-    def flattened(scored: xr.Dataset) -> seasonal.Cases:
+    A large hindcast can be given `only` some of its fields.
+    """
+    parts = [part for hindcast in hindcasts for part in _flattened(hindcast, observed, only)]
+    return {name: np.concatenate([part.pop(name) for part in parts]) for name in list(parts[0])}
+
+
+def _flattened(
+    hindcast: Hindcast, observed: Observed, only: Collection[str] | None
+) -> Iterator[dict[str, np.ndarray]]:
+    """Fit by fit."""
+    observed = observed.only(hindcast.forecasts["site"].values)
+    with_rivals = only is None or "recent" in only
+    for fold, sst_months in hindcast.blocks:
+        forecasts = hindcast.forecasts.isel(time=np.isin(hindcast.forecasts["time"].values, sst_months))
+        if not forecasts.sizes["time"]:
+            continue
+        scored = _with_outcomes(forecasts, observed, hindcast.window.months, fold, with_rivals=with_rivals)
         kept = np.isfinite((scored["observed"] + scored["p_warm"]).values)
-        return {
-            names.get(str(name), str(name)): values.set_dims(scored["mean"].sizes).values[kept]
-            for name, values in scored.variables.items()
+        fields = {_NAMES.get(str(name), str(name)): values for name, values in scored.variables.items()}
+        yield {
+            name: values.astype(_NARROWER.get(values.dtype.kind, values.dtype))
+            .set_dims(scored["mean"].sizes)
+            .values[kept]
+            for name, values in fields.items()
+            if only is None or name in only
         }
-
-    return seasonal.joined([flattened(with_outcomes(hindcast, observed)) for hindcast in hindcasts])

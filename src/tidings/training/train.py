@@ -34,6 +34,10 @@ SCORES = (
     "calibration_error",
     "cover_80",
 )
+_SCORED_FIELDS = (
+    "departure", "sd", "opportunity", "observed", "trend", "trend_sd", "normal_sd",
+    "sst_month", "lead", "window", "position", "weight",
+)  # fmt: skip
 
 
 def check_destination(folder: Path) -> None:
@@ -103,18 +107,32 @@ def _hindcast_scores(
             )
         except InputError:
             continue
-        by_window = [references.as_cases([one], observed) for one in hindcasts]
-        cases = by_window[0]
-        window = hindcasts[0].window
-        if isinstance(observed.domain, Grid):
-            cases = seasonal.select(cases, ~observed.domain.is_area[cases["position"]])
-        if not len(cases["sd"]):
-            continue
-        summary = seasonal.summary(cases)
-        scores = {name: [round(x, 4) if np.isfinite(x) else None for x in summary[name]] for name in SCORES}
-        about = {"from": str(first), "to": str(last), "window": window.months, "lead": leads[window][0]}
-        has_trend = observed.predictand.has_trend
-        tables = [by_site.scores(own, has_trend=has_trend) for own in by_window if len(own["sd"])]
-        return about | {"forecasts": len(cases["sd"])} | scores, xr.concat(tables, "row")
+        scores, tables = _scored(hindcasts, observed)
+        if scores:
+            return {"from": str(first), "to": str(last)} | scores, xr.concat(tables, "row")
     log.warning("The record is too short for a hindcast, so the card has no scores.")
     return {}, None
+
+
+def _scored(
+    hindcasts: list[hindcast.Hindcast], observed: Observed
+) -> tuple[dict[str, Any], list[xr.Dataset]]:
+    """One window at a time, and each is let go once it is scored: a fine grid's take a gigabyte."""
+    scores: dict[str, Any] = {}
+    tables = []
+    while hindcasts:
+        cases = references.as_cases([hindcasts.pop()], observed, _SCORED_FIELDS)
+        if len(cases["sd"]):
+            tables.append(by_site.scores(cases, has_trend=observed.predictand.has_trend))
+    if isinstance(observed.domain, Grid) and observed.domain.is_area.any():
+        cases = seasonal.select(cases, ~observed.domain.is_area[cases["position"]])
+    if len(cases["sd"]):
+        summary = seasonal.summary(cases)
+        scores = {
+            "window": int(cases["window"][0]),
+            "lead": int(cases["lead"][0]),
+            "forecasts": len(cases["sd"]),
+        }
+        for name in SCORES:
+            scores[name] = [round(figure, 4) if np.isfinite(figure) else None for figure in summary[name]]
+    return scores, tables[::-1]
