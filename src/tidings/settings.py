@@ -48,6 +48,7 @@ from tidings.geography.places import (
 )
 from tidings.geography.site_files import MAX_SITES, read_places
 from tidings.ingest.addresses import LIVE, Addresses
+from tidings.ingest.declarations import LAST_HEADER_ROW, Layout, column_titles, date_columns
 
 MAX_BYTES = 2**20
 MAX_NOTE = 2000
@@ -192,6 +193,19 @@ class Observations(Section):
     observed: str | None = None
     observed_units: Annotated[str, AfterValidator(_unit_label)] | None = None
     observed_variable: str | None = None
+    observed_header_row: Annotated[int, Field(ge=1, le=LAST_HEADER_ROW)] | None = None
+    observed_columns: Annotated[tuple[str, ...], BeforeValidator(column_titles)] = ()
+    observed_date_column: Annotated[tuple[str, ...], BeforeValidator(date_columns)] = ()
+    observed_site_column: str | None = None
+
+    @property
+    def layout(self) -> Layout:
+        return Layout(
+            self.observed_header_row,
+            self.observed_columns,
+            self.observed_date_column,
+            self.observed_site_column,
+        )
 
 
 class PredictandSettings(Observations):
@@ -423,12 +437,10 @@ class Settings(Section):
         own = self.predictands.get(predictand.name, Observations())
         if own.observed or predictand.units != TEMPERATURE.units:
             return own
-        shared_variable = self.sources.observed_variable if predictand == TEMPERATURE else None
-        return Observations(
-            observed=self.sources.observed,
-            observed_units=own.observed_units or self.sources.observed_units,
-            observed_variable=own.observed_variable or shared_variable,
-        )
+        shared = self.sources.model_dump(include=set(Observations.model_fields))
+        if predictand != TEMPERATURE:
+            del shared["observed_variable"]
+        return own.model_copy(update={key: getattr(own, key) or value for key, value in shared.items()})
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

@@ -20,9 +20,7 @@ ONE_SERIES = {
     "one_point.nc": PRAIRIE,
     "year_in_title.txt": ROUNDED,
     "untitled_year_column.dat": ROUNDED,
-    "comments_no_header.dat": LAKESIDE,
     "flag_columns.csv": COLD,
-    "month_in_words.csv": LAKESIDE,
     "parameter_several.csv": LAKESIDE,
     "spanish_months.csv": [20.6, 18.5, 20.0],
 }
@@ -142,7 +140,24 @@ def test_rainfall(series, name, sites, total):
 
 
 @pytest.mark.parametrize(
-    ("name", "cause"), [("prefixed_months.csv", "Jan to Dec"), ("month_year_no_header.dat", "has no header")]
+    ("name", "cause"),
+    [("three_month_totals.nc", "each cover 3 months"), ("yearly_or_seasonal_totals.nc", "each whole year")],
 )
-def test_a_refusal_names_the_real_cause(tidings, data, name, cause):
+def test_a_refusal_names_the_period(tidings, data, name, cause):
     assert cause in tidings("inspect", data / "awkward" / name, "--predictand", "rainfall", fails=True).err
+
+
+@pytest.mark.parametrize(
+    ("name", "cause", "advice", "month", "value"),
+    [
+        ("prefixed_months.csv", "Jan to Dec", "--columns year,Jan-Dec", "1984-05", 37.0),
+        ("month_year_no_header.dat", "has no header", "--columns month,year,value", "1984-05", 134.6),
+        ("comments_no_header.dat", "has no header", "--columns year,Jan-Dec", "1981-07", 22.61),
+        ("month_in_words.csv", "no month column", "--date-column Year,Statistics", "1981-07", 22.61),
+    ],
+)
+def test_a_declared_layout(series, tidings, data, name, cause, advice, month, value):
+    rain = ["--predictand", "rainfall", "--units", "mm"] * (month == "1984-05")
+    refusal = tidings("inspect", data / "awkward" / name, *rain, fails=True).err
+    assert cause in refusal and advice.removesuffix("Year,Statistics") in refusal
+    assert series(name, *rain, *advice.split()).loc[month].tolist() == [value]

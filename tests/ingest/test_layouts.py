@@ -114,22 +114,6 @@ LAYOUTS = {
 }
 
 
-@pytest.fixture
-def inspect(tidings, tmp_path):
-    def run(content, *options, name="series.csv", fails=False):
-        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return tidings("inspect", tmp_path / name, *options, fails=fails)
-
-    return run
-
-
-@pytest.fixture
-def series(inspect):
-    return lambda *given, **named: pd.read_csv(
-        io.StringIO(inspect(*given, "--format", "csv", **named).out), index_col="month"
-    )
-
-
 @pytest.mark.parametrize("name", LAYOUTS)
 @pytest.mark.parametrize(("seed", "unit"), list(enumerate(UNITS)))
 def test_what_is_written_is_read(series, inspect, name, seed, unit):

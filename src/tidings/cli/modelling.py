@@ -35,7 +35,9 @@ def _years(text: str) -> range:
 
 
 def inspect(arguments: argparse.Namespace) -> None:
-    """Show what is read from a file of observations or of guidance, and what looks wrong."""
+    """Show what is read from a file of observations or of guidance, and what looks wrong.
+
+    As CSV, it gives the series as read."""
     from tidings.ingest.observed.checks import warnings_about
     from tidings.ingest.readings import Request
     from tidings.publish.reports import guidance_inspection, inspection
@@ -43,28 +45,26 @@ def inspect(arguments: argparse.Namespace) -> None:
     from tidings.service.sources import ObservedSource
     from tidings.store.home import Home
 
+    as_csv = output.chosen_format(arguments) == "csv"
     source = ObservedSource(
         Home(getattr(arguments, "home", None), create=False),
         arguments.file,
         arguments.units,
         arguments.variable,
+        layout=options.layout(arguments),
     )
     if guidance_source.holds_guidance(source, arguments.file):
         files = guidance_source.read(source, arguments.file, None, arguments.seasons)
-        print(
-            guidance_inspection.as_csv(files)
-            if arguments.format == "csv"
-            else guidance_inspection.as_text(files),
-            end="",
-        )
+        report = guidance_inspection.as_csv if as_csv else guidance_inspection.as_text
+        output.deliver([report(files)], arguments.out)
         return
     observed = training_records.read(
         source, Request(arguments.since, arguments.predictand, seasons=arguments.seasons), arguments.site
     )
-    if arguments.format == "csv":
+    if as_csv:
         for warning in warnings_about(observed):
             log.warning("%s", warning)
-    print(inspection.as_csv(observed) if arguments.format == "csv" else inspection.as_text(observed), end="")
+    output.deliver([inspection.as_csv(observed) if as_csv else inspection.as_text(observed)], arguments.out)
 
 
 def train(arguments: argparse.Namespace) -> None:
@@ -188,13 +188,7 @@ def _fitting_options(parser: argparse.ArgumentParser) -> None:
 def declare(commands: options.Commands) -> None:
     parser = options.command(commands, "inspect", inspect)
     parser.add_argument("file", metavar="FILE", help="a file, folder or URL, as for --observed")
-    parser.add_argument(
-        "--format",
-        type=str.lower,
-        choices=("text", "csv"),
-        default="text",
-        help="csv prints the series as read",
-    )
+    output.declare(parser, "text", "csv")
     parser.add_argument(
         "--since",
         type=options.month,
@@ -211,7 +205,7 @@ def declare(commands: options.Commands) -> None:
         action="append",
         default=[],
         metavar="MONTHS",
-        help="what a value covers, for a netCDF file of seasons that does not say",
+        help="what a value covers, for a file of one value a year that does not say",
     )
     options.sites(parser, "only this series of a table, or the 4° box centred here on a grid")
 

@@ -12,6 +12,7 @@ from tidings.concepts.thresholds import Typed, parse_chance
 from tidings.errors import InputError
 from tidings.geography.places import parse_place
 from tidings.geography.site_files import read_places
+from tidings.ingest import declarations
 
 if TYPE_CHECKING:
     from tidings.service.sources import ObservedSource
@@ -146,6 +147,33 @@ def observed_details(parser: argparse.ArgumentParser) -> None:
         help=f"of a file that does not say: {', '.join(units.UNITS)}",
     )
     parser.add_argument("--variable", metavar="V", help="the netCDF variable, or the table's column, to use")
+    table = parser.add_argument_group("a table's layout, where the file does not show it")
+    table.add_argument(
+        "--date-column",
+        type=_typed(declarations.date_columns),
+        default=(),
+        metavar="COLUMN",
+        help="the title or number of the column of dates; or YEAR,MONTH or YEAR,MONTH,DAY",
+    )
+    table.add_argument(
+        "--site-column", metavar="COLUMN", help="the title or number of the column of sites, or none"
+    )
+    table.add_argument(
+        "--header-row", type=whole(1, declarations.LAST_HEADER_ROW), metavar="N", help="the row of titles"
+    )
+    table.add_argument(
+        "--columns",
+        type=declarations.column_titles,
+        default=(),
+        metavar="TITLES",
+        help="titles for the columns in order, as month,year,value or year,Jan-Dec. The rest are left out",
+    )
+
+
+def layout(arguments: argparse.Namespace) -> declarations.Layout:
+    return declarations.Layout(
+        arguments.header_row, arguments.columns, arguments.date_column, arguments.site_column
+    )
 
 
 def observed_source(arguments: argparse.Namespace, opened: Home, *, may_fetch: bool = True) -> ObservedSource:
@@ -158,6 +186,7 @@ def observed_source(arguments: argparse.Namespace, opened: Home, *, may_fetch: b
         arguments.variable,
         may_fetch,
         getattr(arguments, "guidance", ()),
+        layout(arguments),
     )
 
 

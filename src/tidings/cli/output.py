@@ -2,7 +2,7 @@
 
 import argparse
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,24 +12,36 @@ from tidings.text import listed
 if TYPE_CHECKING:
     from tidings.publish.exports.tables import Table
 
-_FORMATS = {".csv": "csv", ".json": "json", ".xlsx": "xlsx", ".tsv": "cpt", ".cpt": "cpt", ".txt": "table"}
+# The extensions that each format may have. One that is shared implies the format that a command lists first.
+_SUFFIXES = {
+    "table": (".txt",),
+    "text": (".txt",),
+    "csv": (".csv",),
+    "json": (".json",),
+    "xlsx": (".xlsx",),
+    "cpt": (".tsv", ".cpt", ".txt"),
+    "png": (".png",),
+    "nc": (".nc",),
+}
 
 
 def chosen_format(arguments: argparse.Namespace) -> str:
-    """The one asked for, or else the one that the file's name implies."""
-    if arguments.format == "xlsx" and not arguments.out:
-        raise InputError("A workbook cannot be printed. Name its file, with --out FILE.xlsx.")
-    if arguments.format or not arguments.out:
-        return str(arguments.format or "table")
-    if (implied := _FORMATS.get(arguments.out.suffix.lower())) not in arguments.formats:
-        raise InputError(f"Give --format, since the name {arguments.out.name} does not imply one.")
-    return str(implied)
+    """The one that --format and the extension of --out agree on. With neither, the command's first."""
+    asked: str | None = arguments.format
+    formats: Sequence[str] = [asked] if asked else arguments.formats
+    if asked in ("xlsx", "png") and not arguments.out:
+        raise InputError(f"That format cannot be printed. Name its file, with --out FILE.{asked}.")
+    if not arguments.out or (asked and not arguments.out.suffix):
+        return formats[0]
+    allowed = dict.fromkeys(suffix for form in formats for suffix in _SUFFIXES[form])
+    suffix = suffix_of(arguments.out, *allowed, reason=f" for --format {asked}" if asked else "")
+    return next(form for form in formats if suffix in _SUFFIXES[form])
 
 
-def suffix_of(path: Path, *allowed: str) -> str:
+def suffix_of(path: Path, *allowed: str, reason: str = "") -> str:
     """The extension, which says what is written. Check it before the work is done."""
     if path.suffix.lower() not in allowed:
-        raise InputError(f"{path} must end in {listed(allowed, 'or')}.")
+        raise InputError(f"{path} must end in {listed(allowed, 'or')}{reason}.")
     return path.suffix.lower()
 
 
@@ -54,7 +66,10 @@ def as_lines(table: Table, form: str, out: Path | None) -> Iterable[str]:
 
 def declare(parser: argparse.ArgumentParser, *formats: str) -> None:
     parser.add_argument(
-        "--format", type=str.lower, choices=formats, help="(default: by the name of --out, or else table)"
+        "--format",
+        type=str.lower,
+        choices=formats,
+        help=f"(default: by the name of --out, or else {formats[0]})",
     )
     parser.add_argument("--out", type=Path, metavar="FILE", help="write this file, instead of printing")
     parser.set_defaults(formats=formats)

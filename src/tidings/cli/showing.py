@@ -83,11 +83,11 @@ def skill(arguments: argparse.Namespace) -> None:
     choice = reading.Choice(
         arguments.month, arguments.predictand.name, model=arguments.model, for_readers=True, or_earlier=True
     )
-    if out and out.suffix.lower() == ".png":
+    form = output.chosen_format(arguments)
+    if form == "png":
         (score,) = (one for one in SCORES if one.name == arguments.score)
         output.deliver(site_skill.draw(reading.issue(home, choice), arguments.window, score), out)
         return
-    form = output.chosen_format(arguments)
     names.add_configured_sites(home)
     found = reading.issues_covering(home, choice, arguments.site)
     if form != "table":
@@ -198,6 +198,7 @@ def explain(arguments: argparse.Namespace) -> None:
     from tidings.reading import forecasts as reading
 
     home = options.home_in_service(arguments, create=False)
+    form = output.chosen_format(arguments) if arguments.out else arguments.format or "png"
     window = arguments.window
     issue, site = reading.issue_at(home, _choice(arguments), arguments.site)
     predictand = issue.model.card.quantity
@@ -209,8 +210,7 @@ def explain(arguments: argparse.Namespace) -> None:
     name = [file_stem(site.name), str(arguments.month), f"lead{horizon.lead}", arguments.rule]
     if (predictand, window) != (predictands.TEMPERATURE, SEASON):
         name += [predictand.name, _in_a_name(window)]
-    out = arguments.out or home.path / "relevance" / f"{'_'.join(name)}.{arguments.format}"
-    is_netcdf = output.suffix_of(out, ".png", ".nc") == ".nc"
+    out = arguments.out or home.path / "relevance" / f"{'_'.join(name)}.{form}"
     relevance = issue.relevance(site, horizon, arguments.rule)
     for notice in issue.standing:
         log.warning("%s %s", *notice)
@@ -225,7 +225,8 @@ def explain(arguments: argparse.Namespace) -> None:
     subject = site.name if outlook.title == predictand.title else f"{outlook.area_title}, for {site.name}"
     log.info("%s, %s: %s. Relevance is not causation.", subject, issue.period(horizon).name, leading)
     output.deliver(
-        as_netcdf(relevance) if is_netcdf else outlook.relevance_map(horizon, arguments.rule, alone=True), out
+        as_netcdf(relevance) if form == "nc" else outlook.relevance_map(horizon, arguments.rule, alone=True),
+        out,
     )
 
 
@@ -266,7 +267,7 @@ def declare(commands: options.Commands) -> None:
 
     record = options.command(commands, "skill", skill)
     area = options.command(commands, "map", draw_map)
-    _table_options(record, "table", "csv", "json", "xlsx")
+    _table_options(record, "table", "csv", "json", "xlsx", "png")
     record.add_argument(
         "--by-season", action="store_true", help="only the table of scores, by site and season"
     )
@@ -304,4 +305,7 @@ def declare(commands: options.Commands) -> None:
         "--out", type=Path, metavar="FILE", help="a .png or .nc file (default: in relevance/ in the home)"
     )
     parser.add_argument("--rule", choices=("z", "alpha1beta0"), default="z", help="the LRP rule (default: z)")
-    parser.add_argument("--format", choices=("png", "nc"), default="png", help="when there is no --out")
+    parser.add_argument(
+        "--format", choices=("png", "nc"), help="(default: by the name of --out, or else png)"
+    )
+    parser.set_defaults(formats=("png", "nc"))

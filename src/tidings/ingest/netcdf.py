@@ -25,6 +25,7 @@ from tidings.ingest.readings import Request
 
 MAX_POINTS = 30_000_000  # a global map at 0.05° has 26 million
 DAYS_A_MONTH = 30.4
+SHORTEST_MONTH = 27  # days, from the first of February to the last
 DECODERS = ("mask_and_scale", "decode_times", "decode_timedelta", "concat_characters", "decode_coords")
 _NO_UNIT = ("", "1", "deg", "degree", "degrees")
 _AXES = {
@@ -111,6 +112,13 @@ def description_of(values: xr.DataArray) -> str:
     )
 
 
+def longer_period(dataset: xr.Dataset, values: xr.DataArray) -> str:
+    """The words, if any, by which a variable or its file says that each value covers more than a month."""
+    names = [str(values.attrs.get(key, "")) for key in ("long_name", "cell_methods")]
+    captions = f"{dataset.attrs.get('title', '')} {values.attrs.get('comment', '')}"
+    return titles.longer_period([*names, str(values.name)], f"{captions} {description_of(values)}")
+
+
 def choose(
     variables: Mapping[str, xr.DataArray], request: Request, name: str
 ) -> tuple[xr.DataArray, titles.Title]:
@@ -133,6 +141,8 @@ def choose(
     if not (wanted and all(map(has_unknown_unit, wanted))):
         offered = [one._replace(quantity=titles.OTHER) if has_unknown_unit(one) else one for one in offered]
     (chosen,) = request.choose(offered, name, one=True)
+    if re.search(r"\b(year|yr|week|pentad)", label_of(chosen.text)) and not request.unit:
+        raise InputError(f"{name} is in {label_of(chosen.text)!r}. Give a value for each month.")
     if has_unknown_unit(chosen):
         hint = " ERA5's monthly means say 'm', and are in m/day." if label_of(chosen.text) == "m" else ""
         raise InputError(
@@ -200,8 +210,12 @@ def periods_of(dataset: xr.Dataset, time: xr.DataArray, name: str) -> list[Perio
         starts, ends = (dates(time.values + step, time.attrs, name) for step in (-half, half))
     else:
         return None
-    lengths = [round((end - start).days / DAYS_A_MONTH) for start, end in zip(starts, ends, strict=True)]
-    if not all(lengths):
+    days = [(end - start).days for start, end in zip(starts, ends, strict=True)]
+    lengths = [round(count / DAYS_A_MONTH) for count in days]
+    if not all(lengths) or max(days) < SHORTEST_MONTH:
+        # Means that are made from days often keep the bounds of one day.
+        if 1 < max(days) < SHORTEST_MONTH and len({(day.year, day.month) for day in starts}) == len(days):
+            raise InputError(f"{name} has steps that cover {max(days)} days. Give a value for each month.")
         return None
     if max(lengths) not in LENGTHS:
         raise InputError(f"{name} has steps of {max(lengths)} months. Give months, or seasons of up to six.")
@@ -296,7 +310,7 @@ class Field:
             and (abs(edges := self.dataset[bounds].values.ravel()[:2]) < 1e19).all()
         ):
             start, end = dates(edges, self._time.attrs, self.name)
-            return bool(timedelta(0) < end - start < timedelta(days=27))
+            return bool(timedelta(0) < end - start < timedelta(days=SHORTEST_MONTH))
         # Some monthly files give their one time stamp as both the start and the end.
         start, end = (str(self.said.get(f"time_coverage_{edge}", "")) for edge in ("start", "end"))
         return bool(start != end and start[:10] == end[:10])
@@ -333,7 +347,11 @@ class Field:
     def months(self) -> list[Month]:
         months = [Month.of(date.year, date.month) for date in dates_of(self.dataset, self._time, self.name)]
         if len(set(months)) < len(months):
-            raise InputError(f"{self.name} has several maps for one month. Give monthly means.")
+            days = np.median([step.days for step in np.diff(np.sort(self.times))])
+            step = f", {days:.0f} days apart" if 1 < days < SHORTEST_MONTH else ""
+            raise InputError(
+                f"{self.name} has several maps for one month{step}. Give monthly means or totals."
+            )
         return months
 
     @cached_property

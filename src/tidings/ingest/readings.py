@@ -16,6 +16,7 @@ from tidings.errors import InputError
 from tidings.geography.areas import Area
 from tidings.geography.domains import Domain
 from tidings.ingest import titles
+from tidings.ingest.declarations import Layout
 from tidings.ingest.titles import OTHER, Title
 
 MOST_LISTED = 12
@@ -36,6 +37,7 @@ class Readings:
     sheet or column was not read.
 
     A season of `period_months` is dated by its centre. That length is None if the file has only time stamps.
+    `longer_period` is any words of the file, such as '3-month', which say that its values are not months'.
     """
 
     table: pd.DataFrame
@@ -51,6 +53,7 @@ class Readings:
     is_stand_in: bool = False
     remarks: tuple[str, ...] = ()
     period_months: int | None = 1
+    longer_period: str = ""
     smaller_than_a_cell: tuple[str, ...] = ()
 
 
@@ -62,7 +65,7 @@ def first_days(months: Sequence[int] | np.ndarray) -> pd.DatetimeIndex:
 
 @dataclass(frozen=True)
 class Request:
-    """`unit` and `variable` are what the user said.
+    """`unit`, `variable` and `layout` are what the user said.
 
     A grid is averaged over `domain`, if one is given. Otherwise it gives its cells, and `with_countries` the
     countries that it covers. `product` is what the file's address shows it to be, and `gauge_counts` a file
@@ -83,6 +86,7 @@ class Request:
     regions: Sequence[Area] = ()
     only_regions: bool = False
     seasons: Sequence[Window] = ()
+    layout: Layout = field(default_factory=Layout)
 
     def choose(self, offered: Sequence[Title], name: str, *, one: bool) -> list[Title]:
         """The columns or variables that hold the predictand.
@@ -110,7 +114,7 @@ class Request:
             chosen = plain or ([] if any(not title.site for title in others) else unnamed)
         if not chosen:
             raise self._lacking(offered, name)
-        chosen = _in_one_unit_each(chosen)
+        chosen = _in_one_unit_each([one for one in chosen if not titles.longer_period([one.text])] or chosen)
         if len(chosen) > 1 and (one or not all(title.site for title in chosen)):
             raise InputError(
                 f"{name} holds {_listed(chosen)}. Say which is the {self.predictand.name}, with --variable."

@@ -1,6 +1,7 @@
 """What the title of a column or a variable says that it holds."""
 
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from tidings.concepts import units
@@ -37,12 +38,21 @@ _FILLER = _words(
 _OTHERS = _words(
     "wind speed direction wspd wdir wpgt awnd gust pres slp sun tsun sunshine hours rh snow snwd depth "
     "cloud cover af days count n elevation elev altitude height index row low high lower upper limit error "
-    "sd std ci note notes comment comments remark remarks status source q qc eor annual median stdev rank "
+    "sd std ci note notes comment comments remark remarks status source q qc eor weekday median stdev rank "
     "alti souid staid"
 )
 _NEVER_A_SITE = re.compile(
     r"\b(flags?|quality|attributes|bounds?|confidence|uncertainty|humidity|pressure|unnamed)\b"
     r"|\b(number|code)$|%|\b(m/s|km/h|hpa|knots)\b|\((h|hours|days)\)"
+)
+_OF_A_GAUGE = re.compile(r"\b(gau?ge|station|site|stn|wmo)\b|^(code|id)$")
+_STATISTIC = r"(?:total|sum|mean|average|accumulation)s?\b"
+_RUNNING = re.compile(
+    r"\b(?:[2-9]|1[0-2]|two|three|four|five|six|twelve)[- ]?(?:month(?:ly)?|mon?)\b|\b(?:60|9\d)[- ]day\b"
+    rf"|\b(?:running|moving|rolling) {_STATISTIC}|interval: (?:[2-9]|1[0-2]) months"
+)
+_YEAR_OR_SEASON = re.compile(
+    rf"\b(?:annual|yearly|seasonal|quarterly)(?= *$| \(| {_STATISTIC}| rain| prec| temp)|interval: 1 year"
 )
 _EXTREMES = {"max": "tmax", "maximum": "tmax", "min": "tmin", "minimum": "tmin"}
 _BY_ALIAS = {alias: one.name for one in PREDICTANDS.values() for alias in one.aliases}
@@ -70,6 +80,28 @@ def has_role(text: str, *roles: str) -> bool:
 
 def is_summary(title: Title) -> bool:
     return not title.site and key(_without_unit(title.text)[0]) in ("total", "sum", "mean", "average", "avg")
+
+
+def may_name_sites(text: str, *, of_numbers: bool) -> bool:
+    """Whether a column with this title, which has no role, could tell sites apart."""
+    if _OF_A_GAUGE.search(text.lower().replace("_", " ")) and "flag" not in text.lower():
+        return True
+    return not of_numbers and read(text).quantity != OTHER
+
+
+def longer_period(names: Sequence[str], captions: str = "", header: Sequence[str] = ()) -> str:
+    """The words, if any, by which the `names` of some values say that each covers more than a month.
+
+    Captions may say so too, unless they also speak of months, or of another column in the `header`.
+    """
+    for name in names:
+        words = name.lower().replace("_", " ")
+        if found := _YEAR_OR_SEASON.search(words) or _RUNNING.search(words):
+            return found[0]
+    found = _RUNNING.search(captions.lower())
+    if not found or re.search(r"(?<![\w-])monthly", captions, re.I) or longer_period(header):
+        return ""
+    return found[0]
 
 
 def _without_unit(text: str) -> tuple[str, Unit | None]:

@@ -12,6 +12,7 @@ from tidings.concepts.predictands import Predictand
 from tidings.concepts.units import Unit
 from tidings.errors import InputError, TidingsError, UnavailableError
 from tidings.ingest import addresses, download
+from tidings.ingest.declarations import Layout
 from tidings.ingest.observed.reader import read_observed
 from tidings.ingest.readings import Request
 from tidings.ingest.records import Observed, SstRecord
@@ -54,8 +55,9 @@ def _check_new_edition(request: Request, new: Path, cached: Path) -> None:
 class ObservedSource:
     """Observations of any predictand. Each address is fetched once, however many models read it.
 
-    `named`, `unit`, `variable` and `guidance` are from the command line. Without `may_fetch`, a provider that
-    nobody named is read only from the cache. `refusals` describes the downloads that were too damaged to use.
+    `named`, `unit`, `variable`, `guidance` and `layout` are from the command line. Without `may_fetch`, a
+    provider that nobody named is read only from the cache. `refusals` describes the downloads that were too
+    damaged to use.
     """
 
     home: Home
@@ -64,6 +66,7 @@ class ObservedSource:
     variable: str | None = None
     may_fetch: bool = True
     guidance: Sequence[str] = ()
+    layout: Layout = field(default_factory=Layout)
     warnings: list[str] = field(default_factory=list)
     refusals: list[str] = field(default_factory=list)
     _copies: dict[str, Path | TidingsError] = field(default_factory=dict)
@@ -87,10 +90,14 @@ class ObservedSource:
             )
         unit = self.unit
         variable = self.variable
+        layout = self.layout
         if not self.named:
+            layout = layout.over(settings.layout)
             unit = unit or (units.named(settings.observed_units) if settings.observed_units else None)
             variable = variable or settings.observed_variable
-        request = replace(request, unit=unit, variable=variable, product=addresses.product_at(routes[0]))
+        request = replace(
+            request, unit=unit, variable=variable, layout=layout, product=addresses.product_at(routes[0])
+        )
         fetch = self.may_fetch or bool(own)
         path = self._fetched_once(routes, fetch, partial(_check_new_edition, request))
         return read_observed(path, replace(request, gauge_counts=self._gauge_counts(routes, fetch)))

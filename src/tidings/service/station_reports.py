@@ -123,7 +123,8 @@ def _of_table(source: ObservedSource, path: Path, predictand: Predictand) -> cli
     """Any file of observations whose series are named by their stations' ids."""
     if predictand not in stations.PREDICTANDS:
         raise InputError(f"Stations have normals of temperature and rainfall, and not of {predictand.name}.")
-    observed = read_observed(path, Request(FIRST_TRAINING_MONTH, predictand, source.unit, source.variable))
+    request = Request(FIRST_TRAINING_MONTH, predictand, source.unit, source.variable, layout=source.layout)
+    observed = read_observed(path, request)
     if observed.period_months > 1:
         raise InputError(f"{path.name} holds seasons. Give the stations' months.")
     ids = [stations.id_from(name) for name in observed.sites]

@@ -45,7 +45,7 @@ def convert(found: Readings, request: Request, name: str) -> Observed:
     if is_daily(table) and np.isnan(values).all():
         raise InputError(
             f"{name} has several rows a month, but no month has enough days. Give a row for each "
-            "day, dekad or month, and not for weeks."
+            "day, dekad or month, and not for weeks or pentads."
         )
     sites = [str(site) for site in table.columns]
     is_plausible = checks.is_plausible(predictand, *checks.climate(months, values))

@@ -18,13 +18,13 @@ from tidings.concepts.periods import Period
 from tidings.errors import InputError
 from tidings.geography.places import clean_name, name_key
 from tidings.ingest import titles
+from tidings.ingest.declarations import Layout
 from tidings.ingest.observed.tables import layouts, sheets
 from tidings.ingest.readings import Readings, Request
 
 HEAD_BYTES = 2**18
 MAX_GRID_BYTES = 200 * 2**20
 _EPOCH = Month.of(1960, 1)
-_SEASON = re.compile(r"^\d{4}-\d\d?/[\d-]+", re.M)
 
 
 class Block(NamedTuple):
@@ -100,18 +100,11 @@ def read_stations(text: str, name: str, request: Request) -> Readings:
             f"{name} is in {tags['units']!r}, which is not a unit that Tidings knows. Give "
             f"--units, as one of {units.choices(request.predictand.units)}."
         )
-    dates = re.findall(r"^\d{4}-[\d/-]+", body, re.M) if _SEASON.search(body) else []
-    lengths = {_period(date, name).months for date in dates} or {1}
-    if len(lengths) > 1:
-        raise InputError(
-            f"{name} has periods of {min(lengths)} and of {max(lengths)} months. Give a file for each."
-        )
-    body = _SEASON.sub(lambda date: str(Period.parse(date[0]).centre), body)
     separator = "\t" if "\t" in body else " "
     names = re.search(r"^cpt:name\b.?(.*)\n", body, re.M | re.I)
     table = body.replace(names[0], "") if names else body
-    sheet = sheets.read(io.StringIO(f"\nmonth{separator}{table.lstrip(separator + ' ')}"), name)
-    found = layouts.read(sheet, replace(request, variable=None))
+    sheet = sheets.read(io.StringIO(f"\nmonth{separator}{table.lstrip(separator + ' ')}"), name, Layout())
+    found = layouts.read(sheet, replace(request, variable=None, layout=Layout()))
     renamed = _station_names(sheet.header[1:], names[1].split(separator), request) if names else {}
     return replace(
         found,
@@ -120,7 +113,7 @@ def read_stations(text: str, name: str, request: Request) -> Readings:
         layout="IRI CPT v10 stations",
         unit=title.unit,
         description=title.text,
-        period_months=lengths.pop(),
+        period_months=found.period_months or 1,
     )
 
 

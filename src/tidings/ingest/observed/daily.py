@@ -14,9 +14,10 @@ def is_daily(table: pd.DataFrame) -> bool:
 
 
 def is_dekadal(table: pd.DataFrame) -> bool:
-    """Each dekad is dated by its first day, or each by its last."""
+    """Each dekad is dated by its first day, each by its last, or each by its middle."""
     days = np.where(table.index.is_month_end, 30, table.index.day)
-    return set(days) in ({1, 11, 21}, {10, 20, 30})
+    are_middles = set(days) <= {5, 6, 15, 16, 24, 25, 26} and set(days // 10) == {0, 1, 2}
+    return set(days) in ({1, 11, 21}, {10, 20, 30}) or (are_middles and is_daily(table))
 
 
 def dekads_as_days(table: pd.DataFrame, *, are_totals: bool) -> pd.DataFrame:

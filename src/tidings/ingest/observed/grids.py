@@ -38,6 +38,7 @@ def read(paths: list[Path], name: str, request: Request) -> Readings:
     rows: dict[int, np.ndarray] = {}
     domain: Domain | None = None
     stated = set()
+    longer_period = ""
     lengths = set[int | None]()
     for path in paths:
         with _open(path, request) as field:
@@ -45,7 +46,7 @@ def read(paths: list[Path], name: str, request: Request) -> Readings:
                 raise InputError(f"{path.name} is a climatology (long-term means), not a series of months.")
             length, steps = _steps(field)
             if twice := rows.keys() & set(steps.values()):
-                raise InputError(f"{name} has {Month(min(twice))} in two files. Remove one of them.")
+                raise InputError(f"{name} has {Month(min(twice))} in two files. Give one map for each month.")
             product, title, terms, is_stand_in = _identify(field, name, request.product)
             if product == GISTEMP and request.predictand != TEMPERATURE:
                 raise InputError(
@@ -57,6 +58,7 @@ def read(paths: list[Path], name: str, request: Request) -> Readings:
             lengths.add(length)
             rows |= _read_steps(field, steps, area_means, request, request.unit or unit or UNITS["C"])
             description = netcdf.description_of(field.variable)
+            longer_period = longer_period or netcdf.longer_period(field.dataset, field.variable)
             normals = area_means(_berkeley_normals(field))[0] if "climatology" in field.dataset else None
     if not rows or domain is None:
         raise InputError(f"{name} has no values from {request.first} on.")
@@ -98,6 +100,7 @@ def read(paths: list[Path], name: str, request: Request) -> Readings:
         terms=terms,
         is_stand_in=is_stand_in,
         period_months=None if None in lengths else length,
+        longer_period=longer_period,
         smaller_than_a_cell=tuple(
             region.name
             for region in request.regions

@@ -104,14 +104,14 @@ def _parts_of(path: Path, request: Request) -> Iterator[Readings | InputError]:
     limit = workbooks.MAX_BYTES if is_workbook else MAX_TEXT_BYTES
     if path.stat().st_size > limit:
         raise InputError(f"{path.name} is over {limit >> 20} MB. Give large records as netCDF.")
-    for name, stem, file in (
+    for name, stem, caption, file in (
         workbooks.sheets_of(path)
         if is_workbook
-        else [(path.name, path.stem, path.open(encoding="utf-8-sig"))]
+        else [(path.name, path.stem, "", path.open(encoding="utf-8-sig"))]
     ):
         try:
             with file:
-                yield _read_text(file, name, stem, request)
+                yield _read_text(file, name, stem, caption, request)
         except UnicodeDecodeError:
             raise InputError(f"{name} is not UTF-8 text. In a spreadsheet, save it as 'CSV UTF-8'.") from None
         except (WrongQuantityError, sheets.NoDataError) as error:
@@ -120,7 +120,7 @@ def _parts_of(path: Path, request: Request) -> Iterator[Readings | InputError]:
             yield error
 
 
-def _read_text(file: TextIO, name: str, stem: str, request: Request) -> Readings:
+def _read_text(file: TextIO, name: str, stem: str, caption: str, request: Request) -> Readings:
     head = file.read(2000)
     file.seek(0)
     if texts.is_berkeley(head):
@@ -129,7 +129,7 @@ def _read_text(file: TextIO, name: str, stem: str, request: Request) -> Readings
         return texts.read_climdiv(file.read(), name, request)
     if cpt.is_cpt(head):
         return cpt.read_stations(file.read(), name, request)
-    return layouts.read(sheets.read(file, name), request, stem)
+    return layouts.read(sheets.read(file, name, request.layout, caption), request, stem)
 
 
 def _joined(parts: list[Readings], name: str) -> Readings:
@@ -145,20 +145,11 @@ def _joined(parts: list[Readings], name: str) -> Readings:
         table = by_name.first().T
     if table.shape[1] > MAX_SERIES:
         raise InputError(f"{name} has {table.shape[1]:,} series, and the limit is {MAX_SERIES:,}.")
-    if (
-        len(
-            {
-                (
-                    part.unit or units.UNITS["C"],
-                    is_daily(part.table),
-                    is_dekadal(part.table),
-                    part.period_months or 1,
-                )
-                for part in parts
-            }
-        )
-        > 1
-    ):
+    kinds = {
+        (part.unit or units.UNITS["C"], is_daily(part.table), is_dekadal(part.table), part.period_months or 1)
+        for part in parts
+    }
+    if len(kinds) > 1:
         raise InputError(
             f"{name} mixes units, or days, dekads, months and seasons. Give every series in the same way."
         )
@@ -166,6 +157,7 @@ def _joined(parts: list[Readings], name: str) -> Readings:
     return replace(
         parts[0],
         table=table,
+        longer_period=max(part.longer_period for part in parts),
         positions={site: point for part in parts for site, point in part.positions.items()},
         normals=np.hstack(normals) if len(normals) == len(parts) else None,
     )

@@ -11,7 +11,7 @@ from tidings.errors import InputError
 from tidings.geography.places import clean_name
 from tidings.ingest import netcdf
 from tidings.ingest.observed import seasons
-from tidings.ingest.readings import Readings, Request, first_days
+from tidings.ingest.readings import Readings, Request
 
 
 def read(dataset: xr.Dataset, path: Path, request: Request) -> Readings:
@@ -46,11 +46,6 @@ def read(dataset: xr.Dataset, path: Path, request: Request) -> Readings:
         ]
     )
     periods = netcdf.periods_of(dataset, time, path.name)
-    length = seasons.usual_length(periods, path.name) if periods else None
-    if periods and length != 1:
-        days = first_days([period.centre for period in periods])
-        is_whole = xr.Variable(time.dims, np.reshape([one.months == length for one in periods], time.shape))
-        values = values.where(xr.DataArray(is_whole))
     link = next(iter(linking.values()), None)
     if link is None and time.ndim == 1:
         table = pd.DataFrame(values.transpose(*time.dims, ...).values.reshape(days.size, -1), days)
@@ -66,6 +61,10 @@ def read(dataset: xr.Dataset, path: Path, request: Request) -> Readings:
         table = pd.Series(values.values.ravel(), [days, station.astype(int)]).dropna().unstack()
     if table.index.has_duplicates:
         raise InputError(f"{path.name} has several values for one day. Give daily or monthly means.")
+    length = None
+    if periods:
+        by_day = dict(zip(days, periods, strict=True))
+        table, length = seasons.by_centre(table, [by_day[day] for day in table.index], path.name)
     labels = [
         *roles.get("timeseries_id", []),
         *(name for name, one in dataset.variables.items() if one.dtype.kind in "OSU" and one.ndim < 2),
@@ -90,4 +89,5 @@ def read(dataset: xr.Dataset, path: Path, request: Request) -> Readings:
         netcdf.description_of(values),
         dict(zip(names, points, strict=False)),
         period_months=length,
+        longer_period=netcdf.longer_period(dataset, values),
     )

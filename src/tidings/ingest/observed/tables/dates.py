@@ -1,5 +1,7 @@
 """The days or months in a column of dates, spelled as people and spreadsheets spell them."""
 
+import re
+
 import pandas as pd
 
 from tidings.concepts import months
@@ -29,11 +31,16 @@ _FORMATS = (
 )
 # A year, a month and a dekad, as the Climate Data Tool writes them.
 _DEKAD = r"^((?:18|19|20)\d\d(?:0[1-9]|1[0-2]))([1-3])$"
+# A first month and a last, as in 1981-06/09 and 1981-11/1982-03.
+SEASON = r"(\d{4}-\d\d?)/[\d-]+"
 _EITHER_WAY = (("%m %d %Y", "%m %d %y"), ("%d %m %Y", "%d %m %y"))
 
 
 def month_number(text: str) -> int | None:
-    """1 for '1', '01', 'Jan', 'Enero' or 'Jan Average'."""
+    """1 for '1', '01', 'Jan', 'Enero' or 'Jan Average'. 'Jan-Mar' is no month."""
+    _, *later_words = re.split(r"[\W\d_]+", text.strip().lower())
+    if any(word[:3] in _MONTHS for word in later_words):
+        return None
     word = text.strip().lower().removesuffix(".0").lstrip("0")
     return _MONTHS.get(word[:4]) or _MONTHS.get(word[:3])
 
@@ -43,6 +50,7 @@ def readings(texts: pd.Series) -> list[pd.Series]:
     plain = (
         texts.str.lower()
         .str.strip("' ")
+        .str.replace(f"^{SEASON}$", r"\1", regex=True)
         .str.replace(r"[ t]\d\d?:\d\d.*|^[a-z]+day,? |(?<=\d)(st|nd|rd|th)\b", "", regex=True)
     )
     numbers = pd.to_numeric(plain.str.replace(",", "."), errors="coerce")
@@ -74,6 +82,11 @@ def readings(texts: pd.Series) -> list[pd.Series]:
 
     days = filled(days, _FORMATS)
     return [filled(days, formats) for formats in _EITHER_WAY]
+
+
+def are_dates(texts: pd.Series) -> pd.Series:
+    month_first, day_first = readings(texts)
+    return month_first.notna() | day_first.notna()
 
 
 def read_dates(texts: pd.Series, name: str) -> pd.Series:

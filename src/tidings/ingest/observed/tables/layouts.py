@@ -5,7 +5,7 @@ row for each year with a column for each month. The rows may be days or dekads.
 """
 
 import re
-from collections.abc import Callable
+import shlex
 
 import numpy as np
 import pandas as pd
@@ -14,37 +14,31 @@ from tidings.concepts import units
 from tidings.errors import InputError
 from tidings.geography.places import clean_name, name_key
 from tidings.ingest import titles
-from tidings.ingest.observed.tables import dates, positions
+from tidings.ingest.declarations import NO_SITE_COLUMN
+from tidings.ingest.observed import seasons
+from tidings.ingest.observed.tables import dating, positions
 from tidings.ingest.observed.tables.cells import TRACE
-from tidings.ingest.observed.tables.sheets import TEXT_COLUMNS, NoDataError, Sheet
+from tidings.ingest.observed.tables.sheets import TEXT_COLUMNS, Sheet
 from tidings.ingest.readings import Readings, Request, WrongQuantityError
 from tidings.ingest.titles import Title
 
 # Titles that are also the codes of places: Idaho, Missouri, London.
 _ALSO_PLACES = ("id", "mo", "mm", "dd", "dy", "yr", "lat", "lon", "long", "mon", "mes", "dia", "tag", "ano")
+# Titles of a column of sites, each of which may have several gauges.
+_AREAS = ("city", "state", "region", "country")
 ROWS_COMPARED = 4000
 _NEARLY_A_NUMBER = r"\W?\d+[.,]\d+\W|-?[\d.,]+\s*(in|inch|inches|cm|[CFK])"
-_ADD_A_HEADER = "Add a first row that names the month column and each site."
-_SUMMARY = r"#.*|(grand )?totals?|sum|mean|average|median|normals?|(max|min)(imum)?|(source|note)s?\b.*"
 
 
 def read(sheet: Sheet, request: Request, stem: str = "") -> Readings:
     """`stem` names the series of a table that has a row for each year, and no column of sites."""
-    by_month = _month_columns(sheet)
-    roles = {
-        role: at
-        for role in titles.ROLES
-        if (at := sheet.find(role)) is not None and not _holds_values(sheet, at)
-    }
-    if "pentad" in roles and "day" not in roles:
-        raise InputError(f"{sheet.name} has a row for each pentad. Give one for each day, dekad or month.")
-    days = _days(sheet, roles, has_months=bool(by_month))
-    if (
-        by_month
-        and "site" not in roles
-        and (column := _names_before(sheet, min(by_month), roles, days.index)) is not None
-    ):
-        roles["site"] = column
+    by_month = dating.month_columns(sheet)
+    roles = _roles(sheet, request, has_months=bool(by_month))
+    days = dating.days_of(sheet, roles, has_months=bool(by_month))
+    _check_widths(sheet, days.index)
+    periods = dating.periods_of(sheet, roles, days)
+    if not request.layout.site_column:
+        roles |= _untitled_sites(sheet, roles, days, by_month)
     sites = _labels(sheet, roles["site"], days.index) if "site" in roles else None
     if "variable" in roles:
         labels = _labels(sheet, roles["variable"], days.index)
@@ -74,6 +68,9 @@ def read(sheet: Sheet, request: Request, stem: str = "") -> Readings:
         table = values.set_axis(days.to_numpy()).sort_index()
     else:
         table = _by_day_and_site(sheet.name, days, values, None if sites is None else sites[days.index])
+    length = 1 if by_month else None
+    if periods:
+        table, length = seasons.by_centre(table, [periods[day] for day in table.index], sheet.name)
     variables = chosen if "variable" in roles else []
     said = [title.text for title in (*found, *variables)]
     if not any(titles.read(text).quantity for text in said):
@@ -94,19 +91,65 @@ def read(sheet: Sheet, request: Request, stem: str = "") -> Readings:
             f"{title.text!r} is the same every year, so it is taken for a normal and left out."
             for title in normals
         ),
+        period_months=length,
+        longer_period=titles.longer_period(said, sheet.captions, sheet.header),
     )
 
 
-def _names_before(sheet: Sheet, january: int, roles: dict[str, int], lines: pd.Index) -> int | None:
-    """In a table with a row for each year, an unknown column of several names is that of the sites."""
-    counts = {
-        at: sheet.text[at][lines].nunique()
-        for at in range(january)
-        if at not in roles.values()
-        and titles.read(sheet.header[at]).quantity != titles.OTHER
-        and sheet.text[at][lines].str.contains(r"[^\W\d]").all()
+def _roles(sheet: Sheet, request: Request, *, has_months: bool) -> dating.Roles:
+    """The columns that hold no values: as the user declares them, or else by their titles."""
+    layout = request.layout
+    roles = {
+        role: at
+        for role in titles.ROLES
+        if (at := sheet.find(role)) is not None and not _holds_values(sheet, at)
     }
-    return max((at for at in counts if counts[at] > 1), key=counts.__getitem__, default=None)
+    declared = [sheet.called(column, "--date-column") for column in layout.date_columns]
+    if layout.site_column and layout.site_column.lower() == NO_SITE_COLUMN:
+        roles.pop("site", None)
+    elif layout.site_column:
+        site = sheet.called(layout.site_column, "--site-column")
+        roles = {role: at for role, at in roles.items() if at != site} | {"site": site}
+        if site in declared:
+            raise InputError(f"Column {site + 1} of {sheet.name} cannot hold both the dates and the sites.")
+    return dating.with_dates(sheet, roles, declared, has_months=has_months)
+
+
+def _untitled_sites(sheet: Sheet, roles: dating.Roles, days: pd.Series, by_month: list[int]) -> dating.Roles:
+    """An unknown column of several names is that of the sites, if a row is a year or if dates recur.
+
+    Otherwise its names may be gauges in turn, or only remarks, and the user must say which.
+    """
+    if "site" in roles and titles.key(sheet.header[roles["site"]]) not in _AREAS:
+        return {}
+    within = [sheet.text[roles[role]][days.index] for role in ("site", "variable") if role in roles]
+    counts = {}
+    for at, title in enumerate(sheet.header[:TEXT_COLUMNS]):
+        is_number = _has_numbers(sheet, at)
+        if at in roles.values() or not titles.may_name_sites(title, of_numbers=is_number):
+            continue
+        names = sheet.text[at][days.index].loc[lambda cells: cells != ""]
+        # A season's or a month's name is the same every year.
+        varies = names.groupby([days.dt.month, *within], observed=True).nunique().max() > 1
+        are_sparse = len(names) < len(days) and not is_number
+        if (varies and names.nunique() <= len(days) / (12 if is_number else 2)) or (
+            are_sparse and names.nunique() > 1
+        ):
+            counts[at] = names.nunique()
+    if not counts:
+        return {}
+    column = max(counts, key=counts.__getitem__)
+    names = sheet.text[column][days.index]
+    dates_recur = pd.concat([days, *within], axis=1).duplicated().mean() > 0.1
+    if (dates_recur or (by_month and column < min(by_month))) and (names != "").all():
+        return {"site": column}
+    title = sheet.header[column] or str(column + 1)
+    first, second, *_ = (name for name in names.unique() if name)
+    raise InputError(
+        f"{sheet.name} has {first!r} and {second!r} under {title!r}, which may be different sites. "
+        f"If so, give --site-column {shlex.quote(title)}. If not, give --site-column "
+        f"{shlex.quote(sheet.header[roles['site']]) if 'site' in roles else NO_SITE_COLUMN}."
+    )
 
 
 def _with_key(title: Title, captions: str) -> Title:
@@ -135,34 +178,6 @@ def _holds_values(sheet: Sheet, column: int) -> bool:
     return numbers.nunique() > 12 and bool((numbers % 1).any())
 
 
-def _month_columns(sheet: Sheet) -> list[int]:
-    """January to December, where each has a column. A year and twelve numbers need no header."""
-    if not sheet.header and sheet.text.shape[1] in (13, 14):
-        sheet.header = ["year", *map(str, range(1, 13)), "annual"]
-    if not sheet.header:
-        raise InputError(f"{sheet.name} has no header.", _ADD_A_HEADER)
-    if sheet.is_spaced and dates.month_number(sheet.header[0]) == 1:
-        sheet.header = ["yyyy", *sheet.header]
-    numbers = [dates.month_number(title) for title in sheet.header]
-    if not set(numbers) >= set(range(1, 13)):
-        return []
-    columns = [numbers.index(number) for number in range(1, 13)]
-    if {str(day) for day in range(1, 29)} <= set(sheet.header) and sheet.find("month") is not None:
-        raise InputError(
-            f"{sheet.name} has a column for each day. Give a row for each day, or for each month."
-        )
-    first = int(np.argmin(columns))
-    if first and sorted(columns) == columns[first:] + columns[:first]:
-        raise InputError(
-            f"{sheet.name} has rows that begin with {sheet.header[columns[first]]!r} and span two "
-            "years, so the year of each month is unclear. Let each row run from January to December."
-        )
-    # The column before January holds the years if no other is titled so. YEAR after December is their mean.
-    if sheet.find("year") in (None, columns[-1] + 1) and columns[0] == min(columns) > 0:
-        sheet.header[columns[0] - 1] = "yyyy"
-    return columns
-
-
 def _labels(sheet: Sheet, column: int, lines: pd.Index) -> pd.Series:
     """Spellings of one name are taken together, under the commonest."""
     cells = sheet.text[column][lines].cat.remove_unused_categories()
@@ -172,108 +187,6 @@ def _labels(sheet: Sheet, column: int, lines: pd.Index) -> pd.Series:
             f"{sheet.name}, line {(cells.str.strip() == '').idxmax()}: {sheet.header[column]!r} is missing."
         )
     return cells.map(lambda text: usual[name_key(text)]).astype("category")
-
-
-def _are_dates(cells: pd.Series) -> pd.Series:
-    month_first, day_first = dates.readings(cells)
-    return month_first.notna() | day_first.notna()
-
-
-def _are_month_names(cells: pd.Series) -> pd.Series:
-    return cells.map(dates.month_number).notna() & cells.str.match(r"\s*[^\W\d]")
-
-
-def _date_columns(sheet: Sheet, roles: dict[str, int], *, has_months: bool) -> list[int]:
-    """One column of dates, or those of the year, the month and perhaps the day. They are added to `roles`."""
-    sample = sheet.text[np.isfinite(sheet.numbers).any(axis=1)][:50].astype(str)
-
-    def first_with(is_wanted: Callable[[pd.Series], pd.Series], among: list[int]) -> int | None:
-        """The first of these columns in which at least half of the cells are of the kind wanted."""
-        return next(
-            (at for at in among if at != roles.get("year") and is_wanted(sample[at]).mean() >= 0.5), None
-        )
-
-    others = [at for at in sample.columns if at not in roles.values() or at == roles.get("site")]
-    titled = [roles[role] for role in ("date", "month") if role in roles]
-    # Beside a column of years, only a column with a date's title is a date. A column of sites is tried last.
-    untitled = [] if "year" in roles else sorted(others, key=lambda at: at == roles.get("site"))
-    if has_months:
-        parts = [roles["year"]]
-    elif (date := first_with(_are_dates, [*titled, *untitled])) is not None:
-        parts = [date]
-        roles["date"] = date
-        if roles.get("site") == date:  # as in a first column that is titled ID or STATION
-            del roles["site"]
-    elif "year" in roles and (month := roles.get("month", first_with(_are_month_names, others))) is not None:
-        roles["month"] = month
-        parts = [roles[role] for role in ("year", "month", "day") if role in roles]
-    elif "year" in roles and roles.keys() & {"day of the year", "dekad"}:
-        parts = [roles["year"]]
-    elif not any(re.search(r"[^\W\d]", title) for title in sheet.header[:3]):
-        raise NoDataError(f"{sheet.name} has no header.", _ADD_A_HEADER)
-    elif len(sheet.header) > 12 and sample[0].str.fullmatch(r"\s*\d{4}(\.0)?").all():
-        raise NoDataError(
-            f"{sheet.name} has a row for each year, and its titles are not months.",
-            "Title its columns Year, and Jan to Dec.",
-        )
-    else:
-        raise NoDataError(
-            f"{sheet.name} has no month column.",
-            "Write dates as YYYY-MM, or title two columns year and month.",
-        )
-    return parts
-
-
-def _days(sheet: Sheet, roles: dict[str, int], *, has_months: bool) -> pd.Series:
-    """The date of each row of data, by its line. Each distinct date is read once."""
-    parts = _date_columns(sheet, roles, has_months=has_months)
-    codes = sheet.text.groupby(parts, observed=True, sort=False).ngroup()
-    distinct = (
-        sheet.text[parts][~codes.duplicated()]
-        .astype(str)
-        .apply(lambda cells: cells.str.strip().str.removesuffix(".0"))
-    )
-    if len(parts) > 1:
-        distinct[parts[1]] = distinct[parts[1]].map(lambda text: str(dates.month_number(text) or text))
-    are_years = parts == [roles.get("year")]
-    texts = distinct.agg("-".join, axis=1) + ("-01" if are_years else "")
-    days = pd.Series(dates.read_dates(texts, sheet.name).to_numpy()[codes], codes.index)
-    undated = days.index[days.isna()]
-    labels = sheet.text[0][undated].astype(str).str.strip()
-    labels = labels.where(labels != "", sheet.text[parts[0]][undated].astype(str).str.strip())
-    is_summary = labels.str.fullmatch(_SUMMARY, case=False)
-    repeats_header = sheet.text[parts[0]][undated].astype(str) == sheet.header[parts[0]]
-    # Between spaces, a sentence with a number in it is split into cells too.
-    numbers_in_a_note = len(sheet.header) / 2 if sheet.is_spaced else 0
-    has_values = np.isfinite(sheet.numbers.loc[undated]).sum(axis=1) > numbers_in_a_note
-    if (unread := undated[has_values & ~is_summary & ~repeats_header]).size:
-        text = texts.iloc[codes[unread[0]]]
-        raise InputError(f"{sheet.name}, line {unread[0]}: {text!r} is not a month. Write dates as YYYY-MM.")
-    days = days.dropna() if undated.size else days
-    _check_widths(sheet, days.index)
-    if are_years and not has_months and "day of the year" in roles:
-        lengths = 365 + days.dt.is_leap_year
-        return days + pd.to_timedelta(_counted(sheet, roles["day of the year"], lengths), unit="D")
-    if "dekad" in roles and (days.dt.day == 1).all():
-        dekads = _counted(sheet, roles["dekad"], pd.Series(36, days.index))
-        months = days.to_numpy("datetime64[M]") + (dekads // 3 * are_years).to_numpy().astype(
-            "timedelta64[M]"
-        )
-        return pd.Series(months.astype("datetime64[s]"), days.index) + pd.to_timedelta(
-            dekads % 3 * 10, unit="D"
-        )
-    return days
-
-
-def _counted(sheet: Sheet, column: int, most: pd.Series) -> pd.Series:
-    """A column that counts from 1 up to `most`, as whole numbers from 0."""
-    numbers = sheet.numbers[column][most.index]
-    if (is_wrong := ~numbers.between(1, most) | (numbers % 1 > 0)).any():
-        line = is_wrong.idxmax()
-        raise InputError(
-            f"{sheet.name}, line {line}: {sheet.header[column]!r} must be from 1 to {most[line]}."
-        )
-    return numbers.astype(int) - 1
 
 
 def _check_widths(sheet: Sheet, lines: pd.Index) -> None:
@@ -287,7 +200,8 @@ def _check_widths(sheet: Sheet, lines: pd.Index) -> None:
         )
         raise InputError(
             f"{sheet.name}, line {line}: {len(sheet.header) + beyond[line]} values under "
-            f"{len(sheet.header)} titles. {advice}"
+            f"{len(sheet.header)} titles. {advice} If other lines hold the titles or none does, "
+            "give --header-row or --columns."
         )
     if sheet.is_spaced:  # the last line may end early, as the current year does
         last_column = min(len(sheet.header) - 1, sheet.text.shape[1] - 1, 12)
@@ -303,27 +217,31 @@ def _counts_rows(sheet: Sheet, column: int) -> bool:
     return column == 0 or bool((sheet.numbers[column].dropna().diff().dropna() == 1).all())
 
 
+def _has_numbers(sheet: Sheet, column: int) -> bool:
+    """Numbers that cannot be read count too: they are an error, and no column of remarks."""
+    if column in sheet.numbers and np.isfinite(sheet.numbers[column].to_numpy()[:100_000]).any():
+        return True
+    return column in sheet.text and bool(
+        sheet.text[column].cat.categories[:50].str.fullmatch(_NEARLY_A_NUMBER).any()
+    )
+
+
 def _value_columns(sheet: Sheet, taken: set[int]) -> dict[Title, int]:
     """The columns of numbers that have no other role. A title without a unit takes it from a row of units."""
     marks = next((row for row in sheet.side_rows if any(map(units.meant_by, row))), [])
     marks = (
         [""] * (len(sheet.header) - len(marks) if sheet.is_spaced else 0) + marks + [""] * len(sheet.header)
     )
-    has_numbers = np.isfinite(sheet.numbers[:100_000]).any()
     columns = {}
-    for at, cells in sheet.text.items():  # numbers that cannot be read are an error, and no column of remarks
-        has_numbers[at] = (
-            has_numbers.get(at) or cells.cat.categories[:50].str.fullmatch(_NEARLY_A_NUMBER).any()
-        )
     for at, text in enumerate(sheet.header):
         is_aside = titles.has_role(text, *titles.ROLES) and not _holds_values(sheet, at)
-        if at in taken or is_aside or not has_numbers.get(at) or (not text and _counts_rows(sheet, at)):
+        if at in taken or is_aside or not _has_numbers(sheet, at) or (not text and _counts_rows(sheet, at)):
             continue
         if not text or text in sheet.header[:at]:
             fault = f"has the title {text!r} again" if text else "has no title"
             raise InputError(
                 f"{sheet.name}: column {at + 1} {fault}. Give each column a title of its own, in "
-                "a single row."
+                "a single row. --header-row says which row that is, and --columns gives other titles."
             )
         title = titles.read(text)
         columns[title._replace(unit=title.unit or units.meant_by(marks[at]))] = at
@@ -361,8 +279,8 @@ def _by_day_and_site(
             day, site = divmod(cell, len(labels))
             raise InputError(
                 f"{name}, lines {lines[0]} and {lines[-1]}: {labels[site]!r} has two values for "
-                f"{index[day]:%Y-%m-%d}. Give one a month or one a day, and name several "
-                "sites in a column called site."
+                f"{index[day]:%Y-%m-%d}. Give one a month or one a day. If the rows are of "
+                "different sites or days, name their columns with --site-column or --date-column."
             )
     return pd.DataFrame(table.reshape(len(index), -1), index, list(labels))
 

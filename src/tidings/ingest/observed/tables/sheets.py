@@ -1,7 +1,7 @@
 """The cells of a table, with its header and the captions above it.
 
 The rows of data begin at the first one that holds a date and a number, as the next one does. The header is
-the row above them that titles a date or the months, or else the nearest one.
+the row above them that titles a date or the months, or else the nearest one, unless the user declares it.
 """
 
 import csv
@@ -18,6 +18,7 @@ import pandas as pd
 from tidings.concepts import units
 from tidings.errors import InputError
 from tidings.ingest import titles
+from tidings.ingest.declarations import Layout
 from tidings.ingest.observed.tables import dates
 from tidings.ingest.observed.tables.cells import as_numbers, with_blanks_filled, with_thousands
 
@@ -30,6 +31,11 @@ SPARE_COLUMNS = 20
 
 class NoDataError(InputError):
     """A sheet or file has no rows of data."""
+
+
+def no_header(name: str, *, by_year: bool) -> NoDataError:
+    example = "year,Jan-Dec" if by_year else "month,year,value or date,Oslo,Bergen"
+    return NoDataError(f"{name} has no header.", f"Title its columns in order, as in --columns {example}.")
 
 
 @dataclass
@@ -52,6 +58,22 @@ class Sheet:
         keys = [titles.key(title) for title in self.header[:TEXT_COLUMNS]]
         return next((keys.index(word) for word in titles.ROLES[role].split() if word in keys), None)
 
+    def called(self, typed: str, option: str) -> int:
+        """The column that an option names, by its title or else by its number."""
+        keys = [titles.key(title) for title in self.header[:TEXT_COLUMNS]]
+        if titles.key(typed) in keys:
+            return keys.index(titles.key(typed))
+        if typed.isdecimal() and 1 <= int(typed) <= len(keys):
+            return int(typed) - 1
+        raise NoDataError(
+            f"{self.name} has no column {typed!r} for {option}: its titles are {self.listed_titles}.",
+            "If they are not, give --header-row or --columns.",
+        )
+
+    @property
+    def listed_titles(self) -> str:
+        return ", ".join(map(repr, self.header[:8])) + (" and more" if self.header[8:] else "")
+
 
 def _separator(lines: list[str]) -> str:
     """The separator of the last lines. A comma is tried last, because it may be a decimal one."""
@@ -73,8 +95,7 @@ def _first_row_of_data(rows: list[list[str]]) -> int | None:
     ).T.stack()
     numbers = as_numbers(cells)
     # A value such as 1234.56 must not make the others be read as decimal years.
-    month_first, day_first = dates.readings(cells.mask(numbers % 1 > 0, ""))
-    is_date = month_first.notna() | day_first.notna() | numbers.between(1600, 2100)
+    is_date = dates.are_dates(cells.mask(numbers % 1 > 0, "")) | numbers.between(1600, 2100)
     counts = (np.isfinite(numbers) | is_date).groupby(level=0).sum()
     dated = [
         set(np.flatnonzero(is_date[at])) if not _is_header(row) and not row[0].startswith("#") else set()
@@ -139,8 +160,18 @@ def _is_side_row(row: list[str]) -> bool:
     return bool(has_units or is_fact or not titles.key("".join(row)))
 
 
-def read(file: TextIO, name: str) -> Sheet:
-    lines = [line.rstrip("\r\n").replace("\xa0", " ") for line in islice(file, HEAD_LINES)]
+def _header_above(rows: list[list[str]], start: int) -> int | None:
+    above = [
+        at for at in reversed(range(start)) if not _is_side_row(rows[at]) and not _is_of_fractions(rows[at])
+    ]
+    titled = [at for at in above[:3] if _is_header(rows[at]) and len(rows[at]) >= len(rows[start]) - 2]
+    return next(iter(titled or [at for at in above[:1] if not rows[at][0].startswith("#")]), None)
+
+
+def read(file: TextIO, name: str, layout: Layout, caption: str = "") -> Sheet:
+    """`caption` is what is said of the table outside the file, such as the name of its sheet."""
+    head = islice(file, HEAD_LINES + (layout.header_row or 0))
+    lines = [line.rstrip("\r\n").replace("\xa0", " ") for line in head]
     separator = _separator(lines)
     split = (
         next(
@@ -157,33 +188,29 @@ def read(file: TextIO, name: str) -> Sheet:
         if any(map(str.strip, row))
     ]
     rows = [row for _, row in numbered]
-    if not rows or (start := _first_row_of_data(rows)) is None:
+    skipped = sum(at < (layout.header_row or 0) for at, _ in numbered)
+    if layout.header_row and layout.header_row - 1 not in dict(numbered):
+        raise NoDataError(f"{name} has nothing in row {layout.header_row}.", "Check --header-row.")
+    if not rows[skipped:] or (start := _first_row_of_data(rows[skipped:])) is None:
         raise NoDataError(
             f"{name} has no rows with a month and a value.",
             "Dates must run down the table, and every row needs its own. See docs/your-own-data.md.",
         )
-    above = [
-        at for at in reversed(range(start)) if not _is_side_row(rows[at]) and not _is_of_fractions(rows[at])
-    ]
-    titled = [at for at in above[:3] if _is_header(rows[at]) and len(rows[at]) >= len(rows[start]) - 2]
-    top = next(iter(titled or [at for at in above[:1] if not rows[at][0].startswith("#")]), None)
-    side_rows = [
-        row
-        for row in rows[(start if top is None else top + 1) : start]
-        if _is_side_row(row) or _is_of_station_numbers(row)
-    ]
+    start += skipped
+    top = skipped - 1 if skipped else _header_above(rows, start)
+    if top is None and not layout.columns:
+        raise no_header(name, by_year=len(rows[start]) in (13, 14))
+    under = rows[(start if top is None else top + 1) : start]
+    side_rows = [row for row in under if _is_side_row(row) or _is_of_station_numbers(row)]
     header = [] if top is None else [cell.lstrip("# ") for cell in rows[top] if cell != "#"]
     if top is not None and separator == " " and len(header) > len(rows[start]):
         phrases = re.split(r"\s{2,}", lines[numbered[top][0]].strip())  # a title may have single spaces in it
         header = phrases if len(phrases) == len(rows[start]) else header
-    first_line = numbered[start if top is None else top + 1 + len(side_rows)][0]
-    sheet = Sheet(
-        name,
-        "\n".join(lines[: numbered[start if top is None else top][0]]),
-        header,
-        side_rows,
-        separator == " ",
-    )
+    first_line = numbered[start - len(under) + len(side_rows)][0]
+    # With titles that are declared, the row that would be the header may be a caption.
+    captions = lines[: first_line if top is None or layout.columns else numbered[top][0]]
+    header = list(layout.columns) or header
+    sheet = Sheet(name, "\n".join([caption, *captions]), header, side_rows, separator == " ")
     file.seek(0)
     try:
         with tempfile.TemporaryFile("w+", encoding="utf-8") as aligned:
@@ -200,6 +227,10 @@ def read(file: TextIO, name: str) -> Sheet:
     sheet.numbers = pd.concat(numbers for numbers, _ in parts)
     joined = {at: pd.api.types.union_categoricals([text[at] for _, text in parts]) for at in parts[0][1]}
     sheet.text = pd.DataFrame(joined, sheet.numbers.index)
+    if len(layout.columns) > sheet.numbers.shape[1]:
+        raise NoDataError(f"{name} has {sheet.numbers.shape[1]} columns, and --columns has {len(header)}.")
+    if layout.columns:
+        sheet.numbers = sheet.numbers.iloc[:, : len(header)]
     return sheet
 
 

@@ -16,11 +16,8 @@ def is_workbook(path: Path) -> bool:
     return path.suffix.lower() in (".xlsx", ".xlsm", ".xls", ".ods")
 
 
-def sheets_of(path: Path) -> Iterator[tuple[str, str, TextIO]]:
-    """Each sheet's name for messages, the name of its series if it has no other, and its cells as text.
-
-    Its title is written above the cells, since it may give the quantity.
-    """
+def sheets_of(path: Path) -> Iterator[tuple[str, str, str, TextIO]]:
+    """Each sheet's name for messages, the name of its series if it has no other, its title and its cells."""
     from python_calamine import CalamineError
 
     try:
@@ -34,4 +31,4 @@ def sheets_of(path: Path) -> Iterator[tuple[str, str, TextIO]]:
         name, stem = (
             (path.name, path.stem) if len(workbook) == 1 else (f"{path.name}, sheet {title!r}", title)
         )
-        yield name, stem, io.StringIO(f"# {title}\n{text}")
+        yield name, stem, title, io.StringIO(text)
