@@ -94,6 +94,7 @@ def test_a_caption_gives_the_units_of_declared_columns(series):
         ({"Pluviometro": IN_TURN}, ["Low Farm", "High Ridge"]),
         ({"Gauge code": np.repeat(["A1", "B2"], 36)}, ["A1", "B2"]),
         ({"Station No.": np.repeat([101, 102], 36)}, ["101", "102"]),
+        ({"Name": "Estate", "Gauge": IN_TURN}, ["Low Farm", "High Ridge"]),
         ({"Region": "Coast", "Post": IN_TURN}, ["Low Farm", "High Ridge"]),
     ],
 )
@@ -112,6 +113,23 @@ def test_names_that_stand_only_in_their_first_rows_are_not_passed_over(inspect):
     assert "may be different sites" in inspect(table(month=DATES, Post=names, tavg=VALUES), fails=True).err
 
 
+def test_a_stations_few_whole_readings_are_not_its_numbers(series):
+    readings = (VALUES / 3).round() + 15
+    assert series(table(month=DATES, **{"Station A": readings}))["Station A"].tolist() == list(readings)
+
+
+def test_monday_does_not_make_a_row_the_header(series):
+    days = pd.date_range("1990-01-01", "1990-01-31")
+    content = table(date=days, weekday=days.strftime("%a"), Voi=[51.5] + [20.5] * 30)
+    assert series(content).to_dict("list") == {"Voi": [21.5]}
+
+
+def test_a_row_of_units_may_stand_under_unknown_titles(series):
+    content = table(Anno=MONTHS.year, Mese=MONTHS.month, Giorno=1, Voi=VALUES * 1.8 + 32)
+    found = series(content.replace("\n", "\n,-,-,°F\n", 1), "--date-column", "Anno,Mese,Giorno")
+    assert found.Voi.tolist() == pytest.approx(VALUES)
+
+
 def test_names_whose_dates_recur_need_no_option(series):
     content = table(Post=np.repeat(["A1", "B2"], 72), month=np.tile(DATES, 2), tavg=[*VALUES, *VALUES[::-1]])
     assert series(content).to_dict("list") == {"A1": list(VALUES), "B2": list(VALUES[::-1])}
@@ -123,6 +141,7 @@ def test_names_whose_dates_recur_need_no_option(series):
         {"Season": np.where(MONTHS.month < 6, "wet", "dry")},
         {"Label": MONTHS.strftime("%B %Y")},
         {"Remarks": IN_TURN},
+        {"mflag": np.resize(["", "", "E", "", "S"], 72)},
         {"Network": "national"},
         {"Checked": ["yes"] + [""] * 71},
     ],
@@ -168,7 +187,9 @@ def test_every_command_that_reads_observations_takes_a_layout(command):
 def test_training_reads_the_declared_layout(tidings, tmp_path, sst_record):
     (tmp_path / "a.csv").write_text(ITALIAN)
     files = ["--observed", tmp_path / "a.csv", "--sst", sst_record, "--out", tmp_path / "model"]
-    assert "The record of Voi is too short" in tidings("train", *files, "--date-column", "1,2", fails=True).err
+    assert (
+        "The record of Voi is too short" in tidings("train", *files, "--date-column", "1,2", fails=True).err
+    )
 
 
 @pytest.mark.parametrize(

@@ -50,7 +50,7 @@ NETCDF = {
         MONTHS,
         months_after(MONTHS, 1),
         {"long_name": "Running mean of monthly values"},
-        "'running mean'",
+        "says 'running'",
     ),
     "running, by method": (MONTHS, None, {"cell_methods": "time: sum (interval: 3 months)"}, "3 months"),
     "quarters, by spacing": (stamps("QS"), None, {}, "a value every 3 months"),
@@ -96,7 +96,14 @@ def test_naming_a_season_does_not_make_one_of_quarters_or_years(inspect, days, a
 
 
 @pytest.mark.parametrize(
-    "words", ["Monthly mean of daily totals", "Rain, annual cycle kept", "Total over 1 month"]
+    "words",
+    [
+        "Monthly mean of daily totals",
+        "Rain, annual cycle kept",
+        "Total over 1 month",
+        "Level 3 monthly precipitation",
+        "Version 2.3-monthly",
+    ],
 )
 def test_other_words_leave_months_as_months(series, words):
     found = series(netcdf(MONTHS, long_name=words), *RAIN, name="a.nc")
@@ -111,7 +118,10 @@ TABLES = {
     "years, by title": (table(stamps("YS"), "Annual rainfall"), "each whole year"),
     "years alone": (table(stamps("YS").year).replace("date", "Year"), "has years, but no month column"),
     "a title": (table(MONTHS, "Rainfall, 3-month total", tmax=30), "says '3-month'"),
-    "a caption": ("Three-month totals\n" + BY_YEAR.to_csv(), "says 'three-month'"),
+    "a caption": ("Three-month totals\n" + BY_YEAR.to_csv(), "says 'three-month totals'"),
+    "a caption that goes on": ("Running mean of monthly rain\n" + table(MONTHS), "says 'running mean'"),
+    "weeks": (table(MONTHS.year, Week=MONTHS.month).replace("date", "Year"), "a row for each week"),
+    "first dekads": (table(MONTHS, Dekad=1), "only one dekad of each month"),
     "ends": (table(MONTHS, end_date=months_after(MONTHS, 3)), "each cover 3 months"),
     "spans": (
         table(MONTHS.strftime("%Y-%m/") + months_after(MONTHS, 2).strftime("%m")),
@@ -153,8 +163,9 @@ def test_a_table_of_one_season_a_year(series, content, options):
     [
         "Rain, and its 12-month running mean\n" + table(MONTHS, **{"12-month mean": values_at(MONTHS) + 1}),
         table(MONTHS, end=MONTHS + pd.offsets.MonthEnd()),
+        "Closed for a 6-month spell\n" + table(MONTHS),
     ],
-    ids=["beside a running mean", "with ends"],
+    ids=["beside a running mean", "with ends", "under a note"],
 )
 def test_months_stay_months(series, content):
     assert series(content, *RAIN).to_dict("list") == {"Voi": list(values_at(MONTHS))}

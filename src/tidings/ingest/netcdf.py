@@ -115,8 +115,8 @@ def description_of(values: xr.DataArray) -> str:
 def longer_period(dataset: xr.Dataset, values: xr.DataArray) -> str:
     """The words, if any, by which a variable or its file says that each value covers more than a month."""
     names = [str(values.attrs.get(key, "")) for key in ("long_name", "cell_methods")]
-    captions = f"{dataset.attrs.get('title', '')} {values.attrs.get('comment', '')}"
-    return titles.longer_period([*names, str(values.name)], f"{captions} {description_of(values)}")
+    captions = f"{dataset.attrs.get('title', '')}\n{values.attrs.get('comment', '')}"
+    return titles.longer_period([*names, str(values.name)], captions, list(map(str, dataset.data_vars)))
 
 
 def choose(

@@ -17,7 +17,7 @@ ROLES = {
     "nomusuel siteid stationid stationsid stn id",
     "day of the year": "doy dayofyear yday jday julianday",
     "dekad": "dekad dekade",
-    "pentad": "pentad",
+    "week or pentad": "week pentad",
     "variable": "parameter datatype element variable",
     "units": "unit units",
     "lat": "lat latitude cpty",
@@ -38,8 +38,8 @@ _FILLER = _words(
 _OTHERS = _words(
     "wind speed direction wspd wdir wpgt awnd gust pres slp sun tsun sunshine hours rh snow snwd depth "
     "cloud cover af days count n elevation elev altitude height index row low high lower upper limit error "
-    "sd std ci note notes comment comments remark remarks status source q qc eor weekday median stdev rank "
-    "alti souid staid"
+    "sd std ci note notes comment comments remark remarks status source q qc eor median stdev rank "
+    "alti souid staid weekday dow"
 )
 _NEVER_A_SITE = re.compile(
     r"\b(flags?|quality|attributes|bounds?|confidence|uncertainty|humidity|pressure|unnamed)\b"
@@ -47,13 +47,16 @@ _NEVER_A_SITE = re.compile(
 )
 _OF_A_GAUGE = re.compile(r"\b(gau?ge|station|site|stn|wmo)\b|^(code|id)$")
 _STATISTIC = r"(?:total|sum|mean|average|accumulation)s?\b"
-_RUNNING = re.compile(
-    r"\b(?:[2-9]|1[0-2]|two|three|four|five|six|twelve)[- ]?(?:month(?:ly)?|mon?)\b|\b(?:60|9\d)[- ]day\b"
-    rf"|\b(?:running|moving|rolling) {_STATISTIC}|interval: (?:[2-9]|1[0-2]) months"
+_OF_VALUES = rf" (?:{_STATISTIC}|rain|prec|temp)"
+# 'Version 2.3 monthly' and 'Table 2 Monthly rainfall' do not match.
+_SEVERAL_MONTHS = (
+    r"(?<!\.)\b(?:(?:[2-9]|1[0-2]|two|three|four|five|six|twelve|tri)(?:[- ]?months?|-?(?:monthly|mon?))"
+    rf"|(?:60|9\d)[- ]days?|(?:running|moving|rolling)(?= {_STATISTIC}))\b"
 )
-_YEAR_OR_SEASON = re.compile(
-    rf"\b(?:annual|yearly|seasonal|quarterly)(?= *$| \(| {_STATISTIC}| rain| prec| temp)|interval: 1 year"
+_LONGER_IN_A_NAME = re.compile(
+    rf"\b(?:annual|yearly|seasonal|quarterly)(?= *$| \(|{_OF_VALUES})|interval: 1 year|{_SEVERAL_MONTHS}"
 )
+_LONGER_IN_A_CAPTION = re.compile(rf"{_SEVERAL_MONTHS}{_OF_VALUES}|^\W*seasonal {_STATISTIC}", re.M)
 _EXTREMES = {"max": "tmax", "maximum": "tmax", "min": "tmin", "minimum": "tmin"}
 _BY_ALIAS = {alias: one.name for one in PREDICTANDS.values() for alias in one.aliases}
 
@@ -82,26 +85,23 @@ def is_summary(title: Title) -> bool:
     return not title.site and key(_without_unit(title.text)[0]) in ("total", "sum", "mean", "average", "avg")
 
 
-def may_name_sites(text: str, *, of_numbers: bool) -> bool:
-    """Whether a column with this title, which has no role, could tell sites apart."""
-    if _OF_A_GAUGE.search(text.lower().replace("_", " ")) and "flag" not in text.lower():
-        return True
-    return not of_numbers and read(text).quantity != OTHER
+def is_of_gauges(text: str) -> bool:
+    return bool(_OF_A_GAUGE.search(text.lower().replace("_", " "))) and "flag" not in text.lower()
 
 
 def longer_period(names: Sequence[str], captions: str = "", header: Sequence[str] = ()) -> str:
     """The words, if any, by which the `names` of some values say that each covers more than a month.
 
-    Captions may say so too, unless they also speak of months, or of another column in the `header`.
+    Captions may say so too, unless they first speak of monthly values, or another column of the `header` is
+    what they mean.
     """
     for name in names:
-        words = name.lower().replace("_", " ")
-        if found := _YEAR_OR_SEASON.search(words) or _RUNNING.search(words):
+        if found := _LONGER_IN_A_NAME.search(name.lower().replace("_", " ")):
             return found[0]
-    found = _RUNNING.search(captions.lower())
-    if not found or re.search(r"(?<![\w-])monthly", captions, re.I) or longer_period(header):
+    found = _LONGER_IN_A_CAPTION.search(captions.lower())
+    if not found or "monthly" in captions.lower()[: found.start()] or longer_period(header):
         return ""
-    return found[0]
+    return found[0].strip()
 
 
 def _without_unit(text: str) -> tuple[str, Unit | None]:

@@ -39,7 +39,7 @@ _EITHER_WAY = (("%m %d %Y", "%m %d %y"), ("%d %m %Y", "%d %m %y"))
 def month_number(text: str) -> int | None:
     """1 for '1', '01', 'Jan', 'Enero' or 'Jan Average'. 'Jan-Mar' is no month."""
     _, *later_words = re.split(r"[\W\d_]+", text.strip().lower())
-    if any(word[:3] in _MONTHS for word in later_words):
+    if any(word in _MONTHS or word.title() in (*months.NAMES, "Sept") for word in later_words):
         return None
     word = text.strip().lower().removesuffix(".0").lstrip("0")
     return _MONTHS.get(word[:4]) or _MONTHS.get(word[:3])

@@ -57,6 +57,9 @@ def with_dates(sheet: Sheet, titled: Roles, declared: list[int], *, has_months: 
             if at is not None and dates.are_dates(sample[at]).mean() >= 0.5:
                 return _with_end(sheet, sample, _with(roles, date=at))
     roles.pop("date", None)
+    if "week or pentad" in roles and not roles.keys() & {"day", "day of the year"}:
+        step = sheet.header[roles["week or pentad"]].lower()
+        raise InputError(f"{sheet.name} has a row for each {step}. Give one for each day, dekad or month.")
     if "year" in roles and (has_months or roles.keys() & {"month", "day of the year", "dekad"}):
         return roles
     raise _undated(sheet, has_years="year" in roles or 0 in years, has_months=has_months)
@@ -97,8 +100,6 @@ def _undated(sheet: Sheet, *, has_years: bool, has_months: bool) -> NoDataError:
 
 def days_of(sheet: Sheet, roles: Roles, *, has_months: bool) -> pd.Series:
     """The date of each row of data, by its line. A row of twelve months is dated in January."""
-    if "pentad" in roles and "day" not in roles:
-        raise InputError(f"{sheet.name} has a row for each pentad. Give one for each day, dekad or month.")
     are_years = "date" not in roles and (has_months or "month" not in roles)
     parts = ["date"] if "date" in roles else ["year"] if are_years else ["year", "month", "day"]
     days = _read(sheet, [roles[part] for part in parts if part in roles], "-01" if are_years else "")
@@ -107,6 +108,8 @@ def days_of(sheet: Sheet, roles: Roles, *, has_months: bool) -> pd.Series:
         return days + pd.to_timedelta(_counted(sheet, roles["day of the year"], lengths), unit="D")
     if "dekad" in roles and (days.dt.day == 1).all():
         dekads = _counted(sheet, roles["dekad"], pd.Series(36, days.index))
+        if (dekads % 3).nunique() == 1:
+            raise InputError(f"{sheet.name} has only one dekad of each month. Give all three.")
         later = (dekads // 3 * are_years).to_numpy().astype("timedelta64[M]")
         months = pd.Series((days.to_numpy("datetime64[M]") + later).astype("datetime64[s]"), days.index)
         return months + pd.to_timedelta(dekads % 3 * 10, unit="D")

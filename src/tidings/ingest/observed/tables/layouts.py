@@ -5,7 +5,6 @@ row for each year with a column for each month. The rows may be days or dekads.
 """
 
 import re
-import shlex
 
 import numpy as np
 import pandas as pd
@@ -16,7 +15,7 @@ from tidings.geography.places import clean_name, name_key
 from tidings.ingest import titles
 from tidings.ingest.declarations import NO_SITE_COLUMN
 from tidings.ingest.observed import seasons
-from tidings.ingest.observed.tables import dating, positions
+from tidings.ingest.observed.tables import dating, positions, site_columns
 from tidings.ingest.observed.tables.cells import TRACE
 from tidings.ingest.observed.tables.sheets import TEXT_COLUMNS, Sheet
 from tidings.ingest.readings import Readings, Request, WrongQuantityError
@@ -24,10 +23,7 @@ from tidings.ingest.titles import Title
 
 # Titles that are also the codes of places: Idaho, Missouri, London.
 _ALSO_PLACES = ("id", "mo", "mm", "dd", "dy", "yr", "lat", "lon", "long", "mon", "mes", "dia", "tag", "ano")
-# Titles of a column of sites, each of which may have several gauges.
-_AREAS = ("city", "state", "region", "country")
 ROWS_COMPARED = 4000
-_NEARLY_A_NUMBER = r"\W?\d+[.,]\d+\W|-?[\d.,]+\s*(in|inch|inches|cm|[CFK])"
 
 
 def read(sheet: Sheet, request: Request, stem: str = "") -> Readings:
@@ -38,7 +34,7 @@ def read(sheet: Sheet, request: Request, stem: str = "") -> Readings:
     _check_widths(sheet, days.index)
     periods = dating.periods_of(sheet, roles, days)
     if not request.layout.site_column:
-        roles |= _untitled_sites(sheet, roles, days, by_month)
+        roles |= site_columns.unknown_column(sheet, roles, days, by_month)
     sites = _labels(sheet, roles["site"], days.index) if "site" in roles else None
     if "variable" in roles:
         labels = _labels(sheet, roles["variable"], days.index)
@@ -115,43 +111,6 @@ def _roles(sheet: Sheet, request: Request, *, has_months: bool) -> dating.Roles:
     return dating.with_dates(sheet, roles, declared, has_months=has_months)
 
 
-def _untitled_sites(sheet: Sheet, roles: dating.Roles, days: pd.Series, by_month: list[int]) -> dating.Roles:
-    """An unknown column of several names is that of the sites, if a row is a year or if dates recur.
-
-    Otherwise its names may be gauges in turn, or only remarks, and the user must say which.
-    """
-    if "site" in roles and titles.key(sheet.header[roles["site"]]) not in _AREAS:
-        return {}
-    within = [sheet.text[roles[role]][days.index] for role in ("site", "variable") if role in roles]
-    counts = {}
-    for at, title in enumerate(sheet.header[:TEXT_COLUMNS]):
-        is_number = _has_numbers(sheet, at)
-        if at in roles.values() or not titles.may_name_sites(title, of_numbers=is_number):
-            continue
-        names = sheet.text[at][days.index].loc[lambda cells: cells != ""]
-        # A season's or a month's name is the same every year.
-        varies = names.groupby([days.dt.month, *within], observed=True).nunique().max() > 1
-        are_sparse = len(names) < len(days) and not is_number
-        if (varies and names.nunique() <= len(days) / (12 if is_number else 2)) or (
-            are_sparse and names.nunique() > 1
-        ):
-            counts[at] = names.nunique()
-    if not counts:
-        return {}
-    column = max(counts, key=counts.__getitem__)
-    names = sheet.text[column][days.index]
-    dates_recur = pd.concat([days, *within], axis=1).duplicated().mean() > 0.1
-    if (dates_recur or (by_month and column < min(by_month))) and (names != "").all():
-        return {"site": column}
-    title = sheet.header[column] or str(column + 1)
-    first, second, *_ = (name for name in names.unique() if name)
-    raise InputError(
-        f"{sheet.name} has {first!r} and {second!r} under {title!r}, which may be different sites. "
-        f"If so, give --site-column {shlex.quote(title)}. If not, give --site-column "
-        f"{shlex.quote(sheet.header[roles['site']]) if 'site' in roles else NO_SITE_COLUMN}."
-    )
-
-
 def _with_key(title: Title, captions: str) -> Title:
     """A code takes its unit from the line above the table that explains it, as in NASA POWER's files."""
     line = re.search(rf"^{re.escape(title.text)}\s.*", captions, re.M)
@@ -217,15 +176,6 @@ def _counts_rows(sheet: Sheet, column: int) -> bool:
     return column == 0 or bool((sheet.numbers[column].dropna().diff().dropna() == 1).all())
 
 
-def _has_numbers(sheet: Sheet, column: int) -> bool:
-    """Numbers that cannot be read count too: they are an error, and no column of remarks."""
-    if column in sheet.numbers and np.isfinite(sheet.numbers[column].to_numpy()[:100_000]).any():
-        return True
-    return column in sheet.text and bool(
-        sheet.text[column].cat.categories[:50].str.fullmatch(_NEARLY_A_NUMBER).any()
-    )
-
-
 def _value_columns(sheet: Sheet, taken: set[int]) -> dict[Title, int]:
     """The columns of numbers that have no other role. A title without a unit takes it from a row of units."""
     marks = next((row for row in sheet.side_rows if any(map(units.meant_by, row))), [])
@@ -235,7 +185,7 @@ def _value_columns(sheet: Sheet, taken: set[int]) -> dict[Title, int]:
     columns = {}
     for at, text in enumerate(sheet.header):
         is_aside = titles.has_role(text, *titles.ROLES) and not _holds_values(sheet, at)
-        if at in taken or is_aside or not _has_numbers(sheet, at) or (not text and _counts_rows(sheet, at)):
+        if at in taken or is_aside or not sheet.has_numbers(at) or (not text and _counts_rows(sheet, at)):
             continue
         if not text or text in sheet.header[:at]:
             fault = f"has the title {text!r} again" if text else "has no title"

@@ -27,6 +27,8 @@ CELLS_AT_ONCE = 1_000_000
 # A wider table has its dates among its first columns, and only those are kept as text.
 TEXT_COLUMNS = 40
 SPARE_COLUMNS = 20
+_NEARLY_A_NUMBER = r"\W?\d+[.,]\d+\W|-?[\d.,]+\s*(in|inch|inches|cm|[CFK])"
+_FULL_DATE = re.compile(r"\d{4}-\d\d(-\d\d)?|\d+[/.]\d+[/.]\d+")
 
 
 class NoDataError(InputError):
@@ -68,6 +70,14 @@ class Sheet:
         raise NoDataError(
             f"{self.name} has no column {typed!r} for {option}: its titles are {self.listed_titles}.",
             "If they are not, give --header-row or --columns.",
+        )
+
+    def has_numbers(self, column: int) -> bool:
+        """Numbers that cannot be read count too: they are an error, and no column of remarks."""
+        if column in self.numbers and np.isfinite(self.numbers[column].to_numpy()[:100_000]).any():
+            return True
+        return column in self.text and bool(
+            self.text[column].cat.categories[:50].str.fullmatch(_NEARLY_A_NUMBER).any()
         )
 
     @property
@@ -116,6 +126,8 @@ def _first_row_of_data(rows: list[list[str]]) -> int | None:
 
 
 def _is_header(row: list[str]) -> bool:
+    if any(map(_FULL_DATE.fullmatch, row[:TEXT_COLUMNS])):  # beside 'Mon' for Monday, or 'MO' for Missouri
+        return False
     words = [cell for cell in row[:TEXT_COLUMNS] if any(map(str.isalpha, cell))]
     named_months = sum(cell[:1].isalpha() and bool(dates.month_number(cell)) for cell in words)
     return sum(map(bool, row)) > 1 and (
@@ -149,7 +161,7 @@ def _is_of_station_numbers(row: list[str]) -> bool:
 
 def _is_side_row(row: list[str]) -> bool:
     """Whether a row under the header holds positions, units, dashes or other facts about each column."""
-    marks = [units.meant_by(cell) for cell in row[1:] if cell]
+    marks = [units.meant_by(cell) for cell in row[1:] if cell.strip("-")]
     is_format = titles.key(row[0]) in ("yyyymm", "yyyymmdd")
     has_units = (
         any(marks)
