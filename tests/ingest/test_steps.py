@@ -123,6 +123,10 @@ TABLES = {
     "weeks": (table(MONTHS.year, Week=MONTHS.month).replace("date", "Year"), "a row for each week"),
     "first dekads": (table(MONTHS, Dekad=1), "only one dekad of each month"),
     "ends": (table(MONTHS, end_date=months_after(MONTHS, 3)), "each cover 3 months"),
+    "an end that is absent": (
+        table(MONTHS, end=months_after(MONTHS, 3).where(MONTHS[9] != MONTHS)),
+        "is not a",
+    ),
     "spans": (
         table(MONTHS.strftime("%Y-%m/") + months_after(MONTHS, 2).strftime("%m")),
         "each cover 3 months",
@@ -150,8 +154,10 @@ JUNES = stamps("YS-JUN")
         (table(JUNES, To=JUNES.strftime("%Y-09-30")), []),
         (table(JUNES, To=JUNES.strftime("%Y-10-01")), []),
         (table(JUNES, To=JUNES.strftime("Sep %Y")), []),
+        (table(JUNES, To=JUNES.strftime("%Y-09-30")) + "Total,,120\n", []),
+        (table(JUNES.strftime("%Y-09-30"), start=JUNES).replace("date", "end"), []),
     ],
-    ids=range(6),
+    ids=range(8),
 )
 def test_a_table_of_one_season_a_year(series, content, options):
     totals = dict(zip(JUNES.strftime("%Y-06/%Y-09"), values_at(JUNES), strict=True))

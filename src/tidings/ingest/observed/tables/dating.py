@@ -52,7 +52,8 @@ def with_dates(sheet: Sheet, titled: Roles, declared: list[int], *, has_months: 
         roles = _with(roles, year=years[0]) if len(years) == 1 else {}
     elif not has_months:
         # Beside a column of years, only a column with a date's title is a date. One of sites is tried last.
-        untitled = [*(at for at in columns if at not in roles.values()), roles.get("site")]
+        starts_first = sorted(columns, key=lambda at: bool(_END.search(sheet.header[at])))
+        untitled = [*(at for at in starts_first if at not in roles.values()), roles.get("site")]
         for at in [roles.get("date"), roles.get("month"), *([] if "year" in roles else untitled)]:
             if at is not None and dates.are_dates(sample[at]).mean() >= 0.5:
                 return _with_end(sheet, sample, _with(roles, date=at))
@@ -73,7 +74,7 @@ def _with(roles: Roles, **columns: int) -> Roles:
 def _with_end(sheet: Sheet, sample: pd.DataFrame, roles: Roles) -> Roles:
     """A second column of dates may say when each row's period ends."""
     for at, title in zip(sample, sheet.header, strict=False):
-        if at != roles["date"] and _END.search(title) and dates.are_dates(sample[at]).all():
+        if at != roles["date"] and _END.search(title) and dates.are_dates(sample[at]).mean() >= 0.5:
             return _with(roles, end=at)
     return roles
 
@@ -164,11 +165,11 @@ def periods_of(sheet: Sheet, roles: Roles, days: pd.Series) -> dict[pd.Timestamp
     if "end" in roles:
         cells = sheet.text[roles["end"]][firsts.index].astype(str).str.strip()
         ends = dates.read_dates(cells, sheet.name)
-        if ends.isna().any() or (ends - firsts).median() < LONGEST_MONTH:
+        if (ends - firsts).median() < LONGEST_MONTH:
             return {}
         # A period that ends on the first day of a month does not include that month.
         ends -= pd.to_timedelta(cells.str.count(r"\d").gt(len("YYYYMM")).astype(int), unit="D")
-        texts = firsts.dt.strftime("%Y-%m/") + ends.dt.strftime("%Y-%m")
+        texts = firsts.dt.strftime("%Y-%m/") + ends.dt.strftime("%Y-%m").fillna("?")
     elif not texts.str.fullmatch(dates.SEASON).any():
         return {}
     try:
