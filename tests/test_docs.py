@@ -35,16 +35,18 @@ PRINTED = {
     "models/README.md": ["live-temperature-", "live-rainfall-", "is in service."],
     "docs/bulletin.md": ["Seattle, August–October 2022: ", "Relevance is not causation.", "kenya.png"],
     "docs/database.md": ["chance_below", "chance_above", "2013–2020", "ROC area"],
+    "docs/degree-days.md": ["WMO72534", "Trained winter-", "winter.xlsx"],
     "docs/guidance.md": ["Trained monsoon-", "cancm4i", "terciles.png", "terciles.tsv"],
     "docs/method.md": ["Trained global-", "Trained seattle-", "gain over the normal", "Persistence"],
-    "docs/operations.md": ['"ok": true', "Withdrew revision 1 of 2021-12", "Released revision 1 of 2021-12"],
-    "docs/seasons-and-regions.md": [
+    "docs/national-outlook.md": [
+        "Nothing looks wrong.",
         "Periods:  Jun–Sep",
         "June–September 2022",
         "of the 2 regions",
-        "ROC area",
+        "outlook.html",
     ],
-    "docs/towns.md": ["WMO72534", "below 15 °F, which is", "winter.xlsx", "Observed at stations"],
+    "docs/operations.md": ['"ok": true', "Withdrew revision 1 of 2021-12", "Released revision 1 of 2021-12"],
+    "docs/towns.md": ["WMO72534", "below 15 °F, which is", "Observed at stations"],
     "docs/triggers.md": [
         "Bad years caught",
         "below the 20th percentile",
@@ -62,13 +64,16 @@ PRINTED = {
 # These start the service, or train several models.
 LONG = (
     "models/README.md",
+    "docs/degree-days.md",
     "docs/guidance.md",
     "docs/method.md",
+    "docs/national-outlook.md",
     "docs/operations.md",
-    "docs/towns.md",
     "docs/triggers.md",
     "docs/your-own-data.md",
 )
+# The commands of these pages need the page's own settings.
+WITH_SETTINGS = ("docs/degree-days.md", "docs/triggers.md")
 
 
 @pytest.fixture
@@ -121,7 +126,7 @@ def test_the_commands_run(page, tidings, providers, configure, start, sst_record
     providers.last = Month.current().plus(-1)
     if "train" in script:
         providers.first = Month.of(1980 if "1980" in script else 1990, 1)
-    own = blocks(ROOT / page, "toml")[-1][0] if page in ("docs/towns.md", "docs/triggers.md") else ""
+    own = blocks(ROOT / page, "toml")[-1][0] if page in WITH_SETTINGS else ""
     configure(own, providers.settings, "[schedule]\nretrain = false")
     tidings("backfill", "2022-04", "2022-04", "--sst", sst_record)
     services = []
@@ -177,6 +182,14 @@ def test_the_settings_are_valid_and_all_described(tmp_path):
         assert [
             name for name in section["properties"] if not re.search(rf"\b{name}\b", page.read_text())
         ] == []
+
+
+def test_each_example_of_settings_is_valid(tmp_path):
+    examples = [code for page in PAGES for code, _ in blocks(page, "toml")]
+    assert examples
+    for code in examples:
+        (tmp_path / "tidings.toml").write_text(code)
+        read_settings(tmp_path / "tidings.toml")
 
 
 def test_links_lead_somewhere():
