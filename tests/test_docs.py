@@ -187,6 +187,7 @@ def test_the_settings_are_valid_and_all_described(tmp_path):
 def test_each_example_of_settings_is_valid(tmp_path):
     examples = [code for page in PAGES for code, _ in blocks(page, "toml")]
     assert examples
+    (tmp_path / "districts.geojson").touch()
     for code in examples:
         (tmp_path / "tidings.toml").write_text(code)
         read_settings(tmp_path / "tidings.toml")
