@@ -1,4 +1,4 @@
-"""Make the table of weather stations that tidings.geography ships. docs/towns.md has the method.
+"""Make the table of weather stations that tidings.geography ships. docs/method.md has the method.
 
 Usage: python -m tools.make_stations STATIONS_FOLDER GISTEMP_FILE
 

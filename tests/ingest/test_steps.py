@@ -175,3 +175,8 @@ def test_a_table_of_one_season_a_year(series, content, options):
 )
 def test_months_stay_months(series, content):
     assert series(content, *RAIN).to_dict("list") == {"Voi": list(values_at(MONTHS))}
+
+
+def test_two_rainy_seasons_a_year_are_read_as_those(inspect):
+    starts = MONTHS[MONTHS.month.isin([3, 10])]
+    assert "Mar–May, Oct–Dec" in inspect(netcdf(starts, months_after(starts, 3)), *RAIN, name="a.nc").out

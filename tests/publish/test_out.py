@@ -30,6 +30,7 @@ def write(tidings, demo_home, stored, tmp_path):
         ("forecasts", "a.tsv", b"xmlns:cpt"),
         ("forecasts --format cpt", "a.txt", b"xmlns:cpt"),
         ("forecasts --format csv", "a", CSV),
+        ("forecasts --format json", "a.tmp", b"[\n{"),
         ("skill", "a.json", b"["),
         ("skill", "a.png", PNG),
         ("inspect {table}", "a.csv", b"month,Voi\n1990-01,20.5\n"),

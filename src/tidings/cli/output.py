@@ -23,6 +23,8 @@ _SUFFIXES = {
     "png": (".png",),
     "nc": (".nc",),
 }
+# Any other extension, such as .txt or .tmp, promises nothing that --format could contradict.
+_TELLING = {".csv", ".json", ".xlsx", ".xls", ".tsv", ".cpt", ".png", ".jpg", ".nc", ".pdf", ".html"}
 
 
 def chosen_format(arguments: argparse.Namespace) -> str:
@@ -31,7 +33,7 @@ def chosen_format(arguments: argparse.Namespace) -> str:
     formats: Sequence[str] = [asked] if asked else arguments.formats
     if asked in ("xlsx", "png") and not arguments.out:
         raise InputError(f"That format cannot be printed. Name its file, with --out FILE.{asked}.")
-    if not arguments.out or (asked and not arguments.out.suffix):
+    if not arguments.out or (asked and arguments.out.suffix.lower() not in _TELLING):
         return formats[0]
     allowed = dict.fromkeys(suffix for form in formats for suffix in _SUFFIXES[form])
     suffix = suffix_of(arguments.out, *allowed, reason=f" for --format {asked}" if asked else "")

@@ -1,6 +1,6 @@
 """From an area's forecast to a town's: its station's climate, moved by the area's signal.
 
-docs/towns.md has the method, and how its settings were chosen.
+docs/method.md has the method, and how its settings were chosen.
 """
 
 from collections.abc import Mapping, Sequence

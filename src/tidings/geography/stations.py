@@ -1,4 +1,4 @@
-"""The weather stations that stand for towns, with their climates. docs/towns.md has the method."""
+"""The weather stations that stand for towns, with their climates. docs/method.md has the method."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field

@@ -37,8 +37,7 @@ def own_seasons(observed: Observed) -> list[Window]:
     """The seasons of a record that does not run through the year. Months make one season if they adjoin."""
     centres = centres_held(observed, observed.period_months)
     if observed.period_months > 1:
-        seasons = [Period.centred(centre, observed.period_months).season for centre in centres]
-        return seasons if len(seasons) < 12 else []
+        return [Period.centred(centre, observed.period_months).season for centre in centres]
     starts = [centre for centre in centres if (centre - 1) % 12 not in centres]
     return [Window(len(centres), starts[0] + 1)] if len(starts) == 1 and len(centres) in LENGTHS else []
 
@@ -53,9 +52,8 @@ def chosen_windows(observed: Observed, asked: Sequence[Window]) -> list[Window]:
     if own and not lacking[0].is_named:
         log.info("%s holds only %s, so that is what is forecast.", observed.title, names)
         return own
-    if own or observed.period_months > 1:
-        held = names or f"periods of {observed.period_months} months"
-        raise InputError(f"{observed.title} holds only {held}, and not {lacking[0].name}.")
+    if own:
+        raise InputError(f"{observed.title} holds only {names}, and not {lacking[0].name}.")
     return list(asked)  # its gaps are for `usable_series` to explain
 
 

@@ -164,6 +164,13 @@ def _delays_met(monthly: Climate, observed: Observed, sst_months: np.ndarray | N
     return set(np.unique(recent.delays(z, sst_months)).tolist())
 
 
+def _from_month(first: int, prepared: Prepared, fit: Fit) -> tuple[Prepared, Fit]:
+    """SST from before the observations has shaped the ocean's patterns. It would only slow a calibration."""
+    rows = slice(np.searchsorted(prepared.cases.months, first), None)
+    cases = prepared.cases._replace(maps=prepared.cases.maps.isel(time=rows))
+    return prepared._replace(cases=cases), fit._replace(held_out=lambda at: fit.held_out(at)[:, rows])
+
+
 def fit_model(
     sst: SstRecord, whole: Observed, fold: Fold, plan: Plan, *, only_for: np.ndarray | None = None
 ) -> Fitted:
@@ -190,6 +197,7 @@ def fit_model(
     normals = Normals.of(plan, observed, first, last)
     prepared = prepare(sst, observed, plan, normals, centres)
     fit = recipe.module("trainer").fit(prepared.cases, plan.seed)
+    prepared, fit = _from_month(observed.first_month - 12, prepared, fit)
 
     if recipe.uses_recent and centres.get(MONTH.months) == MONTH.centres:
         neighbours = prepared.pooling.nearest(prepared.area)

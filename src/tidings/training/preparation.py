@@ -117,7 +117,7 @@ def prepare(
     ocean, maps = _ocean(
         sst, plan.recipe, normals.ocean, is_relative=is_relative, keeps_warming=keeps_warming
     )
-    time = timeline(np.arange(first, last + 1))
+    time = timeline(np.arange(max(first, observed.first_month), last + 1))
     area = xr.DataArray(observed.domain.area_weights, dims="site")
     climates = {}
     departures = {}

@@ -19,7 +19,7 @@ from tidings.ingest.observed.checks import MOST_WARNINGS
 from tidings.ingest.records import Observed, SstRecord
 from tidings.skill import by_site, seasonal
 from tidings.text import file_stem
-from tidings.training import export, hindcast, references
+from tidings.training import baseline, export, hindcast, references
 from tidings.training.fit import fit_model
 from tidings.training.plans import Fold, Plan
 
@@ -96,6 +96,9 @@ def _hindcast_scores(
     }
     for years in range(HINDCAST_YEARS, 0, -hindcast.REFIT_YEARS):
         first = Month.of(last.plus(1).year - years, 1)
+        # The earliest refit is made last, so its failure would waste the others.
+        if first.year - max(observed.first_month.year, Month(sst.months[0]).year) < baseline.FEWEST_YEARS:
+            continue
         try:
             hindcasts = hindcast.as_if_live(
                 sst,

@@ -50,10 +50,10 @@ def settled(found: Readings, seasons: Sequence[Window], name: str) -> Readings:
     months = np.asarray(12 * table.index.year + table.index.month - 1)
     times_of_year = np.unique(months % 12)
     if length and length > 1:
-        if times_of_year.size > 1:
+        if times_of_year.size * length >= 12:  # such a record was made from months
             raise InputError(
                 f"{name} has values that each cover {length} months, at {times_of_year.size} times of "
-                f"year. {_GIVE_MONTHS} Only a record of one season a year can do without them."
+                f"year. {_GIVE_MONTHS} Only a record of particular seasons can do without them."
             )
         return found
     are_far_apart = months.size >= FEWEST_STEPS_TO_JUDGE and (np.diff(months) == 1).mean() < FEWEST_ADJOINING

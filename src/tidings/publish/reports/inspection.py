@@ -49,10 +49,7 @@ def as_text(observed: Observed) -> str:
         "Quantity": f"{predictand.name}{', as anomalies' if is_anomaly else ''}",
         "Units": f"{unit.name} in the file, and {ours} here",
         "Span": f"{observed.first_month} to {observed.last_month}",
-        "Periods": ", ".join(season.name for season in own_seasons(observed))
-        or (
-            "months" if observed.period_months == 1 else f"running seasons of {observed.period_months} months"
-        ),
+        "Periods": ", ".join(season.name for season in own_seasons(observed)) or "months",
         "Sites": f"{len(observed.sites):,}",
     }
     rows = [("Site", "Position", "From", "To", "Gaps", "Lowest", "Mean", "Highest"), *_sites(observed)]
