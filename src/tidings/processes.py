@@ -11,6 +11,8 @@ from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import contextmanager
 from multiprocessing import forkserver
 
+from tidings.imports import bar_needless_imports
+
 _PR_SET_PDEATHSIG = 1
 _has_fork_server = threading.Event()
 
@@ -30,6 +32,7 @@ def start_fork_server(imports: Sequence[str]) -> None:
 
 def _prepare_worker() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the command answers Ctrl-C
+    bar_needless_imports()
     threading.Thread(target=_end_with_the_command, daemon=True).start()
 
 

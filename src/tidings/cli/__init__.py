@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from tidings import __version__
 from tidings.cli import backtesting, benchmark, forecasting, modelling, operating, options, showing
 from tidings.errors import TidingsError
+from tidings.imports import bar_needless_imports
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -37,8 +38,7 @@ def main(argv: Sequence[str] | None = None, *, may_start_processes: bool = False
         if may_start_processes and arguments.workers_import:
             from tidings import processes
 
-            # xarray imports dask.array where it is installed, and would do so in every worker.
-            processes.start_fork_server([*arguments.workers_import, "dask.array"])
+            processes.start_fork_server(arguments.workers_import)
         return arguments.work(arguments) or 0
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -53,8 +53,7 @@ def main(argv: Sequence[str] | None = None, *, may_start_processes: bool = False
 def entry() -> int:
     """The process's entry point. Imports make many long-lived objects, and sweeping them is wasted time."""
     gc.set_threshold(200_000)
-    # torch's optimisers import this compiler for GPUs if they can, and it prints a list of leaks at exit.
-    sys.modules.setdefault("triton", None)  # type: ignore[arg-type]
+    bar_needless_imports()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     code = main(may_start_processes=True)

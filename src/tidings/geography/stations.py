@@ -126,12 +126,15 @@ def _height_at(point: tuple[float, float], km: np.ndarray, heights: np.ndarray) 
     """That of the nearest town or station. Failing that the lowest station around, since people live low."""
     is_near = np.isfinite(heights) & (km <= TOWN_KM)
     stations = list(zip(km[is_near].tolist(), heights[is_near].tolist(), strict=True))
-    towns = surroundings.towns_around(point, TOWN_KM)
-    known = [
-        *((far, town.height) for town, far in towns if town.height is not None),
-        *(station for station in stations if station[0] <= STATION_KM),
-    ]
+    known = [*_heights_of_towns(point), *(station for station in stations if station[0] <= STATION_KM)]
     return min(known)[1] if known else min((height for _, height in stations), default=np.nan)
+
+
+@lru_cache(maxsize=2000)
+def _heights_of_towns(point: tuple[float, float]) -> list[tuple[float, float]]:
+    """Each after its distance. A place's stations of temperature and of rainfall both ask."""
+    towns = surroundings.towns_around(point, TOWN_KM)
+    return [(far, town.height) for town, far in towns if town.height is not None]
 
 
 @cache

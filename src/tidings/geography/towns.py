@@ -143,7 +143,14 @@ def meant_by(text: str) -> tuple[Town, ...]:
 
 def region_for(place: Place) -> Town | None:
     """The region or island that a place is named after and stands for, if it is one."""
-    return next((one for one in meant_by(place.name) if one.stands_at and one.point == place.point), None)
+    if place.point not in _points_of_regions():
+        return None
+    return next((town for town in meant_by(place.name) if town.stands_at and town.point == place.point), None)
+
+
+@cache
+def _points_of_regions() -> set[tuple]:
+    return set(_rows("SELECT lat, lon FROM towns WHERE stands_at IS NOT NULL"))
 
 
 def beginning_with(text: str, count: int) -> list[Town]:

@@ -32,8 +32,6 @@ _MIGRATION_LOCK = 0x71D1265
 
 def _prepare_sqlite(connection: Any, _: Any) -> None:
     connection.execute("PRAGMA foreign_keys = ON")
-    # Each month's rows touch a page of the index for every site, which the default 2 MB cannot hold.
-    connection.execute("PRAGMA cache_size = -32000")
 
 
 def _engine(address: str | Path) -> Engine:
@@ -85,6 +83,8 @@ class Database:
         with self.reading() as connection, connection.begin():
             if connection.dialect.name == "sqlite":  # its driver would start none for reads or DDL
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
+                # A month's rows touch a page of the index for each site, which is over the default 2 MB.
+                connection.exec_driver_sql("PRAGMA cache_size = -16000")
             yield connection
 
     def rows(self, query: Executable) -> list[Any]:
