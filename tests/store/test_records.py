@@ -228,3 +228,16 @@ def test_long_names_in_any_script_make_distinct_files(run, tidings):
     pages = {run("2021-01", "--site", f"{name}=10,10").out.strip() for name in names}
     maps = {tidings("explain", name, "2021-01").out.strip() for name in names}
     assert len(pages | maps) == 4 and all(Path(path).exists() for path in pages | maps)
+
+
+def test_one_sites_forecasts_are_found_without_reading_all(run):
+    run("2021-01")
+    with Home().database.reading() as connection:
+        if connection.dialect.name != "sqlite":
+            pytest.skip("is about SQLite's planner")
+
+        def first_step(query):
+            return connection.exec_driver_sql(f"EXPLAIN QUERY PLAN {query}").first()[-1]
+
+        assert "by_site (site=?" in first_step("SELECT * FROM forecast_view WHERE site = 'Oslo'")
+        assert "PRIMARY KEY" in first_step("SELECT * FROM forecast_view ORDER BY sst_month DESC LIMIT 50")

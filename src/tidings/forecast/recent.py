@@ -112,9 +112,9 @@ def predictors(neighbours: Neighbours, z: xr.DataArray, months: np.ndarray, *, l
     """
     rows = months - int(z["time"][0])
     delay = delays(z, months, late=late)
-    # (site, scale, time), so that training finds each site's series in one piece
-    own = np.ascontiguousarray(_exponential_means(z.values, without_last=late)[rows].T)
-    own *= (delay != Delay.ABSENT).T[:, None]
+    # (scale, site, time), so that training finds each site's series in one piece
+    own = np.ascontiguousarray(_exponential_means(z.values, without_last=late)[rows].transpose(1, 2, 0))
+    own *= (delay != Delay.ABSENT).T
     sites, count = neighbours.positions.shape
     pooling = sparse.csr_array(
         (
@@ -125,15 +125,18 @@ def predictors(neighbours: Neighbours, z: xr.DataArray, months: np.ndarray, *, l
         (sites, sites),
     )
     area = neighbours.area.values.astype(np.float32)
-    means = {
-        "own": own,
-        "neighbours": (pooling @ own.reshape(sites, -1)).reshape(own.shape),
-        "all": np.tensordot(area / area.sum(), own, 1)[None],
-    }
+    weights = {"neighbours": pooling, "all": (area / area.sum())[None]}
+
+    def mean(source: str, scale: int) -> np.ndarray:
+        """As (site, time), or (1, time)."""
+        of_each_site = own[TIME_SCALES.index(scale)]
+        return np.asarray(of_each_site if source == "own" else weights[source] @ of_each_site)
+
+    slowest = {source: mean(source, TIME_SCALES[-1]) for source in SOURCES}
     features = np.empty((2, sites, len(FEATURES), len(months)), np.float32)
     for at, (source, scale) in enumerate(FEATURES):
-        features[0, :, at] = means[source][:, TIME_SCALES.index(scale)]
-        np.subtract(features[0, :, at], means[source][:, -1], out=features[1, :, at])
+        features[0, :, at] = mean(source, scale)
+        np.subtract(features[0, :, at], slowest[source], out=features[1, :, at])
     return Recent(
         xr.DataArray(features.transpose(0, 3, 1, 2), {"time": months}, ("view", "time", "site", "feature")),
         xr.DataArray(delay.astype(np.int8), {"time": months}, ("time", "site")),

@@ -124,7 +124,7 @@ class Observed:
 
     def until(self, last: int) -> Self:
         """What had ended by this month."""
-        kept = self.months + offsets(self.period_months)[-1] <= last
+        kept = slice(np.searchsorted(self.months, last - offsets(self.period_months)[-1], "right"))
         return replace(self, months=self.months[kept], values=self.values[kept])
 
     def without(self, months: Iterable[int]) -> Self:
@@ -134,6 +134,8 @@ class Observed:
 
     def only(self, sites: np.ndarray) -> Self:
         """The series at these positions."""
+        if np.array_equal(sites, np.arange(len(self.sites))):
+            return self
         return replace(
             self, values=self.values[:, sites], domain=self.domain.only(sites), offset=self.offset[:, sites]
         )

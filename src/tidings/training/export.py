@@ -21,7 +21,7 @@ from tidings.training.cases import FittedNetwork
 
 TOLERANCE = 1e-3
 # Months times sites.
-BATCH_CASES = 240_000
+BATCH_CASES = 720_000
 GUIDED_BATCH_MONTHS = 12
 _VERSIONS = '<ir_version: 10, opset_import: ["" : 21], producer_name: "Tidings">'
 

@@ -103,7 +103,7 @@ def _by_delay(
     months = prepared.cases.months
     by_delay = dict[Delay, xr.Dataset]()
     seen = recent.months_seen(months[0], months[-1])
-    z = recent.standardised(prepared.climates[MONTH.months], observed, seen)
+    z = recent.standardised(prepared.climates[MONTH.months], observed, seen).astype(np.float32)
     for delay in Delay:
         if delay not in {Delay.UP_TO_DATE, *needed}:
             by_delay[delay] = xr.zeros_like(by_delay[Delay.UP_TO_DATE])

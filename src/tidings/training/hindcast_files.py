@@ -8,8 +8,6 @@ import io
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, reduce
-from itertools import product
-from math import isnan
 from pathlib import Path
 
 import numpy as np
@@ -27,9 +25,11 @@ from tidings.forecast.seasonality import timeline
 from tidings.forecast.site_forecast import DECILES
 from tidings.ingest.records import Observed
 from tidings.text import spreadsheet_text
+from tidings.training import csv_fields
 from tidings.training.hindcast import Hindcast
 
-NUMBER = "%.6f"
+DECIMALS = 6
+ROWS_AT_ONCE = 20_000
 _SPREADS = ("sd", "baseline_sd")
 
 
@@ -120,30 +120,31 @@ def _words(threshold: Threshold, odds: Odds) -> np.ndarray:
 
 def _write_csv(tables: Mapping[str, xr.Dataset], sites: tuple[str, ...], unit: str, path: Path) -> None:
     names = ["site", "sst_month", "lead", *map(str, next(iter(tables.values()))), "units"]
-    with files.replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
-        file.write(",".join([*names, "season"] if len(tables) > 1 else names) + "\n")
+    with files.replacing(path) as scratch, scratch.open("wb") as file:
+        file.write(f"{','.join([*names, 'season'] if len(tables) > 1 else names)}\n".encode())
         for season, table in tables.items():
             file.writelines(_lines(table, sites, f"{unit},{season}" if len(tables) > 1 else unit))
 
 
-def _lines(table: xr.Dataset, sites: tuple[str, ...], ending: str) -> Iterator[str]:
-    """A month at a time, so that the memory does not grow with the file."""
-    keys = list(product(map(_quoted, sites), table["lead"].values.tolist()))
-    may_be_blank = [
-        name for name in table if re.search("observed|above|below", str(name)) and "words" not in str(name)
-    ]
-    forms = dict.fromkeys([*may_be_blank, "above_in_words", "below_in_words"], "%s") | {"opportunity": "%d"}
-    form = ",".join(forms.get(name, NUMBER) for name in table)
-    for at, month in enumerate(map(str, map(Month, table["sst_month"].values))):
-        columns = {name: one.values[at].ravel().tolist() for name, one in table.data_vars.variables.items()}
-        for name in may_be_blank:
-            columns[name] = ["" if isnan(value) else NUMBER % value for value in columns[name]]
-        rows = zip(keys, columns["mean"], zip(*columns.values(), strict=True), strict=True)
-        yield "".join(
-            f"{site},{month},{lead},{form % row},{ending}\n"
-            for (site, lead), mean, row in rows
-            if not isnan(mean)
-        )
+def _lines(table: xr.Dataset, sites: tuple[str, ...], ending: str) -> Iterator[bytes]:
+    """Some months at a time, so that the memory does not grow with the file."""
+    leads = table["lead"].values
+    months = table["sst_month"].values
+    site_fields = csv_fields.of_text([_quoted(site) for site in sites])
+    month_fields = csv_fields.of_text([str(Month(month)) for month in months])
+    lead_fields = csv_fields.of_text(leads.astype(str))
+    variables = table.data_vars.variables
+    step = max(ROWS_AT_ONCE // (len(sites) * leads.size), 1)
+    for start in range(0, months.size, step):
+        month, site, lead = np.nonzero(np.isfinite(variables["mean"].values[start : start + step]))
+        columns = [site_fields[site], month_fields[start + month], lead_fields[lead]]
+        for name, variable in variables.items():
+            values = variable.values[start + month, site, lead]
+            if "words" in str(name):
+                columns.append(csv_fields.of_text(values))
+            else:
+                columns.append(csv_fields.of_numbers(values, 0 if name == "opportunity" else DECIMALS))
+        yield csv_fields.as_lines([*columns, csv_fields.of_text([ending]).repeat(month.size, 0)])
 
 
 def _quoted(text: str) -> str:

@@ -23,6 +23,7 @@ from tidings.ingest.observed.tables import dates
 from tidings.ingest.observed.tables.cells import as_numbers, with_blanks_filled, with_thousands
 
 HEAD_LINES = 300
+TOP_ROWS = 30
 CELLS_AT_ONCE = 1_000_000
 # A wider table has its dates among its first columns, and only those are kept as text.
 TEXT_COLUMNS = 40
@@ -100,6 +101,12 @@ def _separator(lines: list[str]) -> str:
 
 
 def _first_row_of_data(rows: list[list[str]]) -> int | None:
+    """Most tables begin near the top, and looking for dates in every cell of the head is slow."""
+    near_the_top = _first_among(rows[:TOP_ROWS]) if rows[TOP_ROWS:] else None
+    return near_the_top if near_the_top in range(TOP_ROWS - 1) else _first_among(rows)
+
+
+def _first_among(rows: list[list[str]]) -> int | None:
     cells = pd.DataFrame(
         zip_longest(*(row[:TEXT_COLUMNS] for row in rows), fillvalue=""), dtype=str
     ).T.stack()
