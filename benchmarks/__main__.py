@@ -6,12 +6,26 @@ import tempfile
 from pathlib import Path
 
 import tidings
-from benchmarks import commands, guidance, networks, pages, peer, seasons, skill, survey, tails
+from benchmarks import (
+    commands,
+    features,
+    guidance,
+    networks,
+    official,
+    pages,
+    peer,
+    seasons,
+    sites,
+    skill,
+    survey,
+    tails,
+)
 from benchmarks.harness import Inputs, header
 
 TARGETS = {
     "run": commands.monthly_run,
     "light": commands.light_commands,
+    "sites": sites.many_sites,
     "backfill": commands.backfill,
     "hindcast": peer.speed,
     "regions": seasons.regions,
@@ -23,6 +37,8 @@ TARGETS = {
 }
 TABLES = {
     "peer": peer.skill,
+    "cpc": official.beside_cpc,
+    "features": features.table,
     "survey": survey.table,
     "grids": survey.grids,
     "seasons": seasons.skill,

@@ -20,7 +20,8 @@ for path in sorted(pathlib.Path(sys.argv[1]).glob("*.nc")):
 
 
 def monthly_run(inputs: Inputs) -> Iterator[Target]:
-    homes = [inputs.home(name) for name in ("small_file", "large_file")]
+    towns = "\n".join(f"[[sites]]\nname = '{name}'" for name in ("Seattle", "Nairobi", "Madrid"))
+    homes = [inputs.home(name, settings=towns) for name in ("small_file", "large_file")]
     files = [inputs.sst_file(2026, 2026), inputs.sst_file(1850, 2026)]
     for home, file in zip(homes, files, strict=True):
         tidings(home, "run", "--sst", file, "--month", "2026-01")
@@ -33,7 +34,10 @@ def monthly_run(inputs: Inputs) -> Iterator[Target]:
         5,
     )
     yield Target(
-        "`run` over the five imports", f"{small}; imports {imports}", small.seconds / imports.seconds, 3
+        "`run` for three towns, over the five imports",
+        f"{small}; imports {imports}",
+        small.seconds / imports.seconds,
+        2.2,
     )
     yield Target("`run`, peak MB", "as above", small.megabytes, 400)
     yield from _run_with_observations(inputs)
@@ -99,7 +103,7 @@ def backfill(inputs: Inputs) -> Iterator[Target]:
         "`backfill` of 720 months over xarray's read and coarsen",
         f"{long}; xarray {reading}",
         long.seconds / reading.seconds,
-        8,
+        7,
     )
     yield Target(
         "Its peak memory over that of 72 months", f"72 months: {short}", long.megabytes / short.megabytes, 1.1
@@ -127,4 +131,4 @@ def first_poll(inputs: Inputs) -> Iterator[Target]:
         f"{time.perf_counter() - start:.0f} s; the peaks of all its processes add up to "
         f"{peaks.total():.0f} MB"
     )
-    yield Target("The first poll of `serve`, with retraining, peak MB", measured, max(peaks.values()), 1800)
+    yield Target("The first poll of `serve`, with retraining, peak MB", measured, max(peaks.values()), 1000)

@@ -34,7 +34,7 @@ def _as_cases(path: Path, ours: seasonal.Cases, domain: Domain) -> seasonal.Case
     )
     years = np.searchsorted(saved["years"], ours["sst_month"] // 12)
     mean, sd = saved["forecasts"][years, :, rows, columns].T
-    return {**ours, "departure": mean - (ours["mean"] - ours["departure"]), "sd": sd}
+    return {**ours, "departure": mean - ours["normal"], "sd": sd}
 
 
 def _shuffled(file: Guidance, seed: int) -> Guidance:

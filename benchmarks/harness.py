@@ -1,5 +1,6 @@
 """Timing of commands and calls, and the inputs that the benchmarks share."""
 
+import json
 import os
 import re
 import statistics
@@ -15,6 +16,8 @@ from typing import NamedTuple
 
 import netCDF4
 import numpy as np
+import pandas as pd
+import shapely
 
 from tidings.geography import grid, land
 from tidings.ingest.sst import plausibility
@@ -123,6 +126,8 @@ class Inputs:
             self.data / "observed/gauge_rain_5deg_1950-2014.nc",
         )
         self.globe, self.us, self.pnw = (self.data / f"skill/{name}.csv" for name in ("globe", "us", "pnw"))
+        self.station_temperatures = self.data / "stations/stations_temperature.csv"
+        self.station_rain = self.data / "stations/stations_rain.csv"
 
     def sst_file(self, first_year: int, last_year: int) -> Path:
         """A file like PSL's, uncompressed at 1°. Other years than 1950–2009 are those moved along
@@ -150,6 +155,27 @@ class Inputs:
                     made["sst"][12 * at : 12 * at + 12] = (
                         real["sst"][:] + warming(year) - warming(1950 + (year - 1950) % 60)
                     )
+        return path
+
+    def stations(self, count: int) -> pd.DataFrame:
+        """Positions by name, spread evenly through the list of real stations."""
+        listed = pd.read_csv(self.data / "stations/stations.csv", index_col="name")
+        return listed.iloc[np.linspace(0, len(listed) - 1, count).astype(int)][["lat", "lon"]]
+
+    def regions(self, count: int) -> Path:
+        """Discs on land, each with 200 corners."""
+        cells = np.flatnonzero((land.land_share().ravel() > 0.9) & (abs(grid.CELL_LAT - 5) < 55))[:count]
+        discs = shapely.buffer(shapely.points(grid.CELL_LON[cells], grid.CELL_LAT[cells]), 1.9, quad_segs=50)
+        features = [
+            {
+                "type": "Feature",
+                "properties": {"name": f"Region {number}"},
+                "geometry": disc.__geo_interface__,
+            }
+            for number, disc in enumerate(discs)
+        ]
+        path = self.scratch / f"regions{count}.json"
+        path.write_text(json.dumps({"type": "FeatureCollection", "features": features}))
         return path
 
     def sources(self, observed: Path) -> str:

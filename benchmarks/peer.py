@@ -1,4 +1,4 @@
-"""The hindcast beside africas2s's CCA: its speed and its skill, as it comes and tuned."""
+"""The hindcast beside africas2s's CCA: its speed, and its skill as it comes and tuned."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -60,17 +60,15 @@ def speed(inputs: Inputs) -> Iterator[Target]:
     for observed, predictand in _cases(inputs):
         theirs = _theirs(inputs, observed, predictand)
         command = _ours(inputs, observed, predictand)
-        ours, plain, tuned = in_turns(
+        ours, tuned = in_turns(
             [
                 lambda _, command=command: tidings(home, *command, "--lead", 3),
-                lambda _, theirs=theirs: python(*theirs),
                 lambda _, theirs=theirs: python(*theirs, "--tuned"),
             ],
             3,
         )
-        work = f"africas2s's CCA over `hindcast`, {observed.name}, lead 3"
-        measured = f"{ours}; CCA {plain}; tuned, on the tropics alone, {tuned.seconds:.3g} s"
-        yield Target(work, measured, plain.seconds / ours.seconds, at_least=10)
+        work = f"The tuned CCA over `hindcast`, {observed.name}"
+        yield Target(work, f"{ours}; CCA {tuned}", tuned.seconds / ours.seconds, at_least=12)
 
 
 def skill(inputs: Inputs) -> Iterator[str]:
@@ -84,7 +82,7 @@ def skill(inputs: Inputs) -> Iterator[str]:
             (observed.sites[at], str(Month(month)))
             for at, month in zip(ours["position"], ours["sst_month"], strict=True)
         ]
-        normal, gains = ours["mean"] - ours["departure"], [seasonal.crpss(ours)]
+        normal, gains = ours["normal"], [seasonal.crpss(ours)]
         for setting in SETTINGS.values():
             python(*_theirs(inputs, path, predictand), *setting)
             theirs = pd.read_csv(inputs.scratch / "cca.csv", index_col=["site", "sst_month"]).loc[keys]

@@ -1,18 +1,13 @@
 """Named seasons and regions: their ranges, what a record of one season costs, and their speed."""
 
-import json
 import time
 from collections.abc import Iterator
-
-import numpy as np
-import shapely
 
 from benchmarks.harness import Cost, Inputs, Target, header, in_turns, row, tidings
 from benchmarks.networks import records
 from tidings.concepts import periods
 from tidings.concepts.months import Month
 from tidings.concepts.predictands import RAINFALL, TEMPERATURE
-from tidings.geography import grid, land
 from tidings.geography.region_files import read_regions
 from tidings.ingest.observed.reader import read_observed
 from tidings.ingest.readings import Request
@@ -64,15 +59,7 @@ def skill(inputs: Inputs) -> Iterator[str]:
 
 
 def regions(inputs: Inputs) -> Iterator[Target]:
-    """300 discs on land, each with 200 corners."""
-    cells = np.flatnonzero((land.land_share().ravel() > 0.9) & (abs(grid.CELL_LAT - 5) < 55))[:300]
-    discs = shapely.buffer(shapely.points(grid.CELL_LON[cells], grid.CELL_LAT[cells]), 1.9, quad_segs=50)
-    features = [
-        {"type": "Feature", "properties": {"name": f"Region {number}"}, "geometry": disc.__geo_interface__}
-        for number, disc in enumerate(discs)
-    ]
-    outlines, ready = inputs.scratch / "regions.json", inputs.scratch / "ready.csv"
-    outlines.write_text(json.dumps({"type": "FeatureCollection", "features": features}))
+    outlines, ready = inputs.regions(300), inputs.scratch / "ready.csv"
     start = time.perf_counter()
     request = Request(Month.of(1950, 1), regions=read_regions(outlines, "name"), only_regions=True)
     observed = read_observed(inputs.gistemp, request)

@@ -126,7 +126,7 @@ def _with_a_grid(inputs: Inputs, cells: int) -> Iterator[tuple[str, Cost]]:
 
 
 def grids(inputs: Inputs) -> Iterator[str]:
-    return _tables(inputs, {"A grid of 2,000 and 20,000 cells": (_with_a_grid, 2000)})
+    return at_two_sizes(inputs, {"A grid of 2,000 and 20,000 cells": (_with_a_grid, 2000)})
 
 
 def table(inputs: Inputs) -> Iterator[str]:
@@ -135,11 +135,11 @@ def table(inputs: Inputs) -> Iterator[str]:
         "94 and 940 series": (_with_series, 94),
         "Others": (_others, 1),
     }
-    yield from _tables(inputs, groups)
+    yield from at_two_sizes(inputs, groups)
     yield row("`demo`", tidings(inputs.home("demo"), "demo"), "")
 
 
-def _tables(
+def at_two_sizes(
     inputs: Inputs, groups: dict[str, tuple[Callable[[Inputs, int], Iterator[tuple[str, Cost]]], int]]
 ) -> Iterator[str]:
     for title, (measure, size) in groups.items():

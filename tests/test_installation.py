@@ -39,7 +39,7 @@ def clean(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("origin", ["wheel", "git"])
-def test_without_torch(clean, origin, tmp_path, providers, configure, mail):
+def test_without_torch(clean, origin, tmp_path, sst_record, providers, configure, mail):
     package = f"git+{ROOT.as_uri()}"
     if origin == "wheel":
         clean("git", "clone", ROOT, "clone")
@@ -51,6 +51,10 @@ def test_without_torch(clean, origin, tmp_path, providers, configure, mail):
     assert "No module named 'torch'" in clean("python", "-c", "import torch", status=1)
     assert Path(clean("tidings", "demo", "--home", "elsewhere").splitlines()[1]).exists()
     assert "'train' extra" in clean("tidings", "train", "--recipe", "paper", "--out", "model", status=1)
+    world.series().to_csv("series.csv")
+    assert "Trained own-" in clean(
+        "tidings", "train", "--sst", sst_record, "--observed", "series.csv", "--out", "own"
+    )
 
     providers.last = Month.current().plus(-1)
     configure(providers.settings, mail.settings, '[[recipients]]\nemail = "reader@example.org"')

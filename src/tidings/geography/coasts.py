@@ -40,7 +40,9 @@ def of(domain: Domain) -> Coasts:
     is_land_cell = np.append(~domain.is_sea, False)  # and −1, for no cell, is not
     rows, columns = np.nonzero(land.fine("mainland") & ~is_land_cell[own] & _is_beside(domain, lat, lon))
     taken = np.full(own.shape, -1)
-    taken[rows, columns] = _nearest(domain, is_land_cell, land.FINE_LAT[rows], land.FINE_LON[columns])
+    for part in np.array_split(np.arange(rows.size), 10):  # each point is compared with 27 cells
+        row, column = rows[part], columns[part]
+        taken[row, column] = _nearest(domain, is_land_cell, land.FINE_LAT[row], land.FINE_LON[column])
 
     kept = own[(land.fine("percent") > 0) & (taken < 0)]
     is_used = (

@@ -181,10 +181,11 @@ def _forecast_block(sst: SstRecord, observed: Observed, plan: Plan, block: Block
         *(["guidance_set"] if plan.guidance else []),
         *(_COMPARED if plan.compares_predictors else []),
     ]
-    own = forecasts[kept].assign(quoted_hit_rate=quoted).drop_vars("withheld").assign_coords(site=positions)
-    return own.map(in_single_precision)
+    # The normal is taken before the rounding, which would leave a trace of the forecast in it.
+    own = forecasts[kept].assign(quoted_hit_rate=quoted, normal=forecasts["mean"] - forecasts["departure"])
+    return own.drop_vars("withheld").assign_coords(site=positions).map(_in_single_precision)
 
 
-def in_single_precision(values: xr.DataArray) -> xr.DataArray:
+def _in_single_precision(values: xr.DataArray) -> xr.DataArray:
     """As forecast files have their numbers. A fine grid's hindcast has a hundred million of them."""
     return values.astype(np.float32) if values.dtype == np.float64 else values

@@ -73,7 +73,7 @@ def _table(
     with_words: bool,
 ) -> xr.Dataset:
     predictand = observed.predictand
-    normal = forecasts["mean"] - forecasts["departure"]
+    normal = forecasts["normal"].astype(float)
     forecast, baseline, climate = (
         Distribution.of(Normal(mean.astype(float), forecasts[sd].astype(float)), predictand)
         for mean, sd in (

@@ -30,9 +30,8 @@ def _with_outcomes(
     if with_rivals:
         recent = _mean_of_recent_years(observed, months, centres).fillna(references["trend"])
         absolute |= {"persistence": references["persistence"], "recent": recent}
-    normal = forecasts["mean"] - forecasts["departure"]
     scored = forecasts.assign(
-        {name: values - normal for name, values in absolute.items()}
+        {name: values - forecasts["normal"] for name, values in absolute.items()}
         | {"trend_sd": references["trend_sd"], "refit": int(fold.until + 1), "window": months}
     )
     places = {
