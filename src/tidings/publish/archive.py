@@ -130,5 +130,7 @@ def _mark(
         if has_changed or page.links != links:
             own = [one for one in current if one.suffix == page.suffix] or current
             link = quote(own[0].path.name) if own else None
-            marked = stored_pages.with_notice(page.text(), page.revisions, stored, histories, link)
-            files.write(page.path, stored_pages.with_links(marked, links))
+            # Both stand above the heading. The rest can be ten megabytes, and is not decoded.
+            top, heading, rest = page.path.read_bytes().partition(b"<h1")
+            marked = stored_pages.with_notice(top.decode(), page.revisions, stored, histories, link)
+            files.write(page.path, stored_pages.with_links(marked, links).encode() + heading + rest)

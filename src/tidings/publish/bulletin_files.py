@@ -50,7 +50,7 @@ def _write(home: Home, revisions: Sequence[Revision], places: Sequence[Place], s
     for one in earlier.revisions if earlier else ():
         if earlier and one.is_published and one not in (*revisions, *standing.edition(stored)):
             _try_to_write(home, [one], earlier.places(queries.places(home.database)), suffix)
-    files.write(path, stored_pages.with_links(page, earlier.links if earlier else ""))
+    files.write(path, stored_pages.with_links(page, earlier.links) if earlier else page)
     return path
 
 

@@ -37,11 +37,11 @@ class SiteRecords:
 
         seasons = {issue.period(horizon).season for horizon in (headline, *issue.named_seasons)}
         like_the_headline = records(issue.window_of(headline))
-        worker = ThreadPoolExecutor(1)
-        self._by_season = {season: worker.submit(records(season).tallies) for season in seasons}
-        self._newest = worker.submit(like_the_headline.newest, headline.lead, RECENT_OUTCOMES)
-        self._by_kind = worker.submit(like_the_headline.tallies, "kind", "opportunity")
-        worker.shutdown(wait=False)
+        workers = ThreadPoolExecutor(2)
+        self._by_kind = workers.submit(like_the_headline.tallies, "kind", "opportunity")
+        self._by_season = {season: workers.submit(records(season).tallies) for season in seasons}
+        self._newest = workers.submit(like_the_headline.newest, headline.lead, RECENT_OUTCOMES)
+        workers.shutdown(wait=False)
 
     def outcomes(self, site: Site) -> list[Forecast]:
         """The newest forecasts that are like the headline, the newest first."""
