@@ -2,12 +2,12 @@
 
 import shutil
 import sqlite3
-import time
 from collections.abc import Iterator
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
-from benchmarks.harness import Inputs, Target, in_turns, tidings
+from benchmarks.harness import Inputs, Target, in_turns, seconds, tidings
 
 MANY = 633
 PAST = "2012-06", "2020-05"
@@ -26,34 +26,30 @@ def _with_a_past(inputs: Inputs) -> Path:
     return home
 
 
-def _bare_insertion(source: Path, target: Path) -> tuple[int, float]:
-    """How many forecasts there are, and the seconds in which the driver alone stores and indexes them."""
+def _bare_insertion(source: Path, target: Path) -> float:
+    """The seconds in which the driver alone stores and indexes the same forecasts and outcomes."""
+    spent = 0.0
     with closing(sqlite3.connect(source)) as stored, closing(sqlite3.connect(target)) as copy:
-        for (definition,) in stored.execute(
-            "SELECT sql FROM sqlite_master WHERE tbl_name = 'forecast_values'"
-        ):
-            copy.execute(definition)
         copy.execute("PRAGMA cache_size = -16000")
-        reading = stored.execute("SELECT * FROM forecast_values")
-        insertion = f"INSERT INTO forecast_values VALUES ({', '.join('?' * len(reading.description))})"
-        count = 0
-        spent = 0.0
-        while rows := reading.fetchmany(50_000):
-            start = time.perf_counter()
-            copy.executemany(insertion, rows)
-            spent += time.perf_counter() - start
-            count += len(rows)
-        start = time.perf_counter()
-        copy.commit()
-        return count, spent + time.perf_counter() - start
+        for table in ("forecast_values", "observations", "station_observations"):
+            definitions = "SELECT sql FROM sqlite_master WHERE tbl_name = ? AND sql IS NOT NULL"
+            for (definition,) in stored.execute(definitions, [table]):
+                copy.execute(definition)
+            reading = stored.execute(f"SELECT * FROM {table}")
+            insertion = f"INSERT INTO {table} VALUES ({', '.join('?' * len(reading.description))})"
+            while rows := reading.fetchmany(50_000):
+                spent += seconds(partial(copy.executemany, insertion, rows))
+        return spent + seconds(copy.commit)
 
 
 def many_sites(inputs: Inputs) -> Iterator[Target]:
     few = _with_a_past(inputs)
     many = shutil.copytree(few, inputs.scratch / "many_sites")
     inputs.stations(MANY).to_csv(many / "sites.csv")
-    filling = tidings(many, "backfill", PAST[1], PAST[1])
-    count, bare = _bare_insertion(many / "tidings.db", inputs.scratch / "bare.db")
+    filling = tidings(many, "forecasts", "--site", inputs.stations(MANY).index[0], "--from", PAST[1])
+    bare = _bare_insertion(many / "tidings.db", inputs.scratch / "bare.db")
+    with closing(sqlite3.connect(many / "tidings.db")) as stored:
+        (count,) = stored.execute("SELECT COUNT(*) FROM forecast_values").fetchone()
     yield Target(
         f"Filling in {MANY} sites' past, over a bare `executemany`",
         f"{filling}; bare {bare:.3g} s",

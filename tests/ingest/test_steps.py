@@ -180,3 +180,15 @@ def test_months_stay_months(series, content):
 def test_two_rainy_seasons_a_year_are_read_as_those(inspect):
     starts = MONTHS[MONTHS.month.isin([3, 10])]
     assert "Mar–May, Oct–Dec" in inspect(netcdf(starts, months_after(starts, 3)), *RAIN, name="a.nc").out
+
+
+@pytest.mark.parametrize("title", ["last_updated", "End date"])
+def test_a_date_that_is_no_periods_end_changes_nothing(inspect, title):
+    plain, with_a_date = table(MONTHS), table(MONTHS, **{title: "2024-03-05"})
+    assert inspect(with_a_date, *RAIN, "--format", "csv").out == inspect(plain, *RAIN, "--format", "csv").out
+
+
+def test_a_gauge_with_a_few_readings_is_a_site(inspect):
+    new = [""] * (len(MONTHS) - 3) + [12.3, 45.1, 7.0]
+    content = table(MONTHS, title="Station 1", **{"Station 2": new})
+    assert "1995-12,7" in inspect(content, *RAIN, "--format", "csv").out

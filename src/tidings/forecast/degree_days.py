@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
+import scipy  # it loads `optimize` on first use, which few runs need
 from numpy.typing import ArrayLike
-from scipy.optimize import brentq
 from scipy.special import ndtr
 
 from tidings.concepts.periods import Period
@@ -51,7 +51,7 @@ class Curve:
         least, most = _SPAN_CELSIUS[:: self.sign]
         if not self(least) < total < self(most):
             return most if total >= self(most) else least
-        return float(brentq(lambda temperature: self(temperature) - total, *_SPAN_CELSIUS))
+        return float(scipy.optimize.brentq(lambda temperature: self(temperature) - total, *_SPAN_CELSIUS))
 
 
 class Totals(NamedTuple):

@@ -39,7 +39,7 @@ def of(domain: Domain) -> Coasts:
     own = domain.positions_at(lat, lon)
     is_land_cell = np.append(~domain.is_sea, False)  # and −1, for no cell, is not
     rows, columns = np.nonzero(land.fine("mainland") & ~is_land_cell[own] & _is_beside(domain, lat, lon))
-    taken = np.full(own.shape, -1)
+    taken = np.full_like(own, -1)
     for part in np.array_split(np.arange(rows.size), 10):  # each point is compared with 27 cells
         row, column = rows[part], columns[part]
         taken[row, column] = _nearest(domain, is_land_cell, land.FINE_LAT[row], land.FINE_LON[column])
@@ -79,7 +79,8 @@ def _nearest(domain: Grid, is_land_cell: np.ndarray, lat: np.ndarray, lon: np.nd
 def _strips(positions: np.ndarray) -> np.ndarray:
     """The runs of one position along each row of the fine grid, which is turned to begin at 180°W."""
     turned = np.roll(positions, positions.shape[1] // 2, 1)
-    rows, starts = np.nonzero((np.diff(turned, prepend=-1) != 0) & (turned >= 0))
-    ends = np.nonzero((np.diff(turned, append=-1) != 0) & (turned >= 0))[1] + 1
+    padded = np.pad(turned, ((0, 0), (1, 1)), constant_values=-1)
+    rows, starts = np.nonzero((turned != padded[:, :-2]) & (turned >= 0))
+    ends = np.nonzero((turned != padded[:, 2:]) & (turned >= 0))[1] + 1
     step = land.FINE_STEP
     return np.column_stack([rows * step - 90, starts * step - 180, ends * step - 180, turned[rows, starts]])

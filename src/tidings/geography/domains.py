@@ -316,11 +316,9 @@ class Grid(Domain):
         """Into the map, or -1 outside it. An edge belongs to the cell north or east of it."""
         lats, lons = self.axes
         lat_step, lon_step = self.steps
-        row = np.floor_divide(np.minimum(lat, 89.999) - lats[0] + lat_step / 2, lat_step)
-        column = np.floor_divide((lon - lons[0] + lon_step / 2) % 360, lon_step)
-        return np.where(
-            (row >= 0) & (row < lats.size) & (column < lons.size), row * lons.size + column, -1
-        ).astype(int)
+        row = np.floor_divide(np.minimum(lat, 89.999) - lats[0] + lat_step / 2, lat_step).astype(np.int32)
+        column = np.floor_divide((lon - lons[0] + lon_step / 2) % 360, lon_step).astype(np.int32)
+        return np.where((row >= 0) & (row < lats.size) & (column < lons.size), row * lons.size + column, -1)
 
     @cached_property
     def _cells(self) -> np.ndarray:
@@ -329,7 +327,7 @@ class Grid(Domain):
 
     def positions_at(self, lat: np.ndarray, lon: np.ndarray) -> np.ndarray:
         """Of the cells that hold these points, or −1."""
-        positions = np.full(self.axes[0].size * self.axes[1].size + 1, -1)
+        positions = np.full(self.axes[0].size * self.axes[1].size + 1, -1, np.int32)
         positions[self._cells] = np.arange(self._cells.size)
         return positions[self._flat_index(lat, lon)]
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from tidings import processes
 from tidings.errors import UnavailableError, require_extra
+from tidings.imports import allow_dask
 from tidings.store.home import Home
 from tidings.urls import public_name
 
@@ -34,6 +35,7 @@ def workers(home: Home, count: int = 1) -> Iterator[Callable[..., Iterable[Any]]
         with processes.pool(count) as pool:
             yield lambda function, items: _in_order(partial(pool.submit, function), items, count + 1)
         return
+    allow_dask()
     require_extra("dask", "The setting `dask`")
     from distributed import Client
 

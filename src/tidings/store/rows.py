@@ -15,6 +15,7 @@ from tidings.forecast.model import Model
 from tidings.forecast.sites import Site
 from tidings.geography import stations
 from tidings.store.database import schema
+from tidings.store.database.connection import insert_rows
 from tidings.store.database.forecast_row import ForecastRow
 from tidings.store.files import forecast_files
 from tidings.store.standing import Revision
@@ -132,15 +133,12 @@ def add(
         return
     label_ids = _label_ids(connection, [_labels(model, site) for site in sites])
     names = schema.forecast_values.c.keys()
-    # The driver takes tuples three times as fast as SQLAlchemy takes dictionaries.
-    places = ", ".join(["?" if connection.dialect.positional else "%s"] * len(names))
-    quoted = ", ".join(f'"{name}"' for name in names)
-    statement = f"INSERT INTO forecast_values ({quoted}) VALUES ({places})"
     for revision, contents in revisions:
         columns = _columns(model, revision, contents, sites)
         columns["label"] = label_ids * len(model.horizons_from(revision.month))
-        if in_key_order := sorted(zip(*(columns[name] for name in names), strict=True)):
-            connection.exec_driver_sql(statement, in_key_order)
+        # The table's key comes first, so sorted rows fill its pages in turn.
+        rows = sorted(zip(*(columns[name] for name in names), strict=True))
+        insert_rows(connection, schema.forecast_values, rows)
 
 
 def _label_ids(connection: Connection, labels: Sequence[Mapping[str, Any]]) -> list[int]:

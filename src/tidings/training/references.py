@@ -100,7 +100,7 @@ def _flattened(
 ) -> Iterator[dict[str, np.ndarray]]:
     """Fit by fit."""
     observed = observed.only(hindcast.forecasts["site"].values)
-    with_rivals = only is None or "recent" in only
+    with_rivals = only is None or not {"recent", "persistence"}.isdisjoint(only)
     for fold, sst_months in hindcast.blocks:
         forecasts = hindcast.forecasts.isel(time=np.isin(hindcast.forecasts["time"].values, sst_months))
         if not forecasts.sizes["time"]:

@@ -13,7 +13,7 @@ from tidings.concepts.months import Month
 from tidings.concepts.periods import Window
 from tidings.errors import InputError, ModelError
 from tidings.forecast.card import Card
-from tidings.geography.domains import Grid
+from tidings.geography.domains import Domain, Grid
 from tidings.ingest.guidance import FEWEST_YEARS, by_model
 from tidings.ingest.observed.checks import MOST_WARNINGS
 from tidings.ingest.records import Observed, SstRecord
@@ -120,22 +120,27 @@ def _hindcast_scores(
 def _scored(
     hindcasts: list[hindcast.Hindcast], observed: Observed
 ) -> tuple[dict[str, Any], list[xr.Dataset]]:
-    """One window at a time, and each is let go once it is scored: a fine grid's take a gigabyte."""
+    """The first window's scores, and each window's table. It empties the list, to free memory."""
     scores: dict[str, Any] = {}
-    tables = []
+    tables: list[xr.Dataset] = []
     while hindcasts:
         cases = references.as_cases([hindcasts.pop()], observed, _SCORED_FIELDS)
         if len(cases["sd"]):
-            tables.append(by_site.scores(cases, has_trend=observed.predictand.has_trend))
-    if isinstance(observed.domain, Grid) and observed.domain.is_area.any():
-        cases = seasonal.select(cases, ~observed.domain.is_area[cases["position"]])
-    if len(cases["sd"]):
-        summary = seasonal.summary(cases)
-        scores = {
-            "window": int(cases["window"][0]),
-            "lead": int(cases["lead"][0]),
-            "forecasts": len(cases["sd"]),
-        }
-        for name in SCORES:
-            scores[name] = [round(figure, 4) if np.isfinite(figure) else None for figure in summary[name]]
-    return scores, tables[::-1]
+            tables.insert(0, by_site.scores(cases, has_trend=observed.predictand.has_trend))
+        if not hindcasts:  # so that was the first
+            scores = _for_the_card(cases, observed.domain)
+    return scores, tables
+
+
+def _for_the_card(cases: seasonal.Cases, domain: Domain) -> dict[str, Any]:
+    """A grid's cells already count the land of its whole areas."""
+    if isinstance(domain, Grid) and domain.is_area.any():
+        cases = seasonal.select(cases, ~domain.is_area[cases["position"]])
+    if not len(cases["sd"]):
+        return {}
+    summary = seasonal.summary(cases)
+    about = {"window": int(cases["window"][0]), "lead": int(cases["lead"][0]), "forecasts": len(cases["sd"])}
+    return about | {
+        name: [round(figure, 4) if np.isfinite(figure) else None for figure in summary[name]]
+        for name in SCORES
+    }

@@ -5,7 +5,7 @@ A real extreme reaches the stations around, and a slip does not.
 
 import numpy as np
 import pandas as pd
-from scipy.ndimage import convolve1d
+import scipy  # it loads `ndimage` on first use, which few runs need
 
 from tidings.concepts.predictands import Predictand
 from tidings.geography import grid, stations
@@ -60,7 +60,7 @@ def in_tenths(totals: np.ndarray, usual: np.ndarray) -> np.ndarray:
 
     def over_spells(values: np.ndarray) -> np.ndarray:
         present = np.where(np.isnan(totals), 0.0, values)
-        return convolve1d(present, np.ones(SPELL_MONTHS), axis=0, mode="constant")
+        return scipy.ndimage.convolve1d(present, np.ones(SPELL_MONTHS), axis=0, mode="constant")
 
     wet_months = over_spells(totals > SPELL_FACTOR * usual + SPELL_MM)
     return (wet_months >= FEWEST_WET_MONTHS) & (over_spells(totals) > SPELL_FACTOR * over_spells(usual))

@@ -1,7 +1,7 @@
 """Connections to SQLite or PostgreSQL, with the schema brought up to date on first use."""
 
 import weakref
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,7 @@ from sqlalchemy import (
     Executable,
     NullPool,
     StaticPool,
+    Table,
     create_engine,
     event,
     inspect,
@@ -116,3 +117,23 @@ def _version(connection: Connection) -> str | None:
     if inspect(connection).has_table("alembic_version"):
         return connection.scalar(text("SELECT version_num FROM alembic_version"))
     return None
+
+
+def insert_rows(connection: Connection, table: Table, rows: Sequence[tuple[Any, ...]], **shared: Any) -> None:
+    """The driver takes tuples three times as fast as SQLAlchemy takes dictionaries.
+
+    They hold plain values, for the table's columns in order: all but an `id`, and those that are `shared`.
+    """
+    if not rows:
+        return
+    names = [column.name for column in table.c if column.name != "id" and column.name not in shared]
+    constants = []
+    for name, value in shared.items():
+        convert = table.c[name].type.dialect_impl(connection.dialect).bind_processor(connection.dialect)
+        constants.append(convert(value) if convert else value)
+    columns = ", ".join(f'"{name}"' for name in (*names, *shared))
+    places = ", ".join(["?" if connection.dialect.positional else "%s"] * (len(names) + len(shared)))
+    connection.exec_driver_sql(
+        f"INSERT INTO {table.name} ({columns}) VALUES ({places})",
+        [(*row, *constants) for row in rows] if constants else rows,
+    )

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from math import isfinite
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import xarray as xr
-from sqlalchemy import Connection, bindparam, delete, insert, select
+from sqlalchemy import Connection, bindparam, delete, select
 
 from tidings import files
 from tidings.concepts import months
@@ -17,6 +17,7 @@ from tidings.errors import InputError
 from tidings.forecast import cf
 from tidings.forecast.model import Model
 from tidings.forecast.sites import Site
+from tidings.store.database.connection import insert_rows
 from tidings.store.database.schema import observations
 from tidings.store.home import Home
 
@@ -73,20 +74,24 @@ def fill(
     own = {"model": model.card.id, "window": length}
     held = connection.execute(select(table.site, table.centre, table.observed).filter_by(**own))
     known = {(site, centre): observed for site, centre, observed in held}
-    shared = own | {"source": source, "updated_at": months.now()}
-    changed: list[dict[str, Any]] = []
+    revised = []
+    present = []
+    added = 0
     for site in at:
         if site.position is None:
             continue
-        now = outcomes.values[:, site.position]
+        now = outcomes.values[:, site.position].astype(float)
         before = [known.get((site.name, centre), np.nan) for centre in centres]
-        for step in np.flatnonzero(~np.isclose(before, now, 0, REVISED_BY, equal_nan=True)):
-            changed.append(
-                shared | {"site": site.name, "centre": centres[step], "observed": round(float(now[step]), 6)}
-            )
-    if revised := [row for row in changed if (row["site"], row["centre"]) in known]:
+        steps = np.flatnonzero(~np.isclose(before, now, 0, REVISED_BY, equal_nan=True))
+        for step, value in zip(steps.tolist(), now[steps].round(6).tolist(), strict=True):
+            if (site.name, centres[step]) in known:
+                revised.append(own | {"site": site.name, "centre": centres[step]})
+            else:
+                added += 1
+            if isfinite(value):
+                present.append((site.name, centres[step], value))
+    if revised:
         same_row = (table[name] == bindparam(name) for name in ("model", "site", "window", "centre"))
         connection.execute(delete(observations).where(*same_row), revised)
-    if present := [row for row in changed if np.isfinite(row["observed"])]:
-        connection.execute(insert(observations), present)
-    return len(changed) - len(revised), len(revised)
+    insert_rows(connection, observations, present, **own, source=source, updated_at=months.now())
+    return added, len(revised)

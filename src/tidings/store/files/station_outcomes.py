@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import xarray as xr
-from sqlalchemy import Connection, bindparam, delete, func, insert, select
+from sqlalchemy import Connection, Select, bindparam, delete, func, select
 
 from tidings import files
 from tidings.concepts import months
@@ -22,6 +22,7 @@ from tidings.geography.stations import Station
 from tidings.ingest.observed import station_checks
 from tidings.ingest.readings import first_days
 from tidings.store.database import schema
+from tidings.store.database.connection import insert_rows
 from tidings.store.home import Home
 
 _KEY = ("site", "predictand", "window", "centre", "station")
@@ -86,16 +87,27 @@ def add(home: Home, predictand: Predictand, reports: pd.DataFrame) -> None:
     files.write(_path(home, predictand), cf.encode(dataset))
 
 
+def _spans(sites: Sequence[str] | None) -> Select[Any]:
+    """Each site, predictand, window and station, with the centres of its first and last forecast."""
+    values = schema.forecast_values.c
+    labels = schema.forecast_labels.c
+    series = values["site", "predictand", "window"]
+    ends = func.min(values.centre).label("first"), func.max(values.centre).label("last")
+    by_label = select(*series, values.label, *ends).group_by(*series, values.label)
+    spans = (by_label.where(values.site.in_(sites)) if sites else by_label).subquery()
+    key = *spans.c["site", "predictand", "window"], labels.station
+    query = select(*key, func.min(spans.c.first), func.max(spans.c.last)).join_from(
+        spans, schema.forecast_labels, labels.id == spans.c.label
+    )
+    return query.where(labels.station.is_not(None)).group_by(*key)
+
+
 def fill(home: Home, connection: Connection, sites: Sequence[str] | None = None) -> tuple[int, int]:
     """Give the sites' forecasts their outcomes. Returns how many were added, and how many revised."""
     if not home.stations.exists():
         return 0, 0
     measured = cache(lambda name: load(home, PREDICTANDS[name]))
-    forecasts = schema.forecasts.c
     table = schema.station_observations
-    series = (forecasts.site, forecasts.predictand, forecasts.window, forecasts.station)
-    spans = select(*series, func.min(forecasts.centre), func.max(forecasts.centre)).group_by(*series)
-    spans = spans.where(forecasts.station.is_not(None), *([forecasts.site.in_(sites)] if sites else []))
     stored = select(table.c.id, table.c.observed, *(table.c[name] for name in _KEY))
     stored = stored.where(table.c.site.in_(sites)) if sites else stored
     known = {tuple(key): (number, observed) for number, observed, *key in connection.execute(stored)}
@@ -104,7 +116,7 @@ def fill(home: Home, connection: Connection, sites: Sequence[str] | None = None)
     changed = []
     replaced = []
     added = 0
-    for site, name, window, station, first, last in connection.execute(spans).all():
+    for site, name, window, station, first, last in connection.execute(_spans(sites)).all():
         if measured(name).reports.empty:  # its file is lost, and the rows stay until it is made again
             continue
         centres = np.arange(month_of(first), month_of(last) + 1)
@@ -117,10 +129,9 @@ def fill(home: Home, connection: Connection, sites: Sequence[str] | None = None)
             if number and value != before:
                 replaced.append({"id": number})
             if isfinite(value) and value != before:
-                changed.append(dict(zip(_KEY, key, strict=True), observed=value))
+                changed.append((*key, value))
                 added += not number
     if replaced:
         connection.execute(delete(table).where(table.c.id == bindparam("id")), replaced)
-    if changed:
-        connection.execute(insert(table).values(updated_at=months.now()), changed)
+    insert_rows(connection, table, changed, updated_at=months.now())
     return added, len(replaced)

@@ -12,6 +12,7 @@ from tidings.ingest.observed.tables.sheets import NoDataError, Sheet, no_header
 
 type Roles = dict[str, int]
 LONGEST_MONTH = pd.Timedelta(days=45)
+LONGEST_PERIOD_DAYS = 366
 _END = re.compile(r"(?<![a-z])(ende?(date|time)?|to|until|last)(?![a-z])", re.I)
 _SUMMARY = r"#.*|(grand )?totals?|sum|mean|average|median|normals?|(max|min)(imum)?|(source|note)s?\b.*"
 
@@ -74,9 +75,17 @@ def _with(roles: Roles, **columns: int) -> Roles:
 def _with_end(sheet: Sheet, sample: pd.DataFrame, roles: Roles) -> Roles:
     """A second column of dates may say when each row's period ends."""
     for at, title in zip(sample, sheet.header, strict=False):
-        if at != roles["date"] and _END.search(title) and dates.are_dates(sample[at]).mean() >= 0.5:
+        if at != roles["date"] and _END.search(title) and _moves_with(sample[at], sample[roles["date"]]):
             return _with(roles, end=at)
     return roles
+
+
+def _moves_with(ends: pd.Series, starts: pd.Series) -> bool:
+    """A period's end follows its start. The day of an update, or of a station's closing, lies anywhere."""
+    return any(
+        (end - start).dt.days.between(0, LONGEST_PERIOD_DAYS).mean() >= 0.5
+        for end, start in zip(dates.readings(ends), dates.readings(starts), strict=True)
+    )
 
 
 def _undated(sheet: Sheet, *, has_years: bool, has_months: bool) -> NoDataError:

@@ -53,8 +53,9 @@ def _varies(cells: pd.Series, within: list[pd.Series]) -> bool:
 
 def _number_gauges(cells: pd.Series, known: list[pd.Series]) -> bool:
     """A gauge's number fills one long run of rows, as its readings do not."""
-    runs = (cells != cells.shift()).sum()
-    return bool(runs == cells.nunique() <= len(cells) / FEWEST_ROWS_FOR_A_NUMBER) and _varies(cells, known)
+    filled = cells[cells != ""]
+    runs = (filled != filled.shift()).sum()
+    return bool(runs == filled.nunique() <= len(filled) / FEWEST_ROWS_FOR_A_NUMBER) and _varies(cells, known)
 
 
 def _name_gauges(cells: pd.Series, days: pd.Series, known: list[pd.Series]) -> bool:
