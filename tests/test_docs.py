@@ -58,7 +58,6 @@ PRINTED = {
         "Nothing looks wrong.",
         "Trained stations-",
         "Observed seasons: ",
-        "of the 6 sites",
     ],
 }
 # These start the service, or train several models.
@@ -104,6 +103,11 @@ def small_data(tmp_path, sst_record):
     districts = {"Coast": shapely.box(37.5, -5, 42, 5), "Lakes": shapely.box(34, -5, 37.5, 5)}
     world.write_regions(tmp_path / "districts.geojson", districts, "district")
     return tmp_path
+
+
+def test_the_manual_stays_short():
+    pages = [ROOT / "README.md", ROOT / "CHANGELOG.md", *ROOT.glob("docs/*.md")]
+    assert sum(len(page.read_text().split()) for page in pages) <= 18_000
 
 
 def test_every_page_with_commands_is_run():

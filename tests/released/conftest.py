@@ -27,7 +27,9 @@ def copy_to_postgresql(file, url):
         for table in tables.sorted_tables:
             if table.name != "alembic_version" and (rows := source.execute(table.select()).mappings().all()):
                 target.execute(table.insert(), rows)
-        for name in ("sst_months", "runs"):
+        for name in {"sst_months", "runs", "events", "forecast_labels", "station_observations"} & {
+            *tables.tables
+        }:
             target.exec_driver_sql(f"SELECT setval('{name}_id_seq', (SELECT MAX(id) FROM {name}))")
     file.unlink()
 

@@ -176,15 +176,17 @@ def as_cf(
 
 
 def with_sst(dataset: xr.Dataset, sst: np.ndarray, domain: Domain) -> xr.Dataset:
-    """Add the 4° SST of one month or of several.
+    variable, axes = sst_and_axes(sst, domain)
+    return dataset.assign_coords(axes).assign(sst=variable)
 
-    Beside a user's own grid its axes are `sst_lat` and `sst_lon`.
-    """
+
+def sst_and_axes(sst: np.ndarray, domain: Domain) -> tuple[tuple[Any, ...], dict[str, Any]]:
+    """The 4° SST of one or more months. Beside a user's own grid its axes are `sst_lat` and `sst_lon`."""
     prefix = "sst_" if isinstance(domain, Grid) and not domain.is_world else ""
     axes = {prefix + name: (prefix + name, *rest) for name, (_, *rest) in OCEAN_AXES.items()}
     dims = (ISSUED, *axes) if sst.ndim == 3 else tuple(axes)
     long_name, label = _OTHERS["sst"]
-    return dataset.assign_coords(axes).assign(sst=(dims, sst, {"long_name": long_name, "units": label}))
+    return (dims, sst, {"long_name": long_name, "units": label}), axes
 
 
 def with_usual_longitudes(dataset: xr.Dataset) -> xr.Dataset:

@@ -223,7 +223,8 @@ class Overview:
             shading.with_colour(self._is_dry & np.isnan(percent), legends.DRY, "Dry season")
         )
         numbers = {at: int(percent[at]) for at in np.flatnonzero(np.isfinite(percent)).tolist()}
-        heading = f"{self.predictand.title} {threshold}\n{self.period.name}. {self.issue.provenance}"
+        subject = f"Chance of {self.predictand.title.lower()} {threshold}"
+        heading = f"{subject}\n{self.period.name}. {self.issue.provenance}"
         return maps.area(self.domain, shading, numbers=numbers, frame=frame, title=heading)
 
     def has_series_in(self, frame: Frame) -> bool:

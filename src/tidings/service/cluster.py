@@ -28,9 +28,13 @@ def _in_order(submit: Callable[[Any], Any], items: Iterable[Any], ahead: int) ->
 def workers(home: Home, count: int = 1) -> Iterator[Callable[..., Iterable[Any]]]:
     """Yield a function like `map`: results come in order, and only a few wait in memory.
 
-    Without a cluster, `count` workers run beside the caller, which is free to store each result.
+    Without a cluster, `count` workers run beside the caller, which is free to store each result. With none,
+    the caller does the work, and so reuses its own memory.
     """
     address = home.settings.dask
+    if not (address or count):
+        yield map
+        return
     if not address:
         with processes.pool(count) as pool:
             yield lambda function, items: _in_order(partial(pool.submit, function), items, count + 1)

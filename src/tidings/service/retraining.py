@@ -101,7 +101,7 @@ def retrain(home: Home, predictand: Predictand = TEMPERATURE) -> str:
         if additions.lacking_in(card):  # the newest month is then still a true forecast, and is made again
             sst = sst.until(sst.months[-1] - promotion.MONTHS_SPARED)
         # One refit at a time: nobody waits for a retraining, and two would double its memory.
-        with tempfile.TemporaryDirectory() as scratch, workers(home) as mapper:
+        with tempfile.TemporaryDirectory() as scratch, workers(home, 0) as mapper:
             folder = Path(scratch) / card.name
             new = train(sst, observed, folder, plan, mapper=mapper)
             trained = models.in_folder(folder)

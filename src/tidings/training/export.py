@@ -20,8 +20,7 @@ from tidings.skill import skill_file
 from tidings.training.cases import FittedNetwork
 
 TOLERANCE = 1e-3
-# Months times sites.
-BATCH_CASES = 720_000
+BATCH_MONTHS = 36
 GUIDED_BATCH_MONTHS = 12
 _VERSIONS = '<ir_version: 10, opset_import: ["" : 21], producer_name: "Tidings">'
 
@@ -70,7 +69,7 @@ def save_model(
         files.write(draft / NETWORK, onnx_graph(model.network))
         files.write(draft / STATISTICS, cf.encode(statistics_file.encode(model.statistics, model.domain)))
         exported = OnnxNetwork(draft / NETWORK)
-        size = GUIDED_BATCH_MONTHS if guidance else max(12, BATCH_CASES // len(model.sites))
+        size = GUIDED_BATCH_MONTHS if guidance else BATCH_MONTHS
         batches = (slice(start, start + size) for start in range(0, sst.months.size, size))
         for inputs in map(predictors, (slice(-1, None), *batches)):
             gap = abs(np.subtract(exported(inputs), model.network(inputs))).max()

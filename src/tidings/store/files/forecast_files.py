@@ -121,15 +121,21 @@ def _as_cf(model: Model, month: Month, contents: Contents) -> xr.Dataset:
     known = {name: field for name, field in contents.fields.items() if name not in lacking}
     seasons = {name: (("lead", "site"), field[: len(leads)]) for name, field in known.items()}
     seasons["delay"] = ("site",), known["delay"][0]  # type: ignore[assignment]
-    by_site = xr.Dataset(seasons, {"lead": list(leads)}) if leads else xr.Dataset({"delay": seasons["delay"]})
-    dataset = cf.as_cf(by_site.assign_coords(sst_month=month), model.domain, predictand)
+    if leads:
+        by_site = xr.Dataset(seasons, {"lead": list(leads), "sst_month": month})
+    else:
+        by_site = xr.Dataset({"delay": seasons["delay"]}, {"sst_month": month})
+    dataset = cf.as_cf(by_site, model.domain, predictand)
+    sst, axes = cf.sst_and_axes(contents.sst, model.domain)
+    variables: dict[Any, Any] = {**dataset.data_vars.variables, "sst": sst}
+    labels = {**dataset.coords.variables, **axes}
     if others := model.horizons_from(month)[len(leads) :]:
-        variables = {
+        variables |= {
             _SERIES + name: (("period", "series"), field[len(leads) :], cf.described(name, predictand))
             for name, field in known.items()
             if name != "delay"
         }
-        labels = {
+        labels |= {
             "period_name": (
                 "period",
                 [str(horizon.period(month)) for horizon in others],
@@ -137,8 +143,8 @@ def _as_cf(model: Model, month: Month, contents: Contents) -> xr.Dataset:
             ),
             "series_name": ("series", list(model.sites), {"long_name": "cell, station or area"}),
         }
-        dataset = dataset.assign(variables).assign_coords(labels)
-    return cf.with_sst(dataset, contents.sst, model.domain).assign_attrs(contents.attributes)
+    # Made in one step, since each `assign` would copy and align the whole again.
+    return xr.Dataset(variables, labels, dataset.attrs | contents.attributes)
 
 
 def _read(home: Home, revision: Revision) -> xr.Dataset:

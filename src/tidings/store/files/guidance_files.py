@@ -30,9 +30,8 @@ class Supply(NamedTuple):
         maps: dict[str, dict[Run, np.ndarray]] = {source.name: {} for source in guided.sources}
         uses = dict.fromkeys(months, tuple[GuidanceUse, ...]())
         for source in guided.sources:
-            own = [file for file in given if file.name == source.name]
             for month in months:
-                results = {run: source.checked(run, own) for run in guided.wanted(source, month)}
+                results = {run: source.checked(run, given) for run in guided.wanted(source, month)}
                 sound = {run: values for run, values in results.items() if not isinstance(values, Message)}
                 fault = next((one for one in results.values() if isinstance(one, Message)), None)
                 maps[source.name] |= sound

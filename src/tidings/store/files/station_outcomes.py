@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import cache, cached_property
 from math import isfinite
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -87,7 +88,7 @@ def add(home: Home, predictand: Predictand, reports: pd.DataFrame) -> None:
     files.write(_path(home, predictand), cf.encode(dataset))
 
 
-def _spans(sites: Sequence[str] | None) -> Select[Any]:
+def _spans(sites: Sequence[str] | None) -> Select[*tuple[Any, ...]]:
     """Each site, predictand, window and station, with the centres of its first and last forecast."""
     values = schema.forecast_values.c
     labels = schema.forecast_labels.c
