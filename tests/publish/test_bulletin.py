@@ -134,6 +134,12 @@ def test_the_feed_the_mail_and_the_popup_say_what_the_bulletin_does(demo_home, t
         assert headline in words.replace("\xa0", " ") and chance in words
 
 
+def test_a_pdf_of_too_many_sites_is_refused(demo_home, tidings, tmp_path, monkeypatch):
+    monkeypatch.setattr("tidings.publish.bulletin.MOST_SITES_IN_A_PDF", 1)
+    refusal = tidings("bulletin", "--home", demo_home, "--out", tmp_path / "a.pdf", fails=True).err
+    assert "A PDF holds up to 1 sites" in refusal and not (tmp_path / "a.pdf").exists()
+
+
 def test_a_stored_month_as_html_and_as_pdf(demo_home, tidings, tmp_path):
     tidings("bulletin", "--home", demo_home, "--out", tmp_path / "newest.pdf")
     sheets = [sheet.extract_text() for sheet in pypdf.PdfReader(tmp_path / "newest.pdf").pages]

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from tidings.concepts.months import Month
 from tidings.concepts.predictands import PREDICTANDS, RAINFALL, TEMPERATURE, Predictand
+from tidings.errors import InputError
 from tidings.forecast import anomalies, sites
 from tidings.forecast.sites import Site
 from tidings.geography import stations
@@ -33,6 +34,7 @@ MOST_SITES_IN_A_MESSAGE = 40
 MOST_CHARTED_OF_MANY = 3
 MOST_NAMED_IN_THE_SUMMARY = 8
 MOST_TRIGGERS = 20
+MOST_SITES_IN_A_PDF = 2000
 
 
 class Part:
@@ -259,13 +261,14 @@ class Bulletin:
             "link": url and f"{url.rstrip('/')}/{revision.bulletin}",
         }
 
-    def html(self, attach: Callable[[bytes], str] | None = None) -> str:
+    def html(self, attach: Callable[[bytes], str] | None = None, *, for_print: bool = False) -> str:
         """A page that holds its pictures. For an email, `attach` takes each picture and gives its URL."""
         shading = ocean.anomaly_shading(self.parts[0].issue.sst_from_normal, self._context["degrees"])
         return pages.render(
             "bulletin.html",
             **self._context,
             is_mail=attach is not None,
+            for_print=for_print,
             source_of=attach or pages.inline,
             summary=self._summary,
             subject=self._subject,
@@ -277,7 +280,12 @@ class Bulletin:
         )
 
     def pdf(self) -> bytes:
-        return pdf.of_page(self.html())
+        if len(self.entries) > MOST_SITES_IN_A_PDF:
+            raise InputError(
+                f"A PDF holds up to {MOST_SITES_IN_A_PDF:,} sites, and this has {len(self.entries):,}.",
+                "Name fewer sites, or write it as HTML.",
+            )
+        return pdf.of_page(self.html(for_print=True))
 
     def text(self, *, brief: bool = False) -> str:
         return pages.render("bulletin.txt", **self._context, brief=brief)

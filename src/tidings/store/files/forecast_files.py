@@ -128,7 +128,7 @@ def _as_cf(model: Model, month: Month, contents: Contents) -> xr.Dataset:
     dataset = cf.as_cf(by_site, model.domain, predictand)
     sst, axes = cf.sst_and_axes(contents.sst, model.domain)
     variables: dict[Any, Any] = {**dataset.data_vars.variables, "sst": sst}
-    labels = {**dataset.coords.variables, **axes}
+    labels: dict[Any, Any] = {**dataset.coords.variables, **axes}
     if others := model.horizons_from(month)[len(leads) :]:
         variables |= {
             _SERIES + name: (("period", "series"), field[len(leads) :], cf.described(name, predictand))
