@@ -2,9 +2,11 @@
 
 import json
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import groupby, product
+from typing import TYPE_CHECKING
 
 from sqlalchemy import Connection, delete, insert, select, update
 
@@ -16,6 +18,12 @@ from tidings.geography.places import Place, by_name, describe_point, name_key
 from tidings.progress import progress
 from tidings.store.database import queries, schema
 from tidings.store.home import Home
+from tidings.store.standing import Revision
+
+if TYPE_CHECKING:
+    from tidings.forecast.model import Model
+    from tidings.forecast.sites import Site
+    from tidings.store.files.forecast_files import Contents
 
 log = logging.getLogger(__name__)
 
@@ -117,7 +125,7 @@ def _keeps_its_series(home: Home, old: Place, new: Place) -> bool:
 def _add(home: Home, connection: Connection, places: list[Place]) -> None:
     from tidings.forecast.sites import covered
     from tidings.store import rows
-    from tidings.store.files import forecast_files, models, outcomes, station_outcomes
+    from tidings.store.files import models, outcomes, station_outcomes
 
     revisions = sorted(queries.revisions(home.database, predictand=None), key=lambda revision: revision.model)
     known = set(connection.scalars(select(schema.sites.c.name)))
@@ -125,6 +133,11 @@ def _add(home: Home, connection: Connection, places: list[Place]) -> None:
     named = table.site.in_([place.name for place in places if place.name in known])
     stored = select(table.site, table.predictand, table.sst_month, table.revision).where(named).distinct()
     have = set(connection.execute(stored))
+
+    def without_rows(sites: Sequence[Site], revision: Revision) -> list[Site]:
+        key = revision.predictand, str(revision.month), revision.number
+        return [site for site in sites if (site.name, *key) not in have]
+
     for place in places:
         lat, lon = place.point or (None, None)
         change = (
@@ -142,18 +155,22 @@ def _add(home: Home, connection: Connection, places: list[Place]) -> None:
             log.warning("New sites get no rows from the model %s. %s", model_id, error)
             continue
         sites = covered(model, places)
-        for revision in progress(own, "Filling in the past of new sites", len(own)):
-            key = revision.predictand, str(revision.month), revision.number
-            if lacking := [site for site in sites if (site.name, *key) not in have]:
-                try:
-                    contents = forecast_files.load(home, revision, model)
-                except InputError as error:
-                    log.warning("New sites get no rows for %s. %s", revision.month, error)
-                    continue
-                rows.add(connection, model, lacking, [(revision, contents)])
+        in_turn = progress(own, "Filling in the past of new sites", len(own))
+        for lacking, alike in groupby(in_turn, partial(without_rows, sites)):
+            rows.add(connection, model, lacking, _readable(home, model, alike))
         for months in model.centres:
             outcomes.fill(home, connection, model, months, sites)
     station_outcomes.fill(home, connection, [place.name for place in places])
+
+
+def _readable(home: Home, model: Model, revisions: Iterable[Revision]) -> Iterator[tuple[Revision, Contents]]:
+    from tidings.store.files import forecast_files
+
+    for revision in revisions:
+        try:
+            yield revision, forecast_files.load(home, revision, model)
+        except InputError as error:
+            log.warning("New sites get no rows for %s. %s", revision.month, error)
 
 
 def _own_normals(home: Home) -> dict[str, Sequence[float]]:

@@ -18,9 +18,9 @@ from tidings.publish.drawing import charts
 from tidings.publish.exports import tables
 from tidings.publish.reports import scorecard
 from tidings.publish.words import rules, wording
-from tidings.skill import backtests, track_record
+from tidings.skill import backtests
 from tidings.store import registry
-from tidings.store.database import queries
+from tidings.store.database import queries, track_records
 from tidings.store.database.connection import Database
 from tidings.store.home import Home
 from tidings.store.standing import Kind, Revision
@@ -107,12 +107,6 @@ def shown_forecasts(
     return [(row.as_forecast(), chances) for row, chances in tables.split(table)]
 
 
-def _record(home: Home, where: queries.Filter) -> track_record.Tally:
-    return track_record.tally(
-        list(queries.forecasts(home.database, queries.track_record(home.database, where)))
-    )
-
-
 def _listing(request: Request, home: Home, selection: Selection, site: str | None) -> HTMLResponse:
     context = _filters(home, selection)
     where = context["where"]
@@ -145,7 +139,7 @@ def _listing(request: Request, home: Home, selection: Selection, site: str | Non
         station=station,
         as_degree_days=selection.asked.degree_days(home),
         total=total,
-        record=_record(home, where) if site and where else None,
+        record=track_records.tally(home.database, where) if site and where else None,
         downloadable=downloadable,
         page_rows=PAGE_ROWS,
         last_page=-(-total // PAGE_ROWS),

@@ -21,6 +21,20 @@ type Subject = tuple[str, str | None]
 _VIEW = schema.all_forecasts_view.c
 
 
+def _counts() -> tuple[ColumnElement[int], ...]:
+    """The fields of a `Tally`."""
+    is_right = was_right(_VIEW.departure, _VIEW.trend, _VIEW.observed - _VIEW.normal_value)
+    year, month = (cast(func.substr(_VIEW.centre, *part), Integer) for part in ((1, 4), (6, 2)))
+    block = (12 * year + month - 1) // BLOCK_MONTHS
+    return func.count(case((is_right, 1))), func.count(), func.count(block.distinct())
+
+
+def tally(database: Database, where: Filter) -> Tally:
+    """Of all the scored forecasts that match."""
+    scored = queries.selection(queries.track_record(database, where), ["site"])
+    return Tally(*database.rows(scored.with_only_columns(*_counts()))[0])
+
+
 class TrackRecords:
     """The scored forecasts of one window, as they stood with the SST of `month`."""
 
@@ -37,11 +51,7 @@ class TrackRecords:
     def tallies(self, *by: str) -> dict[tuple[Any, ...], Tally]:
         """By site, station and these other columns."""
         groups = _VIEW["site", "station", *by]
-        is_right = was_right(_VIEW.departure, _VIEW.trend, _VIEW.observed - _VIEW.normal_value)
-        year, month = (cast(func.substr(_VIEW.centre, *part), Integer) for part in ((1, 4), (6, 2)))
-        block = (12 * year + month - 1) // BLOCK_MONTHS
-        counts = func.sum(case((is_right, 1), else_=0)), func.count(), func.count(block.distinct())
-        counted = self._database.rows(self._select(*groups, *counts).group_by(*groups))
+        counted = self._database.rows(self._select(*groups, *_counts()).group_by(*groups))
         return {row[: len(groups)]: Tally(*row[len(groups) :]) for row in counted}
 
     def newest(self, lead: int, count: int) -> dict[Subject, list[Forecast]]:
