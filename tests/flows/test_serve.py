@@ -59,9 +59,12 @@ def test_from_serve_through_the_providers_and_mail_to_the_live_scorecard(
     providers.first = Month.of(2019, 1)
     deployment = requests.get(f"{api}/deployments/name/tidings-backfill/manual", timeout=30).json()
     order = {"parameters": {"first": "2019-01", "last": "2019-03"}, "state": {"type": "SCHEDULED"}}
-    requests.post(
-        f"{api}/deployments/{deployment['id']}/create_flow_run", json=order, timeout=30
-    ).raise_for_status()
+    # Prefect answers 503 while its SQLite file is busy, and its own client then asks again.
+    for _ in range(5):
+        reply = requests.post(f"{api}/deployments/{deployment['id']}/create_flow_run", json=order, timeout=90)
+        if reply.status_code != 503:
+            break
+    reply.raise_for_status()
     until(lambda: len(stored("--to", "2019-12")) == 18)
 
     until(lambda: "Stored 3 months" in requests.post(f"{api}/logs/filter", json=NEWEST_LOGS, timeout=30).text)

@@ -55,8 +55,8 @@ def test_kill_9_everywhere(recovers, mail, providers, home_path, database, fault
             break
         mail.messages.clear()
         with Home().database.writing() as connection:
-            connection.exec_driver_sql("DROP VIEW forecast_view")
-            connection.exec_driver_sql("DROP VIEW all_forecasts_view")
+            for view in ("forecast_view", "all_forecasts_view", "forecasts"):
+                connection.exec_driver_sql(f"DROP VIEW {view}")
             schema.metadata.drop_all(connection)
             connection.exec_driver_sql("DROP TABLE alembic_version")
         for folder in ("grids", "bulletins", "models"):
